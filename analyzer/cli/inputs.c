@@ -1,0 +1,15 @@
+/* Opens recordings and tells the user what is wrong with them. */
+#include "analyzer/cli/inputs.h"
+
+struct recording *open_input(const char *path)
+{
+    struct error err;
+    struct recording *recording = recording_open(path, &err);
+    if (!recording) {
+        error_report(&err, STATUS_FAILED);
+        return NULL;
+    }
+    VEC_EACH (warning, &recording->warnings)
+        warn_user("%s", *warning);
+    return recording;
+}

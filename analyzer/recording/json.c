@@ -1,0 +1,101 @@
+/* Conversions to Jansson's values. */
+#include "analyzer/recording/json.h"
+
+#include "common/base/text.h"
+
+#include <math.h>
+
+static json_t *from_bytes(const char *bytes, size_t size)
+{
+    struct buffer text = {0};
+    text_append_utf8(&text, bytes, size);
+    json_t *value = json_stringn_nocheck(buffer_text(&text), text.size);
+    buffer_free(&text);
+    return value;
+}
+
+json_t *json_text(const char *text)
+{
+    return text ? from_bytes(text, strlen(text)) : json_null();
+}
+
+json_t *json_texts(const string_list *texts)
+{
+    json_t *array = json_array();
+    VEC_EACH (text, texts)
+        json_array_append_new(array, json_text(*text));
+    return array;
+}
+
+static json_t *from_u64(uint64_t number)
+{
+    return number > INT64_MAX ? json_real((double)number) : json_integer((json_int_t)number);
+}
+
+json_t *json_figure(uint64_t figure)
+{
+    return figure == UNMEASURED ? json_null() : from_u64(figure);
+}
+
+json_t *json_finite(double number)
+{
+    return isfinite(number) ? json_real(number) : json_null();
+}
+
+void json_put(json_t *object, const char *key, json_t *value)
+{
+    struct buffer valid = {0};
+    text_append_utf8(&valid, key, strlen(key));
+    json_object_set_new_nocheck(object, buffer_text(&valid), value);
+    buffer_free(&valid);
+}
+
+static json_t *from_map(const wire_value *map)
+{
+    json_t *object = json_object();
+    for (size_t i = 0; i < wire_member_count(map); i++) {
+        const msgpack_object_kv *member = &map->via.map.ptr[i];
+        uint64_t number;
+        char *key = wire_as_u64(&member->key, &number) ? xformat("%llu", (unsigned long long)number)
+                                                       : wire_as_string(&member->key);
+        if (key)
+            json_put(object, key, json_from_wire(&member->val));
+        free(key);
+    }
+    return object;
+}
+
+json_t *json_from_wire(const wire_value *value)
+{
+    size_t size;
+    const char *bytes = wire_as_bytes(value, &size);
+    if (bytes)
+        return from_bytes(bytes, size);
+    switch (value ? value->type : MSGPACK_OBJECT_NIL) {
+    case MSGPACK_OBJECT_BOOLEAN:
+        return json_boolean(value->via.boolean);
+    case MSGPACK_OBJECT_POSITIVE_INTEGER:
+        return from_u64(value->via.u64);
+    case MSGPACK_OBJECT_NEGATIVE_INTEGER:
+        return json_integer(value->via.i64);
+    case MSGPACK_OBJECT_FLOAT32:
+    case MSGPACK_OBJECT_FLOAT64:
+        return json_finite(value->via.f64);
+    case MSGPACK_OBJECT_MAP:
+        return from_map(value);
+    case MSGPACK_OBJECT_ARRAY: {
+        json_t *array = json_array();
+        for (size_t i = 0; i < wire_count(value); i++)
+            json_array_append_new(array, json_from_wire(wire_at(value, i)));
+        return array;
+    }
+    default:
+        return json_null();
+    }
+}
+
+void json_print(const json_t *value, bool indented, FILE *out)
+{
+    json_dumpf(value, out, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15) | (indented ? JSON_INDENT(2) : 0));
+    fputc('\n', out);
+}

@@ -1,0 +1,21 @@
+/* Makes Jansson values from things that it would refuse: stray bytes, huge or missing numbers. */
+#pragma once
+
+#include "common/wire/usage.h"
+#include "common/wire/value.h"
+
+#include <jansson.h>
+#include <stdio.h>
+
+/* Each returns a new reference. NULL text, UNMEASURED and a number that is not finite become null. */
+json_t *json_text(const char *text);
+json_t *json_texts(const string_list *texts);
+json_t *json_figure(uint64_t figure);
+json_t *json_finite(double number);
+json_t *json_from_wire(const wire_value *value);
+
+/* Sets a member whose key may not be UTF-8, taking over the reference to `value`. */
+void json_put(json_t *object, const char *key, json_t *value);
+
+/* Prints the value and a newline: indented, or on one line. */
+void json_print(const json_t *value, bool indented, FILE *out);

@@ -1,0 +1,3 @@
+assay_library(assay_base base dep::pcre2 m)
+
+assay_library(assay_wire wire assay_base dep::msgpack dep::zlib)

@@ -1,0 +1,63 @@
+/* Checked allocation. */
+#include "common/base/alloc.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static void (*failure_handler)(void);
+
+void alloc_on_failure(void (*handler)(void))
+{
+    failure_handler = handler;
+}
+
+void alloc_failed(void)
+{
+    if (failure_handler)
+        failure_handler();
+    warn_user("out of memory");
+    _exit(STATUS_FAILED);
+}
+
+static void *checked(void *memory)
+{
+    if (!memory)
+        alloc_failed();
+    return memory;
+}
+
+void *xcalloc(size_t count, size_t size)
+{
+    return checked(calloc(count ? count : 1, size ? size : 1));
+}
+
+void *xrealloc(void *memory, size_t count, size_t size)
+{
+    return checked(reallocarray(memory, count ? count : 1, size ? size : 1));
+}
+
+char *xstrdup(const char *text)
+{
+    return xmemdup(text, strlen(text));
+}
+
+char *xmemdup(const void *bytes, size_t size)
+{
+    char *copy = checked(malloc(size + 1));
+    if (size)
+        memcpy(copy, bytes, size);
+    copy[size] = '\0';
+    return copy;
+}
+
+char *xformat(const char *format, ...)
+{
+    char *text;
+    va_list args;
+    va_start(args, format);
+    int length = vasprintf(&text, format, args);
+    va_end(args);
+    return checked(length < 0 ? NULL : text);
+}

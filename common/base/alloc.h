@@ -1,0 +1,22 @@
+/* Allocation that never returns NULL. Running out of memory calls the program's handler instead. */
+#pragma once
+
+#include "common/base/error.h"
+
+#include <stddef.h>
+#include <stdlib.h>
+
+#define NEVER_NULL __attribute__((returns_nonnull))
+
+/* `handler` must not return. The default prints "out of memory" and exits with STATUS_FAILED. */
+void alloc_on_failure(void (*handler)(void));
+
+/* Calls the handler, for a library that reported it was out of memory. */
+_Noreturn void alloc_failed(void);
+
+NEVER_NULL void *xcalloc(size_t count, size_t size);
+NEVER_NULL void *xrealloc(void *memory, size_t count, size_t size);
+NEVER_NULL char *xstrdup(const char *text);
+/* Copies exactly `size` bytes and adds a NUL. */
+NEVER_NULL char *xmemdup(const void *bytes, size_t size);
+NEVER_NULL PRINTF_LIKE(1) char *xformat(const char *format, ...);

@@ -1,0 +1,38 @@
+/* Reading whole files, and writing them so that no half of one is ever left. */
+#pragma once
+
+#include "common/base/buffer.h"
+
+#include <stdio.h>
+
+/* Appends the file, which may be a pipe, to `contents`. Refuses one larger than `limit_bytes`. */
+MUST_CHECK bool file_read(const char *path, size_t limit_bytes, struct buffer *contents, struct error *err);
+
+/* For /proc and /sys: one read into `text`, less trailing white space. False if nothing came. */
+bool file_read_short(const char *path, char *text, size_t capacity);
+
+/* Writes everything or leaves the cause in errno. */
+MUST_CHECK bool file_write_all(int fd, const void *bytes, size_t size);
+
+/* A file's bytes: mapped if it is a regular file, copied if it is a pipe. */
+struct file_view {
+    const char *data;
+    size_t size;
+    bool mapped;
+};
+
+MUST_CHECK bool file_view_open(struct file_view *view, const char *path, struct error *err);
+/* Lets the kernel drop the pages of this range from the process. They stay readable. */
+void file_view_release(const struct file_view *view, size_t offset, size_t size);
+void file_view_close(struct file_view *view);
+
+/* An output that replaces its path only on commit. A NULL path or "-" is standard output. */
+struct output_file {
+    FILE *stream;
+    char *path, *temporary_path;
+};
+
+MUST_CHECK bool output_file_open(struct output_file *out, const char *path, struct error *err);
+/* Both close the output. Discarding a closed or zeroed one does nothing. */
+MUST_CHECK bool output_file_commit(struct output_file *out, struct error *err);
+void output_file_discard(struct output_file *out);

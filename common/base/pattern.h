@@ -1,0 +1,17 @@
+/* Perl-compatible regular expressions, matched anywhere in a string of bytes. */
+#pragma once
+
+#include "common/base/buffer.h"
+
+/* Not for two threads at once: it holds the state of its last match. */
+struct pattern;
+
+/* Returns NULL, with the position of the mistake in `err`, if `source` is malformed. */
+struct pattern *pattern_new(const char *source, struct error *err);
+void pattern_free(struct pattern *pattern);
+
+bool pattern_matches(struct pattern *pattern, const char *text);
+
+/* Appends group `number` of the last successful match of `text`; group 0 is the whole match. */
+void pattern_append_group(const struct pattern *pattern, const char *text, unsigned number,
+                          struct buffer *out);

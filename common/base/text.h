@@ -1,0 +1,34 @@
+/* Small operations on strings. None depends on the locale. */
+#pragma once
+
+#include "common/base/buffer.h"
+
+#include <stdint.h>
+#include <string.h>
+
+static inline bool text_equal(const char *a, const char *b)
+{
+    return strcmp(a, b) == 0;
+}
+
+bool text_starts_with(const char *text, const char *prefix);
+bool text_ends_with(const char *text, const char *suffix);
+
+/* What follows the last slash. */
+NEVER_NULL const char *path_base_name(const char *path);
+
+/* Both accept only a whole number: no sign, no trailing text, nothing infinite. */
+MUST_CHECK bool text_to_u64(const char *text, uint64_t *value);
+MUST_CHECK bool text_to_double(const char *text, double *value);
+
+/* Appends valid UTF-8: each byte that is not part of a character, and NUL, becomes \xNN. */
+void text_append_utf8(struct buffer *out, const char *bytes, size_t size);
+
+/* Appends one word as a POSIX shell would need it typed. */
+void text_append_shell_word(struct buffer *out, const char *word);
+
+/* Writes 2 * size digits and a NUL. */
+void text_from_bytes(char *hex, const void *bytes, size_t size);
+
+/* Insertions, deletions, substitutions and swaps that turn one into the other, ignoring case. */
+size_t text_distance(const char *a, const char *b);

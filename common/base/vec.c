@@ -1,0 +1,25 @@
+/* Growable arrays. */
+#include "common/base/vec.h"
+
+#include <string.h>
+
+void *vec_reserve(void *items, size_t *capacity, size_t needed, size_t item_size)
+{
+    if (items && needed <= *capacity)
+        return items;
+    size_t doubled = *capacity ? *capacity * 2 : 4;
+    *capacity = doubled > needed ? doubled : needed;
+    return xrealloc(items, *capacity, item_size);
+}
+
+void string_list_free(string_list *list)
+{
+    VEC_EACH (text, list)
+        free(*text);
+    VEC_FREE(list);
+}
+
+int string_order(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}

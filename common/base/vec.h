@@ -1,0 +1,47 @@
+/* Growable arrays. A zeroed vector is empty; growing one moves its items. */
+#pragma once
+
+#include "common/base/alloc.h"
+
+#define VEC(type)                                                                                            \
+    struct {                                                                                                 \
+        type *items; /* NOLINT(bugprone-macro-parentheses) */                                                \
+        size_t count, capacity;                                                                              \
+    }
+
+/* Returns `items` with room for at least `needed` of them. */
+NEVER_NULL void *vec_reserve(void *items, size_t *capacity, size_t needed, size_t item_size);
+
+/* Appends one item, which may be a compound literal. */
+#define VEC_PUSH(vec, ...)                                                                                   \
+    do {                                                                                                     \
+        __typeof__(*(vec)->items) vec_item_ = __VA_ARGS__;                                                   \
+        (vec)->items = vec_reserve((vec)->items, &(vec)->capacity, (vec)->count + 1, sizeof vec_item_);      \
+        (vec)->items[(vec)->count++] = vec_item_;                                                            \
+    } while (0)
+
+/* Loops with `item` pointing at each item in turn. */
+#define VEC_EACH(item, vec)                                                                                  \
+    /* NOLINTNEXTLINE(bugprone-macro-parentheses) */                                                         \
+    for (__typeof__(*(vec)->items) *item = (vec)->items; (item) && (item) < (vec)->items + (vec)->count;     \
+         (item)++)
+
+#define VEC_SORT(vec, compare)                                                                               \
+    do {                                                                                                     \
+        if ((vec)->count > 1)                                                                                \
+            qsort((vec)->items, (vec)->count, sizeof *(vec)->items, (compare));                              \
+    } while (0)
+
+#define VEC_FREE(vec) (free((vec)->items), (vec)->items = NULL, (vec)->count = (vec)->capacity = 0)
+
+/* -1, 0 or 1, for comparison functions. */
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* Strings; whoever declares the list says who owns them. */
+typedef VEC(char *) string_list;
+
+/* Frees the list and every string in it. */
+void string_list_free(string_list *list);
+
+/* A qsort comparison of two `char *`. */
+int string_order(const void *a, const void *b);

@@ -1,0 +1,30 @@
+/* An observer is one source of data. The run loop calls each of its functions that is not NULL. */
+#pragma once
+
+#include "common/wire/value.h"
+
+#include <sys/types.h>
+
+struct session;
+
+struct observer {
+    /* Before the clock starts and the command exists. It may change the session's environment, and
+     * open perf events on this process, for the command to inherit. Returns its state, or NULL to sit
+     * this run out; a source that is missing is noted with session_unavailable and is never an error. */
+    void *(*prepare)(struct session *session);
+
+    /* The command's process exists. It has not executed the command yet if `session->hold_child` was set. */
+    void (*started)(void *state, pid_t pid);
+
+    /* A descriptor given to session_watch is ready, or a tick (10 to 100 ms) has passed. */
+    void (*poll)(void *state);
+
+    /* A shim sent a record, which is untrusted. Returns true to keep it out of the recording. */
+    bool (*message)(void *state, const char *type, const wire_value *body);
+
+    /* A child or tracee stopped. Returns true if the observer caused that, and has dealt with it. */
+    bool (*stopped)(void *state, pid_t pid, int status);
+
+    /* The command has ended and the shims' last records are in. Writes what is left, and frees the state. */
+    void (*finish)(void *state);
+};

@@ -1,0 +1,25 @@
+/* The options of `assay run`, which `bench` and `suite` share. */
+#pragma once
+
+#include "common/base/options.h"
+
+/* Strings are borrowed from argv; NULL and 0 mean that the option was not given. */
+struct run_options {
+    const char *output, *input, *name, *log;
+    string_list tags, env, events;
+    string_list only, skip, only_command, skip_command, env_selected;
+    const char *gc;
+    const char *profile; /* "" for the default rate */
+    const char *profile_event, *target, *sysroot;
+    uint64_t profile_stack_bytes;
+    double timeout_seconds;
+    bool force, per_process, seal, no_shim, kernel_tree;
+    /* Passed by assay's own programs. */
+    string_list meta;   /* --meta KEY=VALUE, for the run record's `meta` */
+    uint64_t output_fd; /* --output-fd N: append to this descriptor, which the command does not inherit */
+};
+
+extern const struct option_spec run_option_specs[];
+
+/* Checks what can be checked without running anything. */
+MUST_CHECK bool run_options_check(const struct run_options *options, struct error *err);

@@ -1,0 +1,49 @@
+/* What is known about the code of a run's objects: from the sealed records, or else from the ELF file if it
+ * is unchanged since the run. Everything is read on first use, and lives as long as the store. */
+#pragma once
+
+#include "analyzer/recording/model.h"
+
+/* One store serves any number of recordings, which must outlive it. */
+struct symbols;
+
+NEVER_NULL struct symbols *symbols_new(void);
+void symbols_free(struct symbols *symbols);
+
+struct code_section {
+    const char *name;
+    uint64_t size_bytes; /* in memory: only sections that are loaded are listed */
+    bool executable;
+};
+
+struct code_summary {
+    const char *reason;  /* NULL, or why nothing is known */
+    uint64_t text_bytes; /* of the executable sections, or UNMEASURED */
+    VEC(struct code_section) sections;
+};
+
+/* Cheap: it reads no symbols. Sealing keeps this for the executable of every process. */
+NEVER_NULL const struct code_summary *symbols_summary(struct symbols *symbols, const struct run *run,
+                                                      const struct object *object);
+
+struct code_function {
+    const char *name;     /* demangled; overloads and template instances differ */
+    const char *identity; /* the same from build to build; the parts of a split function share one */
+    uint64_t link_addr, size_bytes;
+    bool nameless; /* only its bounds are known: `name` is made from its address, and matches no other build */
+};
+
+struct code_functions {
+    const char *reason;            /* NULL, or why nothing is known */
+    VEC(struct code_function) all; /* by address, without overlaps */
+};
+
+/* Every function. Sealing keeps this for the objects that benchmark_objects lists. */
+NEVER_NULL const struct code_functions *symbols_functions(struct symbols *symbols, const struct run *run,
+                                                          const struct object *object);
+
+typedef VEC(const struct object *) object_list;
+
+/* Appends, once each, the executables of the selected processes, and those of their libraries that are
+ * not in the system's library folders. */
+void benchmark_objects(const struct run *run, object_list *objects);

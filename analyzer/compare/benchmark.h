@@ -1,0 +1,40 @@
+/* Groups runs into benchmarks by name, and sorts out the runs that statistics may use. */
+#pragma once
+
+#include "analyzer/compare/metric.h"
+#include "analyzer/recording/recording.h"
+#include "common/stats/summary.h"
+
+typedef VEC(const struct run *) run_list;
+
+/* It borrows its runs. Each list is in the order of recording. */
+struct benchmark {
+    const char *name;
+    run_list runs;       /* all of them: at least one */
+    run_list timed;      /* complete, successful, and not made for the sake of a profile */
+    run_list profiled;   /* complete and successful, with --profile; timed too only if no other run is */
+    run_list failed;     /* ended by a signal, a time limit or a status other than 0 */
+    run_list incomplete; /* their recording was cut short */
+};
+
+/* A zeroed set is empty. Adding to it moves its benchmarks. */
+struct benchmark_set {
+    VEC(struct benchmark) benchmarks; /* in the order of bench's command line, or else of first appearance */
+    metric_list metrics;              /* those of any run */
+    struct string_pool names, run_ids;
+};
+
+/* Adds the runs, but for any that the set already has. The recording must outlive the set. */
+void benchmark_set_add(struct benchmark_set *set, const struct recording *recording);
+void benchmark_set_add_run(struct benchmark_set *set, const struct run *run);
+void benchmark_set_free(struct benchmark_set *set);
+
+/* The benchmark of that name, or NULL. */
+const struct benchmark *benchmark_find(const struct benchmark_set *set, const char *name);
+
+/* The metric in each timed run, NaN where it was not measured. The caller frees the list. */
+number_list benchmark_values(const struct benchmark *benchmark, const struct metric *metric);
+struct summary benchmark_summary(const struct benchmark *benchmark, const struct metric *metric);
+
+/* A value of the run's `meta` (common/wire/meta.h names the keys), or NULL. */
+const char *run_meta(const struct run *run, const char *key);

@@ -1,0 +1,46 @@
+/* The reasons for a change: the functions whose time or size moved, and what they leave unexplained. */
+#pragma once
+
+#include "common/base/vec.h"
+
+#include <stdint.h>
+
+/* One line of two listings side by side. A side with no instruction here has NULL text. */
+struct instruction_pair {
+    char *base, *head;
+    double base_ns, head_ns; /* a run's time on the instruction; NaN without profiles */
+    bool differs;
+};
+
+enum presence { PRESENT_IN_BOTH, PRESENT_ADDED, PRESENT_REMOVED };
+
+/* Times are self time in a typical run, and NaN without a profile of both sides. */
+struct function_change {
+    char *name, *object;
+    enum presence presence;
+    double base_ns, head_ns, delta_ns;
+    double noise_ns;   /* chance alone could cause a delta of this size */
+    bool time_changed; /* the delta is beyond the noise */
+    double base_bytes, head_bytes, delta_bytes; /* 0 where it is absent; NaN if not known */
+    string_list pulled_in_by; /* if added or removed: what refers to it, up to a function of both builds */
+    VEC(struct instruction_pair) instructions; /* for the leading functions, if their code is at hand */
+};
+
+/* One term of the change in wall time. */
+struct time_part {
+    const char *key, *label; /* "functions", "the functions listed" */
+    double delta_ns;
+};
+
+struct why {
+    /* Those whose time changed, the largest change first; then the others, by their change in size. */
+    VEC(struct function_change) functions;
+    VEC(struct time_part) parts; /* they add up to the change in wall time; the last is the unexplained */
+    char *times_missing, *sizes_missing; /* why functions have no times, or no sizes; or NULL */
+};
+
+struct pairing;
+
+/* Fills `pairing->why`, with instructions for the first `listings` functions. */
+void why_explain(struct pairing *pairing, size_t listings);
+void why_free(struct why *why);

@@ -1,0 +1,26 @@
+/* assay-drive: the commands that make their runs by starting `assay run`. */
+#include "common/base/text.h"
+#include "launcher/driver/child.h"
+#include "launcher/driver/commands.h"
+
+static const struct command {
+    const char *name;
+    int (*main)(int argc, char **argv);
+} commands[] = {
+#define COMMAND(name, function) {name, function},
+#include "launcher/driver/commands.def"
+    {0},
+};
+
+int main(int argc, char **argv)
+{
+    for (const struct command *command = commands; argc > 1 && command->name; command++) {
+        if (text_equal(command->name, argv[1])) {
+            int status = command->main(argc - 1, argv + 1);
+            interrupt_pass_on();
+            return status;
+        }
+    }
+    warn_user("this program is started by assay; see 'assay --help'");
+    return STATUS_USAGE;
+}

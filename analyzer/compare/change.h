@@ -35,7 +35,8 @@ struct change_rules {
 };
 
 /* The values are in the order of measurement, and none is NaN. */
-struct change change_between(const number_list *base, const number_list *head, const struct change_rules *rules);
+struct change change_between(const number_list *base, const number_list *head,
+                             const struct change_rules *rules);
 
 /* The geometric mean of independent changes' ratios. Its base and head are empty. */
 struct change change_mean(const struct change *changes, size_t count, double margin);

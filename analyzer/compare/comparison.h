@@ -40,7 +40,8 @@ struct comparison {
 };
 
 /* Takes over both sets, and leaves them zeroed; their recordings must outlive the result. With an empty
- * `head`, the first benchmark of `base` is the base of the others. Returns NULL if nothing can be compared. */
+ * `head`, the first benchmark of `base` is the base of the others. Returns NULL if nothing can be compared.
+ */
 struct comparison *comparison_new(struct benchmark_set *base, struct benchmark_set *head,
                                   const struct comparison_options *options, struct error *err);
 void comparison_free(struct comparison *comparison);

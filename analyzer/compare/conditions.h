@@ -1,4 +1,5 @@
-/* Finds what differed around two benchmarks: the machine, its load, the environment, runtimes and libraries. */
+/* Finds what differed around two benchmarks: the machine, its load, the environment, runtimes and libraries.
+ */
 #pragma once
 
 #include "analyzer/compare/benchmark.h"

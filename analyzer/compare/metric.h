@@ -1,4 +1,5 @@
-/* The figures that can be read from a run. A row added to metric.c shows up in every comparison and export. */
+/* The figures that can be read from a run. A row added to metric.c shows up in every comparison and export.
+ */
 #pragma once
 
 #include "analyzer/recording/model.h"

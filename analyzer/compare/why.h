@@ -19,8 +19,8 @@ struct function_change {
     char *name, *object;
     enum presence presence;
     double base_ns, head_ns, delta_ns;
-    double noise_ns;   /* chance alone could cause a delta of this size */
-    bool time_changed; /* the delta is beyond the noise */
+    double noise_ns;                            /* chance alone could cause a delta of this size */
+    bool time_changed;                          /* the delta is beyond the noise */
     double base_bytes, head_bytes, delta_bytes; /* 0 where it is absent; NaN if not known */
     string_list pulled_in_by; /* if added or removed: what refers to it, up to a function of both builds */
     VEC(struct instruction_pair) instructions; /* for the leading functions, if their code is at hand */

@@ -16,14 +16,16 @@ enum { BAR_CELLS = 20, USUAL_COLUMNS = 80, REDRAW_MS = 50 };
 struct progress progress_start(bool wanted)
 {
     const char *kind = getenv("TERM");
-    return (struct progress){.enabled = wanted && isatty(STDERR_FILENO) && !(kind && text_equal(kind, "dumb"))};
+    return (struct progress){.enabled =
+                                 wanted && isatty(STDERR_FILENO) && !(kind && text_equal(kind, "dumb"))};
 }
 
 /* A line that wrapped could not be erased, and a control character in a name must not reach the terminal. */
 static void print_fitted(const char *text)
 {
     struct winsize size;
-    size_t columns = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : USUAL_COLUMNS;
+    size_t columns =
+        ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : USUAL_COLUMNS;
     struct buffer line = {0};
     for (size_t left = strlen(text); left && columns > 1; columns--) {
         const unsigned char *c = (const unsigned char *)text;

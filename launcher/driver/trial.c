@@ -119,7 +119,7 @@ bool trial_succeeded(const struct trial *trial)
 
 char *trial_describe_failure(const struct trial *trial)
 {
-    char *what = trial->timed_out ? xstrdup("timed out")
+    char *what = trial->timed_out                   ? xstrdup("timed out")
                  : trial->complete || trial->status ? child_describe_status(trial->status)
                                                     : xstrdup("was not recorded to its end");
     if (!trial->last_error)

@@ -1,3 +1,5 @@
+assay_library(assay_names names assay_base dep::iberty)
+
 assay_library(assay_recording recording assay_wire assay_base dep::jansson)
 
 assay_library(assay_render render assay_recording assay_base dep::jansson)

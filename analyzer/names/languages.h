@@ -1,0 +1,21 @@
+/* One demangler for each language. Each appends to `out`, or leaves it alone and returns false. */
+#pragma once
+
+#include "common/base/buffer.h"
+
+enum name_style {
+    NAME_SHORT = 1,  /* no parameters, no template arguments */
+    NAME_STABLE = 2, /* nothing that differs between two builds of the same code */
+};
+
+bool cxx_demangle(struct buffer *out, const char *symbol, unsigned style);
+bool rust_demangle_name(struct buffer *out, const char *symbol, unsigned style);
+bool ocaml_demangle(struct buffer *out, const char *symbol, unsigned style);
+
+/* A demangled name may be exponentially longer than its symbol. Past this, the symbol is kept. */
+enum { NAME_LIMIT_BYTES = 1 << 16 };
+
+/* Runs one of libiberty's demanglers, and stops it at the limit. */
+typedef int libiberty_demangler(const char *symbol, int options, void (*emit)(const char *, size_t, void *),
+                                void *context);
+bool demangle_bounded(struct buffer *out, libiberty_demangler *demangler, const char *symbol, int options);

@@ -1,0 +1,19 @@
+/* Symbol names as people read them, and as they compare across builds: C++, Rust and OCaml.
+ * Each function appends to `out`, passes a name it does not know through, and suits any thread. */
+#pragma once
+
+#include "common/base/buffer.h"
+
+/* All that the symbol says: "std::vector<int>::push_back(int const&) [clone .cold]". */
+void name_full(struct buffer *out, const char *symbol);
+
+/* Without return type, parameters, template arguments or clone suffix: "std::vector<>::push_back()". */
+void name_short(struct buffer *out, const char *symbol);
+
+/* The identity of a function across builds: its full name, less what changes for no reason, such as
+ * ".llvm.N", ".constprop.N", ".cold", Rust's hashes and OCaml's stamps. Overloads and template
+ * instances stay distinct; a function and its clones become one. */
+void name_stable(struct buffer *out, const char *symbol);
+
+/* The same for the short name, in which overloads and instances are one. */
+void name_stable_short(struct buffer *out, const char *symbol);

@@ -7,6 +7,8 @@
 #define ANALYZER_PROGRAM "libexec/assay/assay-analyze"
 #define SAMPLER_PROGRAM "libexec/assay/assay-sample"
 #define DRIVER_PROGRAM "libexec/assay/assay-drive"
+#define BACKGROUND_PROGRAM "libexec/assay/assay-background"
+#define COMPAT_PROGRAM "libexec/assay/assay-compat"
 
 /* The absolute path of `relative` below the prefix. The caller frees it. */
 NEVER_NULL char *install_path(const char *relative);

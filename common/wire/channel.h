@@ -1,0 +1,97 @@
+/* The memory that the launcher shares with every shim of a run. docs/architecture.md explains it.
+ * The program can scribble on it, so each side checks what it reads. */
+#pragma once
+
+#include <linux/perf_event.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Its value is four fields of 16 hex digits: the launcher's pid, its descriptor of the memory, the
+ * name of both that and the socket, and a secret by which a shim knows its launcher. */
+#define CHANNEL_VARIABLE "ASSAY_CHANNEL"
+#define CHANNEL_NAME_PREFIX "assay-"
+enum { CHANNEL_FIELD_DIGITS = 16, CHANNEL_FIELDS = 4 };
+
+enum gc_mode { GC_OFF, GC_BASIC, GC_DEEP };
+
+/* Written by the launcher before the command starts. */
+struct channel_settings {
+    uint64_t secret;
+    uint32_t ring_bytes; /* a power of two */
+    int32_t launcher_group;
+    uint8_t gc_mode;
+    bool kernel_tree; /* the kernel reports forks, so the shim need not */
+    bool must_ask;    /* before a process goes on, the launcher selects it and arms its counters */
+    uint32_t profile_hz;
+    /* For --env-selected: pairs of strings, "NAME=value" and then what it replaces or "", up to a "". */
+    uint32_t selected_env_bytes;
+    uint32_t region_event_count;
+};
+
+enum {
+    CHANNEL_SELECTED_ENV_BYTES = 16 << 10,
+    CHANNEL_REGIONS = 1024,
+    CHANNEL_REGION_NAME_BYTES = 128,
+    CHANNEL_REGION_EVENTS = 16,
+};
+
+/* Regions are summed here, not in the process, so that a crash loses none. */
+struct channel_region {
+    _Atomic uint64_t hash; /* of the name; 0 while the entry is free */
+    _Atomic uint64_t first_t, count, wall_ns, unmatched;
+    char name[CHANNEL_REGION_NAME_BYTES];
+    struct {
+        _Atomic uint64_t raw, enabled_ns, running_ns, failures;
+    } events[CHANNEL_REGION_EVENTS];
+};
+
+struct channel_memory {
+    struct channel_settings settings;
+    _Atomic uint64_t lost, regions_refused;
+    _Atomic bool regions_used;
+    /* Bytes ever reserved by shims, and ever consumed by the launcher. */
+    _Alignas(64) _Atomic uint64_t head;
+    _Alignas(64) _Atomic uint64_t tail;
+    char selected_env[CHANNEL_SELECTED_ENV_BYTES];
+    struct perf_event_attr region_events[CHANNEL_REGION_EVENTS];
+    struct channel_region regions[CHANNEL_REGIONS];
+    _Alignas(4096) char ring[];
+};
+
+/* A message starts at a multiple of CHANNEL_ALIGNMENT with this, and its record may wrap around.
+ * `stamp` is written last, and is the message's position plus one: no older message can pass for it. */
+struct channel_message {
+    _Atomic uint64_t stamp;
+    uint32_t size, checksum;
+};
+enum { CHANNEL_ALIGNMENT = 16 };
+
+static inline uint64_t channel_span(uint64_t record_bytes)
+{
+    return (sizeof(struct channel_message) + record_bytes + CHANNEL_ALIGNMENT - 1) &
+           -(uint64_t)CHANNEL_ALIGNMENT;
+}
+
+static inline uint64_t channel_hash(const char *bytes, size_t size)
+{
+    uint64_t hash = size;
+    for (size_t at = 0; at < size;) {
+        uint64_t word = (unsigned char)bytes[at];
+        size_t step = size - at >= sizeof word ? sizeof word : 1;
+        if (step > 1)
+            __builtin_memcpy(&word, bytes + at, sizeof word);
+        hash = (hash ^ word) * 0x9e3779b97f4a7c15U;
+        hash ^= hash >> 32;
+        at += step;
+    }
+    return hash;
+}
+
+/* The launcher's answer to a connection, sent with the memory's descriptor once it has read the ring. */
+struct channel_reply {
+    uint64_t secret;
+    int32_t pid; /* of the caller, as the launcher sees it */
+    int32_t selected;
+};

@@ -1,0 +1,88 @@
+/* One recorded run, from opening the output to the command's end. */
+#pragma once
+
+#include "common/wire/channel.h"
+#include "common/wire/usage.h"
+#include "common/wire/writer.h"
+#include "launcher/perf/events.h"
+#include "launcher/run/observer.h"
+#include "launcher/run/options.h"
+
+#include <poll.h>
+
+/* The statuses of `run` itself, as env and timeout have them. */
+enum {
+    STATUS_TIMED_OUT = 124,
+    STATUS_NOT_RECORDED = 125,
+    STATUS_NOT_EXECUTABLE = 126,
+    STATUS_NOT_FOUND = 127
+};
+
+/* What observers may use. */
+struct session {
+    const struct run_options *options;
+    char *const *command;
+    char *program; /* the file that command[0] names */
+    event_list events;
+    struct wire_writer writer;
+    struct object_table *objects;
+    struct channel_memory *shared; /* NULL if there is no shim */
+    pid_t child;                   /* 0 until it exists */
+    bool hold_child;               /* set it to be told of the child before it executes anything */
+
+    /* The rest is the session's own. */
+    string_list environment;
+    char *directory;
+    VEC(struct pollfd) watched;
+    VEC(int) held_fds;
+    VEC(struct attached_observer {
+        const struct observer *observer;
+        void *state;
+    })
+    observers;
+    struct selection *selection;
+    struct process_tree *tree;
+    int log_fd;
+    const char *output_name;
+    bool warned;
+};
+
+/* The command's environment. A NULL value removes the variable. */
+const char *session_getenv(const struct session *session, const char *name);
+void session_setenv(struct session *session, const char *name, const char *value);
+
+/* Wakes the run loop, and so every observer's `poll`, whenever `fd` is readable. */
+void session_watch(struct session *session, int fd);
+void session_unwatch(struct session *session, int fd);
+
+/* Records why `key` is missing from the run. */
+PRINTF_LIKE(3) void session_unavailable(struct session *session, const char *key, const char *format, ...);
+
+/* Writes a line to --log, if it was given. */
+PRINTF_LIKE(2) void session_log(const struct session *session, const char *format, ...);
+
+/* A private folder, made on first use and removed with its files after `finish`; NULL if none can be. */
+const char *session_directory(struct session *session);
+
+/* Takes over the descriptor of a mapped file, and passes it to `seal`. */
+void session_hold_for_seal(struct session *session, int fd);
+
+struct outcome {
+    int failure; /* 0, or one of the statuses above 124 with the cause already printed */
+    int status;  /* as from wait */
+    bool timed_out;
+    uint64_t wall_ns;
+    struct usage usage;
+    struct rusage rusage; /* of the command and the children it waited for, as GNU time has it */
+};
+
+/* Records `command`, seals and summarises it as the options say, and returns with signals still blocked.
+ * `extra` is one more observer, or NULL. A process can do this once. */
+struct outcome session_run(const struct run_options *options, char *const *command,
+                           const struct observer *extra);
+
+/* Ends this process as the command ended: with its code, or by its signal. */
+_Noreturn void outcome_exit(const struct outcome *outcome);
+
+/* The whole `run` command, for a program that adds an observer to it. argv[0] is "run". */
+int run_with_observer(int argc, char **argv, const struct observer *extra);

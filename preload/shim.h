@@ -1,0 +1,47 @@
+/* What the parts of the shim share. It is built without libc, so that glibc and musl programs both
+ * load it: it makes its own system calls, and reaches libc only through weak symbols. */
+#pragma once
+
+#include "common/wire/channel.h"
+#include "common/wire/pack.h"
+#include "preload/system.h"
+
+#define EXPORTED __attribute__((visibility("default")))
+
+struct shim_state {
+    /* NULL while the shim is switched off, when it must make no system call of its own. */
+    struct channel_memory *shared;
+    struct channel_settings settings; /* a private copy, which the program cannot have damaged */
+    int pid;                          /* as this process sees it; another in a vfork child */
+    int global_pid;                   /* as the launcher sees it */
+    bool selected;
+    char **argv; /* or NULL under musl */
+};
+
+extern struct shim_state shim;
+
+/* A record on its way to the launcher. Nothing here takes a lock or changes errno, so a signal
+ * handler or a vfork child may send one. */
+struct shim_record {
+    struct packer packer;
+    char storage[768]; /* a longer record moves to mapped memory */
+};
+
+/* Starts a record with this process's `pid`, and `t`. */
+struct packer *shim_begin(struct shim_record *record, const char *type);
+/* The same for another process, or another time. */
+struct packer *shim_begin_for(struct shim_record *record, const char *type, int pid, uint64_t t);
+/* Sends it. One that does not fit in the ring is counted as lost. */
+void shim_send(struct shim_record *record);
+
+/* True if the ring is less than half full: what can be dropped should leave the rest to what cannot. */
+bool shim_has_room(void);
+
+/* The definition of a libc function that the shim's own hides, or NULL. */
+void *shim_next(const char *name);
+
+/* The absolute path of the folder that holds the shim, with a closing slash. False if it does not fit. */
+bool shim_folder(char *path, size_t capacity);
+
+/* The value of a variable, or NULL. */
+const char *shim_getenv(const char *name);

@@ -1,0 +1,33 @@
+/* System calls and string functions for code that has no libc. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h> /* memcpy, memmove, memset, memcmp, strlen and strcmp are in system.c */
+#include <sys/syscall.h>
+
+/* Returns the result, or the negated errno. errno itself is left alone. */
+long system_call(long number, long a, long b, long c, long d, long e, long f);
+
+#define SYSTEM_CALL_(number, a, b, c, d, e, f, ...)                                                          \
+    system_call((number), (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+/* SYSTEM_CALL(SYS_close, fd) */
+#define SYSTEM_CALL(...) SYSTEM_CALL_(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+
+/* CLOCK_MONOTONIC. */
+uint64_t system_now_ns(void);
+
+/* Zeroed private memory, or NULL. */
+void *system_map(size_t size);
+void system_unmap(void *memory, size_t size);
+
+/* Reads the start of a file and adds a NUL. Returns the length, or 0. */
+size_t system_read_file(const char *path, char *text, size_t capacity);
+
+/* What follows `prefix` in `text`, or NULL if it does not start so. */
+const char *after_prefix(const char *text, const char *prefix);
+
+/* Each appends to the string that ends at `at`, and returns its new end. The caller sees to the room. */
+char *append_text(char *at, const char *text, size_t size);
+char *append_decimal(char *at, uint64_t number);

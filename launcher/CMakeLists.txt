@@ -11,3 +11,5 @@ assay_link_statically(assay-compat)
 foreach(stand_in time)
   assay_symlink(${ASSAY_LIBEXEC}/compat/${stand_in} ../assay-compat)
 endforeach()
+
+assay_library(assay_sampler sampler assay_unwind assay_samples assay_elf assay_wire assay_base dep::dw dep::msgpack)

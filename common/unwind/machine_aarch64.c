@@ -1,0 +1,24 @@
+/* aarch64. DWARF, perf and the signal context all list x0 to x30, sp and pc, in that order. */
+#include "common/unwind/machine.h"
+
+#include <elf.h>
+
+enum { FP = 29, LR, SP, PC, REGISTER_COUNT };
+
+#define EIGHT_FROM(n) (n), (n) + 1, (n) + 2, (n) + 3, (n) + 4, (n) + 5, (n) + 6, (n) + 7
+#define ALL_FROM(n) EIGHT_FROM(n), EIGHT_FROM((n) + 8), EIGHT_FROM((n) + 16), EIGHT_FROM((n) + 24), (n) + PC
+
+const struct machine this_machine = {
+    .elf_machine = EM_AARCH64,
+    .register_count = REGISTER_COUNT,
+    .pc = PC,
+    .sp = SP,
+    .fp = FP,
+    .return_address = LR,
+    .call_push_bytes = 0,
+    .address_mask = (UINT64_C(1) << 48) - 1,
+    .frame_record_is_topmost = false,
+    .perf_mask = (UINT64_C(1) << REGISTER_COUNT) - 1,
+    .perf_order = {ALL_FROM(0)},
+    .context_word = {ALL_FROM(1)}, /* the fault address comes first */
+};

@@ -1,0 +1,264 @@
+/* From a raw sample to a row of a block: unwind, number the stack, and count what went wrong. */
+#include "launcher/sampler/collector.h"
+
+#include "common/base/clock.h"
+#include "common/base/file.h"
+#include "launcher/sampler/stack_table.h"
+#include "launcher/sampler/system_symbols.h"
+
+#include <stdarg.h>
+
+enum { BLOCK_ROWS = 1 << 16 };
+#define BLOCK_AGE_NS (500 * NS_PER_MS)
+
+struct collector {
+    struct wire_writer *writer;
+    uint32_t stream;
+    string_list notes;
+    bool timed;
+    struct tasks tasks;
+    struct stack_table table;
+    struct unwinder *unwinder;
+    inspect_function *inspect;
+    void *inspect_context;
+    struct int_map jit_pids;
+    uint64_t began_unix_ns;
+    uint64_t samples, weight, lost, cut, broken, throttled;
+};
+
+struct collector *collector_new(struct wire_writer *writer, struct object_table *objects, uint32_t stream)
+{
+    struct collector *collector = xcalloc(1, sizeof *collector);
+    collector->writer = writer;
+    collector->stream = stream;
+    collector->unwinder = unwinder_new(UNWIND_CACHED);
+    collector->began_unix_ns = clock_read_ns(CLOCK_REALTIME);
+    tasks_init(&collector->tasks, objects);
+    stack_table_init(&collector->table);
+    return collector;
+}
+
+void collector_free(struct collector *collector)
+{
+    if (!collector)
+        return;
+    string_list_free(&collector->notes);
+    unwinder_free(collector->unwinder);
+    tasks_free(&collector->tasks);
+    stack_table_free(&collector->table);
+    int_map_free(&collector->jit_pids);
+    free(collector);
+}
+
+struct tasks *collector_tasks(struct collector *collector)
+{
+    return &collector->tasks;
+}
+
+void collector_inspect(struct collector *collector, inspect_function *inspect, void *context)
+{
+    collector->inspect = inspect;
+    collector->inspect_context = context;
+}
+
+void collector_note(struct collector *collector, const char *format, ...)
+{
+    char note[512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(note, sizeof note, format, arguments);
+    va_end(arguments);
+    VEC_PUSH(&collector->notes, xstrdup(note));
+}
+
+static struct packer *begin_record(struct collector *collector, const char *type)
+{
+    struct packer *p = wire_begin(collector->writer, type);
+    if (collector->stream)
+        pack_u64(p, "stream", collector->stream);
+    return p;
+}
+
+void collector_begin(struct collector *collector, const struct profile_header *header)
+{
+    collector->timed = header->timed;
+    struct packer *p = begin_record(collector, "profile");
+    pack_string(p, "event", header->event);
+    pack_string(p, "source", header->source);
+    pack_string(p, "unit", header->timed ? "ns" : "events");
+    if (header->rate_hz)
+        pack_u64(p, "rate_hz", header->rate_hz);
+    if (header->period)
+        pack_u64(p, "period", header->period);
+    pack_u64(p, "stack_bytes", header->stack_bytes);
+    pack_bool(p, "kernel", header->kernel);
+    pack_array(p, "notes");
+    VEC_EACH (note, &collector->notes)
+        pack_string(p, NULL, *note);
+    wire_end(collector->writer);
+}
+
+static void write_block(struct collector *collector)
+{
+    if (collector->table.block.samples.count == 0)
+        return;
+    sample_block_pack(&collector->table.block, begin_record(collector, "samples"));
+    wire_end(collector->writer);
+    sample_block_advance(&collector->table.block);
+}
+
+static void announce(struct collector *collector, struct thread *thread, const struct raw_sample *sample)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%u/task/%u/comm", sample->pid, sample->tid);
+    thread->announced = true;
+    if (!thread->name[0] && !file_read_short(path, thread->name, sizeof thread->name))
+        return;
+    struct packer *p = wire_begin(collector->writer, "thread");
+    pack_u64(p, "t", sample->t);
+    pack_u64(p, "pid", sample->pid);
+    pack_u64(p, "tid", sample->tid);
+    pack_string(p, "name", thread->name);
+    wire_end(collector->writer);
+}
+
+static struct stored_frame stored_frame_of(struct collector *collector, const struct unwound_frame *frame,
+                                           uint32_t pid)
+{
+    const struct code_range *range = frame->range;
+    switch (range ? range->kind : FRAME_UNKNOWN) {
+    case FRAME_FILE: {
+        struct mapped_file *file = &collector->tasks.files.files.items[range->owner];
+        file->sampled = true;
+        return (struct stored_frame){FRAME_FILE, file->object, frame->address - range->bias};
+    }
+    case FRAME_VDSO:
+        return (struct stored_frame){FRAME_VDSO, 0, frame->address - range->bias};
+    case FRAME_JIT:
+        int_map_slot(&collector->jit_pids, pid);
+        return (struct stored_frame){FRAME_JIT, pid, frame->address};
+    default:
+        return (struct stored_frame){FRAME_UNKNOWN, 0, 0};
+    }
+}
+
+/* A thread's outer frames are mostly those of its last sample, whose numbers are known. */
+static uint32_t number_stack(struct collector *collector, const struct process *process,
+                             struct thread *thread, const struct unwound *unwound)
+{
+    const struct unwound_frame *frame = unwound->frames + unwound->count;
+    size_t shared = 0, known = thread->changes == process->space.changes ? thread->last_stack.count : 0;
+    while (shared < known && frame > unwound->frames &&
+           frame[-1].address == thread->last_stack.items[shared].address)
+        shared++, frame--;
+    uint32_t stack = shared ? thread->last_stack.items[shared - 1].stack : 0;
+    thread->last_stack.count = shared;
+    thread->changes = process->space.changes;
+    while (frame > unwound->frames) {
+        frame--;
+        stack = stack_table_push(&collector->table, stack, stored_frame_of(collector, frame, process->pid));
+        VEC_PUSH(&thread->last_stack, {frame->address, stack});
+    }
+    return stack;
+}
+
+static void add_user_frames(struct collector *collector, struct thread *thread, const struct raw_sample *raw,
+                            struct stored_sample *sample)
+{
+    struct process *process = tasks_process(&collector->tasks, raw->pid);
+    uint64_t pc = raw->user->registers.of[this_machine.pc];
+    /* During an exec, the registers are still those of the program that has gone. */
+    bool may_reread = raw->kernel_count == 0 || process->space.changes == 0 || thread->last_stack.count > 0;
+    if (!code_space_find(&process->space, pc) && may_reread)
+        tasks_reread(&collector->tasks, process, raw->t);
+    struct unwound_frame innermost = {pc, code_space_find(&process->space, pc)};
+    if (!innermost.range && raw->kernel_count > 0)
+        return;
+
+    struct unwound unwound = {&innermost, 1, raw->callers == CALLERS_UNWANTED ? UNWIND_ROOT : UNWIND_BROKEN};
+    if (raw->callers == CALLERS_CHAINED)
+        unwound = unwinder_follow_chain(collector->unwinder, &process->space, raw->user);
+    if (raw->callers == CALLERS_UNWOUND) {
+        if (collector->inspect)
+            collector->inspect(collector->inspect_context, &process->space, raw->user);
+        unwound = unwinder_walk(collector->unwinder, &process->space, raw->user);
+    }
+    if (unwound.end == UNWIND_UNMAPPED && tasks_reread(&collector->tasks, process, raw->t))
+        unwound = unwinder_walk(collector->unwinder, &process->space, raw->user);
+    sample->stack = number_stack(collector, process, thread, &unwound);
+    sample->flags = unwound.end == UNWIND_ROOT ? 0 : unwound.end == UNWIND_CUT ? SAMPLE_CUT : SAMPLE_BROKEN;
+}
+
+void collector_add(struct collector *collector, const struct raw_sample *raw)
+{
+    struct thread *thread = tasks_thread(&collector->tasks, raw->pid, raw->tid);
+    if (!thread->announced)
+        announce(collector, thread, raw);
+    struct stored_sample sample = {.t = raw->t, .weight = raw->weight, .pid = raw->pid, .tid = raw->tid};
+    if (raw->user && (raw->callers != CALLERS_UNWANTED || raw->kernel_count == 0))
+        add_user_frames(collector, thread, raw, &sample);
+    struct stack_table *table = &collector->table;
+    size_t kernel_count = raw->callers == CALLERS_UNWANTED && raw->kernel_count ? 1 : raw->kernel_count;
+    for (size_t i = kernel_count; i-- > 0;)
+        sample.stack = stack_table_push(
+            table, sample.stack, (struct stored_frame){FRAME_KERNEL, 0, raw->kernel_frames[i] - (i > 0)});
+    if (!sample.stack)
+        sample.stack = stack_table_push(table, 0, (struct stored_frame){FRAME_UNKNOWN, 0, 0});
+
+    VEC_PUSH(&table->block.samples, sample);
+    collector->samples++;
+    collector->weight += sample.weight;
+    collector->cut += sample.flags == SAMPLE_CUT;
+    collector->broken += sample.flags == SAMPLE_BROKEN;
+    if (table->block.samples.count >= BLOCK_ROWS || table->block.stacks.count >= BLOCK_ROWS)
+        write_block(collector);
+}
+
+void collector_count_lost(struct collector *collector, uint64_t samples)
+{
+    collector->lost += samples;
+}
+
+void collector_count_throttled(struct collector *collector)
+{
+    collector->throttled++;
+}
+
+void collector_tick(struct collector *collector)
+{
+    const struct sample_block *block = &collector->table.block;
+    if (block->samples.count && monotonic_ns() - block->samples.items[0].t >= BLOCK_AGE_NS)
+        write_block(collector);
+}
+
+/* Any runtime may have written a perf map unasked, and it is always in the same place. */
+static void collect_jit_methods(struct collector *collector)
+{
+    for (size_t i = 0; i < collector->jit_pids.capacity; i++) {
+        const struct int_map_entry *entry = &collector->jit_pids.entries[i];
+        char path[32];
+        snprintf(path, sizeof path, "/tmp/perf-%u.map", (uint32_t)entry->key);
+        if (entry->used)
+            jit_files_add(&collector->tasks.jit, (uint32_t)entry->key, path, false);
+    }
+    jit_files_collect(&collector->tasks.jit, collector->writer, collector->began_unix_ns);
+}
+
+void collector_finish(struct collector *collector, uint64_t cpu_ns)
+{
+    write_block(collector);
+    system_symbols_write_kernel(collector->writer, "/proc/kallsyms", &collector->table.kernel_addresses);
+    system_symbols_write_vdso(collector->writer, collector->tasks.vdso, &collector->table.vdso_addresses);
+    collect_jit_methods(collector);
+
+    struct packer *p = begin_record(collector, "profile_end");
+    pack_u64(p, "samples", collector->samples);
+    pack_u64(p, "lost", collector->lost);
+    pack_u64(p, "cut", collector->cut);
+    pack_u64(p, "broken", collector->broken);
+    pack_u64(p, "throttled", collector->throttled);
+    if (collector->timed && cpu_ns != UNMEASURED)
+        pack_u64(p, "unsampled_ns", cpu_ns > collector->weight ? cpu_ns - collector->weight : 0);
+    pack_u64(p, "recorder_ns", clock_read_ns(CLOCK_PROCESS_CPUTIME_ID));
+    wire_end(collector->writer);
+}

@@ -1,0 +1,66 @@
+/* Takes raw samples from a source, unwinds them, and writes the profile's records.
+ * Stack memory goes no further than here. It needs no session, so it also serves `assay start`:
+ *
+ *     collector = collector_new(writer, objects, 0);
+ *     source = perf_source_open(collector, &settings, targets, count, err);
+ *     ... perf_source_drain(source), when perf_source_fd(source) is ready and on every tick ...
+ *     perf_source_close(source);
+ *     collector_finish(collector, UNMEASURED);
+ *     collector_free(collector); */
+#pragma once
+
+#include "common/unwind/unwinder.h"
+#include "common/wire/usage.h"
+#include "launcher/sampler/tasks.h"
+
+struct collector;
+
+/* What the `profile` record says. */
+struct profile_header {
+    const char *event, *source;
+    bool timed; /* weights are nanoseconds */
+    bool kernel;
+    uint64_t rate_hz, period, stack_bytes; /* the first two are 0 where they do not apply */
+};
+
+enum callers {
+    CALLERS_UNWOUND,
+    CALLERS_CHAINED,    /* no stack was copied: the kernel's walk of the frame pointers is all */
+    CALLERS_UNWANTED,   /* only the innermost frame */
+    CALLERS_UNREADABLE, /* the same, because the program is a 32-bit one */
+};
+
+struct raw_sample {
+    uint64_t t, weight;
+    uint32_t pid, tid;
+    const uint64_t *kernel_frames; /* innermost first: an instruction, then return addresses */
+    size_t kernel_count;
+    const struct snapshot *user; /* NULL in a thread that has no user half */
+    enum callers callers;
+};
+
+/* Borrows the writer and the table. Profiles of several events in one run differ in `stream`. */
+NEVER_NULL struct collector *collector_new(struct wire_writer *writer, struct object_table *objects,
+                                           uint32_t stream);
+void collector_free(struct collector *collector);
+
+/* For the source to keep up to date; it also has the files that are held, and the JIT files. */
+NEVER_NULL struct tasks *collector_tasks(struct collector *collector);
+
+/* Adds a sentence to the header's notes, before collector_begin writes it. */
+PRINTF_LIKE(2) void collector_note(struct collector *collector, const char *format, ...);
+void collector_begin(struct collector *collector, const struct profile_header *header);
+
+void collector_add(struct collector *collector, const struct raw_sample *sample);
+void collector_count_lost(struct collector *collector, uint64_t samples);
+void collector_count_throttled(struct collector *collector);
+
+/* Writes the samples that it holds, if the oldest is half a second old. */
+void collector_tick(struct collector *collector);
+
+/* Writes the rest. `cpu_ns` is the CPU time of all that was sampled, or UNMEASURED. */
+void collector_finish(struct collector *collector, uint64_t cpu_ns);
+
+/* Shows each sample to `inspect` before it is unwound, for tests and benchmarks of the unwinder. */
+typedef void inspect_function(void *context, const struct code_space *space, const struct snapshot *snapshot);
+void collector_inspect(struct collector *collector, inspect_function *inspect, void *context);

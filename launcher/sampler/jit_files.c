@@ -1,0 +1,122 @@
+/* Finds, reads and removes the files in which runtimes name their compiled code. */
+#include "launcher/sampler/jit_files.h"
+
+#include "common/base/clock.h"
+#include "common/base/file.h"
+#include "common/base/text.h"
+#include "launcher/sampler/jit_formats.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { MAX_FILES = 1 << 18, MAX_FILE_BYTES = 1 << 30 };
+
+/* In order of preference. */
+static const struct file_kind {
+    const char *prefix, *suffix;
+    void (*read)(const char *bytes, size_t size, jit_method_list *methods);
+} kinds[] = {
+    {"jit-", ".dump", jit_read_dump},
+    {"perf-", ".map", jit_read_map},
+    {"perfinfo-", ".map", NULL}, /* .NET's list of assemblies, which is only removed */
+};
+
+static const struct file_kind *kind_of(const char *path)
+{
+    const char *name = path_base_name(path);
+    for (const struct file_kind *kind = kinds; kind < kinds + COUNT_OF(kinds); kind++) {
+        if (!text_starts_with(name, kind->prefix))
+            continue;
+        const char *pid = name + strlen(kind->prefix);
+        if (text_equal(pid + strspn(pid, "0123456789"), kind->suffix))
+            return kind;
+    }
+    return NULL;
+}
+
+bool jit_files_is_dump(const char *path)
+{
+    return kind_of(path) == &kinds[0];
+}
+
+void jit_files_add(struct jit_files *files, uint32_t pid, const char *path, bool remove)
+{
+    if (path[0] != '/' || !kind_of(path) || files->files.count == MAX_FILES)
+        return;
+    uint32_t index = string_pool_add(&files->known, path, strlen(path));
+    if (index == files->files.count)
+        VEC_PUSH(&files->files, {pid, files->known.strings.items[index].text, remove});
+    files->files.items[index].remove |= remove;
+}
+
+static void write_methods(struct wire_writer *writer, uint32_t pid, const jit_method_list *methods)
+{
+    VEC_EACH (method, methods) {
+        struct packer *p = wire_begin(writer, "jit");
+        pack_u64(p, "pid", pid);
+        if (method->t)
+            pack_u64(p, "t", method->t);
+        pack_u64(p, "address", method->address);
+        pack_u64(p, "size_bytes", method->size_bytes);
+        pack_text(p, "name", method->name, method->name_size);
+        if (method->code)
+            pack_bytes(p, "code", method->code, method->size_bytes);
+        wire_end(writer);
+    }
+}
+
+/* Returns whether the file named any method. */
+static bool copy_methods(struct wire_writer *writer, uint32_t pid, const struct file_kind *kind, int fd)
+{
+    char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
+    struct buffer contents = {0};
+    jit_method_list methods = {0};
+    struct error ignored;
+    if (kind->read && file_read(path, MAX_FILE_BYTES, &contents, &ignored))
+        kind->read(buffer_text(&contents), contents.size, &methods);
+    write_methods(writer, pid, &methods);
+    bool any = methods.count > 0;
+    VEC_FREE(&methods);
+    buffer_free(&contents);
+    return any;
+}
+
+/* These files are in a folder that anyone can write, so a link or a pipe is never followed. */
+static int open_if_fresh(const char *path, uint64_t since_unix_ns)
+{
+    int fd = open(path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    struct stat status;
+    /* File systems keep coarser time than the clock. */
+    if (fd >= 0 && (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) ||
+                    (uint64_t)status.st_mtime + 1 < since_unix_ns / NS_PER_SECOND)) {
+        close(fd);
+        return -1;
+    }
+    return fd;
+}
+
+void jit_files_collect(struct jit_files *files, struct wire_writer *writer, uint64_t since_unix_ns)
+{
+    struct int_map named = {0};
+    for (const struct file_kind *kind = kinds; kind < kinds + COUNT_OF(kinds); kind++) {
+        VEC_EACH (file, &files->files) {
+            int fd = kind_of(file->path) == kind ? open_if_fresh(file->path, since_unix_ns) : -1;
+            if (fd < 0)
+                continue;
+            if (!int_map_find(&named, file->pid) && copy_methods(writer, file->pid, kind, fd))
+                int_map_slot(&named, file->pid);
+            if (file->remove)
+                unlink(file->path);
+            close(fd);
+        }
+    }
+    int_map_free(&named);
+}
+
+void jit_files_free(struct jit_files *files)
+{
+    VEC_FREE(&files->files);
+    string_pool_free(&files->known);
+}

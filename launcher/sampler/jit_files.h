@@ -1,0 +1,28 @@
+/* The perf maps and jitdumps of a run: remembered while it goes on, and copied into it at the end. */
+#pragma once
+
+#include "common/base/map.h"
+#include "common/wire/writer.h"
+
+/* A zeroed one is empty. */
+struct jit_files {
+    VEC(struct jit_file {
+        uint32_t pid;
+        const char *path;
+        bool remove;
+    })
+    files;
+    struct string_pool known; /* their paths */
+};
+
+/* Whether the base name is one that runtimes give their jitdump. */
+bool jit_files_is_dump(const char *path);
+
+/* The file need not exist yet. `path` is untrusted, and ignored unless it has the name of such a file. */
+void jit_files_add(struct jit_files *files, uint32_t pid, const char *path, bool remove);
+
+/* Writes `jit` records, from a process's jitdump or else its map. Files last changed before
+ * `since_unix_ns` are left over from some other process with that pid, and are not touched. */
+void jit_files_collect(struct jit_files *files, struct wire_writer *writer, uint64_t since_unix_ns);
+
+void jit_files_free(struct jit_files *files);

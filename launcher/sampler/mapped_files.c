@@ -1,0 +1,138 @@
+/* News of a mapping comes some milliseconds late, when its path may already lead to another file.
+ * So the file is checked against the mapping, and sought through /proc if it is not the same. */
+#include "launcher/sampler/mapped_files.h"
+
+#include "common/base/clock.h"
+#include "common/base/text.h"
+#include "common/unwind/module.h"
+
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+static uint64_t unix_ns(struct timespec time)
+{
+    return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec;
+}
+
+static bool changed_since(struct timespec time, const struct file_claim *claim)
+{
+    return unix_ns(time) > claim->unix_ns && unix_ns(time) <= clock_read_ns(CLOCK_REALTIME);
+}
+
+/* Inode numbers are reused, and a layered file system may give stat another than the mapping has. */
+static bool is_claimed_file(const struct stat *status, const struct file_claim *claim, bool trust_path)
+{
+    if (!S_ISREG(status->st_mode))
+        return false;
+    if (claim->inode && status->st_ino != claim->inode)
+        return trust_path && !changed_since(status->st_ctim, claim);
+    return !changed_since(status->st_mtim, claim);
+}
+
+static bool is_same_file(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino && a->st_size == b->st_size &&
+           unix_ns(a->st_mtim) == unix_ns(b->st_mtim);
+}
+
+/* A path that leads to the file now, for the caller to free, or NULL. */
+static char *locate(const struct file_claim *claim, const char *path, struct stat *status)
+{
+    if (stat(path, status) == 0 && is_claimed_file(status, claim, false))
+        return xstrdup(path);
+    const struct {
+        char *path;
+        bool trusted;
+    } routes[] = {
+        {xformat("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, claim->pid, claim->start, claim->end), false},
+        {claim->inode ? xformat("/proc/%u/exe", claim->pid) : NULL, false},
+        {xformat("/proc/%u/root%s", claim->pid, path), true},
+        {xstrdup(path), true},
+    };
+    char *found = NULL;
+    for (size_t i = 0; i < COUNT_OF(routes); i++) {
+        if (!found && routes[i].path && stat(routes[i].path, status) == 0 &&
+            is_claimed_file(status, claim, routes[i].trusted))
+            found = routes[i].path;
+        else
+            free(routes[i].path);
+    }
+    return found;
+}
+
+static struct mapped_file *add(struct mapped_files *files, const char *route, const char *path)
+{
+    struct mapped_file file = {.fd = open(route, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)};
+    if (file.fd < 0)
+        return NULL;
+    if (fstat(file.fd, &file.status) != 0 || !(file.module = unwind_module_open(file.fd))) {
+        close(file.fd);
+        return NULL;
+    }
+    const void *build_id = NULL;
+    ssize_t id_size = dwelf_elf_gnu_build_id(unwind_module_elf(file.module), &build_id);
+    file.object =
+        (uint32_t)object_table_id(files->objects, path, build_id, id_size > 0 ? (size_t)id_size : 0);
+    *int_map_slot(&files->by_path, string_pool_add(&files->paths, path, strlen(path))) = files->files.count;
+    VEC_PUSH(&files->files, file);
+    files->open_count++;
+    return &files->files.items[files->files.count - 1];
+}
+
+static struct mapped_file *held_at(const struct mapped_files *files, const char *path)
+{
+    const uint64_t *index =
+        int_map_find(&files->by_path, string_pool_find(&files->paths, path, strlen(path)));
+    return index && files->files.items[*index].module ? &files->files.items[*index] : NULL;
+}
+
+struct mapped_file *mapped_files_find(struct mapped_files *files, const struct file_claim *claim)
+{
+    static const char deleted[] = " (deleted)";
+    size_t length = strlen(claim->path) - (text_ends_with(claim->path, deleted) ? strlen(deleted) : 0);
+    char *path = xmemdup(claim->path, length);
+    struct mapped_file *file = held_at(files, path);
+    struct stat status;
+    char *route = locate(claim, path, &status);
+    if (route && (!file || !is_same_file(&file->status, &status)))
+        file = add(files, route, path);
+    else if (!route && file && file->status.st_ino != claim->inode)
+        file = NULL;
+    free(route);
+    free(path);
+    return file;
+}
+
+static void release(struct mapped_files *files, struct mapped_file *file)
+{
+    if (!file->module)
+        return;
+    unwind_module_free(file->module);
+    close(file->fd);
+    file->module = NULL;
+    file->fd = -1;
+    files->open_count--;
+}
+
+void mapped_files_release(struct mapped_files *files, size_t down_to)
+{
+    VEC_EACH (file, &files->files)
+        if (!file->marked && !file->sampled)
+            release(files, file);
+    VEC_EACH (file, &files->files) {
+        if (!file->marked && files->open_count > down_to)
+            release(files, file);
+        file->marked = false;
+    }
+}
+
+void mapped_files_free(struct mapped_files *files)
+{
+    VEC_EACH (file, &files->files)
+        release(files, file);
+    VEC_FREE(&files->files);
+    string_pool_free(&files->paths);
+    int_map_free(&files->by_path);
+}

@@ -1,0 +1,147 @@
+/* The layouts of perf_event_open(2), for the one `sample_type` that the sampler uses. */
+#include "launcher/sampler/perf_records.h"
+
+#include <time.h>
+
+/* kernel.perf_event_max_stack, unless it has been changed. */
+enum { KERNEL_MAX_CHAIN = 127 };
+
+struct sample_start {
+    struct perf_event_header header;
+    uint32_t pid, tid;
+    uint64_t t;
+};
+
+struct task_record {
+    struct perf_event_header header;
+    uint32_t pid, parent_pid, tid, parent_tid;
+};
+
+struct comm_record {
+    struct perf_event_header header;
+    uint32_t pid, tid;
+    char name[];
+};
+
+struct map_record {
+    struct perf_event_header header;
+    uint32_t pid, tid;
+    uint64_t start, size_bytes, file_offset;
+    uint32_t major, minor;
+    uint64_t inode, generation;
+    uint32_t protection, flags;
+    char path[];
+};
+
+struct lost_record {
+    struct perf_event_header header;
+    uint64_t id, count;
+};
+
+void perf_records_request(struct perf_event_attr *attr, uint32_t stack_bytes, bool with_callers)
+{
+    /* Asking a software event for its period makes it sample every occurrence, unless it has a rate. */
+    attr->sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | (attr->freq ? PERF_SAMPLE_PERIOD : 0) |
+                        PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER |
+                        (stack_bytes ? PERF_SAMPLE_STACK_USER : 0);
+    attr->sample_regs_user = this_machine.perf_mask;
+    attr->sample_stack_user = stack_bytes;
+    attr->exclude_callchain_user = !with_callers;
+    attr->sample_id_all = attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
+    attr->use_clockid = 1;
+    attr->clockid = CLOCK_MONOTONIC;
+}
+
+uint64_t perf_record_time(const struct perf_event_header *record)
+{
+    if (record->type == PERF_RECORD_SAMPLE)
+        return ((const struct sample_start *)record)->t;
+    return ((const uint64_t *)record)[record->size / sizeof(uint64_t) - 1];
+}
+
+/* The chain is runs of addresses, each opened by a marker of its context. */
+static void split_chain(const uint64_t *chain, size_t count, struct raw_sample *sample, struct snapshot *user)
+{
+    size_t addresses = 0;
+    for (size_t start = 0, end; start < count; start = end) {
+        for (end = start + 1; end < count && chain[end] < PERF_CONTEXT_MAX;)
+            end++;
+        addresses += end - start - 1;
+        if (chain[start] == PERF_CONTEXT_KERNEL) {
+            sample->kernel_frames = chain + start + 1;
+            sample->kernel_count = end - start - 1;
+        } else if (chain[start] == PERF_CONTEXT_USER) {
+            user->chain = chain + start + 1;
+            user->chain_count = end - start - 1;
+        }
+    }
+    user->chain_is_cut = addresses >= KERNEL_MAX_CHAIN;
+}
+
+static void deliver_sample(const struct perf_event_attr *attr, const struct sample_start *start,
+                           struct collector *collector)
+{
+    const uint64_t *at = (const uint64_t *)(start + 1);
+    struct raw_sample sample = {.t = start->t, .pid = start->pid, .tid = start->tid};
+    struct snapshot user = {0};
+    sample.weight = attr->freq ? *at++ : attr->sample_period;
+    split_chain(at + 1, *at, &sample, &user);
+    at += 1 + *at;
+    uint64_t abi = *at++;
+    if (abi != PERF_SAMPLE_REGS_ABI_NONE) {
+        sample.user = &user;
+        for (size_t i = 0; i < this_machine.register_count; i++)
+            user.registers.of[this_machine.perf_order[i]] = *at++;
+    }
+    /* The room is always the same; the word after it says how much the kernel could copy. */
+    if (attr->sample_stack_user && *at) {
+        user.stack = (const char *)(at + 1);
+        user.stack_bytes = at[1 + *at / sizeof *at];
+    }
+    sample.callers = attr->exclude_callchain_user     ? CALLERS_UNWANTED
+                     : abi != PERF_SAMPLE_REGS_ABI_64 ? CALLERS_UNREADABLE
+                     : attr->sample_stack_user        ? CALLERS_UNWOUND
+                                                      : CALLERS_CHAINED;
+    collector_add(collector, &sample);
+}
+
+static void deliver_task_news(const struct perf_event_header *record, struct tasks *tasks)
+{
+    const struct task_record *task = (const void *)record;
+    const struct comm_record *comm = (const void *)record;
+    const struct map_record *map = (const void *)record;
+    switch (record->type) {
+    case PERF_RECORD_FORK:
+        tasks_fork(tasks, task->pid, task->tid, task->parent_pid, task->parent_tid);
+        break;
+    case PERF_RECORD_EXIT:
+        tasks_exit(tasks, task->pid, task->tid);
+        break;
+    case PERF_RECORD_COMM:
+        if (record->misc & PERF_RECORD_MISC_COMM_EXEC)
+            tasks_exec(tasks, comm->pid);
+        tasks_rename(tasks, comm->pid, comm->tid, comm->name);
+        break;
+    case PERF_RECORD_MMAP2:
+        tasks_map(tasks,
+                  &(struct mapping){map->pid, perf_record_time(record), map->start,
+                                    map->start + map->size_bytes, map->file_offset, map->inode, map->path});
+        break;
+    default:
+        break;
+    }
+}
+
+uint64_t perf_record_deliver(const struct perf_event_attr *attr, const struct perf_event_header *record,
+                             struct collector *collector)
+{
+    if (record->type == PERF_RECORD_LOST)
+        return ((const struct lost_record *)record)->count;
+    if (record->type == PERF_RECORD_SAMPLE)
+        deliver_sample(attr, (const struct sample_start *)record, collector);
+    else if (record->type == PERF_RECORD_THROTTLE)
+        collector_count_throttled(collector);
+    else
+        deliver_task_news(record, collector_tasks(collector));
+    return 0;
+}

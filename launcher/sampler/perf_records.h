@@ -1,0 +1,15 @@
+/* What the sampler asks the kernel to put in its records, and how it reads them. */
+#pragma once
+
+#include "launcher/sampler/collector.h"
+
+#include <linux/perf_event.h>
+
+/* Sets the fields of `attr` that shape its records. Its `freq` must be settled. */
+void perf_records_request(struct perf_event_attr *attr, uint32_t stack_bytes, bool with_callers);
+
+uint64_t perf_record_time(const struct perf_event_header *record);
+
+/* Passes a record of an event opened with `attr` to the collector. Returns how many it says were lost. */
+uint64_t perf_record_deliver(const struct perf_event_attr *attr, const struct perf_event_header *record,
+                             struct collector *collector);

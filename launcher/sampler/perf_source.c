@@ -1,0 +1,304 @@
+/* Opens one event for each target and CPU, with one ring a CPU, and merges the rings by time: a mapping
+ * made on one CPU must be known before a sample taken on another. Records are read where they lie. */
+#include "launcher/sampler/perf_source.h"
+
+#include "common/base/clock.h"
+#include "common/base/file.h"
+#include "common/base/text.h"
+#include "common/base/units.h"
+#include "launcher/perf/open.h"
+#include "launcher/perf/ring.h"
+#include "launcher/sampler/perf_records.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/epoll.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum {
+    RING_MS = 100, /* how long a ring should take to fill */
+    LEAST_RING_SAMPLES = 6,
+    LEAST_RING_BYTES = 16 << 10,
+    ALLOWED_RING_BYTES = 512 << 10, /* what any user may lock for each CPU */
+    MOST_RING_BYTES = 32 << 20,
+    MOST_BYTES_OF_ALL_RINGS = 128 << 20,
+    LEAST_STACK_BYTES = 2 << 10,
+    SAMPLE_OVERHEAD_BYTES = 512,
+    FORMAT_LOST = 1 << 4, /* PERF_FORMAT_LOST, of Linux 6.0 */
+};
+
+struct cpu_ring {
+    VEC(int) fds; /* all write to the first one's ring */
+    struct perf_ring ring;
+    const struct perf_event_header *next; /* taken from the ring, and not yet delivered */
+    uint64_t next_t;
+};
+
+struct perf_source {
+    struct collector *collector;
+    const struct event *event;
+    struct perf_event_attr attr;
+    VEC(struct cpu_ring) rings;
+    int epoll_fd;
+    uint64_t lost;
+};
+
+static bool is_clock(const struct perf_event_attr *attr)
+{
+    return attr->type == PERF_TYPE_SOFTWARE &&
+           (attr->config == PERF_COUNT_SW_CPU_CLOCK || attr->config == PERF_COUNT_SW_TASK_CLOCK);
+}
+
+static uint64_t allowed_rate(uint64_t rate_hz)
+{
+    char text[32];
+    uint64_t most;
+    bool known = file_read_short("/proc/sys/kernel/perf_event_max_sample_rate", text, sizeof text) &&
+                 text_to_u64(text, &most) && most > 0;
+    return known && rate_hz > most ? most : rate_hz;
+}
+
+static void describe_event(struct perf_event_attr *attr, const struct perf_settings *settings,
+                           uint64_t rate_hz)
+{
+    *attr = settings->event->parts[0];
+    attr->freq = rate_hz && !is_clock(attr);
+    attr->sample_period = attr->freq ? rate_hz : rate_hz ? NS_PER_SECOND / rate_hz : settings->period;
+    attr->inherit = settings->inherit;
+    attr->disabled = 1;
+    attr->enable_on_exec = settings->from_exec;
+    attr->read_format = FORMAT_LOST;
+    perf_records_request(attr, settings->stack_bytes & ~UINT32_C(7), !settings->innermost_only);
+}
+
+/* A hybrid processor has a part for each kind of core, and only one opens on a given CPU. */
+static int open_any_part(const struct perf_source *source, const struct perf_target *target, int cpu)
+{
+    int fd = -1;
+    for (size_t i = 0; fd < 0 && i < source->event->part_count; i++) {
+        struct perf_event_attr attr = source->attr;
+        attr.type = source->event->parts[i].type;
+        attr.config = source->event->parts[i].config;
+        fd = perf_open(&attr, target->pid, cpu, -1, target->is_cgroup ? PERF_FLAG_PID_CGROUP : 0);
+    }
+    return fd;
+}
+
+/* Gives up what an old kernel lacks or this user may not have, for this event and all after it. */
+static int open_event(struct perf_source *source, const struct perf_target *target, int cpu)
+{
+    struct perf_event_attr *attr = &source->attr;
+    for (;;) {
+        int fd = open_any_part(source, target, cpu);
+        if (fd < 0 && (errno == EINVAL || errno == E2BIG) && attr->read_format)
+            attr->read_format = 0;
+        else if (fd < 0 && errno == EACCES && !attr->exclude_kernel && !source->event->has_privilege_modifier)
+            attr->exclude_kernel = attr->exclude_hv = 1;
+        else
+            return fd;
+    }
+}
+
+static void close_events(struct perf_source *source)
+{
+    VEC_EACH (ring, &source->rings) {
+        perf_ring_unmap(&ring->ring);
+        VEC_EACH (fd, &ring->fds)
+            close(*fd);
+        VEC_FREE(&ring->fds);
+    }
+    VEC_FREE(&source->rings);
+}
+
+static bool open_events(struct perf_source *source, const struct perf_target *targets, size_t target_count)
+{
+    cpu_list cpus = {0};
+    cpu_list_online(&cpus);
+    int failure = 0;
+    VEC_EACH (cpu, &cpus) {
+        struct cpu_ring ring = {0};
+        for (const struct perf_target *target = targets; !failure && target < targets + target_count;
+             target++) {
+            if (target->cpu >= 0 && target->cpu != *cpu)
+                continue;
+            int fd = open_event(source, target, *cpu);
+            if (fd >= 0)
+                VEC_PUSH(&ring.fds, fd);
+            else if (errno != ESRCH)
+                failure = errno;
+        }
+        if (ring.fds.count)
+            VEC_PUSH(&source->rings, ring);
+    }
+    VEC_FREE(&cpus);
+    errno = failure ? failure : ESRCH;
+    return !failure && source->rings.count > 0;
+}
+
+/* Every CPU gets the same size, the largest that the allowance of locked memory leaves room for. */
+static bool map_rings(struct perf_source *source, uint64_t rate_hz)
+{
+    size_t sample_bytes = source->attr.sample_stack_user + SAMPLE_OVERHEAD_BYTES;
+    size_t bytes = MOST_RING_BYTES;
+    size_t wanted = sample_bytes * (rate_hz > DEFAULT_RATE_HZ ? rate_hz : DEFAULT_RATE_HZ) * RING_MS / 1000;
+    while (bytes / 2 >= wanted ||
+           (bytes * source->rings.count > MOST_BYTES_OF_ALL_RINGS && bytes > ALLOWED_RING_BYTES))
+        bytes /= 2;
+    for (; bytes >= LEAST_RING_BYTES && bytes >= LEAST_RING_SAMPLES * sample_bytes; bytes /= 2) {
+        bool mapped = true;
+        VEC_EACH (ring, &source->rings)
+            mapped = mapped && perf_ring_map(&ring->ring, ring->fds.items[0], bytes, bytes);
+        if (mapped)
+            return true;
+        VEC_EACH (ring, &source->rings)
+            perf_ring_unmap(&ring->ring);
+    }
+    return false;
+}
+
+static bool open_rings(struct perf_source *source, const struct perf_target *targets, size_t target_count,
+                       uint64_t rate_hz, struct error *err)
+{
+    for (;; source->attr.sample_stack_user = source->attr.sample_stack_user / 16 * 8) {
+        if (!open_events(source, targets, target_count)) {
+            int cause = errno;
+            *err = perf_open_failure(&source->attr, targets[0].is_cgroup ? -1 : targets[0].pid, cause);
+            errno = cause;
+            return false;
+        }
+        if (map_rings(source, rate_hz))
+            return true;
+        close_events(source);
+        errno = ENOMEM;
+        if (source->attr.sample_stack_user <= LEAST_STACK_BYTES)
+            return fail(err, "no locked memory is left for rings of samples; raise 'ulimit -l'");
+    }
+}
+
+static bool start(struct perf_source *source, struct error *err)
+{
+    /* Edge-triggered, because the event of a thread that has ended is readable for ever. */
+    struct epoll_event wake = {.events = EPOLLIN | EPOLLET};
+    source->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+    VEC_EACH (ring, &source->rings) {
+        if (source->epoll_fd < 0 ||
+            epoll_ctl(source->epoll_fd, EPOLL_CTL_ADD, ring->fds.items[0], &wake) != 0)
+            return fail(err, "cannot wait for samples: %s", strerror(errno));
+        VEC_EACH (fd, &ring->fds)
+            if ((fd != ring->fds.items && ioctl(*fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fds.items[0]) != 0) ||
+                (!source->attr.enable_on_exec && ioctl(*fd, PERF_EVENT_IOC_ENABLE, 0) != 0))
+                return fail(err, "cannot start sampling: %s", strerror(errno));
+    }
+    return true;
+}
+
+static void write_header(struct perf_source *source, const struct perf_settings *settings, uint64_t rate_hz)
+{
+    const struct perf_event_attr *attr = &source->attr;
+    if (rate_hz < settings->rate_hz)
+        collector_note(source->collector,
+                       "kernel.perf_event_max_sample_rate lowered the rate to %" PRIu64 " Hz", rate_hz);
+    if (attr->exclude_kernel && !settings->event->parts[0].exclude_kernel)
+        collector_note(source->collector, "time in the kernel is not sampled; that needs root, or "
+                                          "'sysctl kernel.perf_event_paranoid=1'");
+    if (attr->sample_stack_user + sizeof(uint64_t) <= settings->stack_bytes)
+        collector_note(source->collector,
+                       "only %s of each stack is copied, for want of locked memory; raise 'ulimit -l'",
+                       human_bytes(attr->sample_stack_user).text);
+    collector_begin(source->collector, &(struct profile_header){
+                                           .event = settings->event->name,
+                                           .source = "perf",
+                                           .timed = is_clock(attr),
+                                           .kernel = !attr->exclude_kernel,
+                                           .rate_hz = settings->rate_hz,
+                                           .period = attr->freq ? 0 : attr->sample_period,
+                                           .stack_bytes = attr->sample_stack_user,
+                                       });
+}
+
+static void release(struct perf_source *source)
+{
+    int cause = errno;
+    close_events(source);
+    if (source->epoll_fd >= 0)
+        close(source->epoll_fd);
+    free(source);
+    errno = cause;
+}
+
+struct perf_source *perf_source_open(struct collector *collector, const struct perf_settings *settings,
+                                     const struct perf_target *targets, size_t target_count,
+                                     struct error *err)
+{
+    if (settings->event->part_count == 0) {
+        errno = ENOENT;
+        error_set(err, "%s", settings->event->reason);
+        return NULL;
+    }
+    struct perf_source *source = xcalloc(1, sizeof *source);
+    *source = (struct perf_source){.collector = collector, .event = settings->event, .epoll_fd = -1};
+    uint64_t rate_hz = allowed_rate(settings->rate_hz);
+    describe_event(&source->attr, settings, rate_hz);
+    if (!open_rings(source, targets, target_count, rate_hz, err) || !start(source, err)) {
+        release(source);
+        return NULL;
+    }
+    write_header(source, settings, rate_hz);
+    return source;
+}
+
+int perf_source_fd(const struct perf_source *source)
+{
+    return source->epoll_fd;
+}
+
+static void advance(struct cpu_ring *ring)
+{
+    ring->next = perf_ring_next(&ring->ring);
+    ring->next_t = ring->next ? perf_record_time(ring->next) : UINT64_MAX;
+}
+
+/* Whatever led up to a record older than `until` is in the rings already. A newer record may depend on
+ * one that has yet to reach a ring that was found empty, so it waits for the next time. */
+static void deliver_until(struct perf_source *source, uint64_t until)
+{
+    VEC_EACH (ring, &source->rings)
+        if (!ring->next)
+            advance(ring);
+    for (;;) {
+        struct cpu_ring *oldest = source->rings.items;
+        VEC_EACH (ring, &source->rings)
+            oldest = ring->next_t < oldest->next_t ? ring : oldest;
+        if (oldest->next_t >= until)
+            return;
+        source->lost += perf_record_deliver(&source->attr, oldest->next, source->collector);
+        advance(oldest);
+    }
+}
+
+void perf_source_drain(struct perf_source *source)
+{
+    struct epoll_event ready[64];
+    epoll_wait(source->epoll_fd, ready, COUNT_OF(ready), 0);
+    deliver_until(source, monotonic_ns());
+    collector_tick(source->collector);
+}
+
+void perf_source_close(struct perf_source *source)
+{
+    if (!source)
+        return;
+    /* A ring reports its losses only ahead of a later record, so the last would go uncounted. */
+    uint64_t lost = 0, values[2];
+    VEC_EACH (ring, &source->rings) {
+        VEC_EACH (fd, &ring->fds) {
+            ioctl(*fd, PERF_EVENT_IOC_DISABLE, 0);
+            if (source->attr.read_format && read(*fd, values, sizeof values) == sizeof values)
+                lost += values[1];
+        }
+    }
+    deliver_until(source, UINT64_MAX);
+    collector_count_lost(source->collector, lost > source->lost ? lost : source->lost);
+    release(source);
+}

@@ -1,0 +1,246 @@
+/* Replays forks, execs, exits and mappings, which its caller gives it in order of time. */
+#include "launcher/sampler/tasks.h"
+
+#include "common/base/clock.h"
+#include "common/base/file.h"
+#include "common/base/text.h"
+#include "common/samples/block.h"
+#include "common/unwind/module.h"
+
+#include <inttypes.h>
+#include <sys/resource.h>
+
+enum { MAX_HELD_FILES = 4096, MAX_MAPS_BYTES = 64 << 20 };
+#define REREAD_INTERVAL_NS (100 * NS_PER_MS)
+
+static void *find(const struct int_map *map, uint32_t id)
+{
+    const uint64_t *slot = int_map_find(map, id);
+    return slot ? (void *)(uintptr_t)*slot : NULL;
+}
+
+void tasks_init(struct tasks *tasks, struct object_table *objects)
+{
+    struct rlimit descriptors = {0};
+    getrlimit(RLIMIT_NOFILE, &descriptors);
+    *tasks = (struct tasks){
+        .files = {.objects = objects},
+        .file_budget = descriptors.rlim_cur / 2 < MAX_HELD_FILES ? descriptors.rlim_cur / 2 : MAX_HELD_FILES,
+        .unix_offset_ns = clock_read_ns(CLOCK_REALTIME) - monotonic_ns(),
+    };
+}
+
+struct process *tasks_process(struct tasks *tasks, uint32_t pid)
+{
+    struct process *process = find(&tasks->processes, pid);
+    if (process)
+        return process;
+    process = tasks->spare.count ? tasks->spare.items[--tasks->spare.count] : xcalloc(1, sizeof *process);
+    *process = (struct process){.pid = pid, .space = process->space};
+    *int_map_slot(&tasks->processes, pid) = (uintptr_t)process;
+    return process;
+}
+
+static void free_thread(struct thread *thread)
+{
+    if (thread)
+        VEC_FREE(&thread->last_stack);
+    free(thread);
+}
+
+static struct thread *add_thread(struct tasks *tasks, uint32_t pid, uint32_t tid)
+{
+    free_thread(find(&tasks->threads, tid));
+    struct thread *thread = xcalloc(1, sizeof *thread);
+    thread->pid = pid;
+    *int_map_slot(&tasks->threads, tid) = (uintptr_t)thread;
+    tasks_process(tasks, pid)->threads++;
+    return thread;
+}
+
+struct thread *tasks_thread(struct tasks *tasks, uint32_t pid, uint32_t tid)
+{
+    struct thread *thread = find(&tasks->threads, tid);
+    return thread && thread->pid == pid ? thread : add_thread(tasks, pid, tid);
+}
+
+void tasks_fork(struct tasks *tasks, uint32_t pid, uint32_t tid, uint32_t parent_pid, uint32_t parent_tid)
+{
+    const struct process *parent = find(&tasks->processes, parent_pid);
+    if (pid != parent_pid) {
+        tasks_exec(tasks, pid);
+        tasks_process(tasks, pid)->threads = 0;
+        if (parent)
+            code_space_copy(&tasks_process(tasks, pid)->space, &parent->space);
+    }
+    struct thread *thread = add_thread(tasks, pid, tid);
+    const struct thread *maker = find(&tasks->threads, parent_tid);
+    if (maker && maker != thread)
+        memcpy(thread->name, maker->name, sizeof thread->name);
+}
+
+void tasks_exec(struct tasks *tasks, uint32_t pid)
+{
+    struct process *process = tasks_process(tasks, pid);
+    code_space_clear(&process->space);
+    process->threads = find(&tasks->threads, pid) ? 1 : 0;
+    process->reread_t = 0;
+}
+
+void tasks_exit(struct tasks *tasks, uint32_t pid, uint32_t tid)
+{
+    struct thread *thread = find(&tasks->threads, tid);
+    if (!thread)
+        return;
+    free_thread(thread);
+    int_map_remove(&tasks->threads, tid);
+    struct process *process = find(&tasks->processes, pid);
+    if (process && process->threads-- <= 1) {
+        code_space_clear(&process->space);
+        int_map_remove(&tasks->processes, pid);
+        VEC_PUSH(&tasks->spare, process);
+    }
+}
+
+void tasks_rename(struct tasks *tasks, uint32_t pid, uint32_t tid, const char *name)
+{
+    struct thread *thread = tasks_thread(tasks, pid, tid);
+    if (strncmp(thread->name, name, sizeof thread->name - 1) == 0)
+        return;
+    snprintf(thread->name, sizeof thread->name, "%.*s", THREAD_NAME_BYTES - 1, name);
+    thread->announced = false;
+}
+
+/* A build or a test suite may run more programs than there are descriptors. */
+static void release_unmapped_files(struct tasks *tasks)
+{
+    for (size_t i = 0; i < tasks->processes.capacity; i++) {
+        const struct int_map_entry *entry = &tasks->processes.entries[i];
+        if (!entry->used)
+            continue;
+        VEC_EACH (range, &((struct process *)(uintptr_t)entry->value)->space.ranges)
+            if (range->kind == FRAME_FILE)
+                tasks->files.files.items[range->owner].marked = true;
+    }
+    mapped_files_release(&tasks->files, tasks->file_budget * 3 / 4);
+}
+
+static bool is_anonymous(const char *path)
+{
+    static const char *const prefixes[] = {"//anon", "/memfd:", "/dev/zero", "/anon_hugepage", "/SYSV"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (text_starts_with(path, prefixes[i]))
+            return true;
+    return path[0] != '/';
+}
+
+static void identify(struct tasks *tasks, const struct mapping *mapping, struct code_range *range)
+{
+    if (text_equal(mapping->path, "[vdso]")) {
+        /* A 32-bit process has another vDSO, which it maps below 4 GiB. */
+        if (!tasks->vdso)
+            tasks->vdso = unwind_module_open_vdso();
+        range->module = mapping->start > UINT32_MAX ? tasks->vdso : NULL;
+        range->kind = range->module ? FRAME_VDSO : FRAME_UNKNOWN;
+        return;
+    }
+    if (tasks->files.open_count >= tasks->file_budget)
+        release_unmapped_files(tasks);
+    struct file_claim claim = {mapping->pid,   mapping->path,
+                               mapping->inode, mapping->t + tasks->unix_offset_ns,
+                               mapping->start, mapping->end};
+    /* A memfd may hold a whole program. */
+    bool has_file = !is_anonymous(mapping->path) || text_starts_with(mapping->path, "/memfd:");
+    const struct mapped_file *file = has_file ? mapped_files_find(&tasks->files, &claim) : NULL;
+    if (file) {
+        range->module = file->module;
+        range->kind = FRAME_FILE;
+        range->owner = (uint32_t)(file - tasks->files.files.items);
+    }
+}
+
+/* Code in no ELF file counts as JIT code: .NET's maps also name what it loads from assemblies. */
+void tasks_map(struct tasks *tasks, const struct mapping *mapping)
+{
+    /* A runtime maps its jitdump only to tell profilers where it is. */
+    if (jit_files_is_dump(mapping->path)) {
+        jit_files_add(&tasks->jit, mapping->pid, mapping->path, false);
+        return;
+    }
+    struct code_range range = {.start = mapping->start, .end = mapping->end, .kind = FRAME_JIT};
+    identify(tasks, mapping, &range);
+    uint64_t link_addr;
+    if (range.module && !mapping->end) {
+        unwind_module_code_span(range.module, &range.start, &range.end);
+        range.bias = mapping->start;
+        range.start += range.bias;
+        range.end += range.bias;
+    } else if (range.module && unwind_module_link_addr(range.module, mapping->file_offset,
+                                                       mapping->end - mapping->start, &link_addr)) {
+        range.bias = mapping->start - link_addr;
+    } else if (range.module) {
+        range = (struct code_range){.start = mapping->start, .end = mapping->end, .kind = FRAME_UNKNOWN};
+    }
+    code_space_map(&tasks_process(tasks, mapping->pid)->space, &range);
+}
+
+/* "START-END PERMISSIONS OFFSET DEVICE INODE PATH". False unless the mapping is executable. */
+static bool parse_maps_line(char *line, struct mapping *mapping)
+{
+    char *at;
+    mapping->start = strtoull(line, &at, 16);
+    if (*at != '-')
+        return false;
+    mapping->end = strtoull(at + 1, &at, 16);
+    if (strnlen(at, 6) < 6 || at[3] != 'x')
+        return false;
+    mapping->file_offset = strtoull(at + 6, &at, 16);
+    at += strspn(at, " ");
+    mapping->inode = strtoull(at + strcspn(at, " "), &at, 10);
+    mapping->path = at + strspn(at, " ");
+    return mapping->start < mapping->end;
+}
+
+bool tasks_reread(struct tasks *tasks, struct process *process, uint64_t t)
+{
+    if (process->reread_t && t - process->reread_t < REREAD_INTERVAL_NS)
+        return false;
+    process->reread_t = t;
+    uint64_t changes = process->space.changes;
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%u/maps", process->pid);
+    struct buffer maps = {0};
+    struct error ignored;
+    if (file_read(path, MAX_MAPS_BYTES, &maps, &ignored) && maps.size) {
+        struct mapping mapping = {.pid = process->pid, .t = monotonic_ns()};
+        for (char *rest = maps.data, *line; (line = strsep(&rest, "\n"));) {
+            if (!parse_maps_line(line, &mapping))
+                continue;
+            const struct code_range *known = code_space_find(&process->space, mapping.start);
+            if (!known || (known->kind == FRAME_JIT && known->end < mapping.end))
+                tasks_map(tasks, &mapping);
+        }
+    }
+    buffer_free(&maps);
+    return process->space.changes != changes;
+}
+
+void tasks_free(struct tasks *tasks)
+{
+    for (size_t i = 0; i < tasks->threads.capacity; i++)
+        if (tasks->threads.entries[i].used)
+            free_thread((struct thread *)(uintptr_t)tasks->threads.entries[i].value);
+    for (size_t i = 0; i < tasks->processes.capacity; i++)
+        if (tasks->processes.entries[i].used)
+            VEC_PUSH(&tasks->spare, (struct process *)(uintptr_t)tasks->processes.entries[i].value);
+    VEC_EACH (process, &tasks->spare) {
+        code_space_clear(&(*process)->space);
+        free(*process);
+    }
+    VEC_FREE(&tasks->spare);
+    int_map_free(&tasks->threads);
+    int_map_free(&tasks->processes);
+    mapped_files_free(&tasks->files);
+    jit_files_free(&tasks->jit);
+    unwind_module_free(tasks->vdso);
+}

@@ -1,0 +1,87 @@
+/* With no kernel to report mappings, a process sends the loader's list of files ahead of its first sample,
+ * and whenever that changes. Other code, such as a JIT's, is looked up in /proc. */
+#include "launcher/sampler/timer_source.h"
+
+#include "common/base/clock.h"
+#include "common/base/text.h"
+
+enum { MAX_FILES = 4096 };
+#define MAX_WEIGHT_NS (3600 * NS_PER_SECOND)
+
+/* The path as the kernel would give it, for the caller to free. */
+static char *resolve(const char *name, const char *cwd)
+{
+    if (text_starts_with(name, "linux-vdso") || text_starts_with(name, "linux-gate"))
+        return xstrdup("[vdso]");
+    char *path = name[0] == '/' || !cwd ? xstrdup(name) : xformat("%s/%s", cwd, name);
+    char *real = realpath(path, NULL);
+    if (!real)
+        return path;
+    free(path);
+    return real;
+}
+
+static void deliver_files(struct tasks *tasks, uint32_t pid, const wire_value *body)
+{
+    tasks_exec(tasks, pid);
+    char *cwd = wire_string(body, "cwd");
+    const wire_value *files = wire_get(body, "files");
+    for (size_t i = 0; i < wire_count(files) && i < MAX_FILES; i++) {
+        struct mapping mapping = {.pid = pid, .t = wire_u64(body, "t", 0)};
+        char *name = i ? wire_as_string(wire_at(wire_at(files, i), 0)) : wire_string(body, "executable");
+        if (name && wire_as_u64(wire_at(wire_at(files, i), 1), &mapping.start)) {
+            char *path = resolve(name, cwd);
+            mapping.path = path;
+            mapping.inode = i ? 0 : wire_u64(body, "inode", 0);
+            tasks_map(tasks, &mapping);
+            free(path);
+        }
+        free(name);
+    }
+    free(cwd);
+}
+
+static bool read_registers(const wire_value *context, struct registers *registers)
+{
+    size_t size = 0;
+    const char *words = wire_as_bytes(context, &size);
+    for (size_t i = 0; i < this_machine.register_count; i++) {
+        size_t offset = this_machine.context_word[i] * sizeof(uint64_t);
+        if (!words || offset + sizeof(uint64_t) > size)
+            return false;
+        memcpy(&registers->of[i], words + offset, sizeof(uint64_t));
+    }
+    return true;
+}
+
+static void deliver_sample(struct collector *collector, uint32_t pid, const wire_value *body)
+{
+    struct snapshot user = {0};
+    struct raw_sample sample = {.t = wire_u64(body, "t", 0),
+                                .weight = wire_u64(body, "weight", 0),
+                                .pid = pid,
+                                .tid = (uint32_t)wire_u64(body, "tid", 0),
+                                .user = &user};
+    if (!read_registers(wire_get(body, "context"), &user.registers) || sample.weight > MAX_WEIGHT_NS) {
+        collector_count_lost(collector, 1);
+        return;
+    }
+    user.stack = wire_as_bytes(wire_get(body, "stack"), &user.stack_bytes);
+    char *name = wire_string(body, "name");
+    if (name)
+        tasks_rename(collector_tasks(collector), pid, sample.tid, name);
+    free(name);
+    collector_add(collector, &sample);
+}
+
+bool timer_source_deliver(struct collector *collector, const char *type, const wire_value *body)
+{
+    uint32_t pid = (uint32_t)wire_u64(body, "pid", 0);
+    if (text_equal(type, "timer_files"))
+        deliver_files(collector_tasks(collector), pid, body);
+    else if (text_equal(type, "timer_sample"))
+        deliver_sample(collector, pid, body);
+    else
+        return false;
+    return true;
+}

@@ -2,7 +2,12 @@ assay_library(assay_names names assay_base dep::iberty)
 
 assay_library(assay_recording recording assay_wire assay_base dep::jansson)
 
-assay_library(assay_render render assay_recording assay_base dep::jansson)
+assay_library(assay_disasm disasm assay_base dep::capstone)
 
-assay_library(assay_cli cli assay_render assay_recording assay_wire assay_base dep::jansson)
+assay_library(assay_profile profile assay_disasm assay_names assay_recording assay_samples assay_elf assay_wire
+              assay_base dep::dw dep::jansson dep::zstd dep::zlib ${CMAKE_DL_LIBS})
+
+assay_library(assay_render render assay_profile dep::zlib assay_recording assay_base dep::jansson)
+
+assay_library(assay_cli cli assay_render assay_profile assay_recording assay_wire assay_base dep::jansson)
 assay_program(assay-analyze ${ASSAY_LIBEXEC} cli/main.c assay_cli assay_base dep::jansson)

@@ -10,6 +10,16 @@ struct symbols;
 NEVER_NULL struct symbols *symbols_new(void);
 void symbols_free(struct symbols *symbols);
 
+/* More places to look for an object's file, beside its recorded path. All of it is borrowed. */
+struct binary_search {
+    const char *sysroot;  /* or NULL: a folder that stands for the root of the recorded machine */
+    const char *binaries; /* or NULL: a folder of files under any names */
+    VEC(int) held_fds;    /* files that may have been deleted or replaced since */
+};
+
+/* For sealing; it must come before any lookup. */
+void symbols_search_also(struct symbols *symbols, const struct binary_search *search);
+
 struct code_section {
     const char *name;
     uint64_t size_bytes; /* in memory: only sections that are loaded are listed */
@@ -30,11 +40,13 @@ struct code_function {
     const char *name;     /* demangled; overloads and template instances differ */
     const char *identity; /* the same from build to build; the parts of a split function share one */
     uint64_t link_addr, size_bytes;
-    bool nameless; /* only its bounds are known: `name` is made from its address, and matches no other build */
+    bool
+        nameless; /* only its bounds are known: `name` is made from its address, and matches no other build */
 };
 
 struct code_functions {
     const char *reason;            /* NULL, or why nothing is known */
+    const char *compiler;          /* with its options where DWARF has them, or NULL */
     VEC(struct code_function) all; /* by address, without overlaps */
 };
 

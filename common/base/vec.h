@@ -32,6 +32,20 @@ NEVER_NULL void *vec_reserve(void *items, size_t *capacity, size_t needed, size_
             qsort((vec)->items, (vec)->count, sizeof *(vec)->items, (compare));                              \
     } while (0)
 
+/* In a vector sorted by the member `key`, how many items have a key of at most `limit`. */
+#define VEC_COUNT_UP_TO(vec, key, limit)                                                                     \
+    ({                                                                                                       \
+        size_t vec_low_ = 0, vec_high_ = (vec)->count;                                                       \
+        while (vec_low_ < vec_high_) {                                                                       \
+            size_t vec_middle_ = vec_low_ + (vec_high_ - vec_low_) / 2;                                      \
+            if ((vec)->items[vec_middle_].key <= (limit))                                                    \
+                vec_low_ = vec_middle_ + 1;                                                                  \
+            else                                                                                             \
+                vec_high_ = vec_middle_;                                                                     \
+        }                                                                                                    \
+        vec_low_;                                                                                            \
+    })
+
 #define VEC_FREE(vec) (free((vec)->items), (vec)->items = NULL, (vec)->count = (vec)->capacity = 0)
 
 /* -1, 0 or 1, for comparison functions. */

@@ -1,0 +1,190 @@
+/* Disassembles a function's listing, and puts its samples and its source lines among the instructions. */
+#include "analyzer/profile/annotation.h"
+
+#include "analyzer/disasm/disasm.h"
+#include "analyzer/profile/origin.h"
+#include "analyzer/profile/source.h"
+#include "common/base/text.h"
+
+struct sampled_addr {
+    uint64_t addr;
+    struct tally self;
+};
+typedef VEC(struct sampled_addr) sampled_list;
+
+static int addr_order(const void *a, const void *b)
+{
+    const struct sampled_addr *x = a, *y = b;
+    return ORDER(x->addr, y->addr);
+}
+
+static sampled_list samples_within(const struct profile *profile, uint32_t function,
+                                   const struct listing *listing)
+{
+    sampled_list sampled = {0};
+    VEC_EACH (location, &profile->locations)
+        if (location->self.samples && profile->frames.items[location->first_frame].function == function &&
+            location->addr - listing->link_addr < listing->bytes.size)
+            VEC_PUSH(&sampled, {location->addr, location->self});
+    VEC_SORT(&sampled, addr_order);
+    return sampled;
+}
+
+static const char *instruction_text(struct annotation *annotation, struct symbols *symbols,
+                                    const struct listing *listing, const struct instruction *instruction)
+{
+    const struct symbol *target = symbol_list_find(&listing->targets, instruction->target);
+    const char *operands = target ? store_name(symbols, target, "").name : instruction->operands;
+    char *text =
+        *operands ? xformat("%-7s %s", instruction->mnemonic, operands) : xstrdup(instruction->mnemonic);
+    const char *kept = string_pool_intern(&annotation->texts, text);
+    free(text);
+    return kept;
+}
+
+static void add_rows(struct annotation *annotation, const struct profile *profile, uint32_t function,
+                     const struct listing *listing, struct disassembler *code)
+{
+    sampled_list sampled = samples_within(profile, function, listing);
+    size_t next_sampled = 0, next_line = 0, source_row = 0;
+    struct line_row line = {0};
+    for (struct instruction step; disassembler_next(code, &step);) {
+        while (next_line < listing->lines.count && listing->lines.items[next_line].link_addr <= step.addr) {
+            line = listing->lines.items[next_line++];
+            source_row = annotation->rows.count;
+            if (line.file)
+                VEC_PUSH(&annotation->rows, {ANNOTATION_SOURCE, line.text, line.file, line.line});
+        }
+        struct annotation_row row = {ANNOTATION_INSTRUCTION,
+                                     instruction_text(annotation, profile->origin->symbols, listing, &step),
+                                     line.file, line.line, step.addr};
+        while (next_sampled < sampled.count && sampled.items[next_sampled].addr < step.addr + step.size_bytes)
+            tally_add(&row.self, sampled.items[next_sampled++].self);
+        if (line.file)
+            tally_add(&annotation->rows.items[source_row].self, row.self);
+        VEC_PUSH(&annotation->rows, row);
+    }
+    VEC_FREE(&sampled);
+}
+
+static void check_sources(struct annotation *annotation, const struct listing *listing)
+{
+    static const char *const remarks[SOURCE_STATES] = {
+        [SOURCE_MISSING] = "could not be read",
+        [SOURCE_NEWER] = "changed after the program was built, so its lines may not match",
+    };
+    VEC_EACH (source, &listing->sources) {
+        if (remarks[source->state])
+            VEC_PUSH(&annotation->notes, xformat("%s %s", source->path, remarks[source->state]));
+        if (source_has_changed(source))
+            VEC_PUSH(&annotation->warnings,
+                     xformat("%s has changed since sealing; its lines are shown as they were", source->path));
+    }
+}
+
+static void annotate_listing(struct annotation *annotation, const struct profile *profile, uint32_t function,
+                             const struct listing *listing)
+{
+    struct error err;
+    struct disassembler *code = disassembler_new(listing->machine, listing->bytes.data, listing->bytes.size,
+                                                 listing->link_addr, &err);
+    if (code) {
+        add_rows(annotation, profile, function, listing, code);
+        check_sources(annotation, listing);
+    } else {
+        annotation->reason = string_pool_intern(&annotation->texts, err.message);
+    }
+    disassembler_free(code);
+}
+
+static void annotate_method(struct annotation *annotation, const struct profile *profile, uint32_t function,
+                            const struct jit_method *method)
+{
+    struct listing listing = {.link_addr = method->symbol.link_addr, .machine = method->machine};
+    buffer_append(&listing.bytes, method->code, method->code_bytes);
+    annotate_listing(annotation, profile, function, &listing);
+    buffer_free(&listing.bytes);
+    struct tally shown = {0};
+    VEC_EACH (row, &annotation->rows)
+        tally_add(&shown, row->self);
+    if (shown.samples < profile->functions.items[function].self.samples)
+        VEC_PUSH(&annotation->notes,
+                 xstrdup("it was compiled more than once, and this is the last of its code"));
+}
+
+static const char *why_no_code(const struct profile_function *function)
+{
+    static const char *const reasons[] = {
+        [CODE_NATIVE] = "its code is in no file, or its bounds are not known",
+        [CODE_KERNEL] = "the kernel's code is not recorded",
+        [CODE_JIT] = "its runtime did not write out its code",
+        [CODE_UNKNOWN] = "it is not a function",
+    };
+    return function->inlined ? "it was inlined; annotate one of its callers" : reasons[function->kind];
+}
+
+struct annotation annotation_build(const struct profile *profile, uint32_t function)
+{
+    struct annotation annotation = {0};
+    const struct function_origin *origin = &profile->origin->functions.items[function];
+    bool in_file = origin->known && origin->symbol.size_bytes;
+    const struct listing *listing = in_file ? known_listing(origin->known, &origin->symbol) : NULL;
+    if (listing && listing->bytes.size)
+        annotate_listing(&annotation, profile, function, listing);
+    else if (origin->method && origin->method->code)
+        annotate_method(&annotation, profile, function, origin->method);
+    else if (in_file && !listing)
+        annotation.reason = known_missing(origin->known);
+    else
+        annotation.reason = why_no_code(&profile->functions.items[function]);
+    return annotation;
+}
+
+/* Marks the rows to keep. */
+static bool *choose_rows(const struct annotation *annotation, const struct profile *profile, double min_share,
+                         size_t context_rows)
+{
+    double hottest = 0;
+    VEC_EACH (row, &annotation->rows)
+        if (row->kind == ANNOTATION_INSTRUCTION && profile_share(profile, row->self) > hottest)
+            hottest = profile_share(profile, row->self);
+    double threshold = hottest < min_share ? hottest : min_share;
+    size_t count = annotation->rows.count, marked = 0;
+    bool *keep = xcalloc(count, sizeof *keep);
+    for (size_t i = 0; i < count; i++) {
+        const struct annotation_row *row = &annotation->rows.items[i];
+        if (row->kind != ANNOTATION_INSTRUCTION || profile_share(profile, row->self) < threshold)
+            continue;
+        if (i > context_rows && marked < i - context_rows)
+            marked = i - context_rows;
+        for (; marked < count && (marked <= i || marked - i <= context_rows); marked++)
+            keep[marked] = true;
+    }
+    return keep;
+}
+
+void annotation_trim(struct annotation *annotation, const struct profile *profile, double min_share,
+                     size_t context_rows)
+{
+    bool *keep = choose_rows(annotation, profile, min_share, context_rows);
+    struct annotation_row *rows = annotation->rows.items;
+    size_t kept = 0;
+    for (size_t i = 0; i < annotation->rows.count; i++) {
+        struct annotation_row row = rows[i];
+        if (keep[i] || i == 0 || keep[i - 1])
+            rows[kept++] = keep[i] ? row : (struct annotation_row){ANNOTATION_SKIPPED};
+        rows[kept - 1].skipped += !keep[i];
+        if (!keep[i] && row.kind == ANNOTATION_INSTRUCTION)
+            tally_add(&rows[kept - 1].self, row.self);
+    }
+    annotation->rows.count = kept;
+    free(keep);
+}
+
+void annotation_free(struct annotation *annotation)
+{
+    VEC_FREE(&annotation->rows);
+    string_list_free(&annotation->notes);
+    string_list_free(&annotation->warnings);
+    string_pool_free(&annotation->texts);
+}

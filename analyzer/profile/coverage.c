@@ -1,0 +1,104 @@
+/* Measures hot and cold code, in whole functions. */
+#include "analyzer/profile/coverage.h"
+
+#include "analyzer/profile/origin.h"
+#include "common/base/text.h"
+
+/* The kernel's code is not the benchmark's, so its samples count on neither side. */
+static struct hot_code measure_hot(const struct profile *profile, unsigned percent)
+{
+    double wanted = 0, taken = 0;
+    VEC_EACH (function, &profile->functions)
+        if (function->kind != CODE_KERNEL)
+            wanted += (double)function->self.weight * percent;
+    struct hot_code hot = {percent};
+    VEC_EACH (index, &profile->hottest) {
+        const struct profile_function *function = &profile->functions.items[*index];
+        if (taken >= wanted || !function->self.weight)
+            break;
+        if (function->kind == CODE_KERNEL || function->size_bytes == UNMEASURED)
+            continue;
+        taken += (double)function->self.weight * 100;
+        hot.size_bytes += function->size_bytes;
+        hot.functions++;
+    }
+    if (taken < wanted || !hot.functions)
+        hot.size_bytes = UNMEASURED;
+    return hot;
+}
+
+struct cold_search {
+    struct coverage *coverage;
+    size_t limit;
+    struct string_pool sampled; /* of (object, address) */
+    struct int_map visited;     /* objects */
+};
+
+static bool would_be_listed(const struct cold_search *search, uint64_t size_bytes)
+{
+    size_t count = search->coverage->cold.count;
+    return count < search->limit ||
+           (count && size_bytes > search->coverage->cold.items[count - 1].size_bytes);
+}
+
+static void list_cold(struct cold_search *search, struct cold_function function)
+{
+    struct coverage *coverage = search->coverage;
+    if (coverage->cold.count < search->limit)
+        VEC_PUSH(&coverage->cold, function);
+    size_t at = coverage->cold.count - 1;
+    for (; at && coverage->cold.items[at - 1].size_bytes < function.size_bytes; at--)
+        coverage->cold.items[at] = coverage->cold.items[at - 1];
+    coverage->cold.items[at] = function;
+}
+
+static void search_object(struct cold_search *search, struct symbols *symbols, const struct run *run,
+                          const struct object *object)
+{
+    struct known_object *known = store_object(symbols, run, object);
+    const symbol_list *functions =
+        (*int_map_slot(&search->visited, (uintptr_t)known))++ ? NULL : known_functions(known);
+    if (!functions)
+        return;
+    struct coverage *coverage = search->coverage;
+    const char *base_name = path_base_name(object->path);
+    if (coverage->size_bytes == UNMEASURED)
+        coverage->size_bytes = coverage->cold_bytes = 0;
+    VEC_EACH (function, functions) {
+        coverage->size_bytes += function->size_bytes;
+        uint64_t key[] = {(uintptr_t)known, function->link_addr};
+        if (string_pool_find(&search->sampled, key, sizeof key) != STRING_POOL_MISSING)
+            continue;
+        coverage->cold_bytes += function->size_bytes;
+        coverage->cold_count++;
+        if (would_be_listed(search, function->size_bytes))
+            list_cold(search, (struct cold_function){store_name(symbols, function, base_name).name, base_name,
+                                                     function->size_bytes});
+    }
+}
+
+struct coverage coverage_measure(const struct profile *profile, size_t cold_limit)
+{
+    struct coverage coverage = {{measure_hot(profile, 90), measure_hot(profile, 99)}, UNMEASURED, UNMEASURED};
+    struct cold_search search = {&coverage, cold_limit};
+    VEC_EACH (origin, &profile->origin->functions) {
+        uint64_t key[] = {(uintptr_t)origin->known, origin->symbol.link_addr};
+        if (origin->symbol.size_bytes)
+            string_pool_add(&search.sampled, key, sizeof key);
+    }
+    VEC_EACH (origin, &profile->origin->runs) {
+        object_list objects = {0};
+        benchmark_objects((*origin)->samples.run, &objects);
+        VEC_EACH (object, &objects)
+            search_object(&search, profile->origin->symbols, (*origin)->samples.run, *object);
+        VEC_FREE(&objects);
+    }
+    string_pool_free(&search.sampled);
+    int_map_free(&search.visited);
+    return coverage;
+}
+
+void coverage_free(struct coverage *coverage)
+{
+    VEC_FREE(&coverage->cold);
+}

@@ -1,0 +1,37 @@
+/* A profile's samples in rows, hottest first: by function, line, object, thread, process or region,
+ * or by the callers or callees of some functions. */
+#pragma once
+
+#include "analyzer/profile/call_tree.h"
+
+struct ranking_row {
+    const char *name;
+    struct tally self, total;
+    /* What the row is of. Each is NULL, 0 or UNMEASURED where it does not apply. */
+    const struct profile_function *function;
+    const char *object, *file;
+    uint32_t line, pid, tid;
+    uint64_t size_bytes;
+};
+
+struct ranking {
+    VEC(struct ranking_row) rows;
+};
+
+/* With `innermost`, an inlined function has its own samples, and not the function that holds it. */
+struct ranking rank_functions(const struct profile *profile, bool innermost);
+struct ranking rank_lines(const struct profile *profile);
+struct ranking rank_objects(const struct profile *profile);
+struct ranking rank_threads(const struct profile *profile);
+struct ranking rank_processes(const struct profile *profile);
+struct ranking rank_regions(const struct profile *profile);
+
+/* Appends the functions that a user means by `name`, hottest first: those of exactly that name, or else
+ * those of that name less parameters or suffix, or else those whose name contains it. */
+void find_functions(const struct profile *profile, const char *name, function_list *found);
+
+/* A row's `total` is what passed through the call, and its `self` the part that ended in the callee. */
+struct ranking rank_callers(const struct profile *profile, const function_list *functions);
+struct ranking rank_callees(const struct profile *profile, const function_list *functions);
+
+void ranking_free(struct ranking *ranking);

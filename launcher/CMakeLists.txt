@@ -1,4 +1,7 @@
-assay_program(assay bin main.c assay_base)
+assay_library(assay_perf perf assay_wire assay_base dep::pfm)
+assay_library(assay_run run assay_perf assay_wire assay_base dep::msgpack)
+
+assay_program(assay bin main.c assay_run assay_base)
 assay_link_statically(assay)
 
 assay_library(assay_driver driver assay_wire assay_base dep::msgpack)

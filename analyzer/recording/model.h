@@ -14,6 +14,7 @@ struct object {
     char *path;
     char *build_id; /* hex, or NULL */
     uint64_t size_bytes, mtime_ns;
+    bool setuid;
 };
 
 struct counter {
@@ -51,7 +52,8 @@ struct process {
 
 struct region {
     char *name;
-    uint64_t count, wall_ns;
+    uint64_t count, wall_ns, first_t;
+    uint64_t unmatched; /* begun and never ended, or the reverse */
     counter_list counters;
     json_t *unavailable; /* or NULL */
 };
@@ -93,9 +95,20 @@ const struct object *run_object(const struct run *run, uint64_t id);
 /* The selected process that used the most CPU time, or NULL: the one that a run is "of". */
 const struct process *run_main_process(const struct run *run);
 
+/* User and system time together, or UNMEASURED. */
+uint64_t usage_cpu_ns(const struct usage *usage);
+
+/* Why `key` was not measured, or NULL. `unavailable` may be NULL. */
+const char *unavailable_reason(const json_t *unavailable, const char *key);
+
 /* The named counter, or NULL. */
 const struct counter *counter_find(const counter_list *counters, const char *name);
+
+/* Whether this release can read the run that a `run` record opens. */
+MUST_CHECK bool run_header_check(const wire_value *header, struct error *err);
 
 /* Builds a run from its records, of which the first must be its `run` record. It borrows `bytes`. */
 struct run *run_parse(const char *bytes, size_t size, struct error *err);
 void run_free(struct run *run);
+void region_clear(struct region *region);
+void counter_list_free(counter_list *counters);

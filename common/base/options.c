@@ -106,8 +106,7 @@ enum options_result options_parse(const struct command_spec *command, int argc, 
             return OPTIONS_WRONG;
         }
     }
-    VEC_PUSH(&operands->words, NULL);
-    operands->words.count--;
+    string_list_terminate(&operands->words);
     return OPTIONS_OK;
 }
 

@@ -19,6 +19,12 @@ void string_list_free(string_list *list)
     VEC_FREE(list);
 }
 
+void string_list_terminate(string_list *list)
+{
+    VEC_PUSH(list, NULL);
+    list->count--;
+}
+
 int string_order(const void *a, const void *b)
 {
     return strcmp(*(char *const *)a, *(char *const *)b);

@@ -57,5 +57,8 @@ typedef VEC(char *) string_list;
 /* Frees the list and every string in it. */
 void string_list_free(string_list *list);
 
+/* Puts a NULL after the last string, without counting it, as exec wants. */
+void string_list_terminate(string_list *list);
+
 /* A qsort comparison of two `char *`. */
 int string_order(const void *a, const void *b);

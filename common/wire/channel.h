@@ -40,7 +40,7 @@ enum {
 /* Regions are summed here, not in the process, so that a crash loses none. */
 struct channel_region {
     _Atomic uint64_t hash; /* of the name; 0 while the entry is free */
-    _Atomic uint64_t first_t, count, wall_ns, unmatched;
+    _Atomic uint64_t first_t, count, wall_ns, unmatched, spans_lost;
     char name[CHANNEL_REGION_NAME_BYTES];
     struct {
         _Atomic uint64_t raw, enabled_ns, running_ns, failures;
@@ -50,7 +50,7 @@ struct channel_region {
 struct channel_memory {
     struct channel_settings settings;
     _Atomic uint64_t lost, regions_refused;
-    _Atomic bool regions_used;
+    _Atomic uint32_t regions_used;
     /* Bytes ever reserved by shims, and ever consumed by the launcher. */
     _Alignas(64) _Atomic uint64_t head;
     _Alignas(64) _Atomic uint64_t tail;

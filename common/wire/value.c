@@ -86,8 +86,7 @@ void wire_as_strings(const wire_value *array, string_list *strings)
         if (text)
             VEC_PUSH(strings, text);
     }
-    VEC_PUSH(strings, NULL);
-    strings->count--;
+    string_list_terminate(strings);
 }
 
 uint64_t wire_u64(const wire_value *map, const char *key, uint64_t fallback)

@@ -28,3 +28,6 @@ const struct perf_event_attr *counter_set_attr(const struct counter_set *set, si
 
 /* Packs every reading as the `values` of a `counters` record. */
 void counter_set_pack(const struct counter_set *set, struct packer *p);
+
+/* Opens the named event once. Returns false, with the reason, if it cannot be counted here. */
+MUST_CHECK bool counter_try(const char *name, bool *user_only, struct error *err);

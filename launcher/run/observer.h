@@ -22,7 +22,7 @@ struct observer {
     /* A shim sent a record, which is untrusted. Returns true to keep it out of the recording. */
     bool (*message)(void *state, const char *type, const wire_value *body);
 
-    /* A child or tracee stopped. Returns true if the observer caused that, and has dealt with it. */
+    /* wait reported a child or tracee. Returns true if that is the observer's own affair, now dealt with. */
     bool (*stopped)(void *state, pid_t pid, int status);
 
     /* The command has ended and the shims' last records are in. Writes what is left, and frees the state. */

@@ -2,6 +2,9 @@
 #pragma once
 
 #include "common/base/options.h"
+#include "common/base/selection.h"
+#include "common/wire/channel.h"
+#include "launcher/perf/events.h"
 
 /* Strings are borrowed from argv; NULL and 0 mean that the option was not given. */
 struct run_options {
@@ -23,3 +26,14 @@ extern const struct option_spec run_option_specs[];
 
 /* Checks what can be checked without running anything. */
 MUST_CHECK bool run_options_check(const struct run_options *options, struct error *err);
+
+/* Each appends what the options ask for. */
+MUST_CHECK bool run_options_events(const struct run_options *options, event_list *events, struct error *err);
+MUST_CHECK bool run_options_selection(const struct run_options *options, struct selection *selection,
+                                      struct error *err);
+
+const string_list *run_options_patterns(const struct run_options *options, enum selection_rule rule);
+
+/* For options that passed the check. The rate is 0 without --profile. */
+enum gc_mode run_options_gc_mode(const struct run_options *options);
+unsigned run_options_profile_hz(const struct run_options *options);

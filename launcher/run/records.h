@@ -12,3 +12,6 @@ void records_open_run(struct wire_writer *writer, const struct run_options *opti
 /* Writes `end`. `status` is as from wait, or -1 if there is no command of which to have one. */
 void records_close_run(struct wire_writer *writer, uint64_t t, int status, bool timed_out,
                        const struct usage *usage);
+
+/* Writes `lost`, unless the count is 0. */
+void records_lost(struct wire_writer *writer, const char *source, uint64_t count);

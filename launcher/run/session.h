@@ -1,12 +1,14 @@
 /* One recorded run, from opening the output to the command's end. */
 #pragma once
 
+#include "common/base/selection.h"
 #include "common/wire/channel.h"
 #include "common/wire/usage.h"
 #include "common/wire/writer.h"
 #include "launcher/perf/events.h"
 #include "launcher/run/observer.h"
 #include "launcher/run/options.h"
+#include "launcher/run/tree.h"
 
 #include <poll.h>
 
@@ -24,11 +26,14 @@ struct session {
     char *const *command;
     char *program; /* the file that command[0] names */
     event_list events;
+    struct counter_set *counters; /* of the whole tree, or only a trial if some processes are selected */
     struct wire_writer writer;
     struct object_table *objects;
     struct channel_memory *shared; /* NULL if there is no shim */
     pid_t child;                   /* 0 until it exists */
-    bool hold_child;               /* set it to be told of the child before it executes anything */
+    const struct outcome *outcome; /* filled in before `finish` */
+    bool has_kernel_tree;
+    bool hold_child; /* set it to be told of the child before it executes anything */
 
     /* The rest is the session's own. */
     string_list environment;
@@ -40,11 +45,10 @@ struct session {
         void *state;
     })
     observers;
-    struct selection *selection;
-    struct process_tree *tree;
+    struct selection selection;
+    struct process_tree tree;
+    struct roster *roster;
     int log_fd;
-    const char *output_name;
-    bool warned;
 };
 
 /* The command's environment. A NULL value removes the variable. */
@@ -54,6 +58,17 @@ void session_setenv(struct session *session, const char *name, const char *value
 /* Wakes the run loop, and so every observer's `poll`, whenever `fd` is readable. */
 void session_watch(struct session *session, int fd);
 void session_unwatch(struct session *session, int fd);
+/* Whether it was readable when the loop last woke. */
+bool session_is_ready(const struct session *session, int fd);
+
+/* Whether a live process counts as the benchmark. */
+bool session_selects(const struct session *session, pid_t pid);
+
+/* Gives each observer its turn. */
+void session_poll(struct session *session);
+
+/* Frees everything, and removes the private folder. */
+void session_free(struct session *session);
 
 /* Records why `key` is missing from the run. */
 PRINTF_LIKE(3) void session_unavailable(struct session *session, const char *key, const char *format, ...);

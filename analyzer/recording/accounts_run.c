@@ -1,0 +1,182 @@
+/* The run's totals: the launcher's for the whole tree, or sums over the selected processes. */
+#include "analyzer/recording/accounts.h"
+
+#include "analyzer/recording/fields.h"
+#include "common/base/selection.h"
+#include "common/base/text.h"
+
+#include <sys/param.h>
+
+static bool has_selection(const struct run *run)
+{
+    for (int rule = 0; rule < SELECTION_RULES; rule++)
+        if (json_array_size(json_object_get(run->options, selection_keys[rule])))
+            return true;
+    return false;
+}
+
+void accounts_select(struct run *run)
+{
+    struct selection selection = {0};
+    for (int rule = 0; rule < SELECTION_RULES; rule++) {
+        const json_t *sources = json_object_get(run->options, selection_keys[rule]);
+        for (size_t i = 0; i < json_array_size(sources); i++) {
+            const char *source = json_string_value(json_array_get(sources, i));
+            struct error err;
+            if (source && !selection_add(&selection, rule, source, &err))
+                unavailable_note(&run->unavailable, "selection", err.message);
+        }
+    }
+    VEC_EACH (each, &run->processes)
+        (*each)->selected =
+            selection_includes(&selection, (*each)->exe ? (*each)->exe->path : NULL, &(*each)->argv);
+    selection_free(&selection);
+}
+
+/* Sums the selected processes. A field that any of them lacks is noted in `gaps`, by that process. */
+static struct usage sum_usage(const struct run *run, const struct process *gaps[USAGE_FIELDS])
+{
+    struct usage sum = usage_unmeasured();
+    VEC_EACH (each, &run->processes) {
+        if (!(*each)->selected)
+            continue;
+        usage_add(&sum, &(*each)->usage);
+        for (int field = 0; field < USAGE_FIELDS; field++)
+            if ((*each)->usage.of[field] == UNMEASURED)
+                gaps[field] = *each;
+    }
+    return sum;
+}
+
+static void note_gap(struct run *run, const char *key, const struct process *lacking)
+{
+    const char *cause = lacking ? unavailable_reason(lacking->unavailable, key) : NULL;
+    char *reason = lacking ? xformat("it is unknown for %s (pid %u): %s", lacking->name, lacking->pid,
+                                     cause ? cause : "no shim announced it, so it got no counters")
+                           : xstrdup("no process was selected");
+    unavailable_note(&run->unavailable, key, reason);
+    free(reason);
+}
+
+static void total_selected_counter(struct run *run, struct counter *total)
+{
+    const struct process *lacking = NULL;
+    size_t counted = 0;
+    *total = (struct counter){total->name, 0, 1};
+    VEC_EACH (each, &run->processes) {
+        const struct counter *part = counter_find(&(*each)->counters, total->name);
+        if (!(*each)->selected)
+            continue;
+        if (!part || part->value == UNMEASURED) {
+            lacking = *each;
+            continue;
+        }
+        counted++;
+        total->value += part->value;
+        total->running_share = MIN(total->running_share, part->running_share);
+        total->user_only |= part->user_only;
+    }
+    /* The launcher's own trial of the event never ran, and says so. */
+    json_object_del(run->unavailable, total->name);
+    if (counted && !lacking)
+        return;
+    total->value = UNMEASURED;
+    if (lacking && !counted && unavailable_reason(lacking->unavailable, total->name))
+        unavailable_note(&run->unavailable, total->name,
+                         unavailable_reason(lacking->unavailable, total->name));
+    note_gap(run, total->name, lacking);
+}
+
+static void total_selected(struct run *run)
+{
+    const struct process *gaps[USAGE_FIELDS] = {0};
+    run->usage = sum_usage(run, gaps);
+    for (int field = 0; field < USAGE_FIELDS; field++) {
+        if (gaps[field] || run->usage.of[field] == UNMEASURED) {
+            run->usage.of[field] = UNMEASURED;
+            note_gap(run, usage_key(field), gaps[field]);
+        }
+    }
+    VEC_EACH (counter, &run->counters)
+        total_selected_counter(run, counter);
+}
+
+static void total_whole_tree(struct run *run, const struct timeline *timeline)
+{
+    const struct process *gaps[USAGE_FIELDS] = {0};
+    struct usage sum = sum_usage(run, gaps);
+    /* wait's peak is never below the launcher's own size, which the command inherits. */
+    uint64_t *peak = &run->usage.of[USAGE_MAX_RSS_BYTES];
+    if (run->processes.count && !gaps[USAGE_MAX_RSS_BYTES] && *peak != UNMEASURED &&
+        *peak - *peak / 16 <= timeline->histories.items[0].rss_floor_bytes)
+        *peak = sum.of[USAGE_MAX_RSS_BYTES];
+    /* The kernel charges nobody for the children of a process that ignores SIGCHLD. */
+    for (int field = 0; field < USAGE_FIELDS; field++)
+        if (sum.of[field] != UNMEASURED && run->usage.of[field] < sum.of[field])
+            run->usage.of[field] = sum.of[field];
+}
+
+static void drop_counters(counter_list *counters, json_t **unavailable, const char *reason)
+{
+    VEC_EACH (counter, counters) {
+        counter->value = UNMEASURED;
+        unavailable_note(unavailable, counter->name, reason);
+    }
+}
+
+/* The kernel detaches every counter from a process that gains privileges, and says nothing. */
+static void drop_detached_counters(struct run *run, const struct timeline *timeline)
+{
+    VEC_EACH (each, &run->processes) {
+        struct process *process = *each;
+        if (!process->selected || !process->exe || !process->exe->setuid ||
+            !timeline->histories.items[process->index].exec_unseen)
+            continue;
+        char *reason = xformat("the kernel stopped counting at the setuid program %s", process->name);
+        drop_counters(&process->counters, &process->unavailable, reason);
+        drop_counters(&run->counters, &run->unavailable, reason);
+        free(reason);
+    }
+}
+
+/* Without privileges the counter would read 0, but rusage has the same figure. */
+static void fill_context_switches(counter_list *counters, const struct usage *usage, json_t *unavailable)
+{
+    uint64_t voluntary = usage->of[USAGE_VOLUNTARY_SWITCHES];
+    uint64_t involuntary = usage->of[USAGE_INVOLUNTARY_SWITCHES];
+    VEC_EACH (counter, counters) {
+        bool switches = text_equal(counter->name, "context-switches") || text_equal(counter->name, "cs");
+        if (switches && counter->value == UNMEASURED && voluntary != UNMEASURED &&
+            involuntary != UNMEASURED) {
+            counter->value = voluntary + involuntary;
+            json_object_del(unavailable, counter->name);
+        }
+    }
+}
+
+static void settle_tree_peak(struct run *run)
+{
+    size_t selected = 0;
+    VEC_EACH (process, &run->processes)
+        selected += (*process)->selected;
+    uint64_t largest = run->usage.of[USAGE_MAX_RSS_BYTES];
+    run->tree_rss_sampled = selected != 1 || largest == UNMEASURED;
+    if (!run->tree_rss_sampled ||
+        (run->tree_rss_bytes != UNMEASURED && largest != UNMEASURED && largest > run->tree_rss_bytes))
+        run->tree_rss_bytes = largest;
+    if (run->tree_rss_bytes == UNMEASURED)
+        unavailable_note(&run->unavailable, "tree_rss_bytes", "no sample was taken while its processes ran");
+}
+
+void accounts_settle_run(struct run *run, const struct timeline *timeline)
+{
+    if (has_selection(run))
+        total_selected(run);
+    else
+        total_whole_tree(run, timeline);
+    drop_detached_counters(run, timeline);
+    fill_context_switches(&run->counters, &run->usage, run->unavailable);
+    VEC_EACH (process, &run->processes)
+        fill_context_switches(&(*process)->counters, &(*process)->usage, (*process)->unavailable);
+    settle_tree_peak(run);
+}

@@ -1,0 +1,97 @@
+/* Opens perf events and explains why one would not open. */
+#include "launcher/perf/open.h"
+
+#include "common/base/file.h"
+#include "launcher/perf/events.h"
+#include "launcher/perf/sysfs.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { MOST_CPUS = 8192 };
+
+int perf_open(const struct perf_event_attr *attr, pid_t pid, int cpu, int group_fd, unsigned long flags)
+{
+    struct perf_event_attr sized = *attr;
+    sized.size = sizeof sized;
+    return (int)syscall(SYS_perf_event_open, &sized, pid, cpu, group_fd, flags | PERF_FLAG_FD_CLOEXEC);
+}
+
+int perf_paranoia(void)
+{
+    char text[16];
+    if (!file_read_short("/proc/sys/kernel/perf_event_paranoid", text, sizeof text))
+        return INT_MIN;
+    return (int)strtol(text, NULL, 10);
+}
+
+static void explain_refusal(const struct perf_event_attr *attr, pid_t pid, int error_number,
+                            struct error *why)
+{
+    int needed = pid == -1 ? 0 : attr->exclude_kernel ? 2 : 1;
+    int paranoia = perf_paranoia();
+    /* The kernel's own check gives EACCES; the filters of container engines give EPERM or ENOSYS. */
+    if (prctl(PR_GET_SECCOMP) > 0 && (error_number != EACCES || paranoia <= needed))
+        error_set(why, "perf_event_open is denied by a seccomp filter, as in most containers; "
+                       "with Docker, add --cap-add PERFMON");
+    else if (paranoia == INT_MIN)
+        error_set(why, "this kernel has no perf events (CONFIG_PERF_EVENTS)");
+    else if (paranoia > needed)
+        error_set(
+            why, "%s is not allowed to this user; it needs root, or 'sysctl kernel.perf_event_paranoid=%d'",
+            (const char *[]){"counting whole CPUs", "counting in the kernel", "perf_event_open"}[needed],
+            needed);
+    else
+        error_set(why, "perf_event_open is denied: %s", strerror(error_number));
+}
+
+struct error perf_open_failure(const struct perf_event_attr *attr, pid_t pid, int error_number)
+{
+    struct error why;
+    bool on_cpu =
+        attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE || attr->type == PERF_TYPE_RAW;
+    if (error_number == EACCES || error_number == EPERM || error_number == ENOSYS)
+        explain_refusal(attr, pid, error_number, &why);
+    else if (error_number == EMFILE || error_number == ENFILE)
+        error_set(&why, "no file descriptors were left; raise 'ulimit -n'");
+    else if (error_number == ESRCH)
+        error_set(&why, "the process ended before its counters were armed");
+    else if (on_cpu && !sysfs_has_core_pmu(SYSFS_ROOT))
+        error_set(&why, "this machine exposes no hardware counters");
+    else if (error_number == ENOENT || error_number == EOPNOTSUPP)
+        error_set(&why, "this machine cannot count it");
+    else if (error_number == EINVAL)
+        error_set(&why, "the kernel refused it: it may not count single processes, or not fit its group");
+    else
+        error_set(&why, "perf_event_open failed: %s", strerror(error_number));
+    return why;
+}
+
+bool cpu_list_parse(const char *text, cpu_list *cpus)
+{
+    for (char *end;; text = end + 1) {
+        long first = strtol(text, &end, 10);
+        long last = end != text && *end == '-' ? strtol(end + 1, &end, 10) : first;
+        if (end == text || first < 0 || last < first || last >= MOST_CPUS || cpus->count > MOST_CPUS)
+            return false;
+        for (long cpu = first; cpu <= last; cpu++)
+            VEC_PUSH(cpus, (int)cpu);
+        if (*end != ',')
+            return *end == '\0';
+    }
+}
+
+void cpu_list_online(cpu_list *cpus)
+{
+    char text[1024];
+    if (file_read_short(SYSFS_ROOT "/devices/system/cpu/online", text, sizeof text) &&
+        cpu_list_parse(text, cpus))
+        return;
+    cpus->count = 0;
+    for (int cpu = 0, count = (int)sysconf(_SC_NPROCESSORS_CONF); cpu < count; cpu++)
+        VEC_PUSH(cpus, cpu);
+}

@@ -1,0 +1,177 @@
+/* Reads PMU descriptions, as the kernel's sysfs-bus-event_source-devices pages specify them. */
+#include "launcher/perf/sysfs.h"
+
+#include "common/base/file.h"
+#include "common/base/text.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <limits.h>
+#include <unistd.h>
+
+#define DEVICES "%s/bus/event_source/devices"
+
+struct pmu {
+    const char *sysfs, *name;
+};
+
+static bool read_attribute(struct pmu pmu, const char *folder, const char *name, char *text, size_t capacity)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, DEVICES "/%s/%s%s", pmu.sysfs, pmu.name, folder, name);
+    return file_read_short(path, text, capacity);
+}
+
+/* Names with a dot are no PMU's events, but their units and scales. */
+static void list_folder(char *path, string_list *names)
+{
+    DIR *folder = opendir(path);
+    for (const struct dirent *entry; folder && (entry = readdir(folder));)
+        if (!strchr(entry->d_name, '.'))
+            VEC_PUSH(names, xstrdup(entry->d_name));
+    if (folder)
+        closedir(folder);
+    VEC_SORT(names, string_order);
+    free(path);
+}
+
+void sysfs_pmus(const char *sysfs, string_list *pmus)
+{
+    list_folder(xformat(DEVICES, sysfs), pmus);
+}
+
+void sysfs_pmu_events(const char *sysfs, const char *pmu, string_list *events)
+{
+    list_folder(xformat(DEVICES "/%s/events", sysfs, pmu), events);
+}
+
+bool sysfs_pmu_has_event(const char *sysfs, const char *pmu, const char *event)
+{
+    char text[8];
+    return read_attribute((struct pmu){sysfs, pmu}, "events/", event, text, sizeof text);
+}
+
+static bool read_type(struct pmu pmu, uint32_t *type)
+{
+    char text[16];
+    uint64_t number;
+    if (!read_attribute(pmu, "", "type", text, sizeof text) || !text_to_u64(text, &number))
+        return false;
+    *type = (uint32_t)number;
+    return true;
+}
+
+/* A core PMU is called "cpu", or lists its cores in a file called "cpus". */
+static size_t core_types(const char *sysfs, uint32_t types[EVENT_MAX_PARTS])
+{
+    if (read_type((struct pmu){sysfs, "cpu"}, types))
+        return 1;
+    string_list pmus = {0};
+    sysfs_pmus(sysfs, &pmus);
+    size_t count = 0;
+    VEC_EACH (name, &pmus) {
+        struct pmu pmu = {sysfs, *name};
+        char cpus[8];
+        bool plausible = text_starts_with(*name, "cpu") || text_starts_with(*name, "arm") ||
+                         text_starts_with(*name, "apple");
+        if (plausible && count < EVENT_MAX_PARTS && read_attribute(pmu, "", "cpus", cpus, sizeof cpus) &&
+            *cpus)
+            count += read_type(pmu, &types[count]);
+    }
+    string_list_free(&pmus);
+    return count;
+}
+
+size_t sysfs_hybrid_types(const char *sysfs, uint32_t types[EVENT_MAX_PARTS])
+{
+    size_t count = core_types(sysfs, types);
+    return count > 1 ? count : 0;
+}
+
+bool sysfs_has_core_pmu(const char *sysfs)
+{
+    uint32_t types[EVENT_MAX_PARTS];
+    return core_types(sysfs, types) > 0;
+}
+
+static __u64 *config_field(struct perf_event_attr *attr, const char *name)
+{
+    return text_equal(name, "config")    ? &attr->config
+           : text_equal(name, "config1") ? &attr->config1
+           : text_equal(name, "config2") ? &attr->config2
+                                         : NULL;
+}
+
+/* Spreads `value` over the bits that a format such as "config:0-7,32-35" names. False if it does not fit. */
+static bool deposit(struct perf_event_attr *attr, char *format, uint64_t value)
+{
+    __u64 *field = config_field(attr, strsep(&format, ":"));
+    for (char *range; field && (range = strsep(&format, ","));) {
+        unsigned long low = strtoul(range, &range, 10);
+        unsigned long high = *range == '-' ? strtoul(range + 1, NULL, 10) : low;
+        for (unsigned long bit = low; bit <= high && bit < 64; bit++, value >>= 1)
+            *field = (*field & ~(1ULL << bit)) | (value & 1) << bit;
+    }
+    return field && value == 0;
+}
+
+static bool encode_terms(struct pmu pmu, char *terms, bool may_name_event, struct perf_event_attr *attr,
+                         char **name, struct error *err)
+{
+    for (char *value_text; (value_text = strsep(&terms, ","));) {
+        const char *term = strsep(&value_text, "=");
+        char text[256];
+        uint64_t value = 1;
+        if (!*term || (value_text && text_equal(value_text, "?")))
+            continue;
+        if (value_text && text_equal(term, "name")) {
+            free(*name);
+            *name = xstrdup(value_text);
+        } else if (value_text && !text_to_u64(value_text, &value)) {
+            return fail(err, "the term '%s' needs a number, not '%s'", term, value_text);
+        } else if (config_field(attr, term)) {
+            *config_field(attr, term) = value;
+        } else if (read_attribute(pmu, "format/", term, text, sizeof text)) {
+            if (!deposit(attr, text, value))
+                return fail(err, "%s is too large for the term '%s' of %s", value_text ? value_text : "1",
+                            term, pmu.name);
+        } else if (may_name_event && !value_text && read_attribute(pmu, "events/", term, text, sizeof text)) {
+            if (!encode_terms(pmu, text, false, attr, name, err))
+                return false;
+        } else {
+            return fail(err, "the PMU '%s' has no term or event '%s'", pmu.name, term);
+        }
+    }
+    return true;
+}
+
+bool sysfs_encode(const char *sysfs, const char *pmu, const char *terms, struct perf_event_attr *attr,
+                  char **name, struct error *err)
+{
+    if (!read_type((struct pmu){sysfs, pmu}, &attr->type)) {
+        errno = ENODEV;
+        return fail(err, "this machine has no PMU called '%s'", pmu);
+    }
+    char *copy = xstrdup(terms);
+    bool ok = encode_terms((struct pmu){sysfs, pmu}, copy, true, attr, name, err);
+    free(copy);
+    errno = EINVAL;
+    return ok;
+}
+
+int sysfs_tracepoint(const char *sysfs, const char *system, const char *name, uint64_t *id)
+{
+    static const char *const mounts[] = {"kernel/tracing", "kernel/debug/tracing"};
+    for (size_t i = 0; i < COUNT_OF(mounts); i++) {
+        char path[PATH_MAX];
+        char text[32];
+        snprintf(path, sizeof path, "%s/%s/events", sysfs, mounts[i]);
+        if (access(path, X_OK) != 0)
+            continue;
+        snprintf(path, sizeof path, "%s/%s/events/%s/%s/id", sysfs, mounts[i], system, name);
+        return file_read_short(path, text, sizeof text) && text_to_u64(text, id) ? 0
+               : errno == EACCES                                                 ? EACCES
+                                                                                 : ENOENT;
+    }
+    return EACCES;
+}

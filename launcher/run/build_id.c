@@ -1,0 +1,66 @@
+/* Finds the build ID among an ELF file's note segments. */
+#include "launcher/run/build_id.h"
+
+#include <elf.h>
+#include <stdbool.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MOST_SEGMENTS = 64, NOTES_BYTES = 2048 };
+
+static size_t find_in_notes(int fd, const Elf64_Phdr *segment, unsigned char id[BUILD_ID_MAX_BYTES])
+{
+    unsigned char notes[NOTES_BYTES];
+    ssize_t got = pread(fd, notes, segment->p_filesz < sizeof notes ? segment->p_filesz : sizeof notes,
+                        (off_t)segment->p_offset);
+    size_t size = got > 0 ? (size_t)got : 0;
+    size_t alignment = segment->p_align == 8 ? 8 : 4;
+    Elf64_Nhdr note;
+    for (size_t at = 0; at + sizeof note <= size;) {
+        memcpy(&note, notes + at, sizeof note);
+        size_t value = (at + sizeof note + note.n_namesz + alignment - 1) & -alignment;
+        if (value + note.n_descsz > size)
+            break;
+        if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == 4 && note.n_descsz <= BUILD_ID_MAX_BYTES &&
+            memcmp(notes + at + sizeof note, "GNU", 4) == 0) {
+            memcpy(id, notes + value, note.n_descsz);
+            return note.n_descsz;
+        }
+        at = (value + note.n_descsz + alignment - 1) & -alignment;
+    }
+    return 0;
+}
+
+size_t build_id_read(int fd, unsigned char id[BUILD_ID_MAX_BYTES])
+{
+    union {
+        Elf32_Ehdr narrow;
+        Elf64_Ehdr wide;
+    } header;
+    union {
+        Elf32_Phdr narrow[MOST_SEGMENTS];
+        Elf64_Phdr wide[MOST_SEGMENTS];
+    } segments;
+    if (pread(fd, &header, sizeof header, 0) != sizeof header ||
+        memcmp(header.wide.e_ident, ELFMAG, SELFMAG) != 0)
+        return 0;
+    bool wide = header.wide.e_ident[EI_CLASS] == ELFCLASS64;
+    size_t count = wide ? header.wide.e_phnum : header.narrow.e_phnum;
+    size_t bytes = count * (wide ? sizeof(Elf64_Phdr) : sizeof(Elf32_Phdr));
+    if (count > MOST_SEGMENTS ||
+        pread(fd, &segments, bytes, (off_t)(wide ? header.wide.e_phoff : header.narrow.e_phoff)) !=
+            (ssize_t)bytes)
+        return 0;
+    size_t length = 0;
+    for (size_t i = 0; i < count && length == 0; i++) {
+        const Elf32_Phdr *narrow = &segments.narrow[i];
+        Elf64_Phdr segment = wide ? segments.wide[i]
+                                  : (Elf64_Phdr){.p_type = narrow->p_type,
+                                                 .p_offset = narrow->p_offset,
+                                                 .p_filesz = narrow->p_filesz,
+                                                 .p_align = narrow->p_align};
+        if (segment.p_type == PT_NOTE)
+            length = find_in_notes(fd, &segment, id);
+    }
+    return length;
+}

@@ -1,0 +1,174 @@
+/* Has the kernel report every fork, exec, executable mapping and exit, which needs no help from the
+ * program. An inherited event can have a ring only if it is bound to a CPU, so there is one for each. */
+#include "common/base/text.h"
+#include "launcher/perf/open.h"
+#include "launcher/perf/ring.h"
+#include "launcher/run/objects.h"
+#include "launcher/run/records.h"
+#include "launcher/run/session.h"
+
+#include <errno.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Each CPU's event is copied at every fork: with 64, a loop of execs is about 1.5 times slower. */
+enum { MOST_CPUS_UNASKED = 32, RING_BYTES = 128 << 10, LEAST_RING_BYTES = 8 << 10 };
+
+struct kernel_tree {
+    struct session *session;
+    VEC(struct cpu_ring {
+        int fd;
+        struct perf_ring ring;
+    })
+    rings;
+};
+
+struct task_event {
+    uint32_t pid, ppid, tid, ptid;
+};
+
+struct comm_event {
+    uint32_t pid, tid;
+    char name[];
+};
+
+struct mmap_event {
+    uint32_t pid, tid;
+    uint64_t address, size, offset;
+    uint8_t build_id_size, reserved[3], build_id[20];
+    uint32_t protection, flags;
+    char path[];
+};
+
+static void close_rings(struct kernel_tree *tree)
+{
+    VEC_EACH (cpu, &tree->rings) {
+        session_unwatch(tree->session, cpu->fd);
+        perf_ring_unmap(&cpu->ring);
+        close(cpu->fd);
+    }
+    VEC_FREE(&tree->rings);
+    free(tree);
+}
+
+static bool open_ring(struct kernel_tree *tree, struct perf_event_attr *attr, int cpu, struct error *err)
+{
+    int fd = perf_open(attr, 0, cpu, -1, 0);
+    /* Build IDs in mappings came with Linux 5.12. */
+    if (fd < 0 && errno == EINVAL && attr->build_id) {
+        attr->build_id = 0;
+        fd = perf_open(attr, 0, cpu, -1, 0);
+    }
+    if (fd < 0)
+        return fail(err, "%s", perf_open_failure(attr, 0, errno).message);
+    VEC_PUSH(&tree->rings, {.fd = fd});
+    session_watch(tree->session, fd);
+    /* A profile needs most of the locked-memory allowance for its samples. */
+    size_t bytes = tree->session->options->profile ? RING_BYTES / 2 : RING_BYTES;
+    return perf_ring_map(&tree->rings.items[tree->rings.count - 1].ring, fd, bytes, LEAST_RING_BYTES) ||
+           fail(err, "this user's locked memory is used up; raise 'ulimit -l'");
+}
+
+static void *prepare(struct session *session)
+{
+    struct perf_event_attr attr = {
+        .type = PERF_TYPE_SOFTWARE,
+        .config = PERF_COUNT_SW_DUMMY,
+        .sample_type = PERF_SAMPLE_TIME,
+        .disabled = 1,
+        .inherit = 1,
+        .enable_on_exec = 1,
+        .exclude_kernel = 1,
+        .exclude_hv = 1,
+        .task = 1,
+        .comm = 1,
+        .comm_exec = 1,
+        .mmap = 1,
+        .mmap2 = 1,
+        .build_id = 1,
+        .sample_id_all = 1,
+        .use_clockid = 1,
+        .clockid = CLOCK_MONOTONIC,
+    };
+    struct kernel_tree *tree = xcalloc(1, sizeof *tree);
+    tree->session = session;
+    cpu_list cpus = {0};
+    cpu_list_online(&cpus);
+    struct error err;
+    bool ok = cpus.count <= MOST_CPUS_UNASKED || session->options->kernel_tree || session->options->no_shim ||
+              fail(&err, "with %zu CPUs it would slow every fork; --kernel-tree asks for it all the same",
+                   cpus.count);
+    VEC_EACH (cpu, &cpus)
+        ok = ok && open_ring(tree, &attr, *cpu, &err);
+    VEC_FREE(&cpus);
+    if (ok) {
+        session->has_kernel_tree = true;
+        return tree;
+    }
+    session_unavailable(session, "kernel_tree", "%s", err.message);
+    close_rings(tree);
+    return NULL;
+}
+
+static struct packer *begin(struct session *session, const char *type, const struct perf_event_header *event,
+                            uint32_t pid)
+{
+    struct packer *p = wire_begin(&session->writer, type);
+    /* sample_id_all ends every event with its time. */
+    pack_u64(p, "t", *(const uint64_t *)((const char *)event + event->size - sizeof(uint64_t)));
+    pack_u64(p, "pid", pid);
+    return p;
+}
+
+static void record_mapping(struct session *session, const struct perf_event_header *event)
+{
+    const struct mmap_event *map = (const void *)(event + 1);
+    /* Generated code has no file, or one in memory that is mapped over and over. */
+    if (*map->path != '/' || map->path[1] == '/' || text_starts_with(map->path, "/memfd:doublemapper"))
+        return;
+    size_t id_size = event->misc & PERF_RECORD_MISC_MMAP_BUILD_ID ? map->build_id_size : 0;
+    uint64_t object = object_table_id(session->objects, map->path, map->build_id, id_size);
+    pack_u64(begin(session, "map", event, map->pid), "object", object);
+    wire_end(&session->writer);
+}
+
+static void record_event(struct session *session, const struct perf_event_header *event)
+{
+    const struct task_event *task = (const void *)(event + 1);
+    const struct comm_event *comm = (const void *)(event + 1);
+    if (event->type == PERF_RECORD_MMAP2) {
+        record_mapping(session, event);
+    } else if (event->type == PERF_RECORD_LOST) {
+        records_lost(&session->writer, "kernel", ((const uint64_t *)(event + 1))[1]);
+    } else if (event->type == PERF_RECORD_COMM && (event->misc & PERF_RECORD_MISC_COMM_EXEC)) {
+        pack_string(begin(session, "exec", event, comm->pid), "name", comm->name);
+        wire_end(&session->writer);
+    } else if ((event->type == PERF_RECORD_FORK || event->type == PERF_RECORD_EXIT) &&
+               task->pid == task->tid) {
+        struct packer *p =
+            begin(session, event->type == PERF_RECORD_FORK ? "fork" : "gone", event, task->pid);
+        if (event->type == PERF_RECORD_FORK)
+            pack_u64(p, "ppid", task->ppid);
+        wire_end(&session->writer);
+    }
+}
+
+static void drain(void *state)
+{
+    struct kernel_tree *tree = state;
+    VEC_EACH (cpu, &tree->rings) {
+        /* One ring's worth at a time, so that a busy CPU cannot keep the others waiting. */
+        uint64_t limit = cpu->ring.tail + cpu->ring.data_bytes;
+        for (const struct perf_event_header *event;
+             cpu->ring.tail <= limit && (event = perf_ring_next(&cpu->ring));)
+            record_event(tree->session, event);
+    }
+}
+
+static void finish(void *state)
+{
+    drain(state);
+    close_rings(state);
+}
+
+const struct observer kernel_tree_observer = {.prepare = prepare, .poll = drain, .finish = finish};

@@ -1,0 +1,10 @@
+/* Names the shim in a way that every program of the run can load. */
+#pragma once
+
+#include "common/base/error.h"
+
+/* The entry for LD_PRELOAD, for the caller to free; or NULL. */
+char *shim_path(struct error *err);
+
+/* The user's list with `shim` at its end, in place of the shim of any assay further out. */
+char *shim_preload_list(const char *users, const char *shim);

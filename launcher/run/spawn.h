@@ -1,0 +1,22 @@
+/* Starts the command exactly as the launcher's own caller would have. */
+#pragma once
+
+#include "launcher/run/signals.h"
+
+/* The file that execvp would run, for the caller to free; or NULL with errno set. `path` may be NULL. */
+char *spawn_find(const char *name, const char *path);
+
+struct spawn {
+    const char *program;
+    char *const *argv;
+    char *const *environment;
+    int input_fd; /* or -1 */
+    const struct signals *signals;
+    bool held;
+    int gate_fd;
+};
+
+/* Returns the child, or -1. With `hold`, the child executes nothing until it is released.
+ * If exec fails, the child says why and exits 126 or 127. */
+pid_t spawn_start(struct spawn *spawn, bool hold);
+void spawn_release(struct spawn *spawn);

@@ -1,0 +1,146 @@
+/* Reports a program's arguments, its C library, and the files that the loader mapped for it. */
+#include "preload/image.h"
+
+#include "common/wire/usage.h"
+#include "preload/connection.h"
+#include "preload/libc.h"
+
+#include <fcntl.h>
+#include <link.h>
+
+enum { ARGV_LIMIT_BYTES = 128 << 10, PATH_BYTES = 4096 };
+
+extern const ElfW(Ehdr) __ehdr_start __attribute__((visibility("hidden")));
+
+static const char *shim_path;
+static unsigned long long loads_reported;
+
+void image_pack_invocation(struct packer *p, char *const *argv)
+{
+    size_t total = 0;
+    pack_array(p, "argv");
+    for (; argv && *argv && (total += strlen(*argv) + 1) < ARGV_LIMIT_BYTES; argv++)
+        pack_string(p, NULL, *argv);
+    if (argv && *argv)
+        pack_string(p, NULL, "…");
+    pack_close(p);
+    struct rusage self = {0};
+    SYSTEM_CALL(SYS_getrusage, RUSAGE_SELF, &self);
+    pack_u64(p, "rss_floor_bytes", (uint64_t)self.ru_maxrss * 1024);
+}
+
+static void pack_build_id(struct packer *p, const struct dl_phdr_info *file, const ElfW(Phdr) * notes)
+{
+    size_t alignment = notes->p_align == 8 ? 8 : 4;
+    const char *start = (const char *)(file->dlpi_addr + notes->p_vaddr);
+    for (size_t at = 0; at + sizeof(ElfW(Nhdr)) <= notes->p_memsz;) {
+        const ElfW(Nhdr) *note = (const void *)(start + at);
+        size_t value = (at + sizeof *note + note->n_namesz + alignment - 1) & -alignment;
+        if (value + note->n_descsz > notes->p_memsz)
+            return;
+        if (note->n_type == NT_GNU_BUILD_ID && note->n_namesz == 4 && memcmp(note + 1, "GNU", 4) == 0)
+            pack_bytes(p, NULL, start + value, note->n_descsz);
+        at = (value + note->n_descsz + alignment - 1) & -alignment;
+    }
+}
+
+/* Tools such as patchelf can leave a note segment that nothing maps. */
+static bool is_mapped(const struct dl_phdr_info *file, const ElfW(Phdr) * notes)
+{
+    for (const ElfW(Phdr) *load = file->dlpi_phdr; load < file->dlpi_phdr + file->dlpi_phnum; load++)
+        if (load->p_type == PT_LOAD && (load->p_flags & PF_R) && load->p_vaddr <= notes->p_vaddr &&
+            notes->p_vaddr + notes->p_memsz <= load->p_vaddr + load->p_filesz)
+            return true;
+    return false;
+}
+
+struct walk {
+    struct packer *packer;
+    const char *executable; /* the name of the first file, until that is packed */
+};
+
+/* Each file is [path, build ID], which the launcher turns into an object id. */
+static int pack_file(struct dl_phdr_info *file, size_t size, void *data)
+{
+    (void)size;
+    struct walk *walk = data;
+    const char *path = walk->executable ? walk->executable : file->dlpi_name;
+    bool first = walk->executable != NULL;
+    walk->executable = NULL;
+    loads_reported = file->dlpi_adds;
+    if (file->dlpi_addr == (uintptr_t)&__ehdr_start) {
+        shim_path = path;
+        return 0;
+    }
+    if (!first && (!path || *path != '/'))
+        return 0;
+    pack_array(walk->packer, NULL);
+    pack_string(walk->packer, NULL, path);
+    for (const ElfW(Phdr) *segment = file->dlpi_phdr; segment < file->dlpi_phdr + file->dlpi_phnum; segment++)
+        if (segment->p_type == PT_NOTE && is_mapped(file, segment))
+            pack_build_id(walk->packer, file, segment);
+    pack_close(walk->packer);
+    return 0;
+}
+
+static void pack_files(struct packer *p)
+{
+    char executable[PATH_BYTES];
+    long length = SYSTEM_CALL(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", executable, sizeof executable - 1);
+    executable[length < 0 ? 0 : length] = '\0';
+    pack_array(p, "files");
+    if (libc.dl_iterate_phdr)
+        libc.dl_iterate_phdr(pack_file, &(struct walk){p, executable});
+    pack_close(p);
+}
+
+void image_report(void)
+{
+    struct shim_record record;
+    struct packer *p = shim_begin(&record, "image");
+    if (!connection_is_foreign())
+        pack_u64(p, "ppid", (uint64_t)SYSTEM_CALL(SYS_getppid));
+    image_pack_invocation(p, shim.argv);
+    char name[32] = "musl";
+    const char *version = libc_glibc_version();
+    if (version && strlen(version) < sizeof name - sizeof "glibc ")
+        append_text(append_text(name, "glibc ", sizeof "glibc"), version, strlen(version));
+    pack_string(p, "libc", name);
+    pack_files(p);
+    shim_send(&record);
+}
+
+static int loaded_more(struct dl_phdr_info *file, size_t size, void *data)
+{
+    (void)size;
+    *(bool *)data = file->dlpi_adds != loads_reported;
+    return 1;
+}
+
+void image_report_new_libraries(void)
+{
+    bool more = false;
+    if (libc.dl_iterate_phdr)
+        libc.dl_iterate_phdr(loaded_more, &more);
+    if (!more)
+        return;
+    struct shim_record record;
+    pack_files(shim_begin(&record, "libraries"));
+    shim_send(&record);
+}
+
+const char *image_shim_path(void)
+{
+    return shim_path;
+}
+
+bool shim_folder(char *path, size_t capacity)
+{
+    size_t length = shim_path ? strlen(shim_path) : 0;
+    while (length && shim_path[length - 1] != '/')
+        length--;
+    if (length == 0 || length >= capacity)
+        return false;
+    append_text(path, shim_path, length);
+    return true;
+}

@@ -1,0 +1,28 @@
+/* The C library's definitions of the functions that the shim stands in front of. */
+#pragma once
+
+#include <link.h>
+#include <spawn.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define INTERPOSED(X)                                                                                        \
+    X(_exit)                                                                                                 \
+    X(execve) X(execvpe) X(posix_spawn) X(posix_spawnp) X(waitpid) X(wait4) X(waitid) X(prctl)               \
+        X(dl_iterate_phdr)
+
+struct libc_functions {
+#define DECLARE(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses) */
+    INTERPOSED(DECLARE)
+#undef DECLARE
+};
+
+extern struct libc_functions libc;
+
+/* Fills in `libc`. The constructor does, because a signal handler or a vfork child must not; every
+ * stand-in calls it too, because another library's constructor may come first. */
+void libc_resolve(void);
+
+/* NULL under musl. */
+const char *libc_glibc_version(void);

@@ -1,0 +1,162 @@
+/* Follows a process from its start, through forks, to its exit. */
+#include "common/wire/usage.h"
+#include "preload/connection.h"
+#include "preload/environment.h"
+#include "preload/image.h"
+#include "preload/libc.h"
+#include "preload/regions.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+
+/* Each of these is in only one of glibc and musl. */
+#pragma weak on_exit
+#pragma weak pthread_atfork
+__attribute__((weak)) int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void),
+                                            void *dso);
+
+enum { CODE_UNKNOWN = -1, MUSL_ARGV_BYTES = 256 << 10 };
+
+struct shim_state shim;
+
+/* ru_maxrss when the program began: the size of whatever spawned it, which exec does not reset. */
+static long inherited_peak_kib;
+static _Atomic bool exit_reported;
+
+static uint64_t own_peak_bytes(const struct rusage *self)
+{
+    if (self->ru_maxrss > inherited_peak_kib)
+        return (uint64_t)self->ru_maxrss * 1024;
+    char status[1536];
+    system_read_file("/proc/self/status", status, sizeof status);
+    for (const char *at = status; *at; at++) {
+        const char *figure = *at == '\n' ? after_prefix(at, "\nVmHWM:") : NULL;
+        uint64_t kib = 0;
+        for (; figure && *figure && *figure != 'k'; figure++)
+            kib = *figure >= '0' ? kib * 10 + (uint64_t)(*figure - '0') : kib;
+        if (figure && *figure)
+            return kib * 1024;
+    }
+    return UNMEASURED;
+}
+
+static void send_exit(int pid, int code, bool owns_memory)
+{
+    struct rusage self = {0};
+    struct rusage children = {0};
+    if (SYSTEM_CALL(SYS_getrusage, RUSAGE_SELF, &self) < 0 ||
+        SYSTEM_CALL(SYS_getrusage, RUSAGE_CHILDREN, &children) < 0)
+        return;
+    struct usage own = usage_from_rusage(&self);
+    struct usage waited_for = usage_from_rusage(&children);
+    own.of[USAGE_MAX_RSS_BYTES] = owns_memory ? own_peak_bytes(&self) : UNMEASURED;
+    struct shim_record record;
+    struct packer *p = shim_begin_for(&record, "exit", pid, system_now_ns());
+    if (code != CODE_UNKNOWN)
+        pack_u64(p, "code", (uint64_t)code & 0xff);
+    pack_usage(p, "usage", &own);
+    if (children.ru_minflt)
+        pack_usage(p, "children", &waited_for);
+    shim_send(&record);
+}
+
+/* `orderly` is false for _exit, which a signal handler may call while the loader's lock is held. */
+static void report_exit(int code, bool orderly)
+{
+    int pid = shim.shared ? connection_caller() : 0;
+    /* A vfork child shares its parent's memory, and must change none of it. */
+    bool owns_memory = pid == shim.global_pid;
+    if (!pid || (owns_memory && atomic_exchange(&exit_reported, true)))
+        return;
+    if (owns_memory && orderly)
+        image_report_new_libraries();
+    send_exit(pid, code, owns_memory);
+}
+
+static void exiting(int code, void *unused)
+{
+    (void)unused;
+    report_exit(code & 0xff, true);
+}
+
+__attribute__((destructor)) static void unloading(void)
+{
+    if (!on_exit)
+        report_exit(CODE_UNKNOWN, true);
+}
+
+EXPORTED void _exit(int code)
+{
+    libc_resolve();
+    report_exit(code & 0xff, false);
+    libc._exit(code);
+    __builtin_unreachable();
+}
+
+EXPORTED void _Exit(int code)
+{
+    _exit(code);
+}
+
+static void forked(void)
+{
+    if (!shim.shared)
+        return;
+    int parent = shim.global_pid;
+    inherited_peak_kib = 0;
+    exit_reported = false;
+    regions_forked();
+    connection_forked();
+    if (!shim.shared)
+        return;
+    if (!shim.settings.kernel_tree || shim.settings.must_ask) {
+        struct shim_record record;
+        pack_u64(shim_begin(&record, "fork"), "ppid", (uint64_t)parent);
+        shim_send(&record);
+    }
+    if (shim.settings.must_ask)
+        shim.selected = connection_ask();
+}
+
+/* musl gives constructors no arguments. */
+static char **argv_from_proc(void)
+{
+    char *text = system_map(2 * (size_t)MUSL_ARGV_BYTES);
+    if (!text)
+        return NULL;
+    char **argv = (char **)(text + MUSL_ARGV_BYTES);
+    size_t size = system_read_file("/proc/self/cmdline", text, MUSL_ARGV_BYTES);
+    for (size_t at = 0, count = 0; at < size && count < MUSL_ARGV_BYTES / sizeof *argv - 1;
+         at += strlen(text + at) + 1)
+        argv[count++] = text + at;
+    return argv;
+}
+
+static void begin(char **argv)
+{
+    shim.argv = libc_glibc_version() ? argv : argv_from_proc();
+    struct rusage self = {0};
+    SYSTEM_CALL(SYS_getrusage, RUSAGE_SELF, &self);
+    inherited_peak_kib = self.ru_maxrss;
+    image_report();
+    shim.selected = !shim.settings.must_ask || connection_ask();
+    environment_adjust_own();
+    /* Registered before the program's own handlers and destructors, so it runs after them. */
+    if (on_exit)
+        on_exit(exiting, NULL);
+    if (__register_atfork)
+        __register_atfork(NULL, NULL, forked, NULL);
+    else if (pthread_atfork)
+        pthread_atfork(NULL, NULL, forked);
+}
+
+__attribute__((constructor)) static void loaded(int argc, char **argv)
+{
+    (void)argc;
+    int saved_errno = errno;
+    libc_resolve();
+    if (connection_open())
+        begin(argv);
+    errno = saved_errno;
+}

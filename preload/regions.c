@@ -1,0 +1,194 @@
+/* Times regions and counts events in them. Each thread has a stack of the regions that it has begun;
+ * the sums go straight into the run's shared memory. */
+#include "preload/regions.h"
+
+#include "preload/connection.h"
+
+#include <fcntl.h>
+#include <time.h>
+
+enum { DEEPEST = 64, THREADS = 4096, HIGH_FD = 512 };
+
+struct stay {
+    struct channel_region *region;
+    uint64_t begin_t;
+    struct {
+        int fd;
+        uint64_t id;
+    } counters[CHANNEL_REGION_EVENTS];
+};
+
+struct stack {
+    _Atomic bool taken;
+    unsigned depth;
+    struct stay stays[DEEPEST];
+};
+
+/* A thread holds a stack only while it is in a region, so nothing is left when it ends. */
+static _Atomic(struct stack *) stacks[THREADS];
+static __thread __attribute__((tls_model("initial-exec"))) struct stack *own_stack;
+
+static uint64_t now_ns(void)
+{
+    struct timespec now = {0};
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
+}
+
+static struct channel_region *find_region(struct channel_memory *shared, const char *name)
+{
+    size_t length = strlen(name);
+    uint64_t hash = channel_hash(name, length) | 1;
+    for (size_t probe = 0; probe < CHANNEL_REGIONS; probe++) {
+        struct channel_region *region = &shared->regions[(hash / 2 + probe) % CHANNEL_REGIONS];
+        uint64_t held = atomic_load(&region->hash);
+        if (held == 0 && atomic_compare_exchange_strong(&region->hash, &held, hash)) {
+            memcpy(region->name, name, length < sizeof region->name ? length : sizeof region->name - 1);
+            region->first_t = now_ns();
+            shared->regions_used = true;
+            return region;
+        }
+        if (held == hash)
+            return region;
+    }
+    return NULL;
+}
+
+static struct stack *take_stack(void)
+{
+    /* The variable's address differs between threads, so they start their searches apart. */
+    size_t start = (uintptr_t)&own_stack * 0x9e3779b97f4a7c15U >> 58;
+    for (size_t probe = 0; probe < THREADS; probe++) {
+        _Atomic(struct stack *) *slot = &stacks[(start + probe) % THREADS];
+        struct stack *stack = *slot;
+        if (!stack) {
+            struct stack *fresh = system_map(sizeof *fresh);
+            if (!fresh)
+                return NULL;
+            if (atomic_compare_exchange_strong(slot, &stack, fresh))
+                stack = fresh;
+            else
+                system_unmap(fresh, sizeof *fresh);
+        }
+        if (!atomic_exchange(&stack->taken, true))
+            return stack;
+    }
+    return NULL;
+}
+
+static size_t event_count(void)
+{
+    return shim.settings.region_event_count <= CHANNEL_REGION_EVENTS ? shim.settings.region_event_count : 0;
+}
+
+/* The descriptors are moved out of the way, so that the program's own get the numbers they would have. */
+static void open_counters(const struct channel_memory *shared, struct stay *stay)
+{
+    for (size_t i = 0; i < event_count(); i++) {
+        struct perf_event_attr attr = shared->region_events[i];
+        long low = SYSTEM_CALL(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+        stay->counters[i].fd = low < 0 ? -1 : (int)SYSTEM_CALL(SYS_fcntl, low, F_DUPFD_CLOEXEC, HIGH_FD);
+        SYSTEM_CALL(SYS_ioctl, low, PERF_EVENT_IOC_ID, &stay->counters[i].id);
+        SYSTEM_CALL(SYS_close, low);
+    }
+}
+
+/* The program may have closed a counter, and opened something else under its number. */
+static bool still_counter(const struct stay *stay, size_t i)
+{
+    uint64_t id = 0;
+    return SYSTEM_CALL(SYS_ioctl, stay->counters[i].fd, PERF_EVENT_IOC_ID, &id) == 0 &&
+           id == stay->counters[i].id;
+}
+
+static void read_counters(const struct stay *stay)
+{
+    for (size_t i = 0; i < event_count(); i++) {
+        uint64_t values[3] = {0};
+        if (!still_counter(stay, i) ||
+            SYSTEM_CALL(SYS_read, stay->counters[i].fd, values, sizeof values) != sizeof values)
+            stay->region->events[i].failures++;
+        stay->region->events[i].raw += values[0];
+        stay->region->events[i].enabled_ns += values[1];
+        stay->region->events[i].running_ns += values[2];
+    }
+}
+
+static void close_counters(const struct stay *stay)
+{
+    for (size_t i = 0; i < event_count(); i++)
+        if (still_counter(stay, i))
+            SYSTEM_CALL(SYS_close, stay->counters[i].fd);
+}
+
+static void send_span(const struct stay *stay, const char *name, uint64_t end_t)
+{
+    if (!shim_has_room()) {
+        stay->region->spans_lost++;
+        return;
+    }
+    struct shim_record record;
+    struct packer *p = shim_begin_for(&record, "region_span", shim.global_pid, stay->begin_t);
+    pack_u64(p, "tid", (uint64_t)SYSTEM_CALL(SYS_gettid));
+    pack_string(p, "name", name);
+    pack_u64(p, "end_t", end_t);
+    shim_send(&record);
+}
+
+static bool begin(const struct channel_memory *shared, struct channel_region *region)
+{
+    struct stack *stack = own_stack ? own_stack : (own_stack = take_stack());
+    if (!stack || stack->depth == DEEPEST)
+        return false;
+    struct stay *stay = &stack->stays[stack->depth++];
+    stay->region = region;
+    region->unmatched++;
+    open_counters(shared, stay);
+    stay->begin_t = now_ns();
+    return true;
+}
+
+/* Regions may overlap, so the one that ends need not be the innermost. */
+static void end(struct channel_region *region, const char *name, uint64_t end_t)
+{
+    struct stack *stack = own_stack;
+    unsigned at = stack ? stack->depth : 0;
+    while (at && stack->stays[at - 1].region != region)
+        at--;
+    if (!at) {
+        region->unmatched++;
+        return;
+    }
+    struct stay *stay = &stack->stays[at - 1];
+    read_counters(stay);
+    close_counters(stay);
+    region->wall_ns += end_t - stay->begin_t;
+    region->count++;
+    region->unmatched--;
+    if (shim.settings.profile_hz)
+        send_span(stay, name, end_t);
+    memmove(stay, stay + 1, (stack->depth - at) * sizeof *stay);
+    if (--stack->depth == 0) {
+        own_stack = NULL;
+        stack->taken = false;
+    }
+}
+
+EXPORTED void assay_shim_region_mark(const char *name, int begins)
+{
+    struct channel_memory *shared = shim.shared;
+    if (!shared || !shim.selected || !name)
+        return;
+    uint64_t end_t = begins ? 0 : now_ns();
+    struct channel_region *region = find_region(shared, name);
+    if (region && !begins)
+        end(region, name, end_t);
+    else if (!region || !begin(shared, region))
+        shared->regions_refused++;
+}
+
+void regions_forked(void)
+{
+    while (own_stack && own_stack->depth)
+        close_counters(&own_stack->stays[--own_stack->depth]);
+}

@@ -1,0 +1,88 @@
+/* Writes records into the shared ring. Any number of processes and threads do so at once, with no lock:
+ * each reserves its span by moving `head`, fills it, and stamps it. */
+#include "preload/connection.h"
+
+/* The launcher's tick is too slow for a burst, so whoever fills another quarter of the ring wakes it. */
+enum { WAKE_FRACTION = 4, LONGEST_FRACTION = 4 };
+
+static bool is_mapped(const struct packer *p)
+{
+    return p->data != ((const struct shim_record *)p)->storage;
+}
+
+static bool grow(struct packer *p, size_t needed)
+{
+    size_t longest = shim.settings.ring_bytes / LONGEST_FRACTION;
+    char *larger = is_mapped(p) || needed > longest ? NULL : system_map(longest);
+    if (!larger)
+        return false;
+    memcpy(larger, p->data, p->size);
+    p->data = larger;
+    p->capacity = longest;
+    return true;
+}
+
+struct packer *shim_begin_for(struct shim_record *record, const char *type, int pid, uint64_t t)
+{
+    struct packer *p = &record->packer;
+    p->data = record->storage;
+    p->capacity = sizeof record->storage;
+    p->grow = grow;
+    pack_begin(p, type);
+    pack_u64(p, "t", t);
+    pack_u64(p, "pid", (uint64_t)pid);
+    return p;
+}
+
+struct packer *shim_begin(struct shim_record *record, const char *type)
+{
+    return shim_begin_for(record, type, shim.global_pid, system_now_ns());
+}
+
+static bool put(struct channel_memory *shared, const char *bytes, size_t size)
+{
+    uint64_t ring_bytes = shim.settings.ring_bytes;
+    uint64_t span = channel_span(size);
+    uint64_t position;
+    uint64_t used;
+    do {
+        /* In this order, so that the tail cannot have passed the position. */
+        uint64_t tail = atomic_load(&shared->tail);
+        position = atomic_load(&shared->head);
+        used = position - tail;
+        if (used > ring_bytes - span || position % CHANNEL_ALIGNMENT)
+            return false;
+    } while (!atomic_compare_exchange_weak(&shared->head, &position, position + span));
+
+    struct channel_message *message = (void *)(shared->ring + position % ring_bytes);
+    size_t at = (position + sizeof *message) % ring_bytes;
+    size_t before_end = size < ring_bytes - at ? size : ring_bytes - at;
+    memcpy(shared->ring + at, bytes, before_end);
+    memcpy(shared->ring, bytes + before_end, size - before_end);
+    message->size = (uint32_t)size;
+    message->checksum = (uint32_t)channel_hash(bytes, size);
+    atomic_store_explicit(&message->stamp, position + 1, memory_order_release);
+
+    if (used * WAKE_FRACTION / ring_bytes != (used + span) * WAKE_FRACTION / ring_bytes)
+        connection_wake();
+    return true;
+}
+
+void shim_send(struct shim_record *record)
+{
+    struct packer *p = &record->packer;
+    struct channel_memory *shared = shim.shared;
+    if (shared && !(pack_finish(p) && put(shared, p->data, p->size)))
+        atomic_fetch_add(&shared->lost, 1);
+    if (is_mapped(p))
+        system_unmap(p->data, p->capacity);
+}
+
+bool shim_has_room(void)
+{
+    struct channel_memory *shared = shim.shared;
+    if (!shared)
+        return false;
+    uint64_t tail = atomic_load(&shared->tail);
+    return atomic_load(&shared->head) - tail < shim.settings.ring_bytes / 2;
+}

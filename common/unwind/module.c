@@ -151,7 +151,9 @@ static void load_cfi(struct unwind_module *module)
         if (name)
             note_section(module, section, &header, name);
     }
-    module->eh_frame = dwarf_getcfi_elf(module->elf);
+    /* Without the section, libdw reads the whole file to search its segments. */
+    if (module->sections[EH_FRAME].bytes || !elf_nextscn(module->elf, NULL))
+        module->eh_frame = dwarf_getcfi_elf(module->elf);
 }
 
 /* libdw reads every debug section at once, so this waits for an address that .eh_frame lacks. */

@@ -28,10 +28,11 @@ assay_dependency(elf libelf.h libelf-dev elf)
 assay_dependency(dw elfutils/libdw.h libdw-dev dw)
 assay_dependency(zstd zstd.h libzstd-dev zstd)
 assay_dependency(lzma lzma.h liblzma-dev lzma)
-assay_dependency(unwind_local libunwind.h libunwind-dev unwind)
 assay_dependency(unwind libunwind.h libunwind-dev unwind-${ASSAY_ARCH})
-# What the static archives need in turn.
-target_link_libraries(dep::unwind INTERFACE dep::unwind_local dep::lzma)
+# What the static archives need in turn. CMake keeps flags in order only within one list.
+target_link_libraries(dep::elf INTERFACE -lz -lzstd)
+target_link_libraries(dep::dw INTERFACE -lelf -lz -lzstd)
+target_link_libraries(dep::unwind INTERFACE -lunwind -llzma)
 
 if(NOT ASSAY_TARGET_ONLY)
   assay_dependency(jansson jansson.h libjansson-dev jansson)

@@ -6,4 +6,4 @@ assay_library(assay_samples samples assay_wire assay_base dep::msgpack dep::zstd
 
 assay_library(assay_elf elf assay_base dep::elf dep::zlib)
 
-assay_library(assay_unwind unwind assay_base dep::dw dep::elf dep::zlib dep::unwind)
+assay_library(assay_unwind unwind assay_base dep::dw dep::unwind)

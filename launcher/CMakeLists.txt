@@ -15,4 +15,7 @@ foreach(stand_in time)
   assay_symlink(${ASSAY_LIBEXEC}/compat/${stand_in} ../assay-compat)
 endforeach()
 
-assay_library(assay_sampler sampler assay_unwind assay_samples assay_elf assay_wire assay_base dep::dw dep::msgpack)
+assay_library(assay_sampler sampler assay_run assay_perf assay_unwind assay_samples assay_elf assay_wire
+              assay_base dep::elf dep::msgpack)
+assay_program(assay-sample ${ASSAY_LIBEXEC} sampler/main.c assay_sampler assay_run dep::msgpack)
+assay_link_statically(assay-sample)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <link.h>
+#include <signal.h>
 #include <spawn.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -9,7 +10,8 @@
 
 #define INTERPOSED(X)                                                                                        \
     X(_exit)                                                                                                 \
-    X(execve) X(execvpe) X(posix_spawn) X(posix_spawnp) X(waitpid) X(wait4) X(waitid) X(prctl)               \
+    X(execve)                                                                                                \
+    X(execvpe) X(posix_spawn) X(posix_spawnp) X(waitpid) X(wait4) X(waitid) X(prctl) X(sigaction) X(signal)  \
         X(dl_iterate_phdr)
 
 struct libc_functions {

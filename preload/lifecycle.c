@@ -5,6 +5,7 @@
 #include "preload/image.h"
 #include "preload/libc.h"
 #include "preload/regions.h"
+#include "preload/timer.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -117,6 +118,7 @@ static void forked(void)
     }
     if (shim.settings.must_ask)
         shim.selected = connection_ask();
+    timer_start_process();
 }
 
 /* musl gives constructors no arguments. */
@@ -142,6 +144,7 @@ static void begin(char **argv)
     image_report();
     shim.selected = !shim.settings.must_ask || connection_ask();
     environment_adjust_own();
+    timer_start_process();
     /* Registered before the program's own handlers and destructors, so it runs after them. */
     if (on_exit)
         on_exit(exiting, NULL);

@@ -68,11 +68,17 @@ static bool put(struct channel_memory *shared, const char *bytes, size_t size)
     return true;
 }
 
+bool shim_send_packed(struct packer *p)
+{
+    struct channel_memory *shared = shim.shared;
+    return shared && pack_finish(p) && put(shared, p->data, p->size);
+}
+
 void shim_send(struct shim_record *record)
 {
     struct packer *p = &record->packer;
     struct channel_memory *shared = shim.shared;
-    if (shared && !(pack_finish(p) && put(shared, p->data, p->size)))
+    if (shared && !shim_send_packed(p))
         atomic_fetch_add(&shared->lost, 1);
     if (is_mapped(p))
         system_unmap(p->data, p->capacity);

@@ -33,6 +33,8 @@ struct packer *shim_begin(struct shim_record *record, const char *type);
 struct packer *shim_begin_for(struct shim_record *record, const char *type, int pid, uint64_t t);
 /* Sends it. One that does not fit in the ring is counted as lost. */
 void shim_send(struct shim_record *record);
+/* Sends a record built in the caller's own storage, and counts no loss. False if it did not fit. */
+bool shim_send_packed(struct packer *p);
 
 /* True if the ring is less than half full: what can be dropped should leave the rest to what cannot. */
 bool shim_has_room(void);

@@ -6,6 +6,7 @@
 #include <stdint.h>
 #include <string.h> /* memcpy, memmove, memset, memcmp, strlen and strcmp are in system.c */
 #include <sys/syscall.h>
+#include <sys/ucontext.h>
 
 /* Returns the result, or the negated errno. errno itself is left alone. */
 long system_call(long number, long a, long b, long c, long d, long e, long f);
@@ -14,6 +15,9 @@ long system_call(long number, long a, long b, long c, long d, long e, long f);
     system_call((number), (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 /* SYSTEM_CALL(SYS_close, fd) */
 #define SYSTEM_CALL(...) SYSTEM_CALL_(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+
+/* The stack pointer of the code that a signal interrupted. */
+const void *system_stack_pointer(const ucontext_t *context);
 
 /* CLOCK_MONOTONIC. */
 uint64_t system_now_ns(void);

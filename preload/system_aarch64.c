@@ -13,3 +13,8 @@ long system_call(long number, long a, long b, long c, long d, long e, long f)
     __asm__ volatile("svc 0" : "+r"(x0) : "r"(x8), "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x5) : "memory");
     return x0;
 }
+
+const void *system_stack_pointer(const ucontext_t *context)
+{
+    return (const void *)context->uc_mcontext.sp;
+}

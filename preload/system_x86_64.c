@@ -12,3 +12,8 @@ long system_call(long number, long a, long b, long c, long d, long e, long f)
                      : "rcx", "r11", "memory");
     return number;
 }
+
+const void *system_stack_pointer(const ucontext_t *context)
+{
+    return (const void *)context->uc_mcontext.gregs[REG_RSP];
+}

@@ -22,6 +22,11 @@ foreach(source ${unit_tests})
   set_tests_properties(${label} PROPERTIES TIMEOUT 300)
 endforeach()
 
+# Programs that end-to-end tests and benchmarks run.
+add_executable(compare_unwinders tools/compare_unwinders.c)
+target_link_libraries(compare_unwinders PRIVATE assay_sampler assay_run dep::msgpack)
+assay_sanitize(compare_unwinders)
+
 # Without ASSAY_FUZZ the targets are only compiled, so that they keep up with the code.
 file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/fuzz_*.c)
 foreach(source ${fuzzers})

@@ -25,6 +25,7 @@ struct channel_settings {
     bool kernel_tree; /* the kernel reports forks, so the shim need not */
     bool must_ask;    /* before a process goes on, the launcher selects it and arms its counters */
     uint32_t profile_hz;
+    uint32_t timer_period_ns, timer_stack_bytes; /* 0 unless the shim is to take the samples */
     /* For --env-selected: pairs of strings, "NAME=value" and then what it replaces or "", up to a "". */
     uint32_t selected_env_bytes;
     uint32_t region_event_count;
@@ -49,7 +50,7 @@ struct channel_region {
 
 struct channel_memory {
     struct channel_settings settings;
-    _Atomic uint64_t lost, regions_refused;
+    _Atomic uint64_t lost, samples_lost, regions_refused;
     _Atomic uint32_t regions_used;
     /* Bytes ever reserved by shims, and ever consumed by the launcher. */
     _Alignas(64) _Atomic uint64_t head;

@@ -97,6 +97,25 @@ static void write_object(struct object_table *table, const struct object *object
     wire_end(table->writer);
 }
 
+static uint64_t id_of(struct object_table *table, const struct object *object)
+{
+    uint64_t *slot = int_map_slot(&table->ids, key_of(object));
+    if (*slot == 0) {
+        write_object(table, object);
+        *slot = table->count;
+    }
+    return *slot - 1;
+}
+
+uint64_t object_table_id_of_open(struct object_table *table, const char *path, int fd)
+{
+    struct object object;
+    snprintf(object.path, sizeof object.path, "%s", path);
+    object.build_id_size = build_id_read(fd, object.build_id);
+    object.on_disk = fstat(fd, &object.info) == 0;
+    return id_of(table, &object);
+}
+
 uint64_t object_table_id(struct object_table *table, const char *path, const void *build_id,
                          size_t build_id_size)
 {
@@ -118,12 +137,7 @@ uint64_t object_table_id(struct object_table *table, const char *path, const voi
         int_map_free(&table->ids);
     if (knowable)
         inspect(&object);
-    uint64_t *slot = int_map_slot(&table->ids, key_of(&object));
-    if (*slot == 0) {
-        write_object(table, &object);
-        *slot = table->count;
-    }
-    uint64_t id = *slot;
-    *int_map_slot(&table->ids, asked_key) = id;
-    return id - 1;
+    uint64_t id = id_of(table, &object);
+    *int_map_slot(&table->ids, asked_key) = id + 1;
+    return id;
 }

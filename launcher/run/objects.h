@@ -13,3 +13,6 @@ void object_table_free(struct object_table *table);
  * It may write a record, so it must not be called between wire_begin and wire_end. */
 uint64_t object_table_id(struct object_table *table, const char *path, const void *build_id,
                          size_t build_id_size);
+
+/* The same for a file that the caller has open, whatever is now at its resolved `path`. */
+uint64_t object_table_id_of_open(struct object_table *table, const char *path, int fd);

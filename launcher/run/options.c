@@ -99,12 +99,28 @@ static bool check_pairs(const char *option, const string_list *pairs, size_t lim
     return total <= limit_bytes || fail(err, "%s takes at most %zu bytes in all", option, limit_bytes);
 }
 
+static bool check_profile(const struct run_options *options, struct error *err)
+{
+    if (!options->profile && (options->profile_event || options->profile_stack_bytes))
+        return fail(err, "--profile-event and --profile-stack need --profile");
+    if (options->profile && !run_options_profile_hz(options))
+        return fail(err, "--profile takes a rate from 1 to %d Hz, not '%s'", HIGHEST_HZ, options->profile);
+    if (options->profile_stack_bytes > MAX_PROFILE_STACK_BYTES)
+        return fail(err, "--profile-stack is at most %d bytes", MAX_PROFILE_STACK_BYTES);
+    event_list events = {0};
+    bool ok =
+        !options->profile_event || (events_parse(options->profile_event, SYSFS_ROOT, &events, err) &&
+                                    (events.count == 1 || fail(err, "--profile-event takes one event")));
+    events_free(&events);
+    return ok;
+}
+
 bool run_options_check(const struct run_options *options, struct error *err)
 {
     if (options->gc && !text_equal(options->gc, gc_modes[run_options_gc_mode(options)]))
         return fail(err, "--gc is off, basic or deep, not '%s'", options->gc);
-    if (options->profile && !run_options_profile_hz(options))
-        return fail(err, "--profile takes a rate from 1 to %d Hz, not '%s'", HIGHEST_HZ, options->profile);
+    if (!check_profile(options, err))
+        return false;
     if (options->timeout_seconds > LONGEST_TIMEOUT_SECONDS)
         return fail(err, "--timeout is at most %d seconds", LONGEST_TIMEOUT_SECONDS);
     if (options->env_selected.count && options->no_shim)

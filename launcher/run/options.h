@@ -22,6 +22,9 @@ struct run_options {
     uint64_t output_fd; /* --output-fd N: append to this descriptor, which the command does not inherit */
 };
 
+/* A sample and its copy of the stack must fit in one perf record. */
+enum { MAX_PROFILE_STACK_BYTES = 63 << 10 };
+
 extern const struct option_spec run_option_specs[];
 
 /* Checks what can be checked without running anything. */

@@ -6,7 +6,6 @@
 #include "common/base/text.h"
 #include "common/unwind/module.h"
 
-#include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
@@ -71,10 +70,7 @@ static struct mapped_file *add(struct mapped_files *files, const char *route, co
         close(file.fd);
         return NULL;
     }
-    const void *build_id = NULL;
-    ssize_t id_size = dwelf_elf_gnu_build_id(unwind_module_elf(file.module), &build_id);
-    file.object =
-        (uint32_t)object_table_id(files->objects, path, build_id, id_size > 0 ? (size_t)id_size : 0);
+    file.object = (uint32_t)object_table_id_of_open(files->objects, path, file.fd);
     *int_map_slot(&files->by_path, string_pool_add(&files->paths, path, strlen(path))) = files->files.count;
     VEC_PUSH(&files->files, file);
     files->open_count++;
@@ -110,7 +106,8 @@ static void release(struct mapped_files *files, struct mapped_file *file)
     if (!file->module)
         return;
     unwind_module_free(file->module);
-    close(file->fd);
+    if (file->fd >= 0)
+        close(file->fd);
     file->module = NULL;
     file->fd = -1;
     files->open_count--;

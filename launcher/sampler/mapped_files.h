@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 
 struct mapped_file {
-    int fd;
+    int fd; /* whoever takes it over leaves -1 */
     struct unwind_module *module;
     uint32_t object; /* its id in the recording */
     bool sampled, marked;

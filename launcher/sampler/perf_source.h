@@ -4,7 +4,7 @@
 #include "launcher/perf/events.h"
 #include "launcher/sampler/collector.h"
 
-enum { DEFAULT_RATE_HZ = 999, DEFAULT_STACK_BYTES = 32 << 10, MAX_STACK_COPY_BYTES = 63 << 10 };
+enum { DEFAULT_RATE_HZ = 999, DEFAULT_STACK_BYTES = 32 << 10 };
 
 struct perf_settings {
     const struct event *event;

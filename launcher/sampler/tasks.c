@@ -21,11 +21,8 @@ static void *find(const struct int_map *map, uint32_t id)
 
 void tasks_init(struct tasks *tasks, struct object_table *objects)
 {
-    struct rlimit descriptors = {0};
-    getrlimit(RLIMIT_NOFILE, &descriptors);
     *tasks = (struct tasks){
         .files = {.objects = objects},
-        .file_budget = descriptors.rlim_cur / 2 < MAX_HELD_FILES ? descriptors.rlim_cur / 2 : MAX_HELD_FILES,
         .unix_offset_ns = clock_read_ns(CLOCK_REALTIME) - monotonic_ns(),
     };
 }
@@ -114,6 +111,13 @@ void tasks_rename(struct tasks *tasks, uint32_t pid, uint32_t tid, const char *n
 /* A build or a test suite may run more programs than there are descriptors. */
 static void release_unmapped_files(struct tasks *tasks)
 {
+    /* Asked each time, because the launcher raises the limit once the command has started. */
+    struct rlimit descriptors = {0};
+    getrlimit(RLIMIT_NOFILE, &descriptors);
+    tasks->file_budget =
+        descriptors.rlim_cur / 2 < MAX_HELD_FILES ? descriptors.rlim_cur / 2 : MAX_HELD_FILES;
+    if (tasks->files.open_count < tasks->file_budget)
+        return;
     for (size_t i = 0; i < tasks->processes.capacity; i++) {
         const struct int_map_entry *entry = &tasks->processes.entries[i];
         if (!entry->used)

@@ -1,0 +1,139 @@
+/* Chooses how a run is sampled: by perf events where they open, and else by the shim's timers. */
+#include "launcher/sampler/observer.h"
+
+#include "common/base/clock.h"
+#include "common/base/text.h"
+#include "launcher/run/session.h"
+#include "launcher/sampler/perf_source.h"
+#include "launcher/sampler/timer_source.h"
+
+struct sampling {
+    struct session *session;
+    struct collector *collector;
+    event_list events;
+    struct perf_source *perf; /* NULL if the timers do it */
+    struct perf_settings settings;
+};
+
+static bool open_perf(struct sampling *sampling, const char *event, struct error *err)
+{
+    events_free(&sampling->events);
+    if (!events_parse(event, SYSFS_ROOT, &sampling->events, err))
+        return false;
+    sampling->settings.event = sampling->events.items;
+    /* The events are the launcher's own, but count nothing until its child executes the command. */
+    const struct perf_target self = {.pid = 0, .cpu = -1};
+    sampling->perf = perf_source_open(sampling->collector, &sampling->settings, &self, 1, err);
+    if (sampling->perf)
+        session_watch(sampling->session, perf_source_fd(sampling->perf));
+    return sampling->perf != NULL;
+}
+
+static void start_timers(struct sampling *sampling, const struct error *why)
+{
+    const struct perf_settings *settings = &sampling->settings;
+    struct channel_settings *shim = &sampling->session->shared->settings;
+    shim->timer_period_ns = (uint32_t)(NS_PER_SECOND / settings->rate_hz);
+    shim->timer_stack_bytes = settings->stack_bytes;
+    collector_note(sampling->collector, "sampled by CPU-time timers, because %s", why->message);
+    collector_note(sampling->collector,
+                   "timers miss static programs, and count time in the kernel as the caller's");
+    collector_begin(sampling->collector, &(struct profile_header){.event = "cpu-clock",
+                                                                  .source = "timer",
+                                                                  .timed = true,
+                                                                  .rate_hz = settings->rate_hz,
+                                                                  .stack_bytes = settings->stack_bytes});
+}
+
+/* Timers stand in only for an event that means time. Any other would be a different profile. */
+static bool start(struct sampling *sampling, struct error *err)
+{
+    const char *event = sampling->session->options->profile_event;
+    if (event ? open_perf(sampling, event, err)
+              : open_perf(sampling, "cycles", err) || open_perf(sampling, "cpu-clock", err))
+        return true;
+    if (event && !text_starts_with(event, "cpu-clock") && !text_starts_with(event, "task-clock"))
+        return fail(err, "cannot sample %s: %s", event, err->message);
+    if (!sampling->session->shared)
+        return fail(err, "%s; and without the shim there are no timers to sample by", err->message);
+    start_timers(sampling, err);
+    return true;
+}
+
+static void release(struct sampling *sampling)
+{
+    collector_free(sampling->collector);
+    events_free(&sampling->events);
+    free(sampling);
+}
+
+static void *prepare(struct session *session)
+{
+    const struct run_options *options = session->options;
+    if (!options->profile)
+        return NULL;
+    struct sampling *sampling = xcalloc(1, sizeof *sampling);
+    sampling->session = session;
+    sampling->collector = collector_new(&session->writer, session->objects, 0);
+    sampling->settings = (struct perf_settings){
+        .rate_hz = run_options_profile_hz(options),
+        .stack_bytes =
+            options->profile_stack_bytes ? (uint32_t)options->profile_stack_bytes : DEFAULT_STACK_BYTES,
+        .inherit = true,
+        .from_exec = true,
+    };
+    struct error err;
+    if (start(sampling, &err))
+        return sampling;
+    session_unavailable(session, "profile", "%s", err.message);
+    release(sampling);
+    return NULL;
+}
+
+static void poll_samples(void *state)
+{
+    struct sampling *sampling = state;
+    if (sampling->perf)
+        perf_source_drain(sampling->perf);
+    else
+        collector_tick(sampling->collector);
+}
+
+static bool take_message(void *state, const char *type, const wire_value *body)
+{
+    struct sampling *sampling = state;
+    if (!text_equal(type, "jit_file"))
+        return !sampling->perf && timer_source_deliver(sampling->collector, type, body);
+    char *path = wire_string(body, "path");
+    if (path)
+        jit_files_add(&collector_tasks(sampling->collector)->jit, (uint32_t)wire_u64(body, "pid", 0), path,
+                      wire_bool(body, "remove"));
+    free(path);
+    return true;
+}
+
+static void finish(void *state)
+{
+    struct sampling *sampling = state;
+    struct session *session = sampling->session;
+    if (sampling->perf)
+        session_unwatch(session, perf_source_fd(sampling->perf));
+    else
+        collector_count_lost(sampling->collector, session->shared->samples_lost);
+    perf_source_close(sampling->perf);
+    const uint64_t *usage = session->outcome->usage.of;
+    collector_finish(sampling->collector, usage[USAGE_USER_NS] + usage[USAGE_SYS_NS]);
+    VEC_EACH (file, &collector_tasks(sampling->collector)->files.files) {
+        if (file->fd >= 0)
+            session_hold_for_seal(session, file->fd);
+        file->fd = -1;
+    }
+    release(sampling);
+}
+
+const struct observer sampling_observer = {
+    .prepare = prepare,
+    .poll = poll_samples,
+    .message = take_message,
+    .finish = finish,
+};

@@ -1,0 +1,159 @@
+/* Runs in a signal handler, so it calls nothing but the kernel. It has the kernel read the stack and the
+ * loader's list too: either may end, or be freed by another thread, at any byte. */
+#include "preload/timer_sample.h"
+
+#include "preload/libc.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <time.h>
+
+enum { PAGE_BYTES = 4096, PATH_BYTES = 1024, MAX_FILES = 4096, CONTEXT_BYTES = 34 * 8 };
+
+static const struct r_debug *loader;
+/* The loader appends to its list, so any new file changes the entry that was last. */
+static const struct link_map *_Atomic last_file;
+static _Atomic uint64_t last_file_hash;
+
+/* The kernel reads the set before it looks at `how`, so this tells a readable page and does nothing. */
+static bool is_readable(const void *address)
+{
+    return SYSTEM_CALL(SYS_rt_sigprocmask, -1, (uintptr_t)address & -8, NULL, 8) != -EFAULT && address;
+}
+
+/* Copies as many as can be read of at most SAMPLE_COPY_BYTES. */
+static size_t copy_own_memory(void *to, const void *from, size_t size)
+{
+    struct iovec local = {to, size}, pages[SAMPLE_COPY_BYTES / PAGE_BYTES + 1];
+    size_t count = 0;
+    for (size_t at = 0; at < size; at += pages[count++].iov_len) {
+        size_t rest_of_page = PAGE_BYTES - ((uintptr_t)from + at) % PAGE_BYTES;
+        pages[count] = (struct iovec){(char *)from + at, size - at < rest_of_page ? size - at : rest_of_page};
+    }
+    long copied = SYSTEM_CALL(SYS_process_vm_readv, SYSTEM_CALL(SYS_gettid), &local, 1, pages, count, 0);
+    if (copied >= 0 || copied == -EFAULT)
+        return copied < 0 ? 0 : (size_t)copied;
+    /* Older container engines deny that call. */
+    size_t done = 0;
+    for (size_t i = 0; i < count && is_readable(pages[i].iov_base); done += pages[i++].iov_len)
+        memcpy((char *)to + done, pages[i].iov_base, pages[i].iov_len);
+    return done;
+}
+
+static int find_loader(struct dl_phdr_info *program, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    for (const ElfW(Phdr) *segment = program->dlpi_phdr; segment < program->dlpi_phdr + program->dlpi_phnum;
+         segment++) {
+        const ElfW(Dyn) *entry = (const void *)(program->dlpi_addr + segment->p_vaddr);
+        for (; segment->p_type == PT_DYNAMIC && entry->d_tag != DT_NULL; entry++)
+            if (entry->d_tag == DT_DEBUG)
+                loader = (const void *)entry->d_un.d_ptr;
+    }
+    return 1;
+}
+
+void timer_sample_start_process(void)
+{
+    static bool searched; /* a forked child must not take the loader's lock */
+    if (!searched && libc.dl_iterate_phdr)
+        libc.dl_iterate_phdr(find_loader, NULL);
+    searched = true;
+    last_file = NULL;
+}
+
+static uint64_t thread_cpu_ns(void)
+{
+    struct timespec now = {0};
+    SYSTEM_CALL(SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+void timer_sample_start_thread(struct sampling_state *state)
+{
+    state->tid = (int)SYSTEM_CALL(SYS_gettid);
+    state->cpu_ns = thread_cpu_ns();
+}
+
+static struct packer *begin(struct sampling_state *state, const char *type)
+{
+    struct packer *p = &state->packer;
+    p->data = state->record;
+    p->capacity = sizeof state->record;
+    pack_begin(p, type);
+    pack_u64(p, "t", system_now_ns());
+    pack_u64(p, "pid", (uint64_t)shim.global_pid);
+    return p;
+}
+
+/* Reads one entry of the loader's list, and its name. Returns a hash of both, or 0. */
+static uint64_t read_file_entry(const struct link_map *address, struct link_map *entry, char name[PATH_BYTES])
+{
+    if (!address || copy_own_memory(entry, address, sizeof *entry) != sizeof *entry)
+        return 0;
+    name[copy_own_memory(name, entry->l_name, PATH_BYTES - 1)] = '\0';
+    return (channel_hash(name, strlen(name)) ^ channel_hash((const char *)entry, sizeof *entry)) | 1;
+}
+
+static void pack_executable(struct packer *p, char path[PATH_BYTES])
+{
+    struct stat status = {0};
+    SYSTEM_CALL(SYS_newfstatat, AT_FDCWD, "/proc/self/exe", &status, 0);
+    pack_u64(p, "inode", status.st_ino);
+    long length = SYSTEM_CALL(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", path, PATH_BYTES);
+    pack_text(p, "executable", path, length < 0 ? 0 : (size_t)length);
+    pack_string(p, "cwd", SYSTEM_CALL(SYS_getcwd, path, PATH_BYTES) > 0 ? path : NULL);
+}
+
+static void send_files_if_changed(struct sampling_state *state)
+{
+    struct link_map entry;
+    char *name = state->copy;
+    if (!loader || (last_file && read_file_entry(last_file, &entry, name) == last_file_hash))
+        return;
+    struct packer *p = begin(state, "timer_files");
+    pack_executable(p, name);
+    pack_array(p, "files");
+    const struct link_map *last = NULL, *next = loader->r_map;
+    uint64_t last_hash = 0, hash;
+    for (size_t count = 0; count < MAX_FILES && (hash = read_file_entry(next, &entry, name)); count++) {
+        pack_array(p, NULL), pack_string(p, NULL, name), pack_u64(p, NULL, entry.l_addr), pack_close(p);
+        last = next;
+        last_hash = hash;
+        next = entry.l_next;
+    }
+    if (shim_send_packed(p)) {
+        last_file_hash = last_hash;
+        last_file = last;
+    }
+}
+
+static bool send_sample(struct sampling_state *state, const ucontext_t *context, uint64_t weight_ns)
+{
+    send_files_if_changed(state);
+    struct packer *p = begin(state, "timer_sample");
+    char name[16] = "";
+    SYSTEM_CALL(SYS_prctl, PR_GET_NAME, name);
+    pack_u64(p, "tid", (uint64_t)state->tid);
+    pack_string(p, "name", name);
+    pack_u64(p, "weight", weight_ns);
+    pack_bytes(p, "context", &context->uc_mcontext, CONTEXT_BYTES);
+    size_t wanted = shim.settings.timer_stack_bytes < SAMPLE_COPY_BYTES ? shim.settings.timer_stack_bytes
+                                                                        : SAMPLE_COPY_BYTES;
+    pack_bytes(p, "stack", state->copy, copy_own_memory(state->copy, system_stack_pointer(context), wanted));
+    return shim_send_packed(p);
+}
+
+void timer_sample_take(struct sampling_state *state, const ucontext_t *context)
+{
+    uint64_t before = state->cpu_ns;
+    state->cpu_ns = thread_cpu_ns();
+    struct channel_memory *shared = shim.shared;
+    if (!shim_has_room() || !send_sample(state, context, state->cpu_ns - before))
+        atomic_fetch_add(&shared->samples_lost, 1);
+    /* In time the whole ring would count toward the program's resident size. */
+    SYSTEM_CALL(SYS_madvise, shared->ring, shim.settings.ring_bytes, MADV_DONTNEED);
+}

@@ -1,5 +1,9 @@
 assay_library(assay_names names assay_base dep::iberty)
 
+assay_library(assay_dwarf dwarf assay_elf assay_base dep::zlib dep::zstd)
+
+assay_library(assay_size size assay_dwarf assay_names assay_elf assay_base Threads::Threads)
+
 assay_library(assay_recording recording assay_wire assay_base dep::jansson)
 
 assay_library(assay_disasm disasm assay_base dep::capstone)
@@ -7,7 +11,8 @@ assay_library(assay_disasm disasm assay_base dep::capstone)
 assay_library(assay_profile profile assay_disasm assay_names assay_recording assay_samples assay_elf assay_wire
               assay_base dep::dw dep::jansson dep::zstd dep::zlib ${CMAKE_DL_LIBS})
 
-assay_library(assay_render render assay_profile dep::zlib assay_recording assay_base dep::jansson)
+assay_library(assay_render render assay_size assay_profile dep::zlib assay_recording assay_base dep::jansson)
 
-assay_library(assay_cli cli assay_render assay_profile assay_recording assay_wire assay_base dep::jansson)
+assay_library(assay_cli cli assay_render assay_size assay_profile assay_recording assay_wire assay_base dep::jansson)
 assay_program(assay-analyze ${ASSAY_LIBEXEC} cli/main.c assay_cli assay_base dep::jansson)
+assay_symlink(${ASSAY_LIBEXEC}/compat/bloaty ../assay-analyze)

@@ -12,6 +12,9 @@ bool cxx_demangle(struct buffer *out, const char *symbol, unsigned style);
 bool rust_demangle_name(struct buffer *out, const char *symbol, unsigned style);
 bool ocaml_demangle(struct buffer *out, const char *symbol, unsigned style);
 
+/* The short form of a "_R" symbol. False also for one with a name outside ASCII. */
+bool rust_shorten(struct buffer *out, const char *symbol);
+
 /* A demangled name may be exponentially longer than its symbol. Past this, the symbol is kept. */
 enum { NAME_LIMIT_BYTES = 1 << 16 };
 

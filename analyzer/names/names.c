@@ -74,6 +74,11 @@ static void demangle_stable(struct buffer *out, const char *symbol, unsigned sty
     /* OCaml 5.1 puts a dot between a module and its function, which may well be called "part". */
     if (ocaml_demangle(out, symbol, style | NAME_STABLE))
         return;
+    /* rustc numbers its constants: "anon.HASH.17". */
+    if (text_starts_with(symbol, "anon.") || text_starts_with(symbol, ".Lanon.")) {
+        buffer_puts(out, "anon");
+        return;
+    }
     char *original = xmemdup(symbol, length_without_clone(symbol));
     demangle(out, original, style | NAME_STABLE);
     free(original);

@@ -17,6 +17,8 @@ bool rust_demangle_name(struct buffer *out, const char *symbol, unsigned style)
     bool legacy = text_starts_with(symbol, "_ZN") && has_legacy_hash(symbol);
     if (!legacy && !text_starts_with(symbol, "_R"))
         return false;
+    if (!legacy && (style & NAME_SHORT) && rust_shorten(out, symbol))
+        return true;
     /* The hash is all that tells the instances of a generic function apart in a legacy name. */
     bool with_hash = legacy && !(style & NAME_STABLE);
     return demangle_bounded(out, rust_demangle_callback, symbol, with_hash ? DMGL_VERBOSE : 0);

@@ -44,6 +44,11 @@ bool pattern_matches(struct pattern *pattern, const char *text)
            0;
 }
 
+unsigned pattern_group_count(const struct pattern *pattern)
+{
+    return pcre2_get_ovector_count(pattern->match) - 1;
+}
+
 void pattern_append_group(const struct pattern *pattern, const char *text, unsigned number,
                           struct buffer *out)
 {

@@ -12,6 +12,9 @@ void pattern_free(struct pattern *pattern);
 
 bool pattern_matches(struct pattern *pattern, const char *text);
 
+/* How many groups it has, besides the whole match. */
+unsigned pattern_group_count(const struct pattern *pattern);
+
 /* Appends group `number` of the last successful match of `text`; group 0 is the whole match. */
 void pattern_append_group(const struct pattern *pattern, const char *text, unsigned number,
                           struct buffer *out);

@@ -40,6 +40,9 @@ bool elf_symbols_read(const struct elf_file *file, const struct elf_section *tab
         bool read = gelf_getsymshndx(data, wide, (int)i, &entry, &section);
         if (read && entry.st_shndx != SHN_XINDEX)
             section = entry.st_shndx < SHN_LORESERVE ? entry.st_shndx : ELF_NO_SECTION;
+        /* The loader ignores the index, so tools that move sections, such as BOLT, leave it stale. */
+        if (table->header.sh_type == SHT_DYNSYM && section >= info->section_count)
+            section = ELF_NO_SECTION;
         if (!read || entry.st_name >= strings->header.sh_size ||
             (section != ELF_NO_SECTION && section >= info->section_count))
             return fail(err, "%s is damaged in symbol %zu of %s", info->path, i, table->name);

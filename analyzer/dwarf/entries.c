@@ -1,0 +1,232 @@
+/* Decodes debugging entries and their attributes. */
+#include "analyzer/dwarf/units.h"
+
+static const uint8_t fields_by_attribute[] = {
+    [DW_AT_name] = FIELD_NAME,
+    [DW_AT_low_pc] = FIELD_LOW_PC,
+    [DW_AT_high_pc] = FIELD_HIGH_PC,
+    [DW_AT_ranges] = FIELD_RANGES,
+    [DW_AT_location] = FIELD_LOCATION,
+    [DW_AT_declaration] = FIELD_DECLARATION,
+    [DW_AT_stmt_list] = FIELD_STMT_LIST,
+    [DW_AT_addr_base] = FIELD_ADDR_BASE,
+    [DW_AT_GNU_addr_base] = FIELD_ADDR_BASE,
+    [DW_AT_str_offsets_base] = FIELD_STR_OFFSETS_BASE,
+    [DW_AT_rnglists_base] = FIELD_RNGLISTS_BASE,
+};
+
+/* How a form is stored. The values from 1 to 8 mean a number of that many bytes. */
+enum storage {
+    UNKNOWN,
+    NOTHING = 9,
+    ULEB,
+    SLEB,
+    OFFSET,
+    ADDRESS,
+    REFERENCE,
+    STRING,
+    BLOCK,
+    BLOCK_1,
+    BLOCK_2,
+    BLOCK_4,
+    BYTES_16
+};
+
+static const uint8_t storage_by_form[] = {
+    [DW_FORM_data1] = 1,
+    [DW_FORM_ref1] = 1,
+    [DW_FORM_flag] = 1,
+    [DW_FORM_strx1] = 1,
+    [DW_FORM_addrx1] = 1,
+    [DW_FORM_data2] = 2,
+    [DW_FORM_ref2] = 2,
+    [DW_FORM_strx2] = 2,
+    [DW_FORM_addrx2] = 2,
+    [DW_FORM_strx3] = 3,
+    [DW_FORM_addrx3] = 3,
+    [DW_FORM_data4] = 4,
+    [DW_FORM_ref4] = 4,
+    [DW_FORM_strx4] = 4,
+    [DW_FORM_addrx4] = 4,
+    [DW_FORM_ref_sup4] = 4,
+    [DW_FORM_data8] = 8,
+    [DW_FORM_ref8] = 8,
+    [DW_FORM_ref_sig8] = 8,
+    [DW_FORM_ref_sup8] = 8,
+    [DW_FORM_flag_present] = NOTHING,
+    [DW_FORM_implicit_const] = NOTHING,
+    [DW_FORM_udata] = ULEB,
+    [DW_FORM_ref_udata] = ULEB,
+    [DW_FORM_strx] = ULEB,
+    [DW_FORM_addrx] = ULEB,
+    [DW_FORM_loclistx] = ULEB,
+    [DW_FORM_rnglistx] = ULEB,
+    [DW_FORM_GNU_addr_index] = ULEB,
+    [DW_FORM_GNU_str_index] = ULEB,
+    [DW_FORM_sdata] = SLEB,
+    [DW_FORM_strp] = OFFSET,
+    [DW_FORM_line_strp] = OFFSET,
+    [DW_FORM_sec_offset] = OFFSET,
+    [DW_FORM_strp_sup] = OFFSET,
+    [DW_FORM_GNU_ref_alt] = OFFSET,
+    [DW_FORM_GNU_strp_alt] = OFFSET,
+    [DW_FORM_addr] = ADDRESS,
+    [DW_FORM_ref_addr] = REFERENCE,
+    [DW_FORM_string] = STRING,
+    [DW_FORM_block] = BLOCK,
+    [DW_FORM_exprloc] = BLOCK,
+    [DW_FORM_block1] = BLOCK_1,
+    [DW_FORM_block2] = BLOCK_2,
+    [DW_FORM_block4] = BLOCK_4,
+    [DW_FORM_data16] = BYTES_16,
+};
+
+static inline struct debug_value read_block(struct cursor *c, uint16_t form, uint64_t size)
+{
+    struct cursor block = cursor_take(c, size);
+    return (struct debug_value){form, cursor_left(&block), block.at};
+}
+
+/* Forced inline: nearly all the time of a walk is spent here. */
+__attribute__((always_inline)) static inline struct debug_value read_value(const struct debug_unit *unit,
+                                                                           struct cursor *c, uint64_t form)
+{
+    if (form == DW_FORM_indirect)
+        form = cursor_uleb(c);
+    unsigned storage = form < COUNT_OF(storage_by_form) ? storage_by_form[form] : UNKNOWN;
+    switch (storage) {
+    case UNKNOWN:
+        cursor_fail(c);
+        return (struct debug_value){0};
+    case NOTHING:
+        return (struct debug_value){form, 1};
+    case ULEB:
+    case SLEB:
+        return (struct debug_value){form, cursor_leb(c, storage == SLEB)};
+    case OFFSET:
+        return (struct debug_value){form, cursor_number(c, unit->offset_bytes)};
+    case ADDRESS:
+        return (struct debug_value){form, cursor_number(c, unit->address_bytes)};
+    case REFERENCE:
+        return (struct debug_value){
+            form, cursor_number(c, unit->version == 2 ? unit->address_bytes : unit->offset_bytes)};
+    case STRING:
+        return (struct debug_value){form, 0, (const uint8_t *)cursor_string(c)};
+    case BLOCK:
+        return read_block(c, form, cursor_uleb(c));
+    case BLOCK_1:
+    case BLOCK_2:
+    case BLOCK_4:
+        return read_block(c, form, cursor_number(c, 1U << (storage - BLOCK_1)));
+    case BYTES_16:
+        return read_block(c, form, 16);
+    default:
+        return (struct debug_value){form, cursor_number(c, storage)};
+    }
+}
+
+struct debug_value debug_value_read(const struct debug_unit *unit, struct cursor *c, uint64_t form)
+{
+    return read_value(unit, c, form);
+}
+
+static uint64_t table_entry(const struct debug_unit *unit, enum debug_section section, uint64_t base,
+                            uint64_t index, unsigned size, uint64_t otherwise)
+{
+    struct cursor c = cursor_from(unit->sections->bytes[section], base + index * size);
+    uint64_t entry = cursor_number(&c, size);
+    return c.failed ? otherwise : entry;
+}
+
+uint64_t debug_unit_address(const struct debug_unit *unit, uint64_t index)
+{
+    return table_entry(unit, DEBUG_ADDR, unit->addr_base, index, unit->address_bytes, 0);
+}
+
+/* Finds a string that is stored in a section of this file. */
+static inline bool locate_string(const struct debug_unit *unit, const struct debug_value *value,
+                                 enum debug_section *section, uint64_t *offset)
+{
+    uint16_t form = value->form;
+    *section = form == DW_FORM_line_strp ? DEBUG_LINE_STR : DEBUG_STR;
+    if (form == DW_FORM_strp || form == DW_FORM_line_strp)
+        *offset = value->number;
+    else if (form == DW_FORM_strx || (form >= DW_FORM_strx1 && form <= DW_FORM_strx4))
+        *offset = table_entry(unit, DEBUG_STR_OFFSETS, unit->str_offsets_base, value->number,
+                              unit->offset_bytes, UINT64_MAX);
+    else
+        return false;
+    return *offset < cursor_left(&unit->sections->bytes[*section]);
+}
+
+const char *debug_value_string(const struct debug_unit *unit, const struct debug_value *value)
+{
+    enum debug_section section;
+    uint64_t offset;
+    if (value->form == DW_FORM_string)
+        return (const char *)value->bytes;
+    return locate_string(unit, value, &section, &offset)
+               ? (const char *)unit->sections->bytes[section].at + offset
+               : NULL;
+}
+
+bool debug_value_address(const struct debug_unit *unit, const struct debug_value *value, uint64_t *address)
+{
+    uint16_t form = value->form;
+    bool indexed = form == DW_FORM_addrx || form == DW_FORM_GNU_addr_index ||
+                   (form >= DW_FORM_addrx1 && form <= DW_FORM_addrx4);
+    *address = indexed ? debug_unit_address(unit, value->number) : value->number;
+    return indexed || form == DW_FORM_addr;
+}
+
+static const struct abbreviation *find_abbreviation(const struct abbreviation_table *table, uint64_t code)
+{
+    /* Compilers number them from 1. */
+    const struct abbreviation *entries = table->entries.items;
+    if (code - 1 < table->entries.count && entries[code - 1].code == code)
+        return &entries[code - 1];
+    for (size_t low = 0, high = table->entries.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (entries[middle].code == code)
+            return &entries[middle];
+        if (entries[middle].code < code)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return NULL;
+}
+
+bool debug_entry_read(const struct debug_unit *unit, struct cursor *c, struct debug_entry *entry,
+                      debug_string_visitor *visit, void *context)
+{
+    uint64_t code = cursor_uleb(c);
+    if (code == 0)
+        return false;
+    const struct abbreviation *abbreviation = find_abbreviation(unit->abbreviations, code);
+    if (!abbreviation) {
+        cursor_fail(c);
+        return false;
+    }
+    entry->has_children = abbreviation->has_children;
+    entry->present = 0;
+    struct cursor local = *c; /* which can stay in registers */
+    for (uint32_t i = 0; i < abbreviation->field_count; i++) {
+        const struct abbreviation_field *stored =
+            &unit->abbreviations->fields.items[abbreviation->first_field + i];
+        struct debug_value value = read_value(unit, &local, stored->form);
+        enum debug_section section;
+        uint64_t offset;
+        if (visit && locate_string(unit, &value, &section, &offset))
+            visit(context, section, offset);
+        if (value.form == DW_FORM_implicit_const)
+            value.number = stored->implicit_value;
+        /* Attributes of no interest all land in field 0. */
+        unsigned field =
+            stored->attribute < COUNT_OF(fields_by_attribute) ? fields_by_attribute[stored->attribute] : 0;
+        entry->fields[field] = value;
+        entry->present |= 1U << field;
+    }
+    *c = local;
+    return !c->failed;
+}

@@ -1,0 +1,97 @@
+/* Walks .eh_frame and .eh_frame_hdr, as the Linux Standard Base lays them out. */
+#include "analyzer/dwarf/frames.h"
+
+#include "common/base/map.h"
+
+#include <dwarf.h>
+
+enum { FORMAT_MASK = 0x07, ORIGIN_MASK = 0x70 };
+
+static uint64_t read_pointer(const struct frame_section *section, struct cursor *c, uint64_t encoding)
+{
+    if (encoding == DW_EH_PE_omit)
+        return 0;
+    uint64_t here = section->address + (uint64_t)(c->at - section->bytes.at);
+    uint64_t format = encoding & FORMAT_MASK;
+    uint64_t value = 0;
+    if (format == DW_EH_PE_uleb128) {
+        value = cursor_leb(c, encoding & DW_EH_PE_signed);
+    } else if (format <= DW_EH_PE_udata8) {
+        unsigned size = format == DW_EH_PE_absptr ? section->address_bytes : 1U << (format - 1);
+        value = cursor_number(c, size);
+        value = encoding & DW_EH_PE_signed ? sign_extended(value, 8 * size) : value;
+    } else {
+        cursor_fail(c);
+    }
+    uint64_t origin = encoding & ORIGIN_MASK;
+    return value + (origin == DW_EH_PE_pcrel ? here : origin == DW_EH_PE_datarel ? section->address : 0);
+}
+
+/* Reads a CIE as far as the encoding of the addresses in its FDEs. */
+static uint64_t read_encoding(const struct frame_section *section, struct cursor *c)
+{
+    uint64_t version = cursor_number(c, 1);
+    const char *augmentation = cursor_string(c);
+    if (*augmentation != 'z')
+        return DW_EH_PE_absptr;
+    cursor_skip(c, version >= 4 ? 2 : 0); /* the sizes of an address and a segment */
+    cursor_uleb(c);                       /* the alignment of code */
+    cursor_uleb(c);                       /* and of data */
+    if (version == 1)                     /* the return address's register */
+        cursor_skip(c, 1);
+    else
+        cursor_uleb(c);
+    cursor_uleb(c); /* the size of what follows */
+    for (; *augmentation && *augmentation != 'R'; augmentation++) {
+        if (*augmentation == 'L')
+            cursor_skip(c, 1);
+        else if (*augmentation == 'P')
+            read_pointer(section, c, cursor_number(c, 1));
+    }
+    return *augmentation ? cursor_number(c, 1) : DW_EH_PE_absptr;
+}
+
+bool frames_visit_descriptions(const struct frame_section *section)
+{
+    struct int_map encodings = {0}; /* by the offset of each CIE */
+    struct cursor rest = section->bytes;
+    while (cursor_left(&rest)) {
+        const uint8_t *start = rest.at;
+        uint8_t offset_bytes;
+        struct cursor entry = cursor_unit(&rest, &offset_bytes);
+        if (!cursor_left(&entry))
+            continue;
+        uint64_t here = (uint64_t)(entry.at - section->bytes.at);
+        uint64_t back = cursor_number(&entry, 4);
+        const uint64_t *encoding = int_map_find(&encodings, here - back);
+        if (back == 0)
+            *int_map_slot(&encodings, (uint64_t)(start - section->bytes.at)) = read_encoding(section, &entry);
+        else if (encoding)
+            section->visit(section->context, read_pointer(section, &entry, *encoding), start,
+                           (size_t)(rest.at - start));
+        if (entry.failed)
+            cursor_fail(&rest);
+    }
+    int_map_free(&encodings);
+    return !rest.failed;
+}
+
+bool frames_visit_index(const struct frame_section *section)
+{
+    struct cursor c = section->bytes;
+    /* A linker that could not sort the table leaves the section zeroed. */
+    if (!cursor_left(&c) || cursor_number(&c, 1) != 1)
+        return true;
+    uint64_t frames_encoding = cursor_number(&c, 1);
+    uint64_t count_encoding = cursor_number(&c, 1);
+    uint64_t pair_encoding = cursor_number(&c, 1);
+    read_pointer(section, &c, frames_encoding);
+    uint64_t count = pair_encoding == DW_EH_PE_omit ? 0 : read_pointer(section, &c, count_encoding);
+    for (; count && !c.failed; count--) {
+        const uint8_t *start = c.at;
+        uint64_t address = read_pointer(section, &c, pair_encoding);
+        read_pointer(section, &c, pair_encoding);
+        section->visit(section->context, address, start, (size_t)(c.at - start));
+    }
+    return !c.failed;
+}

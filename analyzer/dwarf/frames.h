@@ -1,0 +1,19 @@
+/* Which function each piece of the unwinding tables describes. */
+#pragma once
+
+#include "analyzer/dwarf/sections.h"
+
+/* Told of `size` bytes of the section that describe the code at `address`. */
+typedef void frame_visitor(void *context, uint64_t address, const uint8_t *bytes, size_t size);
+
+struct frame_section {
+    struct cursor bytes;
+    uint64_t address; /* where it is loaded */
+    unsigned address_bytes;
+    frame_visitor *visit;
+    void *context;
+};
+
+/* The FDEs of .eh_frame, and the pairs of .eh_frame_hdr. False if the section is damaged. */
+MUST_CHECK bool frames_visit_descriptions(const struct frame_section *section);
+MUST_CHECK bool frames_visit_index(const struct frame_section *section);

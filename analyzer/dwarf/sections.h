@@ -1,0 +1,44 @@
+/* The DWARF sections of an ELF file, decompressed where they must be. */
+#pragma once
+
+#include "analyzer/dwarf/cursor.h"
+#include "common/elf/file.h"
+
+enum debug_section {
+    DEBUG_INFO,
+    DEBUG_TYPES,
+    DEBUG_ABBREV,
+    DEBUG_STR,
+    DEBUG_LINE_STR,
+    DEBUG_STR_OFFSETS,
+    DEBUG_ADDR,
+    DEBUG_ARANGES,
+    DEBUG_RANGES,
+    DEBUG_RNGLISTS,
+    DEBUG_LOC,
+    DEBUG_LINE,
+    DEBUG_PUBNAMES,
+    DEBUG_PUBTYPES,
+    DEBUG_SECTION_COUNT
+};
+
+struct debug_sections {
+    const char *path;
+    struct cursor bytes[DEBUG_SECTION_COUNT]; /* empty for one that is missing */
+    void *decompressed[DEBUG_SECTION_COUNT];  /* NULL where `bytes` points into the file */
+    uint64_t total_bytes;
+};
+
+bool debug_sections_present(const struct elf_file *file);
+
+/* Fills a zeroed struct, which borrows `file` and which the caller frees whatever the result. */
+MUST_CHECK bool debug_sections_read(struct debug_sections *sections, const struct elf_file *file,
+                                    struct error *err);
+void debug_sections_free(struct debug_sections *sections);
+
+/* Reports damage in a section, and yields false. */
+MUST_CHECK bool debug_sections_damaged(const struct debug_sections *sections, enum debug_section which,
+                                       struct error *err);
+
+/* A cursor over a section as it is stored. */
+struct cursor section_cursor(const struct elf_file *file, const struct elf_section *section);

@@ -1,0 +1,107 @@
+/* The units of DWARF 2 to 5, and the entries in them. Unlike libdw, this tells where each string and
+ * list is stored, and lets many threads read at once. */
+#pragma once
+
+#include "analyzer/dwarf/sections.h"
+#include "common/base/map.h"
+
+#include <dwarf.h>
+
+struct abbreviation {
+    uint64_t code;
+    uint32_t first_field, field_count;
+    bool has_children;
+};
+
+struct abbreviation_field {
+    uint16_t attribute, form;
+    uint64_t implicit_value;
+};
+
+struct abbreviation_table {
+    struct cursor bytes;
+    VEC(struct abbreviation) entries; /* by code */
+    VEC(struct abbreviation_field) fields;
+};
+
+/* One attribute as stored: `number` may still be an index, or an offset into another section. */
+struct debug_value {
+    uint16_t form; /* 0 if the entry lacks the attribute */
+    uint64_t number;
+    const uint8_t *bytes; /* of a block, whose size is in `number`, or of a string stored in place */
+};
+
+enum debug_field {
+    FIELD_NAME = 1,
+    FIELD_LOW_PC,
+    FIELD_HIGH_PC,
+    FIELD_RANGES,
+    FIELD_LOCATION,
+    FIELD_DECLARATION,
+    FIELD_STMT_LIST,
+    FIELD_ADDR_BASE,
+    FIELD_STR_OFFSETS_BASE,
+    FIELD_RNGLISTS_BASE,
+    FIELD_COUNT
+};
+
+/* An entry, with only the attributes that say where things are. */
+struct debug_entry {
+    bool has_children;
+    uint32_t present; /* a bit for each field */
+    struct debug_value fields[FIELD_COUNT];
+};
+
+struct debug_unit {
+    const struct debug_sections *sections;
+    const struct abbreviation_table *abbreviations;
+    enum debug_section section;
+    struct cursor whole, entries;
+    const char *name; /* of its source file; NULL if nothing tells */
+    uint8_t version, address_bytes, offset_bytes;
+    bool has_lines;
+    uint64_t base_address, lines_offset, addr_base, str_offsets_base, rnglists_base;
+};
+
+struct debug_units {
+    struct debug_sections sections;
+    VEC(struct debug_unit) units; /* those of .debug_info, then of .debug_types */
+    struct int_map by_offset;     /* in .debug_info, to an index */
+    VEC(struct abbreviation_table *) tables;
+    struct string_pool names;
+};
+
+/* Fills a zeroed struct, which borrows `file`, must not move, and is freed whatever the result. */
+MUST_CHECK bool debug_units_read(struct debug_units *units, const struct elf_file *file, struct error *err);
+void debug_units_free(struct debug_units *units);
+
+/* Told of each string that an entry keeps in another section. */
+typedef void debug_string_visitor(void *context, enum debug_section section, uint64_t offset);
+
+/* Reads the next entry; false for the null one that ends a list of children, or once `c` has failed. */
+bool debug_entry_read(const struct debug_unit *unit, struct cursor *c, struct debug_entry *entry,
+                      debug_string_visitor *visit, void *context);
+
+static inline const struct debug_value *debug_entry_field(const struct debug_entry *entry,
+                                                          enum debug_field field)
+{
+    return entry->present & (1U << field) ? &entry->fields[field] : NULL;
+}
+
+struct debug_value debug_value_read(const struct debug_unit *unit, struct cursor *c, uint64_t form);
+
+/* NULL if the value is no string, or is stored in another file. */
+const char *debug_value_string(const struct debug_unit *unit, const struct debug_value *value);
+
+/* False if the value is no address. */
+MUST_CHECK bool debug_value_address(const struct debug_unit *unit, const struct debug_value *value,
+                                    uint64_t *address);
+
+/* An entry of .debug_addr, or 0. */
+uint64_t debug_unit_address(const struct debug_unit *unit, uint64_t index);
+
+/* Linkers put 0, or all ones, in place of the address of code that they dropped. */
+static inline bool debug_address_is_live(const struct debug_unit *unit, uint64_t address)
+{
+    return address != 0 && address < (UINT64_MAX >> (64 - 8 * unit->address_bytes)) - 1;
+}

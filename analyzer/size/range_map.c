@@ -1,0 +1,196 @@
+/* A B+ tree that only grows. Claims depend on earlier ones, so they cannot be sorted beforehand; but
+ * most arrive in order of address, and remembering the last place makes those a few comparisons. */
+#include "analyzer/size/range_map.h"
+
+#include "common/base/alloc.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+enum { FANOUT = 64 };
+
+struct node {
+    unsigned count;
+    bool is_leaf;
+    uint64_t limit;    /* of a leaf: where the next one starts */
+    struct node *next; /* of a leaf */
+    uint64_t starts[FANOUT];
+    union {
+        uint64_t end;
+        struct node *child;
+    } values[FANOUT];
+    uint32_t owners[FANOUT];
+};
+
+struct range_map {
+    struct node *root, *first;
+    struct node *leaf; /* the last place visited */
+    unsigned index;
+};
+
+struct range_map *range_map_new(void)
+{
+    /* An empty range at 0 gives every address a predecessor. */
+    struct node *leaf = xcalloc(1, sizeof *leaf);
+    leaf->count = 1;
+    leaf->is_leaf = true;
+    leaf->limit = UINT64_MAX;
+    struct range_map *map = xcalloc(1, sizeof *map);
+    *map = (struct range_map){leaf, leaf, leaf, 0};
+    return map;
+}
+
+static void free_node(struct node *node)
+{
+    for (unsigned i = 0; !node->is_leaf && i < node->count; i++)
+        free_node(node->values[i].child);
+    free(node);
+}
+
+void range_map_free(struct range_map *map)
+{
+    if (map)
+        free_node(map->root);
+    free(map);
+}
+
+/* The last slot that starts at or before `address`. Written so that it compiles without branches. */
+static unsigned slot_for(const struct node *node, uint64_t address)
+{
+    unsigned low = 0;
+    for (unsigned left = node->count; left > 1; left -= left / 2)
+        low += node->starts[low + left / 2] <= address ? left / 2 : 0;
+    return low;
+}
+
+/* Where the range after the current one starts. */
+static uint64_t next_start(const struct range_map *map)
+{
+    return map->index + 1 < map->leaf->count ? map->leaf->starts[map->index + 1] : map->leaf->limit;
+}
+
+/* Moves to the last range that starts at or before `address`. */
+static void seek(struct range_map *map, uint64_t address)
+{
+    struct node *node = map->leaf;
+    if (node->starts[map->index] <= address && address < next_start(map))
+        return;
+    if (address < node->starts[0] || address >= node->limit)
+        for (node = map->root; !node->is_leaf;)
+            node = node->values[slot_for(node, address)].child;
+    map->leaf = node;
+    map->index = slot_for(node, address);
+}
+
+static void copy_slots(struct node *to, unsigned to_index, const struct node *from, unsigned index,
+                       unsigned count)
+{
+    memmove(&to->starts[to_index], &from->starts[index], count * sizeof *to->starts);
+    memmove(&to->values[to_index], &from->values[index], count * sizeof *to->values);
+    memmove(&to->owners[to_index], &from->owners[index], count * sizeof *to->owners);
+}
+
+static void open_slot(struct node *node, unsigned index, uint64_t start)
+{
+    if (index < node->count)
+        copy_slots(node, index + 1, node, index, node->count - index);
+    node->count++;
+    node->starts[index] = start;
+}
+
+/* Splits a full child just after `address` if that is in its upper half: a run of claims in order
+ * then leaves full nodes behind it. */
+static void split_child(struct node *parent, unsigned index, uint64_t address)
+{
+    struct node *left = parent->values[index].child;
+    struct node *right = xrealloc(NULL, 1, sizeof *right);
+    unsigned after = slot_for(left, address) + 1;
+    left->count = MIN(MAX(after, FANOUT / 2), FANOUT - 1);
+    right->count = FANOUT - left->count;
+    right->is_leaf = left->is_leaf;
+    right->limit = left->limit;
+    right->next = left->next;
+    copy_slots(right, 0, left, left->count, right->count);
+    left->limit = right->starts[0];
+    left->next = right;
+    open_slot(parent, index + 1, right->starts[0]);
+    parent->values[index + 1].child = right;
+}
+
+/* Splits each full node on the way to `address`, and moves there. */
+static void make_room(struct range_map *map, uint64_t address)
+{
+    if (map->root->count == FANOUT) {
+        struct node *root = xcalloc(1, sizeof *root);
+        root->count = 1;
+        root->values[0].child = map->root;
+        map->root = root;
+    }
+    struct node *node = map->root;
+    while (!node->is_leaf) {
+        unsigned index = slot_for(node, address);
+        if (node->values[index].child->count == FANOUT)
+            split_child(node, index, address);
+        node = node->values[slot_for(node, address)].child;
+    }
+    map->leaf = node;
+    map->index = slot_for(node, address);
+}
+
+static void insert_after_current(struct range_map *map, uint64_t start, uint64_t end, uint32_t owner)
+{
+    if (map->leaf->count == FANOUT)
+        make_room(map, start);
+    open_slot(map->leaf, ++map->index, start);
+    map->leaf->values[map->index].end = end;
+    map->leaf->owners[map->index] = owner;
+}
+
+size_t range_map_claim(struct range_map *map, uint64_t start, uint64_t end, uint32_t owner)
+{
+    size_t steps = 0;
+    for (; start < end; steps++) {
+        seek(map, start);
+        uint64_t *current_end = &map->leaf->values[map->index].end;
+        uint64_t stop = MIN(end, next_start(map));
+        if (*current_end != RANGE_OPEN && start < *current_end)
+            stop = *current_end;
+        else if (*current_end == RANGE_OPEN && map->leaf->starts[map->index] == start)
+            *current_end = stop;
+        else
+            insert_after_current(map, start, stop, owner);
+        start = stop;
+    }
+    return steps;
+}
+
+bool range_map_claim_open(struct range_map *map, uint64_t start, uint32_t owner)
+{
+    seek(map, start);
+    uint64_t current_end = map->leaf->values[map->index].end;
+    if (current_end == RANGE_OPEN ? map->leaf->starts[map->index] == start : start < current_end)
+        return false;
+    insert_after_current(map, start, RANGE_OPEN, owner);
+    return true;
+}
+
+uint32_t range_map_owner(struct range_map *map, uint64_t address)
+{
+    seek(map, address);
+    return address < map->leaf->values[map->index].end ? map->leaf->owners[map->index] : NO_OWNER;
+}
+
+bool range_map_next(const struct range_map *map, struct range_cursor *cursor, struct range *range)
+{
+    const struct node *leaf = cursor->leaf ? cursor->leaf : map->first;
+    unsigned index = cursor->index + 1; /* which at first steps over the empty range at 0 */
+    if (index == leaf->count) {
+        if (!leaf->next)
+            return false;
+        leaf = leaf->next;
+        index = 0;
+    }
+    *cursor = (struct range_cursor){leaf, index};
+    *range = (struct range){leaf->starts[index], leaf->values[index].end, leaf->owners[index]};
+    return true;
+}

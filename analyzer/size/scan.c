@@ -1,0 +1,267 @@
+/* Runs the claims of each basis, and turns their owners into labels. Claims name a symbol by its
+ * number, so they serve every way of spelling it, and demangling can go on beside them. */
+#include "analyzer/size/scan.h"
+
+#include "analyzer/size/debug_claims.h"
+#include "analyzer/size/parallel.h"
+#include "analyzer/size/regions.h"
+#include "analyzer/size/symbol_labels.h"
+
+/* A bracketed range this short, right after one with a real label, is taken for its padding. */
+enum { PADDING_LIMIT_BYTES = 16 };
+
+struct finished {
+    struct size_source source;
+    struct labelling labelling;
+};
+
+struct size_scan {
+    struct size_input *input;
+    struct string_pool *labels;
+    struct size_layout layout;
+    struct labelling layout_labelling;
+    bool has_symbols, has_units;
+    size_symbol_list symbols;
+    struct debug_units units;
+    address_list symbol_starts;
+    struct claims claims[BASIS_COUNT];
+    uint32_t *symbol_labels[NAMING_COUNT];
+    VEC(struct finished *) finished;
+};
+
+static bool is_bracketed(const struct size_scan *scan, uint32_t label)
+{
+    return string_pool_text(scan->labels, label)[0] == '[';
+}
+
+static void add_span(const struct size_scan *scan, span_list *spans, struct range span)
+{
+    struct range *last = spans->count ? &spans->items[spans->count - 1] : NULL;
+    if (last && last->end == span.start &&
+        (last->owner == span.owner || (span.end - span.start <= PADDING_LIMIT_BYTES &&
+                                       is_bracketed(scan, span.owner) && !is_bracketed(scan, last->owner))))
+        last->end = span.end;
+    else
+        VEC_PUSH(spans, span);
+}
+
+static uint32_t label_of(struct size_scan *scan, const char *text)
+{
+    return string_pool_add(scan->labels, text, strlen(text));
+}
+
+struct size_scan *size_scan_new(struct size_input *input, struct string_pool *labels, struct error *err)
+{
+    struct size_scan *scan = xcalloc(1, sizeof *scan);
+    scan->input = input;
+    scan->labels = labels;
+    if (!size_layout_read(&scan->layout, input, err)) {
+        size_scan_free(scan);
+        return NULL;
+    }
+    for (enum size_domain domain = 0; domain < DOMAIN_COUNT; domain++)
+        VEC_EACH (piece, &scan->layout.pieces[domain])
+            add_span(scan, &scan->layout_labelling.spans[domain],
+                     (struct range){piece->start, piece->end,
+                                    label_of(scan, string_pool_text(&scan->layout.names, piece->name))});
+    return scan;
+}
+
+static void free_labelling(struct labelling *labelling)
+{
+    VEC_FREE(&labelling->spans[DOMAIN_VM]);
+    VEC_FREE(&labelling->spans[DOMAIN_FILE]);
+}
+
+void size_scan_free(struct size_scan *scan)
+{
+    if (!scan)
+        return;
+    VEC_EACH (finished, &scan->finished) {
+        free_labelling(&(*finished)->labelling);
+        free(*finished);
+    }
+    VEC_FREE(&scan->finished);
+    for (size_t i = 0; i < NAMING_COUNT; i++)
+        free(scan->symbol_labels[i]);
+    for (size_t i = 0; i < BASIS_COUNT; i++)
+        claims_free(&scan->claims[i]);
+    VEC_FREE(&scan->symbol_starts);
+    debug_units_free(&scan->units);
+    VEC_FREE(&scan->symbols);
+    free_labelling(&scan->layout_labelling);
+    size_layout_free(&scan->layout);
+    free(scan);
+}
+
+static bool need_symbols(struct size_scan *scan, struct error *err)
+{
+    return scan->has_symbols || (scan->has_symbols = size_symbols_read(&scan->symbols, scan->input, err));
+}
+
+static bool need_units(struct size_scan *scan, const struct size_source *source, struct error *err)
+{
+    if (!scan->input->is_linked)
+        return fail(err, "%s is not linked; '%s' works on programs and shared libraries", scan->input->path,
+                    source->name);
+    const struct elf_file *file = scan->input->members.items[0].elf;
+    file = debug_sections_present(file) ? file : size_input_debug_file(scan->input);
+    if (!file || !debug_sections_present(file))
+        return fail(err, "%s is missing debug info, which '%s' needs; build it with -g, or give --debug-file",
+                    scan->input->path, source->name);
+    return scan->has_units || (scan->has_units = debug_units_read(&scan->units, file, err));
+}
+
+static bool claim_by_symbols(struct size_scan *scan, struct claims *claims, struct error *err)
+{
+    claim_symbols(claims, &scan->symbols);
+    return claim_dependents(claims, scan->input, &scan->symbols, err);
+}
+
+static bool claim_by_units(struct size_scan *scan, struct claims *claims, struct error *err)
+{
+    return claim_compile_units(claims, scan->input, &scan->units, &scan->symbols, err) &&
+           claim_dependents(claims, scan->input, &scan->symbols, err);
+}
+
+static bool claim_by_lines(struct size_scan *scan, struct claims *claims, struct error *err)
+{
+    if (!claim_source_lines(claims, &scan->units, err))
+        return false;
+    claim_section_leftovers(claims, scan->input);
+    return true;
+}
+
+static const struct basis {
+    void (*from_headers)(struct claims *, const struct size_input *);
+    bool (*from_contents)(struct size_scan *, struct claims *, struct error *);
+    bool needs_symbols, needs_units;
+} bases[BASIS_COUNT] = {
+    [BASIS_SEGMENTS] = {claim_segments},
+    [BASIS_SECTIONS] = {claim_sections},
+    [BASIS_MEMBERS] = {claim_members},
+    [BASIS_INPUTS] = {claim_whole_input},
+    [BASIS_SYMBOLS] = {NULL, claim_by_symbols, .needs_symbols = true},
+    [BASIS_COMPILE_UNITS] = {NULL, claim_by_units, .needs_symbols = true, .needs_units = true},
+    [BASIS_LINES] = {NULL, claim_by_lines, .needs_units = true},
+};
+
+static bool make_claims(struct size_scan *scan, enum size_basis basis, struct error *err)
+{
+    struct claims *claims = &scan->claims[basis];
+    claims_init(claims, &scan->layout, basis == BASIS_SYMBOLS ? (uint32_t)scan->symbols.count : 0);
+    claims_allow(claims, scan->input->size_bytes + scan->units.sections.total_bytes + scan->symbols.count);
+    if (basis != BASIS_INPUTS)
+        claim_archive_parts(claims, scan->input);
+    if (bases[basis].from_headers)
+        bases[basis].from_headers(claims, scan->input);
+    else if (!bases[basis].from_contents(scan, claims, err))
+        return false;
+    if (basis != BASIS_SEGMENTS) {
+        claim_section_leftovers(claims, scan->input);
+        claim_header_leftovers(claims, scan->input);
+    }
+    claim_all_leftovers(claims, scan->input);
+    return claims_check(claims, scan->input, err);
+}
+
+struct preparation {
+    struct size_scan *scan;
+    const struct size_source *source;
+    struct error *err;
+    bool ok;
+};
+
+/* Task 0 makes the claims, and task 1 names the symbols. Only the second touches the labels. */
+static void prepare(void *context, size_t task)
+{
+    struct preparation *p = context;
+    struct size_scan *scan = p->scan;
+    if (task == 0)
+        p->ok = scan->claims[p->source->basis].layout || make_claims(scan, p->source->basis, p->err);
+    else if (!scan->symbol_labels[p->source->naming])
+        scan->symbol_labels[p->source->naming] =
+            symbol_labels_new(&scan->symbols, p->source->naming, scan->labels);
+}
+
+/* The label of each owner, for the caller to free. */
+static uint32_t *label_owners(struct size_scan *scan, const struct size_source *source)
+{
+    const struct claims *claims = &scan->claims[source->basis];
+    size_t symbols = claims->first_named_owner;
+    size_t count = symbols + claims->names.strings.count;
+    uint32_t *labels = xcalloc(count, sizeof *labels);
+    for (size_t i = 0; i < count; i++)
+        labels[i] = i < symbols ? scan->symbol_labels[source->naming][i]
+                                : label_of(scan, string_pool_text(&claims->names, (uint32_t)(i - symbols)));
+    struct buffer text = {0};
+    for (size_t i = 0; i < count && source->rewrite_count; i++) {
+        buffer_truncate(&text, 0);
+        size_source_rewrite(source, string_pool_text(scan->labels, labels[i]), &text);
+        labels[i] = label_of(scan, buffer_text(&text));
+    }
+    buffer_free(&text);
+    return labels;
+}
+
+struct conversion {
+    const struct size_scan *scan;
+    const struct claims *claims;
+    const uint32_t *labels;
+    struct labelling *labelling;
+};
+
+static void convert_domain(void *context, size_t domain)
+{
+    const struct conversion *c = context;
+    span_list spans = {0};
+    struct range range;
+    for (struct range_cursor at = {0}; range_map_next(c->claims->maps[domain], &at, &range);)
+        add_span(c->scan, &spans, (struct range){range.start, range.end, c->labels[range.owner]});
+    c->labelling->spans[domain] = spans;
+}
+
+const struct labelling *size_scan_labelling(struct size_scan *scan, const struct size_source *source,
+                                            struct error *err)
+{
+    VEC_EACH (finished, &scan->finished) {
+        const struct size_source *known = &(*finished)->source;
+        if (known->basis == source->basis && known->naming == source->naming &&
+            known->rewrites == source->rewrites)
+            return &(*finished)->labelling;
+    }
+    const struct basis *basis = &bases[source->basis];
+    if ((basis->needs_units && !need_units(scan, source, err)) ||
+        (basis->needs_symbols && !need_symbols(scan, err)))
+        return NULL;
+    struct preparation preparation = {scan, source, err};
+    parallel_for(source->basis == BASIS_SYMBOLS ? 2 : 1, prepare, &preparation);
+    if (!preparation.ok)
+        return NULL;
+    struct finished *finished = xcalloc(1, sizeof *finished);
+    finished->source = *source;
+    VEC_PUSH(&scan->finished, finished);
+    uint32_t *labels = label_owners(scan, source);
+    parallel_for(DOMAIN_COUNT, convert_domain,
+                 &(struct conversion){scan, &scan->claims[source->basis], labels, &finished->labelling});
+    free(labels);
+    return &finished->labelling;
+}
+
+const struct labelling *size_scan_layout(const struct size_scan *scan)
+{
+    return &scan->layout_labelling;
+}
+
+const address_list *size_scan_symbol_starts(struct size_scan *scan, struct error *err)
+{
+    if (!need_symbols(scan, err))
+        return NULL;
+    if (scan->symbol_starts.count == 0) {
+        VEC_EACH (symbol, &scan->symbols)
+            if (symbol->domain == DOMAIN_VM)
+                VEC_PUSH(&scan->symbol_starts, symbol->start);
+        address_list_sort(&scan->symbol_starts);
+    }
+    return &scan->symbol_starts;
+}

@@ -86,6 +86,11 @@ void run_free(struct run *run)
         return;
     VEC_EACH (process, &run->processes)
         process_free(*process);
+    VEC_EACH (cpu, &run->cpus) {
+        counter_list_free(&cpu->counters);
+        json_decref(cpu->unavailable);
+    }
+    VEC_FREE(&run->cpus);
     VEC_EACH (region, &run->regions)
         region_clear(region);
     VEC_EACH (object, &run->objects) {

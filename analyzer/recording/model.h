@@ -58,6 +58,13 @@ struct region {
     json_t *unavailable; /* or NULL */
 };
 
+/* One CPU's part of a system-wide run. */
+struct cpu_counts {
+    uint64_t cpu;
+    counter_list counters;
+    json_t *unavailable; /* or NULL */
+};
+
 struct run {
     char *id, *name, *cwd;
     string_list command;
@@ -74,6 +81,7 @@ struct run {
     bool tree_rss_sampled;
     uint64_t lost_records;
     counter_list counters;
+    VEC(struct cpu_counts) cpus; /* empty unless whole CPUs were counted */
     VEC(struct region) regions;
     VEC(struct process *) processes; /* by start time; a parent comes before its children */
     VEC(struct object *) objects;    /* by id */

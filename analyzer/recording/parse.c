@@ -82,6 +82,13 @@ static void read_counters(struct parser *p, const wire_value *body)
     counters_from_wire(wire_get(body, "values"), &p->run->counters, &p->run->unavailable);
 }
 
+static void read_cpu(struct parser *p, const wire_value *body)
+{
+    struct cpu_counts cpu = {wire_u64(body, "cpu", UNMEASURED)};
+    counters_from_wire(wire_get(body, "values"), &cpu.counters, &cpu.unavailable);
+    VEC_PUSH(&p->run->cpus, cpu);
+}
+
 static void read_memory(struct parser *p, const wire_value *body)
 {
     p->run->tree_rss_bytes = wire_u64(body, "tree_rss_bytes", p->run->tree_rss_bytes);
@@ -134,6 +141,7 @@ static const struct {
     {"start", read_start},
     {"object", read_object},
     {"counters", read_counters},
+    {"cpu", read_cpu},
     {"memory", read_memory},
     {"unavailable", read_unavailable},
     {"lost", read_lost},

@@ -128,6 +128,18 @@ static json_t *regions_to_json(const struct run *run)
     return array;
 }
 
+static json_t *cpus_to_json(const struct run *run)
+{
+    json_t *array = json_array();
+    VEC_EACH (cpu, &run->cpus) {
+        json_t *object = json_pack("{so}", "cpu", json_figure(cpu->cpu));
+        put_counters(object, &cpu->counters);
+        json_put(object, "unavailable", copy_reasons(cpu->unavailable));
+        json_array_append_new(array, object);
+    }
+    return array;
+}
+
 static json_t *host_to_json(const struct run *run)
 {
     json_t *host = json_object();
@@ -168,6 +180,8 @@ json_t *run_totals_to_json(struct symbols *symbols, const struct run *run)
     json_put(object, "host", host_to_json(run));
     json_object_set(object, "conditions", run->conditions);
     json_object_set(object, "env_names", run->env_names);
+    if (run->cpus.count)
+        json_put(object, "cpus", cpus_to_json(run));
     json_put(object, "regions", regions_to_json(run));
     return object;
 }

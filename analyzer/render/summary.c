@@ -206,6 +206,7 @@ void summary_print(const struct summary *summary)
 {
     print_title(summary);
     print_totals(summary);
+    summary_print_cpus(summary);
     print_regions(summary);
     summary_print_processes(summary);
     print_unavailable(summary);

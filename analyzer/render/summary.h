@@ -15,6 +15,7 @@ struct summary {
 void summary_print(const struct summary *summary);
 
 /* Its sections. Each prints nothing if it has nothing to say. */
+void summary_print_cpus(const struct summary *summary);
 void summary_print_processes(const struct summary *summary);
 void summary_heading(const struct terminal *terminal, const char *title);
 

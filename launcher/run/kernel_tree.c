@@ -1,10 +1,8 @@
 /* Has the kernel report every fork, exec, executable mapping and exit, which needs no help from the
  * program. An inherited event can have a ring only if it is bound to a CPU, so there is one for each. */
-#include "common/base/text.h"
 #include "launcher/perf/open.h"
 #include "launcher/perf/ring.h"
-#include "launcher/run/objects.h"
-#include "launcher/run/records.h"
+#include "launcher/run/kernel_records.h"
 #include "launcher/run/session.h"
 
 #include <errno.h>
@@ -21,23 +19,6 @@ struct kernel_tree {
         struct perf_ring ring;
     })
     rings;
-};
-
-struct task_event {
-    uint32_t pid, ppid, tid, ptid;
-};
-
-struct comm_event {
-    uint32_t pid, tid;
-    char name[];
-};
-
-struct mmap_event {
-    uint32_t pid, tid;
-    uint64_t address, size, offset;
-    uint8_t build_id_size, reserved[3], build_id[20];
-    uint32_t protection, flags;
-    char path[];
 };
 
 static void close_rings(struct kernel_tree *tree)
@@ -110,49 +91,6 @@ static void *prepare(struct session *session)
     return NULL;
 }
 
-static struct packer *begin(struct session *session, const char *type, const struct perf_event_header *event,
-                            uint32_t pid)
-{
-    struct packer *p = wire_begin(&session->writer, type);
-    /* sample_id_all ends every event with its time. */
-    pack_u64(p, "t", *(const uint64_t *)((const char *)event + event->size - sizeof(uint64_t)));
-    pack_u64(p, "pid", pid);
-    return p;
-}
-
-static void record_mapping(struct session *session, const struct perf_event_header *event)
-{
-    const struct mmap_event *map = (const void *)(event + 1);
-    /* Generated code has no file, or one in memory that is mapped over and over. */
-    if (*map->path != '/' || map->path[1] == '/' || text_starts_with(map->path, "/memfd:doublemapper"))
-        return;
-    size_t id_size = event->misc & PERF_RECORD_MISC_MMAP_BUILD_ID ? map->build_id_size : 0;
-    uint64_t object = object_table_id(session->objects, map->path, map->build_id, id_size);
-    pack_u64(begin(session, "map", event, map->pid), "object", object);
-    wire_end(&session->writer);
-}
-
-static void record_event(struct session *session, const struct perf_event_header *event)
-{
-    const struct task_event *task = (const void *)(event + 1);
-    const struct comm_event *comm = (const void *)(event + 1);
-    if (event->type == PERF_RECORD_MMAP2) {
-        record_mapping(session, event);
-    } else if (event->type == PERF_RECORD_LOST) {
-        records_lost(&session->writer, "kernel", ((const uint64_t *)(event + 1))[1]);
-    } else if (event->type == PERF_RECORD_COMM && (event->misc & PERF_RECORD_MISC_COMM_EXEC)) {
-        pack_string(begin(session, "exec", event, comm->pid), "name", comm->name);
-        wire_end(&session->writer);
-    } else if ((event->type == PERF_RECORD_FORK || event->type == PERF_RECORD_EXIT) &&
-               task->pid == task->tid) {
-        struct packer *p =
-            begin(session, event->type == PERF_RECORD_FORK ? "fork" : "gone", event, task->pid);
-        if (event->type == PERF_RECORD_FORK)
-            pack_u64(p, "ppid", task->ppid);
-        wire_end(&session->writer);
-    }
-}
-
 static void drain(void *state)
 {
     struct kernel_tree *tree = state;
@@ -161,7 +99,7 @@ static void drain(void *state)
         uint64_t limit = cpu->ring.tail + cpu->ring.data_bytes;
         for (const struct perf_event_header *event;
              cpu->ring.tail <= limit && (event = perf_ring_next(&cpu->ring));)
-            record_event(tree->session, event);
+            kernel_record_write(&tree->session->writer, tree->session->objects, event);
     }
 }
 

@@ -42,6 +42,8 @@ struct perf_source {
     VEC(struct cpu_ring) rings;
     int epoll_fd;
     uint64_t lost;
+    bool (*admit)(void *context, const struct perf_event_header *record);
+    void *admit_context;
 };
 
 static bool is_clock(const struct perf_event_attr *attr)
@@ -238,6 +240,8 @@ struct perf_source *perf_source_open(struct collector *collector, const struct p
     }
     struct perf_source *source = xcalloc(1, sizeof *source);
     *source = (struct perf_source){.collector = collector, .event = settings->event, .epoll_fd = -1};
+    source->admit = settings->admit;
+    source->admit_context = settings->admit_context;
     uint64_t rate_hz = allowed_rate(settings->rate_hz);
     describe_event(&source->attr, settings, rate_hz);
     if (!open_rings(source, targets, target_count, rate_hz, err) || !start(source, err)) {
@@ -272,7 +276,8 @@ static void deliver_until(struct perf_source *source, uint64_t until)
             oldest = ring->next_t < oldest->next_t ? ring : oldest;
         if (oldest->next_t >= until)
             return;
-        source->lost += perf_record_deliver(&source->attr, oldest->next, source->collector);
+        if (!source->admit || source->admit(source->admit_context, oldest->next))
+            source->lost += perf_record_deliver(&source->attr, oldest->next, source->collector);
         advance(oldest);
     }
 }

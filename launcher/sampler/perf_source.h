@@ -13,6 +13,9 @@ struct perf_settings {
     bool innermost_only;      /* no callers at all */
     bool inherit;             /* follow new threads and processes */
     bool from_exec;           /* wait for each target, or its heir, to execute a program */
+    /* If not NULL, sees each record before the collector does, and returns false to drop it. */
+    bool (*admit)(void *context, const struct perf_event_header *record);
+    void *admit_context;
 };
 
 struct perf_target {

@@ -4,18 +4,23 @@
 #include "analyzer/profile/run_samples.h"
 #include "analyzer/profile/store.h"
 
-/* A stack has an entry in a profile for each way that it can end: whole, cut or broken. */
-enum { STACK_ROOTS = 3 };
-
 struct run_origin {
     struct run_samples samples;
     double weight_scale;
     struct int_map thread_by_key; /* an index, plus 1 */
-    /* By the stored stack's number. Allocated when first used. */
+};
+
+/* A stack has an entry in a profile for each way that it can end: whole, cut or broken. */
+enum { STACK_ROOTS = 3 };
+
+/* What a run's stored stacks became, by their numbers, during one pass over it. A zeroed one is empty. */
+struct stack_cache {
     struct resolved_stacks {
-        uint32_t *stack;      /* an index, plus 1 */
-        struct period *valid; /* NULL if the run has no JIT code */
-    } resolved[STACK_ROOTS];
+        VEC(uint32_t) stacks;     /* an index, plus 1 */
+        VEC(struct period) valid; /* empty if the run has no JIT code */
+    } roots[STACK_ROOTS];
+    VEC(uint32_t) locations; /* by frame, unless it is JIT code: an index, plus 1 */
+    VEC(uint32_t) path;
 };
 
 /* Where a function's code is. */
@@ -38,14 +43,18 @@ struct profile_origin {
     VEC(struct function_origin) functions; /* as the profile's */
     /* Each numbers its keys as the profile numbers the rows. */
     struct string_pool location_keys, function_keys;
-    struct int_map jit_stacks;       /* by caller and location: an index, plus 1 */
+    /* A hash table of stacks, by caller and location: an index, plus 1. It is a sixth of an int_map's size.
+     */
+    uint32_t *stack_slots;
+    size_t stack_slot_count;
     struct int_map function_by_name; /* by object and name, hashed: an index, plus 1 */
     VEC(struct inlined_frame) inlined;
-    VEC(uint32_t) path; /* scratch */
 };
 
 /* The stack of a sample, added to the profile with its locations and functions if it is new. */
-uint32_t resolve_stack(struct profile *profile, struct run_origin *run, const struct stored_sample *sample);
+uint32_t resolve_stack(struct profile *profile, const struct run_origin *run, struct stack_cache *cache,
+                       const struct stack_table *table, const struct stored_sample *sample);
+void stack_cache_free(struct stack_cache *cache);
 
 /* The location of a stored frame at time `t`, which narrows `valid` if the time matters. */
 uint32_t resolve_location(struct profile *profile, const struct run_origin *run,

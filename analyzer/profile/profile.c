@@ -10,6 +10,7 @@ struct pass {
     struct run_origin *run;
     void (*visit)(void *context, const struct profile_sample *sample); /* NULL while building */
     void *context;
+    struct stack_cache cache;
 };
 
 static uint32_t resolve_thread(const struct pass *pass, const struct process *process, uint32_t tid)
@@ -63,16 +64,17 @@ static uint64_t scale_weight(uint64_t weight, double scale)
     return scale == 1 || scaled >= (double)INT64_MAX ? weight : (uint64_t)scaled;
 }
 
-static void take_sample(void *context, const struct stored_sample *stored, const struct process *process)
+static void take_sample(void *context, const struct stack_table *table, const struct stored_sample *stored,
+                        const struct process *process)
 {
-    const struct pass *pass = context;
+    struct pass *pass = context;
     if (!is_wanted(pass, stored))
         return;
     struct profile_sample sample = {
         .t = stored->t,
         .weight = scale_weight(stored->weight, pass->run->weight_scale),
         .thread = resolve_thread(pass, process, stored->tid),
-        .stack = resolve_stack(pass->profile, pass->run, stored),
+        .stack = resolve_stack(pass->profile, pass->run, &pass->cache, table, stored),
         .truncated = stored->flags & (SAMPLE_CUT | SAMPLE_BROKEN),
     };
     if (pass->visit)
@@ -81,19 +83,24 @@ static void take_sample(void *context, const struct stored_sample *stored, const
         count(pass, stored, &sample);
 }
 
+static void make_pass(struct pass pass)
+{
+    run_samples_each(&pass.run->samples, take_sample, &pass);
+    stack_cache_free(&pass.cache);
+}
+
 void profile_each_sample(const struct profile *profile,
                          void (*visit)(void *context, const struct profile_sample *sample), void *context)
 {
     /* Every sample was resolved once already, so this adds nothing to the profile. */
     VEC_EACH (run, &profile->origin->runs)
-        run_samples_each(&(*run)->samples, take_sample,
-                         &(struct pass){(struct profile *)profile, *run, visit, context});
+        make_pass((struct pass){(struct profile *)profile, *run, visit, context});
 }
 
 /* Cycles stand for time: each gets its share of the CPU time that they were counted in. 0 if they do not. */
 static double ns_for_each_event(const struct run_samples *samples)
 {
-    if (samples->weighs_ns)
+    if (samples->sampling.timed)
         return 1;
     const uint64_t *usage = samples->run->usage.of;
     uint64_t sys_ns = samples->has_kernel ? usage[USAGE_SYS_NS] : 0, events = samples->sampling.all.weight;
@@ -138,7 +145,7 @@ static bool add_run(struct profile *profile, const struct run *run, uint64_t str
     VEC_EACH (track, &origin->samples.spans.tracks)
         if (!find_region(profile, track->name))
             VEC_PUSH(&profile->regions, {track->name});
-    run_samples_each(&origin->samples, take_sample, &(struct pass){profile, origin});
+    make_pass((struct pass){profile, origin});
     return true;
 }
 
@@ -180,20 +187,15 @@ static void origin_free(struct profile_origin *origin)
         struct run_origin *run = *item;
         run_samples_free(&run->samples);
         int_map_free(&run->thread_by_key);
-        for (size_t root = 0; root < STACK_ROOTS; root++) {
-            free(run->resolved[root].stack);
-            free(run->resolved[root].valid);
-        }
         free(run);
     }
     VEC_FREE(&origin->runs);
     VEC_FREE(&origin->functions);
     string_pool_free(&origin->location_keys);
     string_pool_free(&origin->function_keys);
-    int_map_free(&origin->jit_stacks);
+    free(origin->stack_slots);
     int_map_free(&origin->function_by_name);
     VEC_FREE(&origin->inlined);
-    VEC_FREE(&origin->path);
     free(origin);
 }
 

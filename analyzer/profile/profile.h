@@ -82,9 +82,10 @@ typedef VEC(struct profile_method) method_list;
 
 /* How one run was sampled, and how well. */
 struct sampling {
-    const char *event, *source;                     /* "perf" or "timer" */
-    uint64_t rate_hz;                               /* as asked, or UNMEASURED */
-    struct tally all;                               /* in the event's own unit */
+    const char *event, *source; /* "perf" or "timer" */
+    uint64_t rate_hz;           /* as asked, or UNMEASURED */
+    bool timed;                 /* the event is a clock, so weights are nanoseconds */
+    struct tally all;
     uint64_t lost, truncated, broken, unsampled_ns; /* as in struct profile */
     string_list notes;
 };

@@ -180,7 +180,7 @@ static bool has_within_name(const struct profile_function *function, const char 
     return strstr(function->name, name);
 }
 
-void find_functions(const struct profile *profile, const char *name, function_list *found)
+bool find_functions(const struct profile *profile, const char *name, function_list *found, struct error *err)
 {
     static bool (*const tests[])(const struct profile_function *, const char *) = {has_name, has_plain_name,
                                                                                    has_within_name};
@@ -188,6 +188,17 @@ void find_functions(const struct profile *profile, const char *name, function_li
         VEC_EACH (index, &profile->hottest)
             if (tests[i](&profile->functions.items[*index], name))
                 VEC_PUSH(found, *index);
+    return found->count ||
+           fail(err, "no function called '%s' was sampled; 'assay top -n 0' lists them", name);
+}
+
+void find_hot_functions(const struct profile *profile, double min_share, function_list *found)
+{
+    VEC_EACH (index, &profile->hottest) {
+        struct tally self = profile->functions.items[*index].self;
+        if (self.samples && profile_share(profile, self) >= min_share)
+            VEC_PUSH(found, *index);
+    }
 }
 
 static int total_order(const void *a, const void *b)

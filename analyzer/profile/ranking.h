@@ -28,7 +28,11 @@ struct ranking rank_regions(const struct profile *profile);
 
 /* Appends the functions that a user means by `name`, hottest first: those of exactly that name, or else
  * those of that name less parameters or suffix, or else those whose name contains it. */
-void find_functions(const struct profile *profile, const char *name, function_list *found);
+MUST_CHECK bool find_functions(const struct profile *profile, const char *name, function_list *found,
+                               struct error *err);
+
+/* Appends the functions that have at least `min_share` of their own, hottest first. */
+void find_hot_functions(const struct profile *profile, double min_share, function_list *found);
 
 /* A row's `total` is what passed through the call, and its `self` the part that ended in the callee. */
 struct ranking rank_callers(const struct profile *profile, const function_list *functions);

@@ -127,7 +127,7 @@ static uint32_t resolve_in_table(struct profile *profile, const symbol_list *tab
     if (symbol)
         holder.origin.symbol = *symbol;
     uint32_t location;
-    if (claim_location(profile, table, addr, &location))
+    if (claim_location(profile, symbol ? symbol->name : object, addr, &location))
         add_location(profile, &holder, addr, NULL, 0);
     return location;
 }

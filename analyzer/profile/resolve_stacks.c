@@ -2,61 +2,106 @@
  * processes ran is never looked up. */
 #include "analyzer/profile/origin.h"
 
-static uint32_t add_stack(struct profile *profile, bool may_repeat, uint32_t caller, uint32_t location)
+enum { FIRST_SLOT_COUNT = 1024 };
+
+/* The slot that has this stack, or the free one where it belongs. */
+static uint32_t *stack_slot(const struct profile *profile, uint32_t caller, uint32_t location)
 {
-    /* Stored stacks are distinct already, so only those that are resolved again need a table. */
-    uint64_t *number =
-        may_repeat ? int_map_slot(&profile->origin->jit_stacks, (uint64_t)caller << 32 | location) : NULL;
-    if (number && *number)
-        return (uint32_t)*number - 1;
-    VEC_PUSH(&profile->stacks, {caller, location});
-    if (number)
-        *number = profile->stacks.count;
-    return (uint32_t)profile->stacks.count - 1;
+    const struct profile_origin *origin = profile->origin;
+    uint64_t hash = ((uint64_t)caller << 32 | location) * UINT64_C(0x9e3779b97f4a7c15);
+    for (size_t at = hash >> (64 - __builtin_ctzll(origin->stack_slot_count));; at++) {
+        uint32_t *slot = &origin->stack_slots[at & (origin->stack_slot_count - 1)];
+        const struct profile_stack *stack = *slot ? &profile->stacks.items[*slot - 1] : NULL;
+        if (!stack || (stack->caller == caller && stack->location == location))
+            return slot;
+    }
 }
 
-static struct resolved_stacks *table_for(struct profile *profile, struct run_origin *run, uint32_t flags)
+static void grow_slots(struct profile *profile)
+{
+    struct profile_origin *origin = profile->origin;
+    free(origin->stack_slots);
+    origin->stack_slot_count = origin->stack_slot_count ? 2 * origin->stack_slot_count : FIRST_SLOT_COUNT;
+    origin->stack_slots = xcalloc(origin->stack_slot_count, sizeof *origin->stack_slots);
+    VEC_EACH (stack, &profile->stacks)
+        *stack_slot(profile, stack->caller, stack->location) = (uint32_t)(stack - profile->stacks.items) + 1;
+}
+
+/* Takes and returns an index plus 1, so that 0 is no stack. */
+static uint32_t add_stack(struct profile *profile, uint32_t caller, uint32_t location)
+{
+    if (profile->stacks.count >= profile->origin->stack_slot_count / 4 * 3)
+        grow_slots(profile);
+    uint32_t *slot = stack_slot(profile, caller - 1, location);
+    if (!*slot) {
+        VEC_PUSH(&profile->stacks, {caller - 1, location});
+        *slot = (uint32_t)profile->stacks.count;
+    }
+    return *slot;
+}
+
+/* The part of the cache for samples with these flags, with room for every stack of the table. */
+static struct resolved_stacks *root_for(struct profile *profile, const struct run_origin *run,
+                                        struct stack_cache *cache, size_t stack_count, uint32_t flags)
 {
     static const char *const markers[STACK_ROOTS] = {NULL, "[truncated]", "[unknown caller]"};
-    size_t root = flags & SAMPLE_CUT ? 1 : flags & SAMPLE_BROKEN ? 2 : 0;
-    struct resolved_stacks *table = &run->resolved[root];
-    if (table->stack)
-        return table;
-    size_t count = run->samples.stacks.count;
-    table->stack = xcalloc(count, sizeof *table->stack);
-    if (run->samples.jit.methods.count) {
-        table->valid = xcalloc(count, sizeof *table->valid);
-        table->valid[0] = ALL_TIME;
-    }
-    if (markers[root])
-        table->stack[0] = 1 + add_stack(profile, true, PROFILE_NONE, resolve_marker(profile, markers[root]));
-    return table;
+    size_t kind = flags & SAMPLE_CUT ? 1 : flags & SAMPLE_BROKEN ? 2 : 0;
+    struct resolved_stacks *root = &cache->roots[kind];
+    if (!root->stacks.count)
+        VEC_PUSH(&root->stacks, kind ? add_stack(profile, 0, resolve_marker(profile, markers[kind])) : 0);
+    while (root->stacks.count < stack_count)
+        VEC_PUSH(&root->stacks, 0);
+    while (run->samples.jit.methods.count && root->valid.count < stack_count)
+        VEC_PUSH(&root->valid, ALL_TIME);
+    return root;
 }
 
-static bool is_resolved(const struct resolved_stacks *table, uint32_t number, uint64_t t)
+static bool is_resolved(const struct resolved_stacks *root, uint32_t number, uint64_t t)
 {
-    return table->stack[number] &&
-           (!table->valid || (table->valid[number].from_t <= t && t < table->valid[number].until_t));
+    const struct period *valid = root->valid.count ? &root->valid.items[number] : &ALL_TIME;
+    return root->stacks.items[number] && valid->from_t <= t && t < valid->until_t;
 }
 
-uint32_t resolve_stack(struct profile *profile, struct run_origin *run, const struct stored_sample *sample)
+static uint32_t location_of(struct profile *profile, const struct run_origin *run, struct stack_cache *cache,
+                            const struct stack_table *table, uint32_t number, uint64_t t,
+                            struct period *valid)
 {
-    struct resolved_stacks *table = table_for(profile, run, sample->flags);
+    const struct stored_frame *frame = &table->frames.items[number];
+    while (cache->locations.count <= number)
+        VEC_PUSH(&cache->locations, 0);
+    if (!cache->locations.items[number] || frame->kind == FRAME_JIT)
+        cache->locations.items[number] = 1 + resolve_location(profile, run, frame, t, valid);
+    return cache->locations.items[number] - 1;
+}
+
+uint32_t resolve_stack(struct profile *profile, const struct run_origin *run, struct stack_cache *cache,
+                       const struct stack_table *table, const struct stored_sample *sample)
+{
+    struct resolved_stacks *root = root_for(profile, run, cache, table->stacks.count, sample->flags);
+    uint32_t *resolved = root->stacks.items;
     if (sample->stack == 0)
-        return add_stack(profile, true, table->stack[0] - 1, resolve_marker(profile, "[unknown]"));
-    const struct stored_stack *stored = run->samples.stacks.items;
-    struct profile_origin *origin = profile->origin;
-    for (uint32_t number = sample->stack; number && !is_resolved(table, number, sample->t);
+        return add_stack(profile, resolved[0], resolve_marker(profile, "[unknown]")) - 1;
+    const struct stored_stack *stored = table->stacks.items;
+    for (uint32_t number = sample->stack; number && !is_resolved(root, number, sample->t);
          number = stored[number].parent)
-        VEC_PUSH(&origin->path, number);
-    while (origin->path.count) {
-        uint32_t number = origin->path.items[--origin->path.count], parent = stored[number].parent;
-        struct period valid = table->valid ? table->valid[parent] : ALL_TIME;
-        const struct stored_frame *frame = &run->samples.frames.items[stored[number].frame];
-        uint32_t location = resolve_location(profile, run, frame, sample->t, &valid);
-        table->stack[number] = 1 + add_stack(profile, table->valid, table->stack[parent] - 1, location);
-        if (table->valid)
-            table->valid[number] = valid;
+        VEC_PUSH(&cache->path, number);
+    while (cache->path.count) {
+        uint32_t number = cache->path.items[--cache->path.count], parent = stored[number].parent;
+        struct period valid = root->valid.count ? root->valid.items[parent] : ALL_TIME;
+        uint32_t location = location_of(profile, run, cache, table, stored[number].frame, sample->t, &valid);
+        resolved[number] = add_stack(profile, resolved[parent], location);
+        if (root->valid.count)
+            root->valid.items[number] = valid;
     }
-    return table->stack[sample->stack] - 1;
+    return resolved[sample->stack] - 1;
+}
+
+void stack_cache_free(struct stack_cache *cache)
+{
+    for (size_t kind = 0; kind < STACK_ROOTS; kind++) {
+        VEC_FREE(&cache->roots[kind].stacks);
+        VEC_FREE(&cache->roots[kind].valid);
+    }
+    VEC_FREE(&cache->locations);
+    VEC_FREE(&cache->path);
 }

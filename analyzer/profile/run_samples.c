@@ -1,6 +1,7 @@
 /* Walks a run's profile records. Samples are decoded a block at a time and never kept. */
 #include "analyzer/profile/run_samples.h"
 
+#include "analyzer/recording/recording.h"
 #include "common/base/text.h"
 
 #include <elf.h>
@@ -9,6 +10,7 @@ struct loader {
     struct run_samples *samples;
     struct string_pool *strings;
     struct sample_block block;
+    uint64_t last_stack;
     uint64_t recorded, seen; /* samples, by `profile_end` and in the blocks */
 };
 
@@ -55,7 +57,7 @@ static void read_profile(struct loader *loader, const wire_value *body)
     sampling->event = text_or(loader->strings, wire_get(body, "event"), sampling->event);
     sampling->source = text_or(loader->strings, wire_get(body, "source"), sampling->source);
     sampling->rate_hz = wire_u64(body, "rate_hz", UNMEASURED);
-    loader->samples->weighs_ns = wire_equals(wire_get(body, "unit"), "ns");
+    loader->samples->sampling.timed = wire_equals(wire_get(body, "unit"), "ns");
     loader->samples->has_kernel = wire_bool(body, "kernel");
     wire_as_strings(wire_get(body, "notes"), &sampling->notes);
 }
@@ -68,12 +70,8 @@ static void read_block(struct loader *loader, const wire_value *body)
     struct error ignored;
     if (!sample_block_unpack(block, body, &ignored))
         return;
-    if (block->first_frame == samples->frames.count && block->first_stack == samples->stacks.count) {
-        VEC_EACH (frame, &block->frames)
-            VEC_PUSH(&samples->frames, *frame);
-        VEC_EACH (stack, &block->stacks)
-            VEC_PUSH(&samples->stacks, *stack);
-    }
+    if (block->first_stack == loader->last_stack + 1)
+        loader->last_stack += block->stacks.count;
     loader->seen += block->samples.count;
     VEC_EACH (sample, &block->samples) {
         const struct process *process = run_process_at(samples->run, sample->pid, sample->t);
@@ -83,7 +81,7 @@ static void read_block(struct loader *loader, const wire_value *body)
         tally_add(&sampling->all, (struct tally){1, sample->weight});
         if (sample->flags & SAMPLE_CUT)
             sampling->truncated++;
-        else if ((sample->flags & SAMPLE_BROKEN) || sample->stack >= samples->stacks.count)
+        else if ((sample->flags & SAMPLE_BROKEN) || sample->stack > loader->last_stack)
             sampling->broken++;
     }
 }
@@ -165,7 +163,7 @@ static void settle_unsampled(struct run_samples *samples)
         return;
     const uint64_t *usage = samples->run->usage.of;
     uint64_t cpu_ns = usage[USAGE_USER_NS] + usage[USAGE_SYS_NS], sampled_ns = samples->sampling.all.weight;
-    if (!samples->weighs_ns || usage[USAGE_USER_NS] == UNMEASURED || usage[USAGE_SYS_NS] == UNMEASURED)
+    if (!samples->sampling.timed || usage[USAGE_USER_NS] == UNMEASURED || usage[USAGE_SYS_NS] == UNMEASURED)
         samples->sampling.unsampled_ns = UNMEASURED;
     else
         samples->sampling.unsampled_ns = cpu_ns > sampled_ns ? cpu_ns - sampled_ns : 0;
@@ -182,8 +180,6 @@ void run_samples_read(struct run_samples *samples, const struct run *run, uint64
                      .rate_hz = UNMEASURED,
                      .unsampled_ns = UNMEASURED},
     };
-    VEC_PUSH(&samples->frames, {FRAME_UNKNOWN});
-    VEC_PUSH(&samples->stacks, {0});
     struct loader loader = {samples, strings};
     struct wire_reader reader;
     wire_reader_init(&reader, run->bytes, run->size);
@@ -208,8 +204,6 @@ void run_samples_read(struct run_samples *samples, const struct run *run, uint64
 void run_samples_free(struct run_samples *samples)
 {
     string_list_free(&samples->sampling.notes);
-    VEC_FREE(&samples->frames);
-    VEC_FREE(&samples->stacks);
     VEC_FREE(&samples->kernel);
     VEC_FREE(&samples->vdso);
     int_map_free(&samples->thread_names);
@@ -217,11 +211,28 @@ void run_samples_free(struct run_samples *samples)
     span_table_free(&samples->spans);
 }
 
-void run_samples_each(const struct run_samples *samples,
-                      void (*visit)(void *context, const struct stored_sample *sample,
-                                    const struct process *process),
-                      void *context)
+/* So that memory does not grow with the size of the file. */
+static void release_pages(const struct run *run)
 {
+    if (run->recording)
+        file_view_release(&run->recording->file, (size_t)(run->bytes - run->recording->file.data), run->size);
+}
+
+static void extend_table(struct stack_table *table, const struct sample_block *block)
+{
+    if (block->first_frame != table->frames.count || block->first_stack != table->stacks.count)
+        return;
+    VEC_EACH (frame, &block->frames)
+        VEC_PUSH(&table->frames, *frame);
+    VEC_EACH (stack, &block->stacks)
+        VEC_PUSH(&table->stacks, *stack);
+}
+
+void run_samples_each(const struct run_samples *samples, stored_sample_visitor *visit, void *context)
+{
+    struct stack_table table = {0};
+    VEC_PUSH(&table.frames, {FRAME_UNKNOWN});
+    VEC_PUSH(&table.stacks, {0});
     struct wire_reader reader;
     wire_reader_init(&reader, samples->run->bytes, samples->run->size);
     struct sample_block block = {0};
@@ -229,18 +240,22 @@ void run_samples_each(const struct run_samples *samples,
     for (struct wire_record record; wire_next_of_type(&reader, "samples", &record);) {
         if (!is_in_stream(samples, record.body) || !sample_block_unpack(&block, record.body, &ignored))
             continue;
+        extend_table(&table, &block);
         VEC_EACH (sample, &block.samples) {
             const struct process *process = run_process_at(samples->run, sample->pid, sample->t);
-            if (sample->stack >= samples->stacks.count) {
+            if (sample->stack >= table.stacks.count) {
                 sample->stack = 0;
                 sample->flags |= SAMPLE_BROKEN;
             }
             if (process && process->selected)
-                visit(context, sample, process);
+                visit(context, &table, sample, process);
         }
     }
     sample_block_free(&block);
     wire_reader_free(&reader);
+    VEC_FREE(&table.frames);
+    VEC_FREE(&table.stacks);
+    release_pages(samples->run);
 }
 
 void run_samples_methods(const struct run_samples *samples, method_list *methods)

@@ -11,10 +11,7 @@ struct run_samples {
     const struct run *run;
     uint64_t stream;
     struct sampling sampling;
-    bool weighs_ns, has_kernel;
-    /* Both start with a row for the number 0. Those of a lost block are missing, with all that follow. */
-    VEC(struct stored_frame) frames;
-    VEC(struct stored_stack) stacks;
+    bool has_kernel;
     symbol_list kernel, vdso;    /* sorted */
     struct int_map thread_names; /* by thread_key: the address of the last name */
     struct jit_table jit;
@@ -34,8 +31,15 @@ static inline uint64_t thread_key(const struct process *process, uint32_t tid)
     return (uint64_t)process->index << 32 | tid;
 }
 
+/* The frames and stacks that a run's blocks have defined so far. Both start with a row for the number 0.
+ * Those of a lost block are missing, with all that follow. */
+struct stack_table {
+    VEC(struct stored_frame) frames;
+    VEC(struct stored_stack) stacks;
+};
+
+typedef void stored_sample_visitor(void *context, const struct stack_table *table,
+                                   const struct stored_sample *sample, const struct process *process);
+
 /* Visits the samples of selected processes. A stack that was lost with its block is the empty one. */
-void run_samples_each(const struct run_samples *samples,
-                      void (*visit)(void *context, const struct stored_sample *sample,
-                                    const struct process *process),
-                      void *context);
+void run_samples_each(const struct run_samples *samples, stored_sample_visitor *visit, void *context);

@@ -2,6 +2,7 @@
 #include "analyzer/profile/seal.h"
 
 #include "analyzer/profile/origin.h"
+#include "analyzer/profile/ranking.h"
 #include "common/base/text.h"
 
 #include <errno.h>
@@ -19,13 +20,14 @@ static void gather_profile(struct symbols *symbols, const struct run *run, uint6
     struct profile *profile = profile_of_stream(symbols, &run, 1, stream, NULL, &ignored);
     if (!profile)
         return;
-    VEC_EACH (index, &profile->hottest) {
-        if (profile_share(profile, profile->functions.items[*index].self) < SEALED_CODE_SHARE)
-            break;
+    function_list hot = {0};
+    find_hot_functions(profile, SEALED_CODE_SHARE, &hot);
+    VEC_EACH (index, &hot) {
         const struct function_origin *origin = &profile->origin->functions.items[*index];
         if (origin->known && origin->symbol.size_bytes)
             known_listing(origin->known, &origin->symbol);
     }
+    VEC_FREE(&hot);
     profile_free(profile);
 }
 

@@ -10,6 +10,8 @@
 
 #include <inttypes.h>
 
+enum { RELEASE_BYTES = 8 << 20 };
+
 struct stored_record {
     const char *bytes;
     size_t size;
@@ -103,10 +105,18 @@ static void index_recording(struct symbols *symbols, const struct recording *rec
 {
     struct wire_reader reader;
     wire_reader_init(&reader, recording->file.data, recording->file.size);
+    struct int_map seen = {0};
+    size_t released = 0;
     struct wire_record record;
     for (enum wire_step step; (step = wire_next(&reader, &record)) != WIRE_END;) {
+        if (record.offset - released > RELEASE_BYTES) {
+            file_view_release(&recording->file, released, record.offset - released);
+            released = record.offset;
+        }
         enum facts_part part = step == WIRE_RECORD ? sealed_part(record.type) : FACTS_PARTS;
-        if (part == FACTS_PARTS)
+        /* Recordings that were joined by cat repeat themselves. */
+        if (part == FACTS_PARTS ||
+            (*int_map_slot(&seen, record.size << 32 | wire_u64(record.body, "crc", 0)))++)
             continue;
         struct object object = sealed_object(record.body);
         struct known_object *known = find_or_add(symbols, recording, &object);
@@ -114,6 +124,7 @@ static void index_recording(struct symbols *symbols, const struct recording *rec
         free(object.path);
         free(object.build_id);
     }
+    int_map_free(&seen);
     wire_reader_free(&reader);
 }
 

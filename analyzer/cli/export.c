@@ -1,0 +1,116 @@
+/* assay export: writes recordings in other tools' formats. */
+#include "analyzer/render/export.h"
+
+#include "analyzer/cli/commands.h"
+#include "analyzer/cli/selection.h"
+#include "common/base/text.h"
+
+#include <unistd.h>
+
+static const struct format {
+    const char *name;
+    bool (*write)(const struct export_request *request, FILE *out, struct error *err);
+    unsigned flags;
+} formats[] = {
+#define FORMAT(name, function, flags, summary) {name, function, flags},
+#include "analyzer/render/export_formats.def"
+#undef FORMAT
+    {0},
+};
+
+struct settings {
+    const char *format, *output;
+    bool no_inline;
+    struct selection_options selection;
+};
+
+static const struct option_spec options[] = {
+    {'f', "format", OPTION_TEXT, offsetof(struct settings, format), "FORMAT", "The format to write"},
+    {'o', "output", OPTION_TEXT, offsetof(struct settings, output), "FILE", "Write here, not to stdout"},
+    {0, "no-inline", OPTION_FLAG, offsetof(struct settings, no_inline), NULL,
+     "Leave inlined calls out of stacks"},
+    {0},
+};
+
+static const struct command_spec command = {
+    .name = "assay export",
+    .operands = "FILE...",
+    .about = "Write recordings in another tool's format. The formats are:\n"
+#define FORMAT(name, function, flags, summary) "\n  " name ": " summary
+#include "analyzer/render/export_formats.def"
+#undef FORMAT
+    ,
+    .examples = "assay export --format svg -o flame.svg build.assay\n"
+                "assay export --format pprof -o cpu.pb.gz build.assay",
+    .options = options,
+    .shared_options = selection_option_specs,
+    .shared_offset = offsetof(struct settings, selection),
+};
+
+static const struct format *find_format(const char *name)
+{
+    for (const struct format *format = formats; name && format->name; format++)
+        if (text_equal(format->name, name))
+            return format;
+    return NULL;
+}
+
+static int refuse_format(const char *name)
+{
+    struct buffer known = {0};
+    for (const struct format *format = formats; format->name; format++)
+        buffer_printf(&known, "%s%s", known.size ? ", " : "", format->name);
+    int status =
+        name ? options_wrong(&command, "unknown format '%s'; use one of %s", name, buffer_text(&known))
+             : options_wrong(&command, "--format is needed: one of %s", buffer_text(&known));
+    buffer_free(&known);
+    return status;
+}
+
+static bool write_output(const struct format *format, const struct settings *settings,
+                         const struct selection *selection, struct error *err)
+{
+    struct export_request request = {
+        .runs = {selection->runs.items, selection->runs.count},
+        .symbols = selection->symbols,
+        .profile = selection->profile,
+        .inlined = !settings->no_inline,
+    };
+    struct output_file out = {0};
+    bool ok = selection_check_output(selection, settings->output, err) &&
+              output_file_open(&out, settings->output, err);
+    if (ok && (format->flags & EXPORT_BINARY) && isatty(fileno(out.stream)))
+        ok = fail(err, "%s is a binary format; give -o FILE", format->name);
+    ok = ok && format->write(&request, out.stream, err) && output_file_commit(&out, err);
+    output_file_discard(&out);
+    return ok;
+}
+
+static int export(const struct settings *settings, const string_list *paths)
+{
+    const struct format *format = find_format(settings->format);
+    if (!format)
+        return refuse_format(settings->format);
+    if (paths->count == 0)
+        return options_wrong(&command, "no recording was named");
+    if (settings->selection.region && !(format->flags & EXPORT_PROFILE))
+        return options_wrong(&command, "--region selects samples, and %s has none", format->name);
+    struct selection selection;
+    struct error err;
+    bool ok = selection_open(&selection, paths->items, paths->count, &settings->selection, &err) &&
+              (!(format->flags & EXPORT_PROFILE) || selection_profile(&selection, &err)) &&
+              write_output(format, settings, &selection, &err);
+    selection_close(&selection);
+    return ok ? STATUS_DONE : error_report(&err, STATUS_FAILED);
+}
+
+int export_main(int argc, char **argv)
+{
+    struct settings settings = {0};
+    struct operands operands;
+    int status;
+    if (options_read(&command, argc, argv, &settings, &operands, &status))
+        status = export(&settings, &operands.words);
+    options_free(&command, &settings, &operands);
+    return status;
+}

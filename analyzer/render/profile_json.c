@@ -2,6 +2,7 @@
 #include "analyzer/render/profile_json.h"
 
 #include "analyzer/recording/json.h"
+#include "analyzer/render/run_json.h"
 
 #include <inttypes.h>
 
@@ -51,7 +52,7 @@ json_t *sampling_to_json(const struct run *run)
 json_t *profile_to_json(const struct profile *profile)
 {
     json_t *object = json_object();
-    put_figure(object, "schema", 1);
+    put_figure(object, "schema", JSON_SCHEMA);
     put_sampling(object, &(struct sampling){.event = profile->event,
                                             .timed = profile->timed,
                                             .all = profile->all,

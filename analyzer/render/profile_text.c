@@ -45,7 +45,7 @@ void profile_print_summary(const struct profile *profile, size_t indent, const s
 {
     char *summary = profile_summary(profile);
     fprintf(terminal->out, "%*s", (int)indent, "");
-    terminal_print(terminal, TONE_BOLD, "%s", summary);
+    terminal_print(terminal, TONE_PLAIN, "%s", summary);
     fputc('\n', terminal->out);
     free(summary);
     VEC_EACH (note, &profile->notes) {

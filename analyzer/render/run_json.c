@@ -2,6 +2,7 @@
 #include "analyzer/render/run_json.h"
 
 #include "analyzer/recording/json.h"
+#include "analyzer/render/profile_json.h"
 #include "common/base/text.h"
 
 static json_t *or_null(json_t *value)
@@ -174,8 +175,10 @@ json_t *run_totals_to_json(struct symbols *symbols, const struct run *run)
     json_put(object, "tree_rss_bytes", json_figure(run->tree_rss_bytes));
     json_put(object, "tree_rss_sampled", json_boolean(run->tree_rss_sampled));
     put_counters(object, &run->counters);
-    json_put(object, "profile", json_null());
-    json_put(reasons, "profile", json_text("--profile was not given"));
+    json_t *profile = sampling_to_json(run);
+    json_put(object, "profile", profile);
+    if (json_is_null(profile) && !json_object_get(reasons, "profile"))
+        json_put(reasons, "profile", json_text("--profile was not given"));
     json_put(object, "unavailable", reasons);
     json_put(object, "host", host_to_json(run));
     json_object_set(object, "conditions", run->conditions);

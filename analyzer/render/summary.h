@@ -17,6 +17,7 @@ void summary_print(const struct summary *summary);
 /* Its sections. Each prints nothing if it has nothing to say. */
 void summary_print_cpus(const struct summary *summary);
 void summary_print_processes(const struct summary *summary);
+void summary_print_profile(const struct summary *summary);
 void summary_heading(const struct terminal *terminal, const char *title);
 
 /* "exit 1", "SIGSEGV", or "" if unknown. */

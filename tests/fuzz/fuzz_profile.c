@@ -43,7 +43,8 @@ static struct recording *open_framed(const char *bytes, size_t size)
     struct wire_writer writer;
     wire_writer_init(&writer, memfd_create("recording", MFD_CLOEXEC));
     struct wire_decoder decoder = {0};
-    for (size_t at = 0, length; at < size && wire_measure(bytes + at, size - at, &length) == WIRE_WHOLE; at += length)
+    for (size_t at = 0, length; at < size && wire_measure(bytes + at, size - at, &length) == WIRE_WHOLE;
+         at += length)
         frame_record(&writer, wire_decode(&decoder, bytes + at, length));
     wire_decoder_free(&decoder);
     wire_flush(&writer);

@@ -15,7 +15,9 @@ static void walk(const struct elf_file *file, const struct symbol *function, str
     const uint8_t *bytes = elf_file_bytes_at(file, function->link_addr, &size);
     struct error err;
     struct disassembler *code = disassembler_new(elf_file_info(file)->header.e_machine, bytes,
-                                                 !bytes ? 0 : size < MAX_CODE_BYTES ? size : MAX_CODE_BYTES,
+                                                 !bytes                  ? 0
+                                                 : size < MAX_CODE_BYTES ? size
+                                                                         : MAX_CODE_BYTES,
                                                  function->link_addr, &err);
     struct go_table go = go_table_open(file);
     call_list calls = {0};

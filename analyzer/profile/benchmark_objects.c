@@ -11,7 +11,7 @@ static bool is_system_library(const char *path)
         if (text_starts_with(path, folders[i]))
             return true;
     /* Pseudo-files such as [vdso], and assay's own preloaded libraries. */
-    return path[0] != '/' || text_starts_with(path_base_name(path), "assay-");
+    return path[0] != '/' || text_starts_with(path_base_name(path), "libassay-");
 }
 
 static void add_once(object_list *objects, struct int_map *seen, const struct object *object)

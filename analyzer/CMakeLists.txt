@@ -2,7 +2,7 @@ assay_library(assay_names names assay_base dep::iberty)
 
 assay_library(assay_dwarf dwarf assay_elf assay_base dep::zlib dep::zstd)
 
-assay_library(assay_size size assay_dwarf assay_names assay_elf assay_base Threads::Threads)
+assay_library(assay_size size assay_dwarf assay_names assay_elf assay_base dep::jansson Threads::Threads)
 
 assay_library(assay_recording recording assay_wire assay_base dep::jansson)
 

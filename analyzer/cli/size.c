@@ -59,7 +59,7 @@ struct request {
     struct settings settings;
     struct size_config config;
     struct size_query query;
-    enum size_columns columns;
+    enum shown_sizes shown;
 };
 
 /* Leaves `choice` alone if the option was not given. */
@@ -81,14 +81,14 @@ static bool apply_choices(struct request *r, struct error *err)
     static const char *const orders[] = {
         [ORDER_BY_LARGER] = "both", [ORDER_BY_VM] = "vm", [ORDER_BY_FILE] = "file"};
     static const char *const columns[] = {
-        [COLUMNS_BOTH] = "both", [COLUMNS_VM] = "vm", [COLUMNS_FILE] = "file"};
+        [SHOW_BOTH] = "both", [SHOW_VM] = "vm", [SHOW_FILE] = "file"};
     static const char *const namings[] = {
         [NAMING_RAW] = "none", [NAMING_SHORT] = "short", [NAMING_FULL] = "full"};
     const struct settings *s = &r->settings;
     const char *order = s->order || r->config.has_order ? s->order : s->domain;
     if (s->json && (s->csv || s->tsv))
         return fail(err, "choose one of --csv, --tsv and --json");
-    return choose("--domain", s->domain, columns, &r->columns, err) &&
+    return choose("--domain", s->domain, columns, &r->shown, err) &&
            choose("-s", order, orders, &r->config.order, err) &&
            choose("--demangle", s->demangle, namings, &r->config.naming, err);
 }
@@ -147,7 +147,7 @@ static bool print_table(const struct request *r, struct error *err)
         else if (r->settings.csv || r->settings.tsv)
             size_print_separated(&table, r->settings.tsv ? '\t' : ',', stdout);
         else
-            size_print_text(&table, r->columns, stdout);
+            size_print_text(&table, r->shown, stdout);
         size_table_free(&table);
     }
     size_tally_free(&tally);

@@ -7,6 +7,8 @@
 /* libiberty's own limit refuses ordinary template code, at 1,024 bytes. This one still suits a stack. */
 enum { SYMBOL_LIMIT_BYTES = 8192, OPTIONS = DMGL_ANSI | DMGL_NO_RECURSE_LIMIT };
 
+enum { STEP_LIMIT = 512 };
+
 typedef struct demangle_component component;
 
 /* What goes around a component's left child, and whether its right child follows. */
@@ -48,6 +50,7 @@ static const struct shape {
 
 struct printer {
     struct buffer *out;
+    size_t start; /* of the name, in `out` */
     unsigned steps_left; /* the tree shares its branches, so it may be far larger than the symbol */
 };
 
@@ -72,6 +75,16 @@ static bool print_abbreviation(struct printer *p, const component *c)
     }
     buffer_append(p->out, text, length);
     return true;
+}
+
+/* The constructor of what is shown as std::string is string(), not basic_string(). */
+static bool print_own_class(struct printer *p, const char *prefix, component *name)
+{
+    bool is_typedef = name->type == DEMANGLE_COMPONENT_SUB_STD && text_starts_with(name->u.s_string.string, "basic_") && !text_ends_with(buffer_text(p->out) + p->start, "<>::");
+    buffer_puts(p->out, prefix);
+    if (is_typedef)
+        buffer_puts(p->out, name->u.s_string.string + strlen("basic_"));
+    return is_typedef || print(p, name);
 }
 
 static bool print_shape(struct printer *p, component *c)
@@ -101,10 +114,9 @@ static bool print(struct printer *p, component *c)
     case DEMANGLE_COMPONENT_SUB_STD:
         return print_abbreviation(p, c);
     case DEMANGLE_COMPONENT_CTOR:
-        return print(p, c->u.s_ctor.name);
+        return print_own_class(p, "", c->u.s_ctor.name);
     case DEMANGLE_COMPONENT_DTOR:
-        buffer_putc(p->out, '~');
-        return print(p, c->u.s_dtor.name);
+        return print_own_class(p, "~", c->u.s_dtor.name);
     case DEMANGLE_COMPONENT_CONSTRUCTION_VTABLE:
         return print(p, c->u.s_binary.right);
     case DEMANGLE_COMPONENT_TAGGED_NAME:
@@ -135,11 +147,10 @@ static bool print_short(struct buffer *out, const char *symbol, int options)
 {
     void *memory = NULL;
     component *tree = cplus_demangle_v3_components(symbol, options, &memory);
-    size_t start = out->size;
-    struct printer printer = {out, 512};
+    struct printer printer = {out, out->size, STEP_LIMIT};
     bool printed = print(&printer, tree);
     if (!printed)
-        buffer_truncate(out, start);
+        buffer_truncate(out, printer.start);
     if (tree)
         free(memory);
     return printed;

@@ -5,6 +5,20 @@
 
 #include <inttypes.h>
 
+const char *const size_column_names[] = {"vmsize", "filesize", "original_vmsize", "original_filesize", "current_vmsize", "current_filesize"};
+
+size_t size_column_count(const struct size_table *table)
+{
+    return table->is_diff ? COUNT_OF(size_column_names) : DOMAIN_COUNT;
+}
+
+int64_t size_column_bytes(const struct size_row *row, size_t column)
+{
+    enum size_domain domain = column % DOMAIN_COUNT;
+    size_t pair = column / DOMAIN_COUNT;
+    return pair == 0 ? size_row_bytes(row, domain) : row->sides[pair == 1 ? SIDE_BASE : SIDE_HEAD].bytes[domain];
+}
+
 struct printer {
     const struct size_table *table;
     char separator;
@@ -25,12 +39,9 @@ static void print_leaf(struct printer *p, const struct size_row *row, size_t dep
 {
     for (; depth < p->table->query->level_count; depth++)
         buffer_putc(&p->line, p->separator);
-    fprintf(p->out, "%s%" PRId64 "%c%" PRId64, p->line.data, size_row_bytes(row, DOMAIN_VM), p->separator,
-            size_row_bytes(row, DOMAIN_FILE));
-    for (enum size_side side = SIDE_COUNT; p->table->is_diff && side-- > 0;)
-        for (enum size_domain domain = 0; domain < DOMAIN_COUNT; domain++)
-            fprintf(p->out, "%c%" PRId64, p->separator, row->sides[side].bytes[domain]);
-    fputc('\n', p->out);
+    fputs(p->line.data, p->out);
+    for (size_t column = 0, count = size_column_count(p->table); column < count; column++)
+        fprintf(p->out, "%" PRId64 "%c", size_column_bytes(row, column), column + 1 < count ? p->separator : '\n');
 }
 
 static void print_leaves(struct printer *p, const struct size_row *parent, size_t depth)
@@ -49,13 +60,11 @@ static void print_leaves(struct printer *p, const struct size_row *parent, size_
 
 void size_print_separated(const struct size_table *table, char separator, FILE *out)
 {
-    static const char *const headings[] = {
-        "vmsize", "filesize", "original_vmsize", "original_filesize", "current_vmsize", "current_filesize"};
     struct printer printer = {table, separator, out};
     for (size_t i = 0; i < table->query->level_count; i++)
         append_field(&printer, table->query->sources[i].name);
-    for (size_t i = 0; i < (table->is_diff ? COUNT_OF(headings) : DOMAIN_COUNT); i++)
-        append_field(&printer, headings[i]);
+    for (size_t i = 0; i < size_column_count(table); i++)
+        append_field(&printer, size_column_names[i]);
     fprintf(out, "%.*s\n", (int)printer.line.size - 1, printer.line.data);
     buffer_truncate(&printer.line, 0);
     print_leaves(&printer, &table->total, 0);

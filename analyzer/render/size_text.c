@@ -94,11 +94,11 @@ static void print_children(struct printer *p, const struct size_row *parent, int
     }
 }
 
-void size_print_text(const struct size_table *table, enum size_columns columns, FILE *out)
+void size_print_text(const struct size_table *table, enum shown_sizes shown, FILE *out)
 {
     static const char rule[] = " -------------- ";
-    bool file = columns != COLUMNS_VM;
-    bool vm = columns != COLUMNS_FILE;
+    bool file = shown != SHOW_VM;
+    bool vm = shown != SHOW_FILE;
     struct printer printer = {table, {[DOMAIN_VM] = vm, [DOMAIN_FILE] = file}, out};
     fprintf(out, "%s%s\n%s%s\n", file ? "    FILE SIZE   " : "", vm ? "     VM SIZE    " : "",
             file ? rule : "", vm ? rule : "");

@@ -1,0 +1,17 @@
+/* A limit on a binary's size, or on its growth. */
+#pragma once
+
+#include "common/base/error.h"
+
+#include <stdint.h>
+
+struct size_budget {
+    double amount; /* in bytes, or in percent */
+    bool is_growth, is_percent;
+};
+
+/* Reads "250000", "244Ki", "+512" or "+1.5%". */
+MUST_CHECK bool size_budget_parse(struct size_budget *budget, const char *text, struct error *err);
+
+/* The largest size that is within the budget. */
+int64_t size_budget_limit_bytes(const struct size_budget *budget, int64_t base_bytes);

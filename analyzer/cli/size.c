@@ -80,8 +80,7 @@ static bool apply_choices(struct request *r, struct error *err)
 {
     static const char *const orders[] = {
         [ORDER_BY_LARGER] = "both", [ORDER_BY_VM] = "vm", [ORDER_BY_FILE] = "file"};
-    static const char *const columns[] = {
-        [SHOW_BOTH] = "both", [SHOW_VM] = "vm", [SHOW_FILE] = "file"};
+    static const char *const columns[] = {[SHOW_BOTH] = "both", [SHOW_VM] = "vm", [SHOW_FILE] = "file"};
     static const char *const namings[] = {
         [NAMING_RAW] = "none", [NAMING_SHORT] = "short", [NAMING_FULL] = "full"};
     const struct settings *s = &r->settings;
@@ -102,12 +101,8 @@ static void add_copies(string_list *list, char *const *words, size_t count)
 static bool make_query(struct request *r, struct error *err)
 {
     struct size_config *config = &r->config;
-    VEC_EACH (list, &r->settings.sources) {
-        for (const char *name = *list, *end = name; *end; name = end + 1) {
-            end = strchrnul(name, ',');
-            VEC_PUSH(&config->source_names, xmemdup(name, (size_t)(end - name)));
-        }
-    }
+    VEC_EACH (list, &r->settings.sources)
+        string_list_split(&config->source_names, *list, ',');
     if (config->source_names.count == 0)
         VEC_PUSH(&config->source_names, xstrdup("sections"));
     VEC_EACH (name, &config->source_names)

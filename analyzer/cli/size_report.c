@@ -19,12 +19,18 @@ struct settings {
 static const struct option_spec options[] = {
     {0, "head", OPTION_TEXT, AT(head), "ELF", "The binary, before stripping"},
     {0, "out", OPTION_TEXT, AT(out), "DIR", "The folder for the files"},
-    {0, "base", OPTION_TEXT, AT(base), "FILE", "Add the change from this binary, or from an earlier metadata.json"},
-    {0, "budget", OPTION_TEXT, AT(budget), "SIZE", "Exit with 3 if the stripped VM size is over SIZE; +SIZE or +N% limits its growth"},
-    {'c', "config", OPTION_LIST, AT(configs), "FILE", "A bloaty configuration with the buckets (one for each namespace)"},
-    {0, "source", OPTION_TEXT, AT(source), "NAME", "The source that gives the buckets (the first custom one)"},
-    {0, "buckets", OPTION_LIST, AT(buckets), "NAME,...", "The project's own buckets, for head_only.txt and their total"},
-    {0, "stable-names", OPTION_FLAG, AT(stable_names), NULL, "Drop the stamps, hashes and clone suffixes that differ between builds"},
+    {0, "base", OPTION_TEXT, AT(base), "FILE",
+     "Add the change from this binary, or from an earlier metadata.json"},
+    {0, "budget", OPTION_TEXT, AT(budget), "SIZE",
+     "Exit with 3 if the stripped VM size is over SIZE; +SIZE or +N% limits its growth"},
+    {'c', "config", OPTION_LIST, AT(configs), "FILE",
+     "A bloaty configuration with the buckets (one for each namespace)"},
+    {0, "source", OPTION_TEXT, AT(source), "NAME",
+     "The source that gives the buckets (the first custom one)"},
+    {0, "buckets", OPTION_LIST, AT(buckets), "NAME,...",
+     "The project's own buckets, for head_only.txt and their total"},
+    {0, "stable-names", OPTION_FLAG, AT(stable_names), NULL,
+     "Drop the stamps, hashes and clone suffixes that differ between builds"},
     {0, "job", OPTION_TEXT, AT(job), "NAME", "The name of the CI job ($GITHUB_JOB)"},
     {0, "binary-name", OPTION_TEXT, AT(binary_name), "NAME", "The name of the binary (its file's)"},
     {0, "head-sha", OPTION_TEXT, AT(head_sha), "SHA", "The commit ($GITHUB_SHA)"},
@@ -35,8 +41,9 @@ static const struct option_spec options[] = {
 static const struct command_spec command = {
     .name = "assay size-report",
     .operands = "--head ELF --out DIR",
-    .about = "Write metadata.json, full.txt and head_only.txt about a binary's size, and diff.txt with a base.\n"
-             "A summary in Markdown is added to the file that $GITHUB_STEP_SUMMARY names.",
+    .about =
+        "Write metadata.json, full.txt and head_only.txt about a binary's size, and diff.txt with a base.\n"
+        "A summary in Markdown is added to the file that $GITHUB_STEP_SUMMARY names.",
     .examples = "assay size-report --head app --out size -c app.bloaty --buckets runtime,kernels\n"
                 "assay size-report --head app --out size --base main/metadata.json --budget +1%\n"
                 "assay size-report --head fw.elf --out size --strip-tool arm-none-eabi-strip --budget 256Ki",
@@ -65,17 +72,21 @@ static bool measure(struct job *job, struct error *err)
     VEC_EACH (path, &s->configs)
         if (!size_config_read(config, *path, err))
             return false;
-    if (config->custom_sources.count == 0 && !size_config_parse(config, default_config, strlen(default_config), "the built-in configuration", err))
+    if (config->custom_sources.count == 0 &&
+        !size_config_parse(config, default_config, strlen(default_config), "the built-in configuration", err))
         return false;
     config->stable_names = s->stable_names;
     VEC_EACH (list, &s->buckets)
         string_list_split(&job->buckets, *list, ',');
     const char *source = s->source ? s->source : config->custom_sources.items[0].name;
-    return size_report_make(&job->report, &(struct size_report_request){config, source, &job->buckets, s->strip_tool, s->head, s->base}, err);
+    return size_report_make(
+        &job->report,
+        &(struct size_report_request){config, source, &job->buckets, s->strip_tool, s->head, s->base}, err);
 }
 
 /* With no table, the file is the metadata. */
-static bool write_file(const struct job *job, const char *name, const struct size_table *table, struct error *err)
+static bool write_file(const struct job *job, const char *name, const struct size_table *table,
+                       struct error *err)
 {
     char *path = xformat("%s/%s", job->settings.out, name);
     struct output_file out;
@@ -96,15 +107,18 @@ static bool append_summary(const struct job *job, struct error *err)
     FILE *out = fopen(path, "ae");
     if (out)
         size_report_print_summary(&job->report, &job->caption, out);
-    return (out && (ferror(out) | fclose(out)) == 0) || fail(err, "cannot write %s: %s", path, strerror(errno));
+    return (out && (ferror(out) | fclose(out)) == 0) ||
+           fail(err, "cannot write %s: %s", path, strerror(errno));
 }
 
 static bool write_files(const struct job *job, struct error *err)
 {
     const struct size_report *report = &job->report;
     return folder_make(job->settings.out, err) && write_file(job, "metadata.json", NULL, err) &&
-           write_file(job, "full.txt", &report->full.head, err) && write_file(job, "head_only.txt", &report->own.head, err) &&
-           (!report->has_base || write_file(job, "diff.txt", &report->largest_changes, err)) && append_summary(job, err);
+           write_file(job, "full.txt", &report->full.head, err) &&
+           write_file(job, "head_only.txt", &report->own.head, err) &&
+           (!report->has_base || write_file(job, "diff.txt", &report->largest_changes, err)) &&
+           append_summary(job, err);
 }
 
 static int report(struct job *job)
@@ -116,16 +130,22 @@ static int report(struct job *job)
     int64_t head_bytes = size_report_stripped_bytes(&job->report, SIDE_HEAD);
     int64_t base_bytes = size_report_stripped_bytes(&job->report, SIDE_BASE);
     int64_t limit_bytes = size_budget_limit_bytes(&job->budget, base_bytes);
-    job->caption = (struct size_report_caption){s->job, s->binary_name ? s->binary_name : path_base_name(s->head), s->head_sha,
-                                                job->buckets.count > 0, s->budget != NULL, limit_bytes};
+    job->caption = (struct size_report_caption){s->job,
+                                                s->binary_name ? s->binary_name : path_base_name(s->head),
+                                                s->head_sha,
+                                                job->buckets.count > 0,
+                                                s->budget != NULL,
+                                                limit_bytes};
     if (!write_files(job, &err))
         return error_report(&err, STATUS_FAILED);
-    printf("wrote %s/metadata.json\nstripped head vm size: %s bytes\n", s->out, grouped_bytes(head_bytes, false).text);
+    printf("wrote %s/metadata.json\nstripped head vm size: %s bytes\n", s->out,
+           grouped_bytes(head_bytes, false).text);
     if (s->base)
         printf("change from the base: %s bytes\n", grouped_bytes(head_bytes - base_bytes, true).text);
     if (!s->budget || head_bytes <= limit_bytes)
         return STATUS_DONE;
-    warn_user("%s is %s bytes over its budget of %s", s->head, grouped_bytes(head_bytes - limit_bytes, false).text, grouped_bytes(limit_bytes, false).text);
+    warn_user("%s is %s bytes over its budget of %s", s->head,
+              grouped_bytes(head_bytes - limit_bytes, false).text, grouped_bytes(limit_bytes, false).text);
     return STATUS_EXCEEDED;
 }
 
@@ -150,7 +170,8 @@ int command_size_report(int argc, char **argv)
     struct error err;
     int status;
     if (options_read(&command, argc, argv, &job.settings, &operands, &status))
-        status = check_usage(&job, &operands, &err) ? report(&job) : options_wrong(&command, "%s", err.message);
+        status =
+            check_usage(&job, &operands, &err) ? report(&job) : options_wrong(&command, "%s", err.message);
     size_report_free(&job.report);
     string_list_free(&job.buckets);
     size_config_free(&job.config);

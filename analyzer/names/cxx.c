@@ -50,7 +50,7 @@ static const struct shape {
 
 struct printer {
     struct buffer *out;
-    size_t start; /* of the name, in `out` */
+    size_t start;        /* of the name, in `out` */
     unsigned steps_left; /* the tree shares its branches, so it may be far larger than the symbol */
 };
 
@@ -80,7 +80,9 @@ static bool print_abbreviation(struct printer *p, const component *c)
 /* The constructor of what is shown as std::string is string(), not basic_string(). */
 static bool print_own_class(struct printer *p, const char *prefix, component *name)
 {
-    bool is_typedef = name->type == DEMANGLE_COMPONENT_SUB_STD && text_starts_with(name->u.s_string.string, "basic_") && !text_ends_with(buffer_text(p->out) + p->start, "<>::");
+    bool is_typedef = name->type == DEMANGLE_COMPONENT_SUB_STD &&
+                      text_starts_with(name->u.s_string.string, "basic_") &&
+                      !text_ends_with(buffer_text(p->out) + p->start, "<>::");
     buffer_puts(p->out, prefix);
     if (is_typedef)
         buffer_puts(p->out, name->u.s_string.string + strlen("basic_"));

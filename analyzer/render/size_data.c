@@ -5,7 +5,8 @@
 
 #include <inttypes.h>
 
-const char *const size_column_names[] = {"vmsize", "filesize", "original_vmsize", "original_filesize", "current_vmsize", "current_filesize"};
+const char *const size_column_names[] = {
+    "vmsize", "filesize", "original_vmsize", "original_filesize", "current_vmsize", "current_filesize"};
 
 size_t size_column_count(const struct size_table *table)
 {
@@ -16,7 +17,8 @@ int64_t size_column_bytes(const struct size_row *row, size_t column)
 {
     enum size_domain domain = column % DOMAIN_COUNT;
     size_t pair = column / DOMAIN_COUNT;
-    return pair == 0 ? size_row_bytes(row, domain) : row->sides[pair == 1 ? SIDE_BASE : SIDE_HEAD].bytes[domain];
+    return pair == 0 ? size_row_bytes(row, domain)
+                     : row->sides[pair == 1 ? SIDE_BASE : SIDE_HEAD].bytes[domain];
 }
 
 struct printer {
@@ -41,7 +43,8 @@ static void print_leaf(struct printer *p, const struct size_row *row, size_t dep
         buffer_putc(&p->line, p->separator);
     fputs(p->line.data, p->out);
     for (size_t column = 0, count = size_column_count(p->table); column < count; column++)
-        fprintf(p->out, "%" PRId64 "%c", size_column_bytes(row, column), column + 1 < count ? p->separator : '\n');
+        fprintf(p->out, "%" PRId64 "%c", size_column_bytes(row, column),
+                column + 1 < count ? p->separator : '\n');
 }
 
 static void print_leaves(struct printer *p, const struct size_row *parent, size_t depth)

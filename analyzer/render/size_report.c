@@ -22,12 +22,14 @@ static json_t *rows_json(const struct size_table *table)
     return rows;
 }
 
-void size_report_print_metadata(const struct size_report *report, const struct size_report_caption *caption, FILE *out)
+void size_report_print_metadata(const struct size_report *report, const struct size_report_caption *caption,
+                                FILE *out)
 {
     json_int_t head_bytes = size_report_stripped_bytes(report, SIDE_HEAD);
     json_int_t base_bytes = size_report_stripped_bytes(report, SIDE_BASE);
-    json_t *metadata = json_pack("{so so so sI}", "job", json_text(caption->job), "binary_name", json_text(caption->binary_name),
-                                 "head_sha", json_text(caption->head_sha), "stripped_head", head_bytes);
+    json_t *metadata = json_pack("{so so so sI}", "job", json_text(caption->job), "binary_name",
+                                 json_text(caption->binary_name), "head_sha", json_text(caption->head_sha),
+                                 "stripped_head", head_bytes);
     for (size_t i = 0; i < LIST_COUNT; i++)
         json_put(metadata, report_keys[i].head, rows_json(&report->lists[i].head));
     if (report->has_base) {
@@ -91,7 +93,8 @@ static void print_folded(const char *title, const struct size_table *table, FILE
     fputs("```\n\n</details>\n", out);
 }
 
-static void print_totals(const struct size_report *report, const struct size_report_caption *caption, FILE *out)
+static void print_totals(const struct size_report *report, const struct size_report_caption *caption,
+                         FILE *out)
 {
     int64_t head_bytes = size_report_stripped_bytes(report, SIDE_HEAD);
     int64_t base_bytes = size_report_stripped_bytes(report, SIDE_BASE);
@@ -99,15 +102,20 @@ static void print_totals(const struct size_report *report, const struct size_rep
         print_name("- head sha: ", caption->head_sha, "\n", out);
     fprintf(out, "- stripped head vm size: **%s bytes**\n", grouped_bytes(head_bytes, false).text);
     if (caption->has_own_buckets)
-        fprintf(out, "- project source total (unstripped, bucketed, vm): **%s bytes**\n", grouped_bytes(report->own_vm_bytes, false).text);
+        fprintf(out, "- project source total (unstripped, bucketed, vm): **%s bytes**\n",
+                grouped_bytes(report->own_vm_bytes, false).text);
     if (report->has_base)
-        fprintf(out, "- change from the base's %s bytes: **%s bytes**\n", grouped_bytes(base_bytes, false).text, grouped_bytes(head_bytes - base_bytes, true).text);
+        fprintf(out, "- change from the base's %s bytes: **%s bytes**\n",
+                grouped_bytes(base_bytes, false).text, grouped_bytes(head_bytes - base_bytes, true).text);
     if (caption->has_budget)
-        fprintf(out, "- budget of %s bytes: **%s %s bytes**\n", grouped_bytes(caption->limit_bytes, false).text,
-                head_bytes > caption->limit_bytes ? "exceeded by" : "met, with room for", grouped_bytes(llabs(head_bytes - caption->limit_bytes), false).text);
+        fprintf(out, "- budget of %s bytes: **%s %s bytes**\n",
+                grouped_bytes(caption->limit_bytes, false).text,
+                head_bytes > caption->limit_bytes ? "exceeded by" : "met, with room for",
+                grouped_bytes(llabs(head_bytes - caption->limit_bytes), false).text);
 }
 
-void size_report_print_summary(const struct size_report *report, const struct size_report_caption *caption, FILE *out)
+void size_report_print_summary(const struct size_report *report, const struct size_report_caption *caption,
+                               FILE *out)
 {
     fputs("## Size: ", out);
     if (caption->job)

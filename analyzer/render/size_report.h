@@ -12,10 +12,12 @@ struct size_report_caption {
     int64_t limit_bytes;
 };
 
-void size_report_print_metadata(const struct size_report *report, const struct size_report_caption *caption, FILE *out);
+void size_report_print_metadata(const struct size_report *report, const struct size_report_caption *caption,
+                                FILE *out);
 
 /* Markdown, for GitHub's step summary. */
-void size_report_print_summary(const struct size_report *report, const struct size_report_caption *caption, FILE *out);
+void size_report_print_summary(const struct size_report *report, const struct size_report_caption *caption,
+                               FILE *out);
 
 /* Returned by value, so that a call can be an argument. */
 struct grouped_bytes {

@@ -10,10 +10,9 @@ static const struct {
     const char *name;
     double bytes;
 } units[] = {
-    {"", 1},        {"B", 1},        {"%", 1},
-    {"K", 1 << 10}, {"Ki", 1 << 10}, {"KiB", 1 << 10}, {"kB", 1e3},
-    {"M", 1 << 20}, {"Mi", 1 << 20}, {"MiB", 1 << 20}, {"MB", 1e6},
-    {"G", 1 << 30}, {"Gi", 1 << 30}, {"GiB", 1 << 30}, {"GB", 1e9},
+    {"", 1},          {"B", 1},       {"%", 1},        {"K", 1 << 10},   {"Ki", 1 << 10},
+    {"KiB", 1 << 10}, {"kB", 1e3},    {"M", 1 << 20},  {"Mi", 1 << 20},  {"MiB", 1 << 20},
+    {"MB", 1e6},      {"G", 1 << 30}, {"Gi", 1 << 30}, {"GiB", 1 << 30}, {"GB", 1e9},
 };
 
 bool size_budget_parse(struct size_budget *budget, const char *text, struct error *err)
@@ -31,7 +30,9 @@ bool size_budget_parse(struct size_budget *budget, const char *text, struct erro
             return true;
         }
     }
-    return fail(err, "--budget takes a size such as 250000 or 244Ki, or growth such as +512 or +1.5%%, not '%s'", text);
+    return fail(err,
+                "--budget takes a size such as 250000 or 244Ki, or growth such as +512 or +1.5%%, not '%s'",
+                text);
 }
 
 int64_t size_budget_limit_bytes(const struct size_budget *budget, int64_t base_bytes)

@@ -14,7 +14,8 @@ const struct report_keys report_keys[LIST_COUNT] = {
     [LIST_SYMBOLS] = {"symbols_head", "symbols_diff"},
 };
 
-static bool open_view(struct size_report *report, struct report_view *view, const struct size_config *config, const char *const *sources, struct error *err)
+static bool open_view(struct size_report *report, struct report_view *view, const struct size_config *config,
+                      const char *const *sources, struct error *err)
 {
     size_tally_init(&view->tally, &view->query, &report->labels);
     for (; *sources; sources++)
@@ -33,27 +34,33 @@ static bool filter_by_buckets(struct size_query *query, const string_list *bucke
     return query->filter != NULL;
 }
 
-static bool open_views(struct size_report *report, const struct size_report_request *request, struct error *err)
+static bool open_views(struct size_report *report, const struct size_report_request *request,
+                       struct error *err)
 {
     const char *groups = request->source;
     const char *const sources[LIST_COUNT][2] = {
-        [LIST_SEGMENTS] = {"segments"}, [LIST_SECTIONS] = {"sections"}, [LIST_GROUPS] = {groups},
+        [LIST_SEGMENTS] = {"segments"},    [LIST_SECTIONS] = {"sections"},    [LIST_GROUPS] = {groups},
         [LIST_GROUPS_STRIPPED] = {groups}, [LIST_SYMBOLS] = {"shortsymbols"},
     };
     for (size_t i = 0; i < LIST_COUNT; i++)
         if (!open_view(report, &report->lists[i], request->config, sources[i], err))
             return false;
-    return open_view(report, &report->full, request->config, (const char *[]){groups, "sections", "shortsymbols", NULL}, err) &&
-           open_view(report, &report->own, request->config, (const char *[]){groups, "shortsymbols", NULL}, err) &&
+    return open_view(report, &report->full, request->config,
+                     (const char *[]){groups, "sections", "shortsymbols", NULL}, err) &&
+           open_view(report, &report->own, request->config, (const char *[]){groups, "shortsymbols", NULL},
+                     err) &&
            filter_by_buckets(&report->own.query, request->buckets, err);
 }
 
-static bool add_stripped(struct size_report *report, const char *path, const char *tool, enum size_side side, struct error *err)
+static bool add_stripped(struct size_report *report, const char *path, const char *tool, enum size_side side,
+                         struct error *err)
 {
     struct elf_file *stripped = stripped_copy(path, tool, err);
     /* Its debug file would bring the symbols back. */
     struct size_input input = {.debug_is_settled = true};
-    struct size_scan *scan = stripped && size_input_borrow(&input, stripped, err) ? size_scan_new(&input, &report->labels, err) : NULL;
+    struct size_scan *scan = stripped && size_input_borrow(&input, stripped, err)
+                                 ? size_scan_new(&input, &report->labels, err)
+                                 : NULL;
     bool ok = scan && size_tally_add(&report->lists[LIST_GROUPS_STRIPPED].tally, scan, side, err);
     size_scan_free(scan);
     size_input_close(&input);
@@ -61,15 +68,18 @@ static bool add_stripped(struct size_report *report, const char *path, const cha
     return ok;
 }
 
-static bool add_binary(struct size_report *report, const char *path, const char *strip_tool, enum size_side side, struct error *err)
+static bool add_binary(struct size_report *report, const char *path, const char *strip_tool,
+                       enum size_side side, struct error *err)
 {
     struct size_input input = {0};
-    struct size_scan *scan = size_input_open(&input, path, err) ? size_scan_new(&input, &report->labels, err) : NULL;
+    struct size_scan *scan =
+        size_input_open(&input, path, err) ? size_scan_new(&input, &report->labels, err) : NULL;
     bool ok = scan != NULL;
     for (size_t i = 0; ok && i < LIST_COUNT; i++)
         ok = i == LIST_GROUPS_STRIPPED || size_tally_add(&report->lists[i].tally, scan, side, err);
     if (ok && side == SIDE_HEAD)
-        ok = size_tally_add(&report->full.tally, scan, side, err) && size_tally_add(&report->own.tally, scan, side, err);
+        ok = size_tally_add(&report->full.tally, scan, side, err) &&
+             size_tally_add(&report->own.tally, scan, side, err);
     size_scan_free(scan);
     size_input_close(&input);
     return ok && add_stripped(report, path, strip_tool, side, err);
@@ -83,8 +93,9 @@ static bool add_base(struct size_report *report, const struct size_report_reques
     size_t blank = 0;
     while (blank < view.size && view.data[blank] && strchr(" \t\r\n", view.data[blank]))
         blank++;
-    bool ok = blank < view.size && view.data[blank] == '{' ? size_report_read_base(report, request->base, &view, err)
-                                                           : add_binary(report, request->base, request->strip_tool, SIDE_BASE, err);
+    bool ok = blank < view.size && view.data[blank] == '{'
+                  ? size_report_read_base(report, request->base, &view, err)
+                  : add_binary(report, request->base, request->strip_tool, SIDE_BASE, err);
     file_view_close(&view);
     return ok;
 }
@@ -101,9 +112,11 @@ static int64_t own_vm_bytes(const struct size_row *groups, const string_list *bu
     return sum;
 }
 
-bool size_report_make(struct size_report *report, const struct size_report_request *request, struct error *err)
+bool size_report_make(struct size_report *report, const struct size_report_request *request,
+                      struct error *err)
 {
-    if (!open_views(report, request, err) || !add_binary(report, request->head, request->strip_tool, SIDE_HEAD, err))
+    if (!open_views(report, request, err) ||
+        !add_binary(report, request->head, request->strip_tool, SIDE_HEAD, err))
         return false;
     for (size_t i = 0; i < LIST_COUNT; i++)
         report->lists[i].head = size_table_make(&report->lists[i].tally, false, ORDER_BY_VM, 0);
@@ -117,7 +130,8 @@ bool size_report_make(struct size_report *report, const struct size_report_reque
         return false;
     for (size_t i = 0; i < LIST_COUNT; i++)
         report->lists[i].diff = size_table_make(&report->lists[i].tally, true, ORDER_BY_VM, 0);
-    report->largest_changes = size_table_make(&report->lists[LIST_SYMBOLS].tally, true, ORDER_BY_VM, ROWS_SHOWN);
+    report->largest_changes =
+        size_table_make(&report->lists[LIST_SYMBOLS].tally, true, ORDER_BY_VM, ROWS_SHOWN);
     return true;
 }
 

@@ -3,7 +3,14 @@
 
 #include "analyzer/size/config.h"
 
-enum report_list { LIST_SEGMENTS, LIST_SECTIONS, LIST_GROUPS, LIST_GROUPS_STRIPPED, LIST_SYMBOLS, LIST_COUNT };
+enum report_list {
+    LIST_SEGMENTS,
+    LIST_SECTIONS,
+    LIST_GROUPS,
+    LIST_GROUPS_STRIPPED,
+    LIST_SYMBOLS,
+    LIST_COUNT
+};
 
 /* The keys of each list in metadata.json. */
 extern const struct report_keys {
@@ -34,7 +41,8 @@ struct size_report {
 };
 
 /* Fills a zeroed report, which borrows the configuration, must not move, and is freed whatever the result. */
-MUST_CHECK bool size_report_make(struct size_report *report, const struct size_report_request *request, struct error *err);
+MUST_CHECK bool size_report_make(struct size_report *report, const struct size_report_request *request,
+                                 struct error *err);
 void size_report_free(struct size_report *report);
 
 /* The memory that the stripped file takes: the figure that a budget limits. */
@@ -44,4 +52,5 @@ static inline int64_t size_report_stripped_bytes(const struct size_report *repor
 }
 
 /* Adds the lists of an earlier metadata.json as the base; for size_report_make. */
-MUST_CHECK bool size_report_read_base(struct size_report *report, const char *path, const struct file_view *text, struct error *err);
+MUST_CHECK bool size_report_read_base(struct size_report *report, const char *path,
+                                      const struct file_view *text, struct error *err);

@@ -19,22 +19,27 @@ static bool read_list(struct size_tally *tally, json_t *rows)
         const char *label;
         json_int_t vm;
         json_int_t file;
-        if (json_unpack(row, "{ss sI sI}", tally->query->sources[0].name, &label, "vmsize", &vm, "filesize", &file) != 0 ||
+        if (json_unpack(row, "{ss sI sI}", tally->query->sources[0].name, &label, "vmsize", &vm, "filesize",
+                        &file) != 0 ||
             !fits(vm, total[DOMAIN_VM]) || !fits(file, total[DOMAIN_FILE]))
             return false;
-        size_tally_add_row(tally, label, SIDE_BASE, &(struct size_figures){{[DOMAIN_VM] = vm, [DOMAIN_FILE] = file}});
+        size_tally_add_row(tally, label, SIDE_BASE,
+                           &(struct size_figures){{[DOMAIN_VM] = vm, [DOMAIN_FILE] = file}});
     }
     return json_is_array(rows);
 }
 
-bool size_report_read_base(struct size_report *report, const char *path, const struct file_view *text, struct error *err)
+bool size_report_read_base(struct size_report *report, const char *path, const struct file_view *text,
+                           struct error *err)
 {
     json_error_t problem;
     json_t *metadata = json_loadb(text->data, text->size, 0, &problem);
     bool ok = metadata || fail(err, "%s:%d: %s", path, problem.line, problem.text);
     for (size_t i = 0; ok && i < LIST_COUNT; i++)
         ok = read_list(&report->lists[i].tally, json_object_get(metadata, report_keys[i].head)) ||
-             fail(err, "%s is not the metadata of a report like this one: '%s' must list rows with '%s', 'vmsize' and 'filesize'",
+             fail(err,
+                  "%s is not the metadata of a report like this one: '%s' must list rows with '%s', 'vmsize' "
+                  "and 'filesize'",
                   path, report_keys[i].head, report->lists[i].query.sources[0].name);
     json_decref(metadata);
     return ok;

@@ -13,13 +13,16 @@ static bool run_tool(const char *tool, const char *path, char *copy, struct erro
 {
     char *operand = xformat("%s%s", *path == '-' || *path == '@' ? "./" : "", path);
     pid_t pid;
-    int cause = posix_spawnp(&pid, tool, NULL, NULL, (char *[]){(char *)tool, "-o", copy, operand, NULL}, environ);
+    int cause =
+        posix_spawnp(&pid, tool, NULL, NULL, (char *[]){(char *)tool, "-o", copy, operand, NULL}, environ);
     free(operand);
     if (cause != 0)
-        return fail(err, "cannot run %s: %s; name the toolchain's strip with --strip-tool", tool, strerror(cause));
+        return fail(err, "cannot run %s: %s; name the toolchain's strip with --strip-tool", tool,
+                    strerror(cause));
     int status = 0;
     TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
-    return status == 0 || fail(err, "%s could not strip %s; name the toolchain's strip with --strip-tool", tool, path);
+    return status == 0 ||
+           fail(err, "%s could not strip %s; name the toolchain's strip with --strip-tool", tool, path);
 }
 
 struct elf_file *stripped_copy(const char *path, const char *tool, struct error *err)

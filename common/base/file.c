@@ -64,6 +64,18 @@ bool file_write_all(int fd, const void *bytes, size_t size)
     return true;
 }
 
+bool folder_make(const char *path, struct error *err)
+{
+    char *above = xstrdup(path);
+    for (char *slash = above; *slash && (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = '\0';
+        mkdir(above, 0777);
+    }
+    free(above);
+    return mkdir(path, 0777) == 0 || errno == EEXIST ||
+           fail(err, "cannot make %s: %s", path, strerror(errno));
+}
+
 bool file_view_open(struct file_view *view, const char *path, struct error *err)
 {
     *view = (struct file_view){0};

@@ -14,6 +14,9 @@ bool file_read_short(const char *path, char *text, size_t capacity);
 /* Writes everything or leaves the cause in errno. */
 MUST_CHECK bool file_write_all(int fd, const void *bytes, size_t size);
 
+/* Makes a folder and those above it, where they are missing. */
+MUST_CHECK bool folder_make(const char *path, struct error *err);
+
 /* A file's bytes: mapped if it is a regular file, copied if it is a pipe. */
 struct file_view {
     const char *data;

@@ -25,6 +25,14 @@ void string_list_terminate(string_list *list)
     list->count--;
 }
 
+void string_list_split(string_list *list, const char *text, char separator)
+{
+    for (const char *end = text; *end; text = end + 1) {
+        end = strchrnul(text, separator);
+        VEC_PUSH(list, xmemdup(text, (size_t)(end - text)));
+    }
+}
+
 int string_order(const void *a, const void *b)
 {
     return strcmp(*(char *const *)a, *(char *const *)b);

@@ -60,5 +60,8 @@ void string_list_free(string_list *list);
 /* Puts a NULL after the last string, without counting it, as exec wants. */
 void string_list_terminate(string_list *list);
 
+/* Appends a copy of each part of `text` between separators. An empty text has no parts. */
+void string_list_split(string_list *list, const char *text, char separator);
+
 /* A qsort comparison of two `char *`. */
 int string_order(const void *a, const void *b);

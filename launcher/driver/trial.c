@@ -4,11 +4,13 @@
 #include "common/base/install.h"
 #include "common/base/text.h"
 #include "common/wire/reader.h"
-#include "launcher/driver/child.h"
 
 #include <errno.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+#define OWN_PREFIX "assay: "
+enum { TAIL_BYTES = 400 };
 
 static string_list launcher_words(const struct trial_request *request, int output_fd)
 {
@@ -27,20 +29,34 @@ static string_list launcher_words(const struct trial_request *request, int outpu
     return words;
 }
 
-static char *last_line_of(int fd)
+static void keep_last_line(int fd, struct trial *trial)
 {
-    char tail[400];
+    char tail[TAIL_BYTES + 1];
     off_t size = lseek(fd, 0, SEEK_END);
-    ssize_t length = pread(fd, tail, sizeof tail, size > (off_t)sizeof tail ? size - (off_t)sizeof tail : 0);
+    ssize_t length = pread(fd, tail, TAIL_BYTES, size > TAIL_BYTES ? size - TAIL_BYTES : 0);
     while (length > 0 && tail[length - 1] == '\n')
         length--;
     if (length <= 0)
-        return NULL;
+        return;
     const char *line = memrchr(tail, '\n', (size_t)length);
     line = line ? line + 1 : tail;
-    if (tail + length - line > 7 && memcmp(line, "assay: ", 7) == 0)
-        line += 7;
-    return xmemdup(line, (size_t)(tail + length - line));
+    tail[length] = '\0';
+    trial->own_error = text_starts_with(line, OWN_PREFIX);
+    trial->last_error = xstrdup(trial->own_error ? line + strlen(OWN_PREFIX) : line);
+}
+
+bool trial_start(struct child *child, enum trial_output output, struct trial *trial, struct error *err)
+{
+    int kept_fd = output == OUTPUT_KEEP_ERRORS ? memfd_create("assay-errors", MFD_CLOEXEC) : STREAM_NULL;
+    child->streams[STDIN_FILENO] = STREAM_NULL;
+    child->streams[STDOUT_FILENO] = output == OUTPUT_SHOW ? STDOUT_FILENO : STREAM_NULL;
+    child->streams[STDERR_FILENO] = output == OUTPUT_SHOW ? STDERR_FILENO : kept_fd;
+    bool started = child_run(child, &trial->status, err);
+    if (kept_fd != STREAM_NULL) {
+        keep_last_line(kept_fd, trial);
+        close(kept_fd);
+    }
+    return started;
 }
 
 static void read_outcome(struct trial *trial)
@@ -60,23 +76,14 @@ static void read_outcome(struct trial *trial)
     wire_reader_free(&reader);
 }
 
-static bool record_to(int fd, int errors_fd, const struct trial_request *request, struct trial *trial,
-                      struct error *err)
+static bool record_to(int fd, const struct trial_request *request, struct trial *trial, struct error *err)
 {
-    bool shown = request->output == OUTPUT_SHOW;
     string_list words = launcher_words(request, fd);
-    struct child child = {
-        .words = words.items,
-        .directory = request->directory,
-        .streams = {STREAM_NULL, shown ? STDOUT_FILENO : STREAM_NULL, shown ? STDERR_FILENO : errors_fd},
-        .passed_fd = fd,
-    };
-    bool started = child_run(&child, &trial->status, err);
+    struct child child = {.words = words.items, .directory = request->directory, .passed_fd = fd};
+    bool started = trial_start(&child, request->output, trial, err);
     string_list_free(&words);
     if (!started)
         return false;
-    if (errors_fd != STREAM_NULL)
-        trial->last_error = last_line_of(errors_fd);
     off_t size = lseek(fd, 0, SEEK_END);
     if (size <= 0 && trial->last_error)
         return fail(err, "%s", trial->last_error);
@@ -96,12 +103,8 @@ bool trial_run(const struct trial_request *request, struct trial *trial, struct 
     int fd = memfd_create("assay-run", MFD_CLOEXEC);
     if (fd < 0)
         return fail(err, "cannot make room for a run: %s", strerror(errno));
-    int errors_fd =
-        request->output == OUTPUT_KEEP_ERRORS ? memfd_create("assay-errors", MFD_CLOEXEC) : STREAM_NULL;
-    bool recorded = record_to(fd, errors_fd, request, trial, err);
+    bool recorded = record_to(fd, request, trial, err);
     close(fd);
-    if (errors_fd != STREAM_NULL)
-        close(errors_fd);
     return recorded;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/base/file.h"
+#include "launcher/driver/child.h"
 #include "launcher/run/options.h"
 
 enum trial_output {
@@ -23,7 +24,12 @@ struct trial {
     int status; /* as from wait */
     uint64_t wall_ns;
     char *last_error; /* the last line of standard error if that was kept, or NULL */
+    bool own_error;   /* that line is assay's */
 };
+
+/* Runs any child with its output treated so, and sets only the trial's status and error. */
+MUST_CHECK bool trial_start(struct child *child, enum trial_output output, struct trial *trial,
+                            struct error *err);
 
 /* Fails if nothing was recorded. After an interrupt the run is not to be trusted, whatever the result.
  * The caller releases `trial` either way. */

@@ -1,0 +1,152 @@
+/* Turns two sets of measurements into a change and a verdict. */
+#include "analyzer/compare/change.h"
+
+#include "common/stats/critical.h"
+#include "common/stats/shift.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+/* The fewest pairs whose ranks alone give 95%. */
+enum { USEFUL_RUNS = 6, MOST_RUNS_ADVISED = 100000 };
+
+const char *verdict_name(enum verdict verdict)
+{
+    static const char *const names[] = {"inconclusive", "same", "better", "worse"};
+    return names[verdict];
+}
+
+static struct change unknown_change(const number_list *base, const number_list *head)
+{
+    struct change change = {summary_of(base->items, base->count), summary_of(head->items, head->count)};
+    change.ratio = change.ratio_low = change.ratio_high = change.log_error = NAN;
+    change.delta = change.delta_low = change.delta_high = NAN;
+    return change;
+}
+
+/* Noise multiplies: a busy machine slows a run by a factor. So shifts are of logarithms where they can be. */
+static struct shift measure(const number_list *base, const number_list *head, bool logarithms, bool paired,
+                            double confidence)
+{
+    number_list a = {0}, b = {0};
+    VEC_EACH (value, base)
+        VEC_PUSH(&a, logarithms ? log(*value) : *value);
+    VEC_EACH (value, head)
+        VEC_PUSH(&b, logarithms ? log(*value) : *value);
+    for (size_t i = 0; paired && i < MIN(a.count, b.count); i++)
+        b.items[i] -= a.items[i];
+    struct shift shift = paired ? shift_paired(&b, confidence) : shift_unpaired(&a, &b, confidence);
+    VEC_FREE(&a);
+    VEC_FREE(&b);
+    return shift;
+}
+
+static void set_from_logarithms(struct change *c, struct shift shift, double base)
+{
+    c->ratio = exp(shift.estimate);
+    c->ratio_low = exp(shift.low);
+    c->ratio_high = exp(shift.high);
+    c->delta = base * expm1(shift.estimate);
+    c->delta_low = base * expm1(shift.low);
+    c->delta_high = base * expm1(shift.high);
+}
+
+static double ratio_of(double delta, double base)
+{
+    if (base > 0)
+        return delta < -base ? 0 : (base + delta) / base;
+    return delta == 0 ? 1 : NAN;
+}
+
+static void set_from_differences(struct change *c, struct shift shift, double base)
+{
+    c->delta = shift.estimate;
+    c->delta_low = shift.low;
+    c->delta_high = shift.high;
+    c->ratio = ratio_of(shift.estimate, base);
+    c->ratio_low = ratio_of(shift.low, base);
+    c->ratio_high = ratio_of(shift.high, base);
+}
+
+/* `negligible` and `margin` are in the metric's unit. A bound that is NaN decides nothing. */
+static enum verdict judge(const struct change *c, double negligible, double margin)
+{
+    if (c->delta_low > negligible)
+        return VERDICT_WORSE;
+    if (c->delta_high < -negligible)
+        return VERDICT_BETTER;
+    return c->delta_low >= -margin && c->delta_high <= margin ? VERDICT_SAME : VERDICT_INCONCLUSIVE;
+}
+
+/* An interval narrows with the square root of the runs. This is how many more would bring it to the nearer
+ * verdict, if the estimate stayed where it is. */
+static size_t runs_needed(const struct change *c, size_t runs, double negligible, double margin)
+{
+    double reach = (c->delta_high - c->delta_low) / 2;
+    double wanted = fmax(fabs(c->delta) - negligible, margin - fabs(c->delta));
+    double total = fmin((double)runs * (reach / wanted) * (reach / wanted), MOST_RUNS_ADVISED);
+    double more = fmax(total - (double)runs, fmax(2, (double)runs / 4));
+    double unit = pow(10, fmax(0, floor(log10(more)) - 1));
+    return (size_t)(ceil(more / unit) * unit);
+}
+
+struct change change_between(const number_list *base, const number_list *head, const struct change_rules *rules)
+{
+    struct change c = unknown_change(base, head);
+    size_t runs = MIN(base->count, head->count);
+    if (!runs)
+        return c;
+    double typical = c.base.median;
+    if (rules->exact && c.base.min == c.base.max && c.head.min == c.head.max) {
+        double delta = c.head.median - typical;
+        set_from_differences(&c, (struct shift){delta, delta, delta}, typical);
+        c.log_error = 0;
+        c.verdict = judge(&c, 0, 0);
+        return c;
+    }
+    bool logarithms = c.base.min > 0 && c.head.min > 0;
+    struct shift shift = measure(base, head, logarithms, rules->paired, rules->confidence);
+    if (runs < FEWEST_RUNS)
+        shift.low = shift.high = NAN;
+    (logarithms ? set_from_logarithms : set_from_differences)(&c, shift, typical);
+    if (logarithms && runs >= FEWEST_RUNS) {
+        struct shift usual = measure(base, head, true, rules->paired, DEFAULT_CONFIDENCE);
+        c.log_error = (usual.high - usual.low) / 2 / critical_normal(DEFAULT_CONFIDENCE);
+    }
+    double negligible = fmax(NEGLIGIBLE_CHANGE * typical, rules->resolution);
+    double margin = fmax(rules->margin * typical, rules->resolution);
+    c.verdict = judge(&c, negligible, margin);
+    if (c.verdict == VERDICT_INCONCLUSIVE)
+        c.more_runs = runs < FEWEST_RUNS ? USEFUL_RUNS - runs : runs_needed(&c, runs, negligible, margin);
+    return c;
+}
+
+struct change change_mean(const struct change *changes, size_t count, double margin)
+{
+    static const number_list none = {0};
+    struct change mean = unknown_change(&none, &none);
+    double sum = 0, variance = 0;
+    size_t runs = SIZE_MAX;
+    for (size_t i = 0; i < count; i++) {
+        sum += log(changes[i].ratio);
+        variance += changes[i].log_error * changes[i].log_error;
+        runs = MIN(runs, MIN(changes[i].base.count, changes[i].head.count));
+    }
+    double centre = sum / (double)count;
+    mean.log_error = sqrt(variance) / (double)count;
+    double reach = critical_normal(DEFAULT_CONFIDENCE) * mean.log_error;
+    /* With a base of 1 the deltas are fractions, which the verdict needs and nobody else does. */
+    set_from_logarithms(&mean, (struct shift){centre, centre - reach, centre + reach}, 1);
+    mean.verdict = judge(&mean, reach == 0 ? 0 : NEGLIGIBLE_CHANGE, margin);
+    if (mean.verdict == VERDICT_INCONCLUSIVE)
+        mean.more_runs =
+            runs < FEWEST_RUNS ? USEFUL_RUNS - runs : runs_needed(&mean, runs, NEGLIGIBLE_CHANGE, margin);
+    mean.delta = mean.delta_low = mean.delta_high = NAN;
+    return mean;
+}
+
+bool change_exceeds(const struct change *change, double limit)
+{
+    /* A rise from nothing has no ratio, and is beyond any. */
+    return change->verdict == VERDICT_WORSE && !(change->ratio_low <= 1 + limit);
+}

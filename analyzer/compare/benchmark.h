@@ -15,12 +15,14 @@ struct benchmark {
     run_list profiled;   /* complete and successful, with --profile; timed too only if no other run is */
     run_list failed;     /* ended by a signal, a time limit or a status other than 0 */
     run_list incomplete; /* their recording was cut short */
+    bool timed_while_sampled;
 };
 
 /* A zeroed set is empty. Adding to it moves its benchmarks. */
 struct benchmark_set {
     VEC(struct benchmark) benchmarks; /* in the order of bench's command line, or else of first appearance */
     metric_list metrics;              /* those of any run */
+    struct symbols *symbols;
     struct string_pool names, run_ids;
 };
 
@@ -35,6 +37,12 @@ const struct benchmark *benchmark_find(const struct benchmark_set *set, const ch
 /* The metric in each timed run, NaN where it was not measured. The caller frees the list. */
 number_list benchmark_values(const struct benchmark *benchmark, const struct metric *metric);
 struct summary benchmark_summary(const struct benchmark *benchmark, const struct metric *metric);
+
+/* The run that stands for the benchmark where one must: its last timed run, or else its last. */
+const struct run *benchmark_example(const struct benchmark *benchmark);
+
+/* What was left out of the statistics: "2 failed, 1 incomplete", or "". The caller frees it. */
+NEVER_NULL char *benchmark_left_out(const struct benchmark *benchmark);
 
 /* A value of the run's `meta` (common/wire/meta.h names the keys), or NULL. */
 const char *run_meta(const struct run *run, const char *key);

@@ -121,7 +121,7 @@ struct change change_between(const number_list *base, const number_list *head, c
     return c;
 }
 
-struct change change_mean(const struct change *changes, size_t count, double margin)
+struct change change_mean(const struct change *changes, size_t count, double confidence, double margin)
 {
     static const number_list none = {0};
     struct change mean = unknown_change(&none, &none);
@@ -134,7 +134,7 @@ struct change change_mean(const struct change *changes, size_t count, double mar
     }
     double centre = sum / (double)count;
     mean.log_error = sqrt(variance) / (double)count;
-    double reach = critical_normal(DEFAULT_CONFIDENCE) * mean.log_error;
+    double reach = critical_normal(confidence) * mean.log_error;
     /* With a base of 1 the deltas are fractions, which the verdict needs and nobody else does. */
     set_from_logarithms(&mean, (struct shift){centre, centre - reach, centre + reach}, 1);
     mean.verdict = judge(&mean, reach == 0 ? 0 : NEGLIGIBLE_CHANGE, margin);

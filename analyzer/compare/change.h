@@ -39,7 +39,13 @@ struct change change_between(const number_list *base, const number_list *head,
                              const struct change_rules *rules);
 
 /* The geometric mean of independent changes' ratios. Its base and head are empty. */
-struct change change_mean(const struct change *changes, size_t count, double margin);
+struct change change_mean(const struct change *changes, size_t count, double confidence, double margin);
 
 /* Whether the whole interval shows a regression of more than this fraction. */
 bool change_exceeds(const struct change *change, double limit);
+
+/* Whether the verdict is `better` or `worse`. NULL is not. */
+static inline bool change_is_certain(const struct change *change)
+{
+    return change && (change->verdict == VERDICT_BETTER || change->verdict == VERDICT_WORSE);
+}

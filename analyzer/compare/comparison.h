@@ -9,7 +9,7 @@ struct metric_change {
     const struct metric *metric;
     struct change change;
     const char *missing; /* why a side has no value, or NULL if both have */
-    bool exceeded;       /* set by comparison_gate */
+    bool exceeded;       /* set by gate_apply */
 };
 
 /* One benchmark of the head against its base. */

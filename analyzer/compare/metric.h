@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "analyzer/recording/model.h"
+#include "analyzer/profile/symbols.h"
 #include "common/base/units.h"
 
 enum metric_unit { UNIT_NS, UNIT_BYTES, UNIT_COUNT };
@@ -16,6 +16,10 @@ enum metric_rank {
 #define METRIC_WALL "wall_ns"
 #define METRIC_CPU "cpu_ns"
 #define METRIC_SYS "sys_ns"
+#define METRIC_MEMORY "max_rss_bytes"
+#define METRIC_COLLECTIONS "gc.collections"
+#define METRIC_PAUSES "gc.pause_total_ns"
+#define METRIC_ALLOCATED "gc.allocated_bytes"
 #define METRIC_CODE "code.text_bytes"
 
 /* Less is better, for every metric. */
@@ -28,11 +32,13 @@ struct metric {
     double resolution; /* a difference no larger, in the metric's unit, means nothing */
     const struct metric_source *source;
     char *member; /* which counter or region, or NULL */
+    struct symbols *symbols;
 };
 typedef VEC(struct metric) metric_list;
 
-/* Adds the metrics of `run` that the list lacks, in the order of display. */
-void metric_list_extend(metric_list *metrics, const struct run *run);
+/* Adds the metrics of `run` that the list lacks, in the order of display. They borrow `symbols`. */
+void metric_list_extend(metric_list *metrics, struct symbols *symbols, const struct run *run);
+/* By key, or by one of the short names "time", "cpu", "memory" and "size". NULL if there is none. */
 const struct metric *metric_find(const metric_list *metrics, const char *key);
 void metric_list_free(metric_list *metrics);
 

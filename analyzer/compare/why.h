@@ -5,7 +5,8 @@
 
 #include <stdint.h>
 
-/* One line of two listings side by side. A side with no instruction here has NULL text. */
+/* One line of two listings side by side. A side with no instruction here has NULL text; where both are NULL,
+ * lines that are cold and alike are left out. */
 struct instruction_pair {
     char *base, *head;
     double base_ns, head_ns; /* a run's time on the instruction; NaN without profiles */
@@ -17,6 +18,8 @@ enum presence { PRESENT_IN_BOTH, PRESENT_ADDED, PRESENT_REMOVED };
 /* Times are self time in a typical run, and NaN without a profile of both sides. */
 struct function_change {
     char *name, *object;
+    char *caller; /* the benchmark's own function below which most of the change in time fell, or NULL */
+    bool own;     /* in the benchmark's code, not the system's */
     enum presence presence;
     double base_ns, head_ns, delta_ns;
     double noise_ns;                            /* chance alone could cause a delta of this size */
@@ -32,8 +35,17 @@ struct time_part {
     double delta_ns;
 };
 
+/* A finding, in a sentence. */
+struct cause {
+    const char *kind; /* "function", "gc", "condition", "library" or "linked" */
+    char *subject;    /* the function, metric or condition that it is about */
+    char *text;
+    double delta_ns, delta_bytes; /* how much it accounts for; NaN if that is not known */
+};
+
 struct why {
-    /* Those whose time changed, the largest change first; then the others, by their change in size. */
+    VEC(struct cause) causes; /* the likeliest first */
+    /* Those whose time or size changed: by their change in time, and then in size, the largest first. */
     VEC(struct function_change) functions;
     VEC(struct time_part) parts; /* they add up to the change in wall time; the last is the unexplained */
     char *times_missing, *sizes_missing; /* why functions have no times, or no sizes; or NULL */
@@ -41,6 +53,8 @@ struct why {
 
 struct pairing;
 
-/* Fills `pairing->why`, with instructions for the first `listings` functions. */
-void why_explain(struct pairing *pairing, size_t listings);
+struct symbols;
+
+/* Fills `pairing->why` from its metrics and conditions, with the instructions of up to `listings` functions. */
+void why_explain(struct pairing *pairing, struct symbols *symbols, size_t listings);
 void why_free(struct why *why);

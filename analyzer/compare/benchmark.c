@@ -1,0 +1,145 @@
+/* Sorts runs into benchmarks. */
+#include "analyzer/compare/benchmark.h"
+
+#include "analyzer/profile/profile.h"
+#include "common/base/text.h"
+#include "common/wire/meta.h"
+
+const char *run_meta(const struct run *run, const char *key)
+{
+    return json_string_value(json_object_get(run->meta, key));
+}
+
+/* The runs of a series are shuffled, so only their `meta` tells which command was typed first. */
+static bool typed_before(const struct run *a, const struct run *b)
+{
+    const char *series[] = {run_meta(a, META_SERIES), run_meta(b, META_SERIES)};
+    const char *positions[] = {run_meta(a, META_POSITION), run_meta(b, META_POSITION)};
+    return series[0] && series[1] && positions[0] && positions[1] && text_equal(series[0], series[1]) &&
+           strtoull(positions[0], NULL, 10) < strtoull(positions[1], NULL, 10);
+}
+
+/* Names are interned, so that the pointer identifies one. */
+static struct benchmark *with_name(const struct benchmark_set *set, const char *interned)
+{
+    VEC_EACH (benchmark, &set->benchmarks)
+        if (benchmark->name == interned)
+            return benchmark;
+    return NULL;
+}
+
+static struct benchmark *benchmark_for(struct benchmark_set *set, const struct run *run)
+{
+    const char *name = string_pool_intern(&set->names, run->name ? run->name : "");
+    struct benchmark *found = with_name(set, name);
+    if (found)
+        return found;
+    VEC_PUSH(&set->benchmarks, {0});
+    struct benchmark *at = &set->benchmarks.items[set->benchmarks.count - 1];
+    for (; at > set->benchmarks.items && typed_before(run, at[-1].runs.items[0]); at--)
+        at[0] = at[-1];
+    *at = (struct benchmark){.name = name};
+    return at;
+}
+
+static bool succeeded(const struct run *run)
+{
+    return !run->timed_out && (run->exit.code == 0 || (run->exit.code > 0 && run_meta(run, META_ANY_STATUS)));
+}
+
+/* Sampling slows a run, so sampled runs are timed only until one comes that is not. */
+static void add_successful(struct benchmark *benchmark, const struct run *run)
+{
+    const char *role = run_meta(run, META_ROLE);
+    bool sampled = run_is_profiled(run);
+    if (sampled)
+        VEC_PUSH(&benchmark->profiled, run);
+    if (role && text_equal(role, META_ROLE_PROFILE))
+        return;
+    if (benchmark->timed.count && benchmark->timed_while_sampled != sampled) {
+        if (sampled)
+            return;
+        benchmark->timed.count = 0;
+    }
+    benchmark->timed_while_sampled = sampled;
+    VEC_PUSH(&benchmark->timed, run);
+}
+
+void benchmark_set_add_run(struct benchmark_set *set, const struct run *run)
+{
+    size_t known = set->run_ids.strings.count;
+    if (run->id && *run->id && string_pool_add(&set->run_ids, run->id, strlen(run->id)) < known)
+        return;
+    if (!set->symbols)
+        set->symbols = symbols_new();
+    metric_list_extend(&set->metrics, set->symbols, run);
+    struct benchmark *benchmark = benchmark_for(set, run);
+    VEC_PUSH(&benchmark->runs, run);
+    if (!run->complete)
+        VEC_PUSH(&benchmark->incomplete, run);
+    else if (!succeeded(run))
+        VEC_PUSH(&benchmark->failed, run);
+    else
+        add_successful(benchmark, run);
+}
+
+void benchmark_set_add(struct benchmark_set *set, const struct recording *recording)
+{
+    VEC_EACH (run, &recording->runs)
+        benchmark_set_add_run(set, *run);
+}
+
+void benchmark_set_free(struct benchmark_set *set)
+{
+    VEC_EACH (benchmark, &set->benchmarks) {
+        VEC_FREE(&benchmark->runs);
+        VEC_FREE(&benchmark->timed);
+        VEC_FREE(&benchmark->profiled);
+        VEC_FREE(&benchmark->failed);
+        VEC_FREE(&benchmark->incomplete);
+    }
+    VEC_FREE(&set->benchmarks);
+    metric_list_free(&set->metrics);
+    symbols_free(set->symbols);
+    string_pool_free(&set->names);
+    string_pool_free(&set->run_ids);
+    *set = (struct benchmark_set){0};
+}
+
+const struct benchmark *benchmark_find(const struct benchmark_set *set, const char *name)
+{
+    uint32_t id = string_pool_find(&set->names, name, strlen(name));
+    return id == STRING_POOL_MISSING ? NULL : with_name(set, string_pool_text(&set->names, id));
+}
+
+number_list benchmark_values(const struct benchmark *benchmark, const struct metric *metric)
+{
+    number_list values = {0};
+    VEC_EACH (run, &benchmark->timed)
+        VEC_PUSH(&values, metric_read(metric, *run));
+    return values;
+}
+
+struct summary benchmark_summary(const struct benchmark *benchmark, const struct metric *metric)
+{
+    number_list values = benchmark_values(benchmark, metric);
+    struct summary summary = summary_of(values.items, values.count);
+    VEC_FREE(&values);
+    return summary;
+}
+
+const struct run *benchmark_example(const struct benchmark *benchmark)
+{
+    const run_list *runs = benchmark->timed.count ? &benchmark->timed : &benchmark->runs;
+    return runs->items[runs->count - 1];
+}
+
+char *benchmark_left_out(const struct benchmark *benchmark)
+{
+    struct buffer text = {0};
+    if (benchmark->failed.count)
+        buffer_printf(&text, "%zu failed", benchmark->failed.count);
+    if (benchmark->incomplete.count)
+        buffer_printf(&text, "%s%zu incomplete", text.size ? ", " : "", benchmark->incomplete.count);
+    return buffer_take(&text);
+}

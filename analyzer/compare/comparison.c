@@ -1,0 +1,175 @@
+/* Decides what is compared with what, and draws the conclusions that concern the whole. */
+#include "analyzer/compare/pairing.h"
+#include "common/base/text.h"
+#include "common/wire/meta.h"
+
+#include <math.h>
+
+static void add_pairing(struct comparison *c, const struct benchmark *base, const struct benchmark *head)
+{
+    VEC_PUSH(&c->pairings, {.base = base, .head = head});
+}
+
+static bool same_parameters(const struct benchmark *a, const struct benchmark *b)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach (a->runs.items[0]->meta, key, value)
+        if (text_starts_with(key, META_PARAMETER) && !json_equal(value, json_object_get(b->runs.items[0]->meta, key)))
+            return false;
+    return true;
+}
+
+/* In a scan of several commands, each has the first command with the same parameters as its base. */
+static bool match_within(struct comparison *c, struct error *err)
+{
+    const struct benchmark *first = c->base.benchmarks.items, *end = first + c->base.benchmarks.count;
+    if (c->base.benchmarks.count < 2)
+        return fail(err, "there is only one benchmark here, %s: name a second recording to compare it with",
+                    first->name);
+    for (const struct benchmark *head = first + 1; head < end; head++) {
+        const struct benchmark *base = first;
+        while (base < head && !same_parameters(head, base))
+            base++;
+        if (base < head)
+            add_pairing(c, base, head);
+    }
+    bool one_command = !c->pairings.count;
+    for (const struct benchmark *head = first + 1; one_command && head < end; head++)
+        add_pairing(c, first, head);
+    return true;
+}
+
+static bool match_by_name(struct comparison *c, struct error *err)
+{
+    const struct benchmark *base = c->base.benchmarks.items, *head = c->head.benchmarks.items;
+    if (c->base.benchmarks.count == 1 && c->head.benchmarks.count == 1) {
+        add_pairing(c, base, head);
+        if (!text_equal(base->name, head->name))
+            VEC_PUSH(&c->warnings, xformat("The recordings have no benchmark name in common, so their only "
+                                           "ones are compared: %s and %s.", base->name, head->name));
+        return true;
+    }
+    VEC_EACH (benchmark, &c->base.benchmarks) {
+        const struct benchmark *partner = benchmark_find(&c->head, benchmark->name);
+        if (partner)
+            add_pairing(c, benchmark, partner);
+        else
+            VEC_PUSH(&c->only_base, benchmark);
+    }
+    VEC_EACH (benchmark, &c->head.benchmarks)
+        if (!benchmark_find(&c->base, benchmark->name))
+            VEC_PUSH(&c->only_head, benchmark);
+    return c->pairings.count ||
+           fail(err, "the recordings have no benchmark in common: the base has %s%s and the head has %s%s. "
+                "Benchmarks are matched by name, which --name sets",
+                base->name, c->only_base.count > 1 ? " among others," : "", head->name,
+                c->only_head.count > 1 ? " among others" : "");
+}
+
+static void list_metrics(struct comparison *c, const struct benchmark *benchmark)
+{
+    VEC_EACH (run, &benchmark->timed)
+        metric_list_extend(&c->metrics, c->base.symbols, *run);
+}
+
+/* A mean makes sense only of ratios that share no side. */
+static bool is_suite(const struct comparison *c)
+{
+    for (size_t i = 1; i < c->pairings.count; i++)
+        if (c->pairings.items[i].base == c->pairings.items[i - 1].base)
+            return false;
+    return c->pairings.count > 1;
+}
+
+static void add_mean(struct comparison *c, const struct metric *metric)
+{
+    VEC(struct change) changes = {0};
+    VEC_EACH (pairing, &c->pairings) {
+        const struct change *change = pairing_change(pairing, metric->key);
+        if (change && change->base.min > 0 && change->head.min > 0)
+            VEC_PUSH(&changes, *change);
+    }
+    if (changes.count > 1)
+        VEC_PUSH(&c->means, {metric, change_mean(changes.items, changes.count, c->confidence, c->margin)});
+    VEC_FREE(&changes);
+}
+
+static const struct condition_change *find_machine_change(const struct comparison *c)
+{
+    VEC_EACH (pairing, &c->pairings)
+        VEC_EACH (condition, &pairing->conditions)
+            if (condition_names_machine(condition))
+                return condition;
+    return NULL;
+}
+
+static void warn_about_whole(struct comparison *c)
+{
+    const struct condition_change *machine = find_machine_change(c);
+    if (machine) {
+        char *base = condition_text(machine->base), *head = condition_text(machine->head);
+        VEC_PUSH(&c->warnings, xformat("The runs are from different machines (%s: %s and %s), so their times "
+                                       "compare the machines too.", machine->key, base, head));
+        free(base);
+        free(head);
+    }
+    bool apart = false;
+    VEC_EACH (pairing, &c->pairings)
+        apart = apart || (pairing->metrics.count && !pairing->rounds);
+    if (apart)
+        VEC_PUSH(&c->warnings, xstrdup("The runs were not interleaved, so drift in the machine's speed can pass "
+                                       "for a change. One 'assay bench' of both commands rules that out."));
+}
+
+static void measure_all(struct comparison *c, size_t listings)
+{
+    VEC_EACH (pairing, &c->pairings) {
+        list_metrics(c, pairing->base);
+        list_metrics(c, pairing->head);
+    }
+    /* Bonferroni: the chance that any benchmark's interval misses is then no more than that of a lone one. */
+    c->confidence = 1 - (1 - DEFAULT_CONFIDENCE) / (double)c->pairings.count;
+    VEC_EACH (pairing, &c->pairings) {
+        pairing_measure(pairing, c);
+        pairing->conditions = conditions_compare(pairing->base, pairing->head);
+        why_explain(pairing, c->base.symbols, listings);
+    }
+    if (is_suite(c))
+        VEC_EACH (metric, &c->metrics)
+            add_mean(c, metric);
+    warn_about_whole(c);
+}
+
+struct comparison *comparison_new(struct benchmark_set *base, struct benchmark_set *head,
+                                  const struct comparison_options *options, struct error *err)
+{
+    struct comparison *c = xcalloc(1, sizeof *c);
+    c->base = *base;
+    c->head = *head;
+    *base = *head = (struct benchmark_set){0};
+    c->margin = options->margin > 0 ? options->margin : DEFAULT_MARGIN;
+    if (!(c->head.benchmarks.count ? match_by_name : match_within)(c, err)) {
+        comparison_free(c);
+        return NULL;
+    }
+    measure_all(c, options->listings);
+    return c;
+}
+
+void comparison_free(struct comparison *c)
+{
+    if (!c)
+        return;
+    VEC_EACH (pairing, &c->pairings)
+        pairing_free(pairing);
+    VEC_FREE(&c->pairings);
+    VEC_FREE(&c->only_base);
+    VEC_FREE(&c->only_head);
+    VEC_FREE(&c->means);
+    string_list_free(&c->warnings);
+    metric_list_free(&c->metrics);
+    benchmark_set_free(&c->base);
+    benchmark_set_free(&c->head);
+    free(c);
+}

@@ -1,0 +1,96 @@
+/* Checks a comparison against limits. */
+#include "analyzer/compare/gate.h"
+
+#include "analyzer/compare/wording.h"
+#include "common/base/text.h"
+
+#include <math.h>
+
+/* Changes `item`. */
+static bool parse_limit(limit_list *limits, char *item)
+{
+    char *equals = strrchr(item, '='), *number = equals ? equals + 1 : item;
+    if (text_ends_with(number, "%"))
+        number[strlen(number) - 1] = '\0';
+    double percent;
+    if (!text_to_double(number, &percent) || equals == item)
+        return false;
+    VEC_PUSH(limits, {equals ? xmemdup(item, (size_t)(equals - item)) : NULL, percent / 100});
+    return true;
+}
+
+bool limit_list_parse(limit_list *limits, const char *text, struct error *err)
+{
+    char *copy = xstrdup(text), *rest = copy;
+    bool valid = true;
+    /* "2,5" is somebody's two and a half, not two limits. */
+    while (valid && rest)
+        valid = parse_limit(limits, strsep(&rest, strchr(text, '=') ? "," : ""));
+    free(copy);
+    return valid || fail(err, "--fail-over needs a percentage such as 2.5, or time=5,size=1; not '%s'", text);
+}
+
+void limit_list_free(limit_list *limits)
+{
+    VEC_EACH (limit, limits)
+        free(limit->metric);
+    VEC_FREE(limits);
+}
+
+/* NaN if the metric has none. */
+static double limit_of(const struct comparison *c, const limit_list *limits, const struct metric *metric)
+{
+    double general = NAN, own = NAN;
+    VEC_EACH (limit, limits) {
+        if (!limit->metric && metric->rank == RANK_HEADLINE)
+            general = limit->fraction;
+        else if (limit->metric && metric_find(&c->metrics, limit->metric) == metric)
+            own = limit->fraction;
+    }
+    return isnan(own) ? general : own;
+}
+
+static void check(const struct comparison *c, const limit_list *limits, const char *name,
+                  struct metric_change *row, string_list *breaches)
+{
+    double limit = limit_of(c, limits, row->metric);
+    row->exceeded = !isnan(limit) && change_exceeds(&row->change, limit);
+    if (!row->exceeded)
+        return;
+    struct human least = human_change(row->change.ratio_low);
+    if (!*least.text)
+        least = human_count(row->change.delta_low);
+    VEC_PUSH(breaches, xformat("%s: %s is %s%s, over the limit of %g%%", name, row->metric->label, least.text,
+                               row->change.delta_low == row->change.delta_high ? "" : " or more", limit * 100));
+}
+
+static bool can_check(const struct comparison *c, const struct pairing *pairing, const limit_list *limits,
+                      struct error *err)
+{
+    if (!pairing->metrics.count)
+        return fail(err, "%s cannot be checked: a side has no successful run", pairing->head->name);
+    VEC_EACH (limit, limits) {
+        const struct metric *metric = limit->metric ? metric_find(&c->metrics, limit->metric) : NULL;
+        if (limit->metric && !metric)
+            return fail(err, "the recordings have no metric '%s'; time, cpu, memory, size and the keys of --json "
+                        "can have limits", limit->metric);
+        VEC_EACH (row, &pairing->metrics)
+            if (row->metric == metric && row->missing && !metric->member)
+                return fail(err, "the %s of %s cannot be checked: %s", metric->label, pairing->head->name,
+                            row->missing);
+    }
+    return true;
+}
+
+bool gate_apply(struct comparison *c, const limit_list *limits, string_list *breaches, struct error *err)
+{
+    bool checked = true;
+    VEC_EACH (pairing, &c->pairings) {
+        VEC_EACH (row, &pairing->metrics)
+            check(c, limits, pairing->head->name, row, breaches);
+        checked = checked && (!limits->count || can_check(c, pairing, limits, err));
+    }
+    VEC_EACH (row, &c->means)
+        check(c, limits, "the geometric mean", row, breaches);
+    return checked;
+}

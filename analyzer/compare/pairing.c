@@ -1,0 +1,132 @@
+/* Lines up the runs of two benchmarks and compares each metric. */
+#include "analyzer/compare/pairing.h"
+
+#include "common/base/text.h"
+#include "common/wire/meta.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+/* The runs to compare. If they are paired, those at one index shared a round. */
+struct lineup {
+    run_list base, head;
+    bool paired;
+};
+
+static char *round_key(const struct run *run)
+{
+    const char *series = run_meta(run, META_SERIES), *round = run_meta(run, META_ROUND);
+    return series && round ? xformat("%s %s", series, round) : NULL;
+}
+
+static struct lineup pair_by_round(const struct benchmark *base, const struct benchmark *head)
+{
+    struct lineup lineup = {.paired = true};
+    struct string_pool rounds = {0};
+    run_list waiting = {0}; /* the base's run of each round, until the head's takes it */
+    VEC_EACH (run, &base->timed) {
+        char *key = round_key(*run);
+        if (key && string_pool_add(&rounds, key, strlen(key)) == waiting.count)
+            VEC_PUSH(&waiting, *run);
+        free(key);
+    }
+    VEC_EACH (run, &head->timed) {
+        char *key = round_key(*run);
+        uint32_t round = key ? string_pool_find(&rounds, key, strlen(key)) : STRING_POOL_MISSING;
+        if (round < waiting.count && waiting.items[round]) {
+            VEC_PUSH(&lineup.base, waiting.items[round]);
+            VEC_PUSH(&lineup.head, *run);
+            waiting.items[round] = NULL;
+        }
+        free(key);
+    }
+    string_pool_free(&rounds);
+    VEC_FREE(&waiting);
+    return lineup;
+}
+
+/* Appends the measured values of `runs`; with `partners`, only those whose partner is measured too. */
+static number_list values_of(const struct metric *metric, const run_list *runs, const run_list *partners)
+{
+    number_list values = {0};
+    for (size_t i = 0; i < runs->count; i++) {
+        double value = metric_read(metric, runs->items[i]);
+        if (!isnan(value) && !(partners && isnan(metric_read(metric, partners->items[i]))))
+            VEC_PUSH(&values, value);
+    }
+    return values;
+}
+
+static const char *missing_reason(const struct metric *metric, const struct lineup *lineup)
+{
+    const struct run *base = lineup->base.items[0];
+    return metric_missing_reason(metric, isnan(metric_read(metric, base)) ? base : lineup->head.items[0]);
+}
+
+static struct metric_change compare_metric(const struct metric *metric, const struct lineup *lineup,
+                                           const struct comparison *comparison)
+{
+    number_list base = values_of(metric, &lineup->base, lineup->paired ? &lineup->head : NULL);
+    number_list head = values_of(metric, &lineup->head, lineup->paired ? &lineup->base : NULL);
+    struct change_rules rules = {comparison->confidence, comparison->margin, metric->resolution,
+                                 lineup->paired, metric->exact};
+    struct metric_change row = {metric, change_between(&base, &head, &rules)};
+    if (!base.count || !head.count)
+        row.missing = missing_reason(metric, lineup);
+    VEC_FREE(&base);
+    VEC_FREE(&head);
+    return row;
+}
+
+static void warn_about_side(struct pairing *pairing, const struct benchmark *side, const char *role)
+{
+    char *left_out = benchmark_left_out(side);
+    if (!side->timed.count)
+        VEC_PUSH(&pairing->warnings,
+                 xformat("The %s has no run to compare: %s.", role, *left_out ? left_out : "none was timed"));
+    else if (*left_out)
+        VEC_PUSH(&pairing->warnings, xformat("Runs of the %s are left out of the statistics: %s.", role, left_out));
+    free(left_out);
+}
+
+void pairing_measure(struct pairing *pairing, const struct comparison *comparison)
+{
+    const struct benchmark *base = pairing->base, *head = pairing->head;
+    warn_about_side(pairing, base, "base");
+    warn_about_side(pairing, head, "head");
+    if (!base->timed.count || !head->timed.count)
+        return;
+    if (base->timed_while_sampled != head->timed_while_sampled)
+        VEC_PUSH(&pairing->warnings, xformat("Only the %s was timed while being profiled, which slows it.",
+                                             base->timed_while_sampled ? "base" : "head"));
+    struct lineup pairs = pair_by_round(base, head), all = {base->timed, head->timed, false};
+    bool interleaved = 2 * pairs.base.count > MIN(base->timed.count, head->timed.count);
+    pairing->rounds = interleaved ? pairs.base.count : 0;
+    VEC_EACH (metric, &comparison->metrics)
+        VEC_PUSH(&pairing->metrics, compare_metric(metric, interleaved ? &pairs : &all, comparison));
+    VEC_FREE(&pairs.base);
+    VEC_FREE(&pairs.head);
+}
+
+void pairing_free(struct pairing *pairing)
+{
+    VEC_FREE(&pairing->metrics);
+    why_free(&pairing->why);
+    condition_changes_free(&pairing->conditions);
+    string_list_free(&pairing->warnings);
+}
+
+const struct change *pairing_change(const struct pairing *pairing, const char *key)
+{
+    VEC_EACH (row, &pairing->metrics)
+        if (text_equal(row->metric->key, key))
+            return row->missing ? NULL : &row->change;
+    return NULL;
+}
+
+bool metric_change_notable(const struct metric_change *row)
+{
+    if (row->missing)
+        return row->metric->rank == RANK_HEADLINE;
+    return row->metric->rank != RANK_DETAIL || row->exceeded || change_is_certain(&row->change);
+}

@@ -1,0 +1,97 @@
+/* Formats changes, and puts a pairing's verdict into a sentence. */
+#include "analyzer/compare/wording.h"
+
+#include "analyzer/compare/comparison.h"
+#include "common/base/text.h"
+
+#include <math.h>
+
+static struct human human_factor(double factor)
+{
+    struct human human;
+    if (factor < 1)
+        snprintf(human.text, sizeof human.text, "%.2g×", factor);
+    else
+        snprintf(human.text, sizeof human.text, "%.*f×", factor < 9.995 ? 2 : factor < 99.95 ? 1 : 0,
+                 fmin(factor, 1e15));
+    return human;
+}
+
+struct human human_change(double ratio)
+{
+    struct human human = {""};
+    double percent = (ratio - 1) * 100;
+    if (ratio >= 2 || (ratio < 0.5 && ratio > 0))
+        human = human_factor(ratio);
+    else if (fabs(percent) < 0.005)
+        snprintf(human.text, sizeof human.text, "0%%");
+    else if (!isnan(ratio))
+        snprintf(human.text, sizeof human.text, "%+.*f%%", fabs(percent) < 0.05 ? 2 : 1, percent);
+    return human;
+}
+
+struct human human_signed(struct human (*form)(double), double value)
+{
+    struct human human = {""};
+    if (!isnan(value))
+        snprintf(human.text, sizeof human.text, "%s%.30s", value > 0 ? "+" : "", form(value).text);
+    return human;
+}
+
+struct human human_confidence(double confidence)
+{
+    struct human human;
+    int decimals = (int)fmax(0, ceil(-log10((1 - confidence) * 100) - 1e-9));
+    snprintf(human.text, sizeof human.text, "%.*g%%", 2 + decimals + (confidence > 0.96 && !decimals),
+             confidence * 100);
+    return human;
+}
+
+/* "11.5% slower", "2.31× faster". */
+static void append_amount(struct buffer *out, double ratio, const char *more, const char *less)
+{
+    const char *word = ratio < 1 ? less : more;
+    if (!(ratio > 0))
+        buffer_puts(out, word);
+    else if (ratio >= 2 || ratio < 0.5)
+        buffer_printf(out, "%s %s", human_factor(fmax(ratio, 1 / ratio)).text, word);
+    else
+        buffer_printf(out, "%.*f%% %s", fabs(ratio - 1) < 0.0005 ? 3 : 1, fabs(ratio - 1) * 100, word);
+}
+
+static void append_time(struct buffer *out, const struct change *wall, const char *head, const char *base)
+{
+    if (change_is_certain(wall)) {
+        buffer_printf(out, "%s is ", head);
+        append_amount(out, wall->ratio, "slower", "faster");
+        buffer_printf(out, " than %s", base);
+    } else if (wall && wall->verdict == VERDICT_SAME) {
+        buffer_printf(out, "%s takes the same time as %s", head, base);
+    } else if (wall) {
+        buffer_printf(out, "%s may be faster or slower than %s", head, base);
+    } else {
+        buffer_printf(out, "%s cannot be compared with %s", head, base);
+    }
+}
+
+char *pairing_headline(const struct pairing *pairing)
+{
+    static const struct {
+        const char *key, *opening, *more, *less;
+    } clauses[] = {
+        {METRIC_MEMORY, "it uses", "more memory", "less memory"},
+        {METRIC_CODE, "its code is", "bigger", "smaller"},
+    };
+    struct buffer text = {0};
+    bool one_name = text_equal(pairing->base->name, pairing->head->name);
+    append_time(&text, pairing_change(pairing, METRIC_WALL), pairing->head->name,
+                one_name ? "its base" : pairing->base->name);
+    for (size_t i = 0; i < COUNT_OF(clauses); i++) {
+        const struct change *change = pairing_change(pairing, clauses[i].key);
+        if (change_is_certain(change)) {
+            buffer_printf(&text, "; %s ", clauses[i].opening);
+            append_amount(&text, change->ratio, clauses[i].more, clauses[i].less);
+        }
+    }
+    return buffer_take(&text);
+}

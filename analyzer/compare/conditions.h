@@ -4,6 +4,9 @@
 
 #include "analyzer/compare/benchmark.h"
 
+#define CONDITION_LIBRARY "library."
+#define CONDITION_ARGUMENTS "arguments"
+
 struct condition_change {
     char *key;           /* "env.OCAMLRUNPARAM", "host.cpu", "runtime.version", "library.libz.so" */
     json_t *base, *head; /* strings or numbers; JSON's null where it was absent */
@@ -13,6 +16,9 @@ typedef VEC(struct condition_change) condition_changes;
 /* Sorted by key. */
 condition_changes conditions_compare(const struct benchmark *base, const struct benchmark *head);
 void condition_changes_free(condition_changes *changes);
+
+/* Whether the difference shows that the runs were made on different machines. */
+bool condition_names_machine(const struct condition_change *change);
 
 /* A value as people read it. The caller frees it. */
 NEVER_NULL char *condition_text(const json_t *value);

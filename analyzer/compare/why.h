@@ -20,14 +20,18 @@ struct function_change {
     char *name, *object;
     char *caller; /* the benchmark's own function below which most of the change in time fell, or NULL */
     bool own;     /* in the benchmark's code, not the system's */
+    uint32_t match; /* of use only while it is being explained */
     enum presence presence;
     double base_ns, head_ns, delta_ns;
     double noise_ns;                            /* chance alone could cause a delta of this size */
     bool time_changed;                          /* the delta is beyond the noise */
     double base_bytes, head_bytes, delta_bytes; /* 0 where it is absent; NaN if not known */
-    string_list pulled_in_by; /* if added or removed: what refers to it, up to a function of both builds */
+    string_list pulled_in_by; /* if added or removed: the references that lead to it, from a function of both builds */
     VEC(struct instruction_pair) instructions; /* for the leading functions, if their code is at hand */
 };
+
+/* A qsort comparison: the largest change in size first. */
+int function_change_size_order(const void *left, const void *right);
 
 /* One term of the change in wall time. */
 struct time_part {

@@ -3,12 +3,6 @@
 
 #include "analyzer/profile/profile.h"
 #include "common/base/text.h"
-#include "common/wire/meta.h"
-
-const char *run_meta(const struct run *run, const char *key)
-{
-    return json_string_value(json_object_get(run->meta, key));
-}
 
 /* The runs of a series are shuffled, so only their `meta` tells which command was typed first. */
 static bool typed_before(const struct run *a, const struct run *b)
@@ -42,19 +36,13 @@ static struct benchmark *benchmark_for(struct benchmark_set *set, const struct r
     return at;
 }
 
-static bool succeeded(const struct run *run)
-{
-    return !run->timed_out && (run->exit.code == 0 || (run->exit.code > 0 && run_meta(run, META_ANY_STATUS)));
-}
-
 /* Sampling slows a run, so sampled runs are timed only until one comes that is not. */
 static void add_successful(struct benchmark *benchmark, const struct run *run)
 {
-    const char *role = run_meta(run, META_ROLE);
     bool sampled = run_is_profiled(run);
     if (sampled)
         VEC_PUSH(&benchmark->profiled, run);
-    if (role && text_equal(role, META_ROLE_PROFILE))
+    if (run_status_of(run) == RUN_FOR_PROFILE)
         return;
     if (benchmark->timed.count && benchmark->timed_while_sampled != sampled) {
         if (sampled)
@@ -75,9 +63,10 @@ void benchmark_set_add_run(struct benchmark_set *set, const struct run *run)
     metric_list_extend(&set->metrics, set->symbols, run);
     struct benchmark *benchmark = benchmark_for(set, run);
     VEC_PUSH(&benchmark->runs, run);
-    if (!run->complete)
+    enum run_status status = run_status_of(run);
+    if (status == RUN_INCOMPLETE)
         VEC_PUSH(&benchmark->incomplete, run);
-    else if (!succeeded(run))
+    else if (status == RUN_FAILED)
         VEC_PUSH(&benchmark->failed, run);
     else
         add_successful(benchmark, run);

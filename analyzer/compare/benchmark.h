@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/compare/metric.h"
+#include "analyzer/compare/run_facts.h"
 #include "analyzer/recording/recording.h"
 #include "common/stats/summary.h"
 
@@ -43,6 +44,3 @@ const struct run *benchmark_example(const struct benchmark *benchmark);
 
 /* What was left out of the statistics: "2 failed, 1 incomplete", or "". The caller frees it. */
 NEVER_NULL char *benchmark_left_out(const struct benchmark *benchmark);
-
-/* A value of the run's `meta` (common/wire/meta.h names the keys), or NULL. */
-const char *run_meta(const struct run *run, const char *key);

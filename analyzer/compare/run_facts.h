@@ -1,0 +1,25 @@
+/* What groupings and exports ask of a single run. */
+#pragma once
+
+#include "analyzer/recording/model.h"
+#include "common/wire/meta.h"
+
+/* A value of the run's `meta`, or NULL. */
+const char *run_meta(const struct run *run, const char *key);
+
+enum run_status {
+    RUN_OK,
+    RUN_FOR_PROFILE, /* successful, but made for its samples and not for its time */
+    RUN_FAILED,
+    RUN_INCOMPLETE,
+};
+
+enum run_status run_status_of(const struct run *run);
+/* "ok", "profile", "failed" or "incomplete". */
+const char *run_status_name(enum run_status status);
+
+/* A new object of the run's tags and parameters, as "tag.NAME" and "parameter.NAME". */
+json_t *run_labels(const struct run *run);
+
+/* The words as a shell would need them typed. The caller frees the line. */
+NEVER_NULL char *command_line_of(const string_list *words);

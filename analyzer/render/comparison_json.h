@@ -1,0 +1,7 @@
+/* A comparison as `assay compare --json` prints it. docs/comparing.md describes the keys. */
+#pragma once
+
+#include "analyzer/compare/comparison.h"
+
+/* Returns a new reference. */
+json_t *comparison_json(const struct comparison *comparison);

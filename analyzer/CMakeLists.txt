@@ -11,9 +11,12 @@ assay_library(assay_disasm disasm assay_base dep::capstone)
 assay_library(assay_profile profile assay_disasm assay_names assay_recording assay_samples assay_elf assay_wire
               assay_base dep::dw dep::jansson dep::zstd dep::zlib ${CMAKE_DL_LIBS})
 
-assay_library(assay_render render assay_size assay_profile dep::zlib assay_recording assay_base dep::jansson)
+assay_library(assay_compare compare assay_profile assay_size assay_recording assay_elf assay_stats assay_base dep::jansson)
+
+assay_library(assay_render render assay_compare dep::sqlite assay_size assay_profile dep::zlib assay_recording assay_base dep::jansson)
 assay_embed(assay_render flame_script render/flame/flame.js)
 assay_embed(assay_render flame_style render/flame/flame.css)
+assay_embed(assay_render export_schema render/export_schema.sql)
 
 assay_library(assay_cli cli assay_render assay_size assay_profile assay_recording assay_wire assay_base dep::jansson)
 assay_program(assay-analyze ${ASSAY_LIBEXEC} cli/main.c assay_cli assay_base dep::jansson)

@@ -5,6 +5,7 @@
 #include "common/stats/shift.h"
 
 #include <math.h>
+#include <stdint.h>
 #include <sys/param.h>
 
 /* The fewest pairs whose ranks alone give 95%. */
@@ -148,5 +149,5 @@ struct change change_mean(const struct change *changes, size_t count, double con
 bool change_exceeds(const struct change *change, double limit)
 {
     /* A rise from nothing has no ratio, and is beyond any. */
-    return change->verdict == VERDICT_WORSE && !(change->ratio_low <= 1 + limit);
+    return change->verdict == VERDICT_WORSE && !(change->ratio_low <= 1 + limit + 1e-12);
 }

@@ -128,8 +128,7 @@ static void measure_all(struct comparison *c, size_t listings)
         list_metrics(c, pairing->base);
         list_metrics(c, pairing->head);
     }
-    /* Bonferroni: the chance that any benchmark's interval misses is then no more than that of a lone one. */
-    c->confidence = 1 - (1 - DEFAULT_CONFIDENCE) / (double)c->pairings.count;
+    c->confidence = confidence_for_each(c->pairings.count);
     VEC_EACH (pairing, &c->pairings) {
         pairing_measure(pairing, c);
         pairing->conditions = conditions_compare(pairing->base, pairing->head);

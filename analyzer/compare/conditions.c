@@ -35,6 +35,11 @@ static void put_environment(json_t *flat, const struct run *run)
     json_array_foreach (run->env_names, index, name)
         if (json_is_string(name))
             put(flat, "env.", json_string_value(name), json_string(VALUE_NOT_RECORDED));
+    const char *key;
+    json_t *value;
+    json_object_foreach (run->meta, key, value)
+        if (text_starts_with(key, META_ENV))
+            json_object_set(flat, key, value);
     put_members(flat, "", run->conditions);
     /* `env NAME=VALUE program` sets a variable after the launcher has looked. */
     bool through_env = run->command.count && text_equal(path_base_name(run->command.items[0]), "env");
@@ -99,7 +104,7 @@ static void settle_reading(const char *key, const struct benchmark *base, const 
                            json_t *flat_base, json_t *flat_head)
 {
     struct summary a = summarize(base, key), b = summarize(head, key);
-    bool wanders = a.min != a.max || b.min != b.max || strstr(key, "load") || strstr(key, "available");
+    bool wanders = a.min != a.max || b.min != b.max || text_equal(key, "host.load");
     if (!a.count || !b.count || !wanders)
         return;
     bool apart = (a.upper_quartile < b.lower_quartile || b.upper_quartile < a.lower_quartile) &&

@@ -12,6 +12,7 @@ json_t *json_text(const char *text);
 json_t *json_texts(const string_list *texts);
 json_t *json_figure(uint64_t figure);
 json_t *json_finite(double number);
+json_t *json_amount(double number); /* an integer if it is whole */
 json_t *json_from_wire(const wire_value *value);
 
 /* Sets a member whose key may not be UTF-8, taking over the reference to `value`. */

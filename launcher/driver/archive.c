@@ -4,89 +4,96 @@
 #include "common/base/install.h"
 #include "common/base/text.h"
 #include "launcher/driver/child.h"
-#include "launcher/run/output.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 static bool create(struct archive *archive, struct error *err)
 {
-    const struct run_options *options = archive->options;
-    if (options->output) {
-        archive->fd = output_open(options->output, "bench", options->force, &archive->path, err);
-        return archive->fd >= 0;
-    }
-    archive->fd = memfd_create("assay-runs", MFD_CLOEXEC);
-    if (archive->fd < 0)
-        return fail(err, "cannot make room for the runs: %s", strerror(errno));
-    archive->path = xformat("/proc/self/fd/%d", archive->fd);
-    return true;
+    return run_output_open(&archive->file, archive->options, "bench", err);
 }
 
 bool archive_open(struct archive *archive, const struct run_options *options, struct error *err)
 {
-    *archive = (struct archive){.options = options, .fd = -1};
+    *archive = (struct archive){.options = options, .file.fd = -1};
     bool replaces = options->force && options->output && access(options->output, W_OK) == 0;
     return replaces || create(archive, err);
 }
 
 bool archive_add(struct archive *archive, const struct trial *trial, struct error *err)
 {
-    if (archive->fd < 0 && !create(archive, err))
+    if (!archive->file.path && !create(archive, err))
         return false;
+    off_t size_bytes = lseek(archive->file.fd, 0, SEEK_END);
     /* A limit on file size is then an error like a full disk. The commands must not inherit that. */
     sighandler_t on_size_limit = signal(SIGXFSZ, SIG_IGN);
-    bool written = file_write_all(archive->fd, trial->recording.data, trial->recording.size);
+    bool written = file_write_all(archive->file.fd, trial->recording.data, trial->recording.size);
     int cause = errno;
     signal(SIGXFSZ, on_size_limit);
     if (!written) {
-        bool whole = ftruncate(archive->fd, (off_t)archive->size_bytes) == 0;
-        return fail(err, "cannot write %s: %s%s", archive->path, strerror(cause),
+        bool whole = ftruncate(archive->file.fd, size_bytes) == 0;
+        return fail(err, "cannot write %s: %s%s", archive->file.path, strerror(cause),
                     whole && archive->runs ? "; the earlier runs are kept" : "");
     }
-    archive->size_bytes += trial->recording.size;
     archive->runs++;
     return true;
 }
 
-bool archive_analyze(const struct archive *archive, const char *command)
+/* Frees `words`, which are a command of the analyzer and its options. */
+static bool analyze(const struct archive *archive, string_list *words)
 {
-    char *words[] = {install_path(ANALYZER_PROGRAM), (char *)command, "--", archive->path, NULL};
-    struct child child = {words, NULL, {STREAM_NULL, STDERR_FILENO, STDERR_FILENO}, archive->fd};
+    VEC_PUSH(words, xstrdup("--"));
+    VEC_PUSH(words, xstrdup(archive->file.path));
+    VEC_PUSH(words, NULL);
+    struct child child = {words->items, NULL, {STREAM_NULL, STDERR_FILENO, STDERR_FILENO}, archive->file.fd};
     struct error err;
     int status = STATUS_FAILED;
     if (!child_run(&child, &status, &err))
         error_report(&err, STATUS_FAILED);
-    free(words[0]);
+    string_list_free(words);
     return status == 0;
 }
 
-static bool is_named_file(const struct archive *archive)
+static string_list analyzer_words(const char *command)
 {
-    struct stat file;
-    return archive->options->output && archive->fd >= 0 && lstat(archive->path, &file) == 0 &&
-           S_ISREG(file.st_mode);
+    string_list words = {0};
+    VEC_PUSH(&words, install_path(ANALYZER_PROGRAM));
+    VEC_PUSH(&words, xstrdup(command));
+    return words;
 }
 
-void archive_seal(const struct archive *archive)
+void archive_present(const struct archive *archive, const char *command)
 {
+    string_list words = analyzer_words(command);
+    analyze(archive, &words);
+}
+
+void archive_seal(struct archive *archive, bool quiet)
+{
+    struct stat file;
+    if (!archive->runs || !archive->options->output || lstat(archive->file.path, &file) != 0 || !S_ISREG(file.st_mode))
+        return;
+    string_list words = analyzer_words("seal");
     /* A remote target has no analyzer: its recordings are sealed when they arrive. */
-    char *analyzer = install_path(ANALYZER_PROGRAM);
-    if (archive->runs && is_named_file(archive) && access(analyzer, X_OK) == 0 &&
-        !archive_analyze(archive, "seal"))
-        warn_user("%s has every run, but is not sealed: keep the programs until it is", archive->path);
-    free(analyzer);
+    if (access(words.items[0], X_OK) != 0) {
+        string_list_free(&words);
+        return;
+    }
+    if (quiet)
+        VEC_PUSH(&words, xstrdup("--quiet"));
+    if (archive->options->sysroot)
+        VEC_PUSH(&words, xformat("--sysroot=%s", archive->options->sysroot));
+    if (!analyze(archive, &words))
+        warn_user("%s has every run, but is not sealed: keep the programs until it is", archive->file.path);
+    /* Sealing puts a new file in the old one's place. */
+    close(archive->file.fd);
+    archive->file.fd = open(archive->file.path, O_WRONLY | O_APPEND | O_CLOEXEC);
 }
 
 void archive_close(struct archive *archive)
 {
-    if (!archive->runs && is_named_file(archive))
-        unlink(archive->path);
-    if (archive->fd >= 0)
-        close(archive->fd);
-    free(archive->path);
-    *archive = (struct archive){.fd = -1};
+    run_output_close(&archive->file, archive->runs > 0);
 }

@@ -2,12 +2,11 @@
 #pragma once
 
 #include "launcher/driver/trial.h"
+#include "launcher/run/output.h"
 
 struct archive {
     const struct run_options *options;
-    char *path; /* NULL until it is open */
-    int fd;
-    uint64_t size_bytes;
+    struct run_output file; /* its path is NULL until it is open */
     size_t runs;
 };
 
@@ -16,11 +15,12 @@ struct archive {
 MUST_CHECK bool archive_open(struct archive *archive, const struct run_options *options, struct error *err);
 MUST_CHECK bool archive_add(struct archive *archive, const struct trial *trial, struct error *err);
 
-/* Runs `assay COMMAND` on the recording, with its output on standard error. False if that failed. */
-bool archive_analyze(const struct archive *archive, const char *command);
+/* Prints what `assay COMMAND` says of the recording, on standard error. */
+void archive_present(const struct archive *archive, const char *command);
 
-/* Embeds the code's sizes and names, so that they outlive a rebuild. A failure is only a warning. */
-void archive_seal(const struct archive *archive);
+/* Embeds the code's sizes and names, so that they outlive a rebuild. More runs may be added afterwards.
+ * A failure is only a warning, and with `quiet` a program that is gone is not even that. */
+void archive_seal(struct archive *archive, bool quiet);
 
 /* Removes the file if no run was added. */
 void archive_close(struct archive *archive);

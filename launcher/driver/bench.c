@@ -123,7 +123,7 @@ static void report_ending(const struct settings *s, const contender_list *conten
     if (interrupt_signal()) {
         warn_user("interrupted after %zu finished run%s%s%s", archive->runs, archive->runs == 1 ? "" : "s",
                   archive->runs && s->run.output ? ", kept in " : "",
-                  archive->runs && s->run.output ? archive->path : "");
+                  archive->runs && s->run.output ? archive->file.path : "");
         return;
     }
     double reached = isnan(s->precision_percent) ? NAN : pace_precision(contenders) * 100;
@@ -143,9 +143,8 @@ static int record(const struct settings *s, contender_list *contenders)
     else
         error_report(&err, STATUS_FAILED);
     bool all_measured = archive.runs && report_failures(contenders);
-    archive_seal(&archive);
     if (archive.runs && !s->run.output)
-        archive_analyze(&archive, contenders->count > 1 && all_measured ? "compare" : "show");
+        archive_present(&archive, contenders->count > 1 && all_measured ? "compare" : "show");
     archive_close(&archive);
     return done && all_measured ? STATUS_DONE : STATUS_FAILED;
 }

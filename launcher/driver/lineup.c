@@ -68,6 +68,8 @@ static bool fill_in(struct contender *contender, const struct lineup *lineup, co
     const char *shell = lineup->shell && !*lineup->shell ? "/bin/sh" : lineup->shell;
     bool split = shell ? command_line_for_shell(&contender->line, shell, text, err)
                        : command_line_split(&contender->line, text, err);
+    VEC_EACH (assignment, &contender->line.assignments)
+        VEC_PUSH(&contender->meta, xformat(META_ENV "%s", *assignment));
     if (split && contender->line.shell_syntax && !combination)
         warn_user("no shell runs '%s', so its %c is passed on as it is; add --shell if it needs one", text,
                   contender->line.shell_syntax);

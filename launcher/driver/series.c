@@ -42,12 +42,16 @@ static uint64_t next_random(uint64_t *state)
     return x ^ (x >> 31);
 }
 
-static void shuffle(struct series *s)
+/* Every other round reverses the one before, so that no contender has the luck of mostly going first. */
+static void choose_order(struct series *s)
 {
-    for (size_t i = 0; i < s->contenders->count; i++) {
-        size_t other = next_random(&s->random) % (i + 1);
+    size_t count = s->contenders->count;
+    bool reversed = s->round % 2;
+    for (size_t i = 0; i < (reversed ? count / 2 : count); i++) {
+        size_t other = reversed ? count - 1 - i : next_random(&s->random) % (i + 1);
+        size_t moved = reversed ? s->order[i] : i;
         s->order[i] = s->order[other];
-        s->order[other] = i;
+        s->order[other] = moved;
     }
 }
 
@@ -96,7 +100,6 @@ static struct run_options options_for(const struct series *s, const struct conte
         options.profile = options.profile_event = NULL;
         options.profile_stack_bytes = 0;
     }
-    options.seal = options.seal && s->phase != WARMING;
     return options;
 }
 
@@ -118,7 +121,15 @@ static bool keep(struct series *s, struct contender *contender, const struct tri
         VEC_PUSH(&contender->wall_ns, good ? (double)trial->wall_ns : NAN);
         contender->failures += !good;
     }
-    return s->phase == WARMING || archive_add(s->archive, trial, err);
+    if (s->phase == WARMING)
+        return true;
+    if (!archive_add(s->archive, trial, err))
+        return false;
+    /* A hook may put another build in this one's place. */
+    bool at_risk = s->plan->options->seal || contender->hooks[HOOK_PREPARE] || contender->hooks[HOOK_CONCLUDE];
+    if (at_risk && (s->phase == PROFILING || !s->round))
+        archive_seal(s->archive, true);
+    return true;
 }
 
 static bool run_once(struct series *s, struct contender *contender, struct error *err)
@@ -168,7 +179,7 @@ static bool run_phase(struct series *s, enum phase phase, struct error *err)
     s->phase = phase;
     for (s->round = 0; s->round < s->rounds[phase];) {
         s->keep_errors = !s->runs_made || (phase == PROFILING && !s->round);
-        shuffle(s);
+        choose_order(s);
         for (size_t i = 0; i < s->contenders->count; i++)
             if (!run_once(s, &s->contenders->items[s->order[i]], err))
                 return false;
@@ -211,6 +222,7 @@ bool series_run(const struct series_plan *plan, contender_list *contenders, stru
         done = run_phase(&s, phase, err);
     progress_clear(&s.progress);
     free(s.order);
+    archive_seal(archive, !plan->options->profile && !plan->options->seal);
     done = done || interrupt_signal();
     struct error later;
     return run_shared_hook(&s, HOOK_CLEANUP, done ? err : &later) && done;

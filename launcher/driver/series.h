@@ -1,4 +1,4 @@
-/* A series: rounds in which every contender runs once, in a fresh random order, so that whatever the
+/* A series: rounds in which every contender runs once, in a random order, so that whatever the
  * machine does meanwhile falls on all of them alike. */
 #pragma once
 
@@ -13,7 +13,7 @@ struct series_plan {
     bool show_output, any_status;
 };
 
-/* Adds each finished run but the warm-ups to the archive, and notes the outcomes in the contenders. It stops
+/* Adds each finished run but the warm-ups to the archive, seals that, and notes the outcomes in the contenders. It stops
  * early at an interrupt, which is no error. A run that fails is none either, but a command that cannot
  * start is. */
 MUST_CHECK bool series_run(const struct series_plan *plan, contender_list *contenders, struct archive *archive,

@@ -21,9 +21,11 @@ static const struct option_spec options[] = {
     {0, "json", OPTION_FLAG, offsetof(struct settings, json), NULL, "Print JSON"},
     {0, "markdown", OPTION_FLAG, offsetof(struct settings, markdown), NULL,
      "Print Markdown, for a pull request or $GITHUB_STEP_SUMMARY"},
-    {'a', "all", OPTION_FLAG, offsetof(struct settings, all), NULL, "Show every metric, function and benchmark"},
+    {'a', "all", OPTION_FLAG, offsetof(struct settings, all), NULL,
+     "Show every metric, function and benchmark"},
     {0, "fail-over", OPTION_LIST, offsetof(struct settings, fail_over), "[METRIC=]PERCENT",
-     "Exit with 3 if a whole interval shows a regression beyond this: of wall time, peak memory or code size, "
+     "Exit with 3 if a whole interval shows a regression beyond this: of wall time, peak memory or code "
+     "size, "
      "or else of METRIC, which is time, cpu, memory, size or a key of --json"},
     {0, "margin", OPTION_NUMBER, offsetof(struct settings, margin_percent), "PERCENT",
      "Say 'same' when the interval is within this much of no change; 3 by default"},
@@ -33,15 +35,17 @@ static const struct option_spec options[] = {
 static const struct command_spec command = {
     .name = "assay compare",
     .operands = "BASE [HEAD]",
-    .about = "Say what got slower or bigger from BASE to HEAD, and why. Benchmarks are matched by name. Given "
-             "one recording of several commands, the first is the base.",
+    .about =
+        "Say what got slower or bigger from BASE to HEAD, and why. Benchmarks are matched by name. Given "
+        "one recording of several commands, the first is the base.",
     .examples = "assay bench --profile -o ab.assay ./old ./new && assay compare ab.assay\n"
                 "assay compare main.assay branch.assay\n"
                 "assay compare --markdown --fail-over time=5,size=1 ab.assay >> \"$GITHUB_STEP_SUMMARY\"",
     .options = options,
 };
 
-static void print(const struct comparison *comparison, const string_list *breaches, const struct settings *settings)
+static void print(const struct comparison *comparison, const string_list *breaches,
+                  const struct settings *settings)
 {
     if (settings->json) {
         json_t *json = comparison_json(comparison);
@@ -62,7 +66,8 @@ static int conclude(struct comparison *comparison, const limit_list *limits, con
     struct error err;
     string_list breaches = {0};
     bool checked = gate_apply(comparison, limits, &breaches, &err);
-    if (!comparison->metrics.count || (comparison->pairings.count == 1 && !comparison->pairings.items->metrics.count))
+    if (!comparison->metrics.count ||
+        (comparison->pairings.count == 1 && !comparison->pairings.items->metrics.count))
         checked = fail(&err, "there is nothing to compare: a side has no complete, successful run");
     print(comparison, &breaches, settings);
     fflush(stdout);
@@ -84,7 +89,8 @@ static int compare(const string_list *paths, const limit_list *limits, const str
     int status = STATUS_FAILED;
     if (opened == paths->count) {
         struct error err;
-        struct comparison_options wanted = {settings->margin_percent / 100, settings->all ? ALL_LISTINGS : USUAL_LISTINGS};
+        struct comparison_options wanted = {settings->margin_percent / 100,
+                                            settings->all ? ALL_LISTINGS : USUAL_LISTINGS};
         struct comparison *comparison = comparison_new(&sets[0], &sets[1], &wanted, &err);
         status = comparison ? conclude(comparison, limits, settings) : error_report(&err, STATUS_FAILED);
         comparison_free(comparison);

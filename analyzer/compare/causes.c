@@ -53,8 +53,8 @@ static void keep_best(struct inquiry *q, size_t first, size_t most)
     }
 }
 
-static void find(struct inquiry *q, enum tier tier, const char *kind, const char *subject, struct buffer *text,
-                 double delta_ns, double delta_bytes)
+static void find(struct inquiry *q, enum tier tier, const char *kind, const char *subject,
+                 struct buffer *text, double delta_ns, double delta_bytes)
 {
     VEC_PUSH(&q->findings, {tier, {kind, xstrdup(subject), buffer_take(text), delta_ns, delta_bytes}});
 }
@@ -65,7 +65,8 @@ static const char *more_or_less(double delta)
 }
 
 /* The system's function that accounts for most of what is charged to this one, or NULL. */
-static const struct function_change *chief_callee(const struct inquiry *q, const struct matched_function *caller)
+static const struct function_change *chief_callee(const struct inquiry *q,
+                                                  const struct matched_function *caller)
 {
     VEC_EACH (function, &q->pairing->why.functions)
         if (!function->own && function->caller && text_equal(function->caller, caller->name))
@@ -73,18 +74,21 @@ static const struct function_change *chief_callee(const struct inquiry *q, const
     return NULL;
 }
 
-static void describe_function(struct buffer *text, const struct inquiry *q, const struct matched_function *function,
-                              double delta_ns)
+static void describe_function(struct buffer *text, const struct inquiry *q,
+                              const struct matched_function *function, double delta_ns)
 {
     double outside_ns = delta_ns - matching_time_change(q->matching, function, TIME_SELF).delta_ns;
     double grown = function->of[HEAD].bytes - function->of[BASE].bytes;
-    bool listed = function->own && !q->matching->sizes_missing && (function->of[BASE].object || function->of[HEAD].object);
+    bool listed = function->own && !q->matching->sizes_missing &&
+                  (function->of[BASE].object || function->of[HEAD].object);
     if (listed && isnan(function->of[BASE].bytes))
         buffer_printf(text, "%s is new, and takes %s a run", function->name, human_ns(delta_ns).text);
     else if (listed && isnan(function->of[HEAD].bytes))
-        buffer_printf(text, "%s is gone or inlined; it took %s a run", function->name, human_ns(-delta_ns).text);
+        buffer_printf(text, "%s is gone or inlined; it took %s a run", function->name,
+                      human_ns(-delta_ns).text);
     else
-        buffer_printf(text, "%s takes %s %s a run", function->name, human_ns(fabs(delta_ns)).text, more_or_less(delta_ns));
+        buffer_printf(text, "%s takes %s %s a run", function->name, human_ns(fabs(delta_ns)).text,
+                      more_or_less(delta_ns));
     if (outside_ns / delta_ns > LEADING_PART) {
         const struct function_change *callee = chief_callee(q, function);
         buffer_printf(text, ", %s in calls to %s", outside_ns / delta_ns > 0.9 ? "nearly all" : "much of it",
@@ -101,7 +105,8 @@ static void find_in_functions(struct inquiry *q)
     VEC_EACH (function, &q->matching->functions) {
         if (!function->own && function->caller != PROFILE_NONE)
             continue;
-        struct time_change time = matching_time_change(q->matching, function, function->own ? TIME_CHARGED : TIME_SELF);
+        struct time_change time =
+            matching_time_change(q->matching, function, function->own ? TIME_CHARGED : TIME_SELF);
         if (!time.significant || (q->time && time.delta_ns / q->time->delta < NOTABLE_PART))
             continue;
         struct buffer text = {0};
@@ -116,8 +121,8 @@ static void describe_gc_change(struct buffer *text, const struct inquiry *q, con
 {
     VEC_EACH (row, &q->pairing->metrics)
         if (text_equal(row->metric->key, key) && change_is_certain(&row->change))
-            buffer_printf(text, "%s%s %s → %s", text_ends_with(text->data, ": ") ? "" : ", ", row->metric->label,
-                          metric_human(row->metric, row->change.base.median).text,
+            buffer_printf(text, "%s%s %s → %s", text_ends_with(text->data, ": ") ? "" : ", ",
+                          row->metric->label, metric_human(row->metric, row->change.base.median).text,
                           metric_human(row->metric, row->change.head.median).text);
 }
 
@@ -139,8 +144,8 @@ static bool find_in_collector(struct inquiry *q)
     describe_gc_change(&text, q, METRIC_PAUSES);
     double delta_ns = change_is_certain(pauses) ? pauses->delta : NAN;
     double part = q->time ? delta_ns / q->time->delta : NAN;
-    find(q, part > LEADING_PART ? TIER_COLLECTOR : TIER_TIME, "gc", allocation ? METRIC_ALLOCATED : METRIC_COLLECTIONS,
-         &text, delta_ns, NAN);
+    find(q, part > LEADING_PART ? TIER_COLLECTOR : TIER_TIME, "gc",
+         allocation ? METRIC_ALLOCATED : METRIC_COLLECTIONS, &text, delta_ns, NAN);
     return !allocation;
 }
 
@@ -153,8 +158,10 @@ static void find_in_conditions(struct inquiry *q, bool decisive)
         char *base = condition_text(condition->base), *head = condition_text(condition->head);
         struct buffer text = {0};
         buffer_printf(&text, "%s changed: %s → %s", condition->key, base, head);
-        bool set_by_user = text_starts_with(condition->key, "env.") || text_equal(condition->key, CONDITION_ARGUMENTS);
-        find(q, decisive && set_by_user ? TIER_SETTING : TIER_SUSPECT, "condition", condition->key, &text, NAN, NAN);
+        bool set_by_user =
+            text_starts_with(condition->key, "env.") || text_equal(condition->key, CONDITION_ARGUMENTS);
+        find(q, decisive && set_by_user ? TIER_SETTING : TIER_SUSPECT, "condition", condition->key, &text,
+             NAN, NAN);
         free(base);
         free(head);
     }
@@ -219,7 +226,8 @@ static void find_in_sizes(struct inquiry *q, const struct change *code)
         if (index >= groups.count)
             VEC_PUSH(&groups, {entry, chain->count ? chain->items[0] : NULL, .presence = function->presence});
         groups.items[index].functions++;
-        groups.items[index].bytes += function->own && !isnan(function->delta_bytes) ? function->delta_bytes : 0;
+        groups.items[index].bytes +=
+            function->own && !isnan(function->delta_bytes) ? function->delta_bytes : 0;
     }
     size_t first = q->findings.count;
     VEC_EACH (group, &groups) {
@@ -227,7 +235,8 @@ static void find_in_sizes(struct inquiry *q, const struct change *code)
             continue;
         struct buffer text = {0};
         describe_size_group(&text, group);
-        find(q, TIER_SIZE, group->presence == PRESENT_IN_BOTH ? "function" : "linked", group->entry, &text, NAN, group->bytes);
+        find(q, TIER_SIZE, group->presence == PRESENT_IN_BOTH ? "function" : "linked", group->entry, &text,
+             NAN, group->bytes);
     }
     keep_best(q, first, MOST_SIZE_CAUSES);
     string_pool_free(&entries);
@@ -244,9 +253,13 @@ static bool anything_changed(const struct pairing *pairing)
 
 void explain_causes(struct pairing *pairing, const struct matching *matching)
 {
-    const struct change *wall = pairing_change(pairing, METRIC_WALL), *cpu = pairing_change(pairing, METRIC_CPU);
+    const struct change *wall = pairing_change(pairing, METRIC_WALL),
+                        *cpu = pairing_change(pairing, METRIC_CPU);
     const struct change *code = pairing_change(pairing, METRIC_CODE);
-    struct inquiry q = {pairing, matching, change_is_certain(wall) ? wall : change_is_certain(cpu) ? cpu : NULL};
+    struct inquiry q = {pairing, matching,
+                        change_is_certain(wall)  ? wall
+                        : change_is_certain(cpu) ? cpu
+                                                 : NULL};
     find_in_functions(&q);
     bool retuned = find_in_collector(&q);
     if (anything_changed(pairing)) {

@@ -91,7 +91,8 @@ static size_t runs_needed(const struct change *c, size_t runs, double negligible
     return (size_t)(ceil(more / unit) * unit);
 }
 
-struct change change_between(const number_list *base, const number_list *head, const struct change_rules *rules)
+struct change change_between(const number_list *base, const number_list *head,
+                             const struct change_rules *rules)
 {
     struct change c = unknown_change(base, head);
     size_t runs = MIN(base->count, head->count);

@@ -16,7 +16,8 @@ enum { FEWEST_RUNS = 3 };
 #define DEFAULT_MARGIN 0.03
 #define DEFAULT_CONFIDENCE 0.95
 
-/* Bonferroni's: at this confidence for each of `count` intervals, all hold together as often as a lone one. */
+/* Bonferroni's: at this confidence for each of `count` intervals, all hold together as often as a lone one.
+ */
 static inline double confidence_for_each(size_t count)
 {
     return 1 - (1 - DEFAULT_CONFIDENCE) / (double)count;

@@ -15,7 +15,8 @@ static bool same_parameters(const struct benchmark *a, const struct benchmark *b
     const char *key;
     json_t *value;
     json_object_foreach (a->runs.items[0]->meta, key, value)
-        if (text_starts_with(key, META_PARAMETER) && !json_equal(value, json_object_get(b->runs.items[0]->meta, key)))
+        if (text_starts_with(key, META_PARAMETER) &&
+            !json_equal(value, json_object_get(b->runs.items[0]->meta, key)))
             return false;
     return true;
 }
@@ -47,7 +48,8 @@ static bool match_by_name(struct comparison *c, struct error *err)
         add_pairing(c, base, head);
         if (!text_equal(base->name, head->name))
             VEC_PUSH(&c->warnings, xformat("The recordings have no benchmark name in common, so their only "
-                                           "ones are compared: %s and %s.", base->name, head->name));
+                                           "ones are compared: %s and %s.",
+                                           base->name, head->name));
         return true;
     }
     VEC_EACH (benchmark, &c->base.benchmarks) {
@@ -61,7 +63,8 @@ static bool match_by_name(struct comparison *c, struct error *err)
         if (!benchmark_find(&c->base, benchmark->name))
             VEC_PUSH(&c->only_head, benchmark);
     return c->pairings.count ||
-           fail(err, "the recordings have no benchmark in common: the base has %s%s and the head has %s%s. "
+           fail(err,
+                "the recordings have no benchmark in common: the base has %s%s and the head has %s%s. "
                 "Benchmarks are matched by name, which --name sets",
                 base->name, c->only_base.count > 1 ? " among others," : "", head->name,
                 c->only_head.count > 1 ? " among others" : "");
@@ -110,7 +113,8 @@ static void warn_about_whole(struct comparison *c)
     if (machine) {
         char *base = condition_text(machine->base), *head = condition_text(machine->head);
         VEC_PUSH(&c->warnings, xformat("The runs are from different machines (%s: %s and %s), so their times "
-                                       "compare the machines too.", machine->key, base, head));
+                                       "compare the machines too.",
+                                       machine->key, base, head));
         free(base);
         free(head);
     }
@@ -118,8 +122,9 @@ static void warn_about_whole(struct comparison *c)
     VEC_EACH (pairing, &c->pairings)
         apart = apart || (pairing->metrics.count && !pairing->rounds);
     if (apart)
-        VEC_PUSH(&c->warnings, xstrdup("The runs were not interleaved, so drift in the machine's speed can pass "
-                                       "for a change. One 'assay bench' of both commands rules that out."));
+        VEC_PUSH(&c->warnings,
+                 xstrdup("The runs were not interleaved, so drift in the machine's speed can pass "
+                         "for a change. One 'assay bench' of both commands rules that out."));
 }
 
 static void measure_all(struct comparison *c, size_t listings)

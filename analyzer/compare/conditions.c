@@ -115,7 +115,8 @@ static void settle_reading(const char *key, const struct benchmark *base, const 
 
 static void add_change(condition_changes *changes, const char *key, json_t *base, json_t *head)
 {
-    VEC_PUSH(changes, {xstrdup(key), base ? json_incref(base) : json_null(), head ? json_incref(head) : json_null()});
+    VEC_PUSH(changes,
+             {xstrdup(key), base ? json_incref(base) : json_null(), head ? json_incref(head) : json_null()});
 }
 
 static int key_order(const void *a, const void *b)

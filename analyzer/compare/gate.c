@@ -60,8 +60,9 @@ static void check(const struct comparison *c, const limit_list *limits, const ch
     struct human least = human_change(row->change.ratio_low);
     if (!*least.text)
         least = human_count(row->change.delta_low);
-    VEC_PUSH(breaches, xformat("%s: %s is %s%s, over the limit of %g%%", name, row->metric->label, least.text,
-                               row->change.delta_low == row->change.delta_high ? "" : " or more", limit * 100));
+    VEC_PUSH(breaches,
+             xformat("%s: %s is %s%s, over the limit of %g%%", name, row->metric->label, least.text,
+                     row->change.delta_low == row->change.delta_high ? "" : " or more", limit * 100));
 }
 
 static bool can_check(const struct comparison *c, const struct pairing *pairing, const limit_list *limits,
@@ -72,8 +73,10 @@ static bool can_check(const struct comparison *c, const struct pairing *pairing,
     VEC_EACH (limit, limits) {
         const struct metric *metric = limit->metric ? metric_find(&c->metrics, limit->metric) : NULL;
         if (limit->metric && !metric)
-            return fail(err, "the recordings have no metric '%s'; time, cpu, memory, size and the keys of --json "
-                        "can have limits", limit->metric);
+            return fail(err,
+                        "the recordings have no metric '%s'; time, cpu, memory, size and the keys of --json "
+                        "can have limits",
+                        limit->metric);
         VEC_EACH (row, &pairing->metrics)
             if (row->metric == metric && row->missing && !metric->member)
                 return fail(err, "the %s of %s cannot be checked: %s", metric->label, pairing->head->name,

@@ -21,8 +21,9 @@ typedef VEC(struct line) line_list;
 static uint64_t shape_of(const char *text)
 {
     struct buffer shape = {0};
-    bool relative = strstr(text, "rip") || strchr(text, '<') || *text == 'j' || text_starts_with(text, "call") ||
-                    text_starts_with(text, "b.") || text_starts_with(text, "adr");
+    bool relative = strstr(text, "rip") || strchr(text, '<') || *text == 'j' ||
+                    text_starts_with(text, "call") || text_starts_with(text, "b.") ||
+                    text_starts_with(text, "adr");
     for (const char *at = text; *at;) {
         if (relative && text_starts_with(at, "0x"))
             at += 2 + strspn(at + 2, "0123456789abcdef");
@@ -59,9 +60,9 @@ static unsigned likeness(const struct line *a, const struct line *b)
 
 static void add_pair(struct function_change *change, const struct line *base, const struct line *head)
 {
-    VEC_PUSH(&change->instructions, {base ? xstrdup(base->text) : NULL, head ? xstrdup(head->text) : NULL,
-                                     base ? base->ns : 0, head ? head->ns : 0,
-                                     !base || !head || base->shape != head->shape});
+    VEC_PUSH(&change->instructions,
+             {base ? xstrdup(base->text) : NULL, head ? xstrdup(head->text) : NULL, base ? base->ns : 0,
+              head ? head->ns : 0, !base || !head || base->shape != head->shape});
 }
 
 /* Needleman and Wunsch: score[i][j] is the best total likeness of the lines from i and from j on. */
@@ -73,7 +74,8 @@ static void align(struct function_change *change, const line_list *a, const line
             score[i][j] = (uint16_t)MAX(score[i + 1][j + 1] + likeness(&a->items[i], &b->items[j]),
                                         (unsigned)MAX(score[i + 1][j], score[i][j + 1]));
     for (size_t i = 0, j = 0; i < a->count || j < b->count;) {
-        if (i < a->count && j < b->count && score[i][j] == score[i + 1][j + 1] + likeness(&a->items[i], &b->items[j]))
+        if (i < a->count && j < b->count &&
+            score[i][j] == score[i + 1][j + 1] + likeness(&a->items[i], &b->items[j]))
             add_pair(change, &a->items[i++], &b->items[j++]);
         else if (i < a->count && (j == b->count || score[i][j] == score[i + 1][j]))
             add_pair(change, &a->items[i++], NULL);
@@ -122,7 +124,8 @@ void explain_instructions(struct function_change *change, const struct matching 
     struct annotation annotations[SIDES] = {0};
     line_list base = lines_of(&annotations[BASE], matching, function, BASE);
     line_list head = lines_of(&annotations[HEAD], matching, function, HEAD);
-    bool whole = (base.count || change->presence == PRESENT_ADDED) && (head.count || change->presence == PRESENT_REMOVED);
+    bool whole = (base.count || change->presence == PRESENT_ADDED) &&
+                 (head.count || change->presence == PRESENT_REMOVED);
     if (whole && MAX(base.count, head.count) <= MOST_INSTRUCTIONS) {
         align(change, &base, &head);
         leave_out_the_dull(change);

@@ -13,7 +13,8 @@ static bool in_both(const struct matching *matching, const char *identity)
 }
 
 /* The chain matters from its last link that both builds have. */
-static void trace(struct function_change *function, const struct matching *matching, struct reference_graph *graph)
+static void trace(struct function_change *function, const struct matching *matching,
+                  struct reference_graph *graph)
 {
     struct reference_chain chain = {0};
     if (reference_graph_why(graph, function->name, &chain) == WHY_FOUND && chain.names.count) {
@@ -36,7 +37,8 @@ static struct elf_file *open_unchanged(const struct object *object)
     if (stat(object->path, &status) != 0 || !S_ISREG(status.st_mode))
         return NULL;
     struct elf_file *file = elf_file_open(object->path, &ignored);
-    struct object now = {object->path, file ? (char *)elf_file_info(file)->build_id : NULL, (uint64_t)status.st_size,
+    struct object now = {object->path, file ? (char *)elf_file_info(file)->build_id : NULL,
+                         (uint64_t)status.st_size,
                          (uint64_t)status.st_mtim.tv_sec * NS_PER_SECOND + (uint64_t)status.st_mtim.tv_nsec};
     if (objects_identical(object, &now))
         return file;

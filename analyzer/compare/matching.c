@@ -6,7 +6,8 @@
 
 #include <math.h>
 
-uint32_t matching_intern(struct matching *matching, const char *identity, const char *name, const char *object)
+uint32_t matching_intern(struct matching *matching, const char *identity, const char *name,
+                         const char *object)
 {
     uint32_t index = string_pool_add(&matching->identities, identity, strlen(identity));
     if (index == matching->functions.count) {
@@ -47,8 +48,8 @@ static void add_function(struct matching *matching, enum side side, const struct
 }
 
 /* Returns why the object's functions cannot be told apart, or NULL. The caller frees it. */
-static char *add_object(struct matching *matching, enum side side, struct symbols *symbols, const struct run *run,
-                        const struct object *object)
+static char *add_object(struct matching *matching, enum side side, struct symbols *symbols,
+                        const struct run *run, const struct object *object)
 {
     const struct code_functions *functions = symbols_functions(symbols, run, object);
     if (functions->reason)

@@ -8,7 +8,8 @@ enum side { BASE, HEAD, SIDES };
 
 enum time_kind {
     TIME_SELF,
-    TIME_CHARGED, /* of the benchmark's own functions: with the system's libraries and kernel that they call */
+    TIME_CHARGED, /* of the benchmark's own functions: with the system's libraries and kernel that they call
+                   */
     TIME_KINDS
 };
 
@@ -37,7 +38,7 @@ struct matching {
     struct string_pool identities;
     struct profile *profiles[SIDES]; /* both or neither */
     double cpu_ns[SIDES];
-    double cpu_error;          /* the relative standard error of one against the other */
+    double cpu_error; /* the relative standard error of one against the other */
     double unsampled_ns[SIDES];
     bool same_code;
     char *times_missing, *sizes_missing; /* as in struct why */
@@ -48,7 +49,8 @@ struct matching matching_build(const struct pairing *pairing, struct symbols *sy
 void matching_free(struct matching *matching);
 
 /* The function of that identity, added with this name if it is new. Adding moves the others. */
-uint32_t matching_intern(struct matching *matching, const char *identity, const char *name, const char *object);
+uint32_t matching_intern(struct matching *matching, const char *identity, const char *name,
+                         const char *object);
 
 /* Adds the profiles and times; matching_build calls it. */
 void matching_add_times(struct matching *matching, const struct pairing *pairing, struct symbols *symbols);
@@ -58,8 +60,8 @@ struct time_change {
     bool significant;
 };
 
-struct time_change matching_time_change(const struct matching *matching, const struct matched_function *function,
-                                        enum time_kind kind);
+struct time_change matching_time_change(const struct matching *matching,
+                                        const struct matched_function *function, enum time_kind kind);
 
 /* Whether both name the same build of a file. Either may be NULL. */
 bool objects_identical(const struct object *a, const struct object *b);

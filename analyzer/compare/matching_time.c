@@ -5,7 +5,8 @@
 
 #include <math.h>
 
-/* A change is beyond the noise at this many standard errors of sampling, and this fraction of all the time. */
+/* A change is beyond the noise at this many standard errors of sampling, and this fraction of all the time.
+ */
 #define SAMPLING_ERRORS 2.5
 #define SMALLEST_SHARE 0.005
 /* For CPU time from too few runs to tell its error; and the most that is believed of an error. */
@@ -51,7 +52,8 @@ static uint32_t intern_sampled(struct matching *matching, const struct pairing *
     bool pooled = function->kind == CODE_NATIVE && !objects_identical(base, head);
     char *identity = pooled ? xformat("\n%s", base && head ? function->object : "")
                             : xformat("%s\n%s", function->identity, function->object);
-    uint32_t index = matching_intern(matching, identity, pooled ? "[unnamed code]" : function->name, function->object);
+    uint32_t index =
+        matching_intern(matching, identity, pooled ? "[unnamed code]" : function->name, function->object);
     free(identity);
     return index;
 }
@@ -122,7 +124,8 @@ static void read_sample(void *context, const struct profile_sample *sample)
 }
 
 /* The variance is that of sampling, or that between runs if they disagree by more. */
-static struct sampled_time time_of(const struct side_reader *reader, const struct share_sums *sums, double all_ns)
+static struct sampled_time time_of(const struct side_reader *reader, const struct share_sums *sums,
+                                   double all_ns)
 {
     double runs = (double)reader->runs, samples = (double)reader->profile->all.samples;
     double share = sums->sum / runs;
@@ -139,11 +142,13 @@ static void add_edges(const struct side_reader *reader, double signed_ns, struct
         const struct stack_owner *owner = &reader->owners[i];
         double ns = signed_ns * profile_share(reader->profile, reader->profile->stacks.items[i].self);
         if (owner->caller != PROFILE_NONE && fabs(ns) >= 1 && fabs(ns) < 1e18)
-            *int_map_slot(edges, (uint64_t)owner->function[TIME_SELF] << 32 | owner->caller) += (uint64_t)(int64_t)ns;
+            *int_map_slot(edges, (uint64_t)owner->function[TIME_SELF] << 32 | owner->caller) +=
+                (uint64_t)(int64_t)ns;
     }
 }
 
-static void read_side(struct matching *matching, enum side side, const uint32_t *matches, struct int_map *edges)
+static void read_side(struct matching *matching, enum side side, const uint32_t *matches,
+                      struct int_map *edges)
 {
     const struct profile *profile = matching->profiles[side];
     struct side_reader reader = {profile, find_owners(matching, profile, matches)};
@@ -151,12 +156,15 @@ static void read_side(struct matching *matching, enum side side, const uint32_t 
     reader.sums = xcalloc(reader.function_count, sizeof *reader.sums);
     profile_each_sample(profile, read_sample, &reader);
     end_run(&reader);
-    double unsampled = profile->timed && profile->unsampled_ns != UNMEASURED ? (double)profile->unsampled_ns : 0;
-    matching->unsampled_ns[side] = matching->cpu_ns[side] * unsampled / (unsampled + (double)profile->all.weight);
+    double unsampled =
+        profile->timed && profile->unsampled_ns != UNMEASURED ? (double)profile->unsampled_ns : 0;
+    matching->unsampled_ns[side] =
+        matching->cpu_ns[side] * unsampled / (unsampled + (double)profile->all.weight);
     double sampled_ns = matching->cpu_ns[side] - matching->unsampled_ns[side];
     for (size_t i = 0; i < reader.function_count; i++)
         for (enum time_kind kind = 0; kind < TIME_KINDS; kind++)
-            matching->functions.items[i].of[side].time[kind] = time_of(&reader, &reader.sums[i][kind], sampled_ns);
+            matching->functions.items[i].of[side].time[kind] =
+                time_of(&reader, &reader.sums[i][kind], sampled_ns);
     add_edges(&reader, side == HEAD ? sampled_ns : -sampled_ns, edges);
     free(reader.owners);
     free(reader.sums);
@@ -166,12 +174,14 @@ static void choose_callers(struct matching *matching, const struct int_map *edge
 {
     /* The part of a function's change that its caller must beat. */
     double *largest = xcalloc(matching->functions.count, sizeof *largest);
-    for (const struct int_map_entry *edge = edges->entries; edges->count && edge < edges->entries + edges->capacity; edge++) {
+    for (const struct int_map_entry *edge = edges->entries;
+         edges->count && edge < edges->entries + edges->capacity; edge++) {
         if (!edge->used)
             continue;
         size_t index = edge->key >> 32;
         struct matched_function *function = &matching->functions.items[index];
-        double part = (double)(int64_t)edge->value / matching_time_change(matching, function, TIME_SELF).delta_ns;
+        double part =
+            (double)(int64_t)edge->value / matching_time_change(matching, function, TIME_SELF).delta_ns;
         if (part > fmax(largest[index], 0.5)) {
             largest[index] = part;
             function->caller = (uint32_t)edge->key;
@@ -186,8 +196,8 @@ static char *open_profiles(struct matching *matching, const struct pairing *pair
     const run_list *runs[SIDES] = {&pairing->base->profiled, &pairing->head->profiled};
     if (!runs[BASE]->count || !runs[HEAD]->count)
         return xformat("%s profiled; record with --profile", runs[BASE]->count   ? "the head was not"
-                                                            : runs[HEAD]->count ? "the base was not"
-                                                                                : "no run was");
+                                                             : runs[HEAD]->count ? "the base was not"
+                                                                                 : "no run was");
     if (!pairing_change(pairing, METRIC_CPU))
         return xstrdup("the CPU time is not known");
     struct error err;
@@ -199,7 +209,8 @@ static char *open_profiles(struct matching *matching, const struct pairing *pair
             return xformat("the %s was too brief to be sampled", side == BASE ? "base" : "head");
     }
     const char *events[SIDES] = {matching->profiles[BASE]->event, matching->profiles[HEAD]->event};
-    if (!text_equal(events[BASE], events[HEAD]) && !(matching->profiles[BASE]->timed && matching->profiles[HEAD]->timed))
+    if (!text_equal(events[BASE], events[HEAD]) &&
+        !(matching->profiles[BASE]->timed && matching->profiles[HEAD]->timed))
         return xformat("the base was sampled by %s and the head by %s", events[BASE], events[HEAD]);
     return NULL;
 }
@@ -229,8 +240,8 @@ void matching_add_times(struct matching *matching, const struct pairing *pairing
     int_map_free(&edges);
 }
 
-struct time_change matching_time_change(const struct matching *matching, const struct matched_function *function,
-                                        enum time_kind kind)
+struct time_change matching_time_change(const struct matching *matching,
+                                        const struct matched_function *function, enum time_kind kind)
 {
     if (!matching->profiles[BASE])
         return (struct time_change){NAN, NAN, false};

@@ -166,7 +166,8 @@ static void metric_free(struct metric *metric)
     free(metric->member);
 }
 
-static struct metric metric_new(const struct metric_source *source, const char *member, struct symbols *symbols)
+static struct metric metric_new(const struct metric_source *source, const char *member,
+                                struct symbols *symbols)
 {
     struct metric metric = {
         .key = xformat(source->key, member),

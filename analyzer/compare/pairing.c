@@ -85,7 +85,8 @@ static void warn_about_side(struct pairing *pairing, const struct benchmark *sid
         VEC_PUSH(&pairing->warnings,
                  xformat("The %s has no run to compare: %s.", role, *left_out ? left_out : "none was timed"));
     else if (*left_out)
-        VEC_PUSH(&pairing->warnings, xformat("Runs of the %s are left out of the statistics: %s.", role, left_out));
+        VEC_PUSH(&pairing->warnings,
+                 xformat("Runs of the %s are left out of the statistics: %s.", role, left_out));
     free(left_out);
 }
 

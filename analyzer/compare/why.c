@@ -9,7 +9,8 @@ static void set_sizes(struct function_change *change, const struct matching *mat
     const struct function_side *base = &function->of[BASE], *head = &function->of[HEAD];
     change->base_bytes = base->bytes;
     change->head_bytes = head->bytes;
-    /* Only a full list shows that a function is absent; one that was sampled has moved to the system's code. */
+    /* Only a full list shows that a function is absent; one that was sampled has moved to the system's code.
+     */
     if (!matching->sizes_missing && head->object && isnan(base->bytes)) {
         change->presence = PRESENT_ADDED;
         change->base_bytes = 0;

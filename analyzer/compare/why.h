@@ -18,15 +18,16 @@ enum presence { PRESENT_IN_BOTH, PRESENT_ADDED, PRESENT_REMOVED };
 /* Times are self time in a typical run, and NaN without a profile of both sides. */
 struct function_change {
     char *name, *object;
-    char *caller; /* the benchmark's own function below which most of the change in time fell, or NULL */
-    bool own;     /* in the benchmark's code, not the system's */
+    char *caller;   /* the benchmark's own function below which most of the change in time fell, or NULL */
+    bool own;       /* in the benchmark's code, not the system's */
     uint32_t match; /* of use only while it is being explained */
     enum presence presence;
     double base_ns, head_ns, delta_ns;
     double noise_ns;                            /* chance alone could cause a delta of this size */
     bool time_changed;                          /* the delta is beyond the noise */
     double base_bytes, head_bytes, delta_bytes; /* 0 where it is absent; NaN if not known */
-    string_list pulled_in_by; /* if added or removed: the references that lead to it, from a function of both builds */
+    string_list pulled_in_by; /* if added or removed: the references that lead to it, from a function of both
+                                 builds */
     VEC(struct instruction_pair) instructions; /* for the leading functions, if their code is at hand */
 };
 
@@ -59,6 +60,7 @@ struct pairing;
 
 struct symbols;
 
-/* Fills `pairing->why` from its metrics and conditions, with the instructions of up to `listings` functions. */
+/* Fills `pairing->why` from its metrics and conditions, with the instructions of up to `listings` functions.
+ */
 void why_explain(struct pairing *pairing, struct symbols *symbols, size_t listings);
 void why_free(struct why *why);

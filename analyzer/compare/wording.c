@@ -12,7 +12,10 @@ static struct human human_factor(double factor)
     if (factor < 1)
         snprintf(human.text, sizeof human.text, "%.2g×", factor);
     else
-        snprintf(human.text, sizeof human.text, "%.*f×", factor < 9.995 ? 2 : factor < 99.95 ? 1 : 0,
+        snprintf(human.text, sizeof human.text, "%.*f×",
+                 factor < 9.995   ? 2
+                 : factor < 99.95 ? 1
+                                  : 0,
                  fmin(factor, 1e15));
     return human;
 }

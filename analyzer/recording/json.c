@@ -44,7 +44,8 @@ json_t *json_finite(double number)
 
 json_t *json_amount(double number)
 {
-    return fabs(number) < 1e15 && number == floor(number) ? json_integer((json_int_t)number) : json_finite(number);
+    return fabs(number) < 1e15 && number == floor(number) ? json_integer((json_int_t)number)
+                                                          : json_finite(number);
 }
 
 void json_put(json_t *object, const char *key, json_t *value)

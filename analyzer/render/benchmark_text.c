@@ -23,7 +23,8 @@ static void print_title(const struct benchmark *benchmark, const struct terminal
 static void add_range(struct table *table, const struct metric *metric, double low, double high, bool varies)
 {
     if (varies && !isnan(low))
-        table_cell(table, TONE_PLAIN, "%s … %s", metric_human(metric, low).text, metric_human(metric, high).text);
+        table_cell(table, TONE_PLAIN, "%s … %s", metric_human(metric, low).text,
+                   metric_human(metric, high).text);
     else
         table_cell(table, TONE_PLAIN, "%s", "");
 }
@@ -35,7 +36,8 @@ static void add_row(struct table *table, const struct metric *metric, const stru
     table_cell(table, TONE_BOLD, "%s", metric_human(metric, s->median).text);
     add_range(table, metric, s->median_low, s->median_high, varies);
     if (varies)
-        table_cell(table, TONE_PLAIN, "%s ± %.1f%%", metric_human(metric, s->mean).text, 100 * s->stddev / s->mean);
+        table_cell(table, TONE_PLAIN, "%s ± %.1f%%", metric_human(metric, s->mean).text,
+                   100 * s->stddev / s->mean);
     else
         table_cell(table, TONE_PLAIN, "%s", "");
     add_range(table, metric, s->min, s->max, varies);
@@ -47,13 +49,15 @@ static void print_failure(const struct run *run, const struct terminal *terminal
     if (run->timed_out)
         terminal_print(terminal, TONE_WARN, "The first failed run timed out.");
     else if (run->exit.signal > 0)
-        terminal_print(terminal, TONE_WARN, "The first failed run was killed by signal %d.", run->exit.signal);
+        terminal_print(terminal, TONE_WARN, "The first failed run was killed by signal %d.",
+                       run->exit.signal);
     else
         terminal_print(terminal, TONE_WARN, "The first failed run exited with status %d.", run->exit.code);
     fputc('\n', terminal->out);
 }
 
-void benchmark_print(const struct benchmark *benchmark, const metric_list *metrics, const struct terminal *terminal)
+void benchmark_print(const struct benchmark *benchmark, const metric_list *metrics,
+                     const struct terminal *terminal)
 {
     print_title(benchmark, terminal);
     struct table table = {.alignment = "Lrrrr", .indent = 2};
@@ -71,8 +75,9 @@ void benchmark_print(const struct benchmark *benchmark, const metric_list *metri
         table_print(&table, terminal);
     table_free(&table);
     if (outliers) {
-        terminal_print(terminal, TONE_DIM, "  %zu run%s far from the rest in time: trust the median, not the mean.",
-                       outliers, outliers == 1 ? " is" : "s are");
+        terminal_print(terminal, TONE_DIM,
+                       "  %zu run%s far from the rest in time: trust the median, not the mean.", outliers,
+                       outliers == 1 ? " is" : "s are");
         fputc('\n', terminal->out);
     }
     if (benchmark->failed.count)

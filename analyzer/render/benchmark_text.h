@@ -4,4 +4,5 @@
 #include "analyzer/compare/benchmark.h"
 #include "analyzer/render/table.h"
 
-void benchmark_print(const struct benchmark *benchmark, const metric_list *metrics, const struct terminal *terminal);
+void benchmark_print(const struct benchmark *benchmark, const metric_list *metrics,
+                     const struct terminal *terminal);

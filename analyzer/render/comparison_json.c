@@ -56,9 +56,10 @@ static json_t *instructions_json(const struct function_change *function)
 {
     json_t *pairs = json_array();
     VEC_EACH (pair, &function->instructions)
-        json_array_append_new(pairs, json_pack("{so so so so sb}", "base", json_text(pair->base), "head", json_text(pair->head),
-                                               "base_ns", json_amount(pair->base ? round(pair->base_ns) : NAN), "head_ns",
-                                               json_amount(pair->head ? round(pair->head_ns) : NAN), "differs", pair->differs));
+        json_array_append_new(
+            pairs, json_pack("{so so so so sb}", "base", json_text(pair->base), "head", json_text(pair->head),
+                             "base_ns", json_amount(pair->base ? round(pair->base_ns) : NAN), "head_ns",
+                             json_amount(pair->head ? round(pair->head_ns) : NAN), "differs", pair->differs));
     return pairs;
 }
 
@@ -87,8 +88,9 @@ static void put_why(json_t *object, const struct why *why)
 {
     json_t *causes = json_array(), *functions = json_array(), *parts = json_object();
     VEC_EACH (cause, &why->causes)
-        json_array_append_new(causes, json_pack("{ss so so so so}", "kind", cause->kind, "subject", json_text(cause->subject),
-                                                "text", json_text(cause->text), "delta_ns", json_amount(round(cause->delta_ns)),
+        json_array_append_new(causes, json_pack("{ss so so so so}", "kind", cause->kind, "subject",
+                                                json_text(cause->subject), "text", json_text(cause->text),
+                                                "delta_ns", json_amount(round(cause->delta_ns)),
                                                 "delta_bytes", json_amount(cause->delta_bytes)));
     VEC_EACH (function, &why->functions)
         json_array_append_new(functions, function_json(function));
@@ -121,7 +123,8 @@ static json_t *pairing_json(const struct pairing *pairing)
 
 json_t *comparison_json(const struct comparison *comparison)
 {
-    json_t *benchmarks = json_array(), *means = json_object(), *only_base = json_array(), *only_head = json_array();
+    json_t *benchmarks = json_array(), *means = json_object(), *only_base = json_array(),
+           *only_head = json_array();
     VEC_EACH (pairing, &comparison->pairings)
         json_array_append_new(benchmarks, pairing_json(pairing));
     VEC_EACH (row, &comparison->means)
@@ -131,6 +134,7 @@ json_t *comparison_json(const struct comparison *comparison)
     VEC_EACH (benchmark, &comparison->only_head)
         json_array_append_new(only_head, json_text((*benchmark)->name));
     return json_pack("{si sf sf so so so so so}", "schema", 1, "confidence", comparison->confidence, "margin",
-                     comparison->margin, "warnings", json_texts(&comparison->warnings), "benchmarks", benchmarks,
-                     "geometric_mean", means, "only_in_base", only_base, "only_in_head", only_head);
+                     comparison->margin, "warnings", json_texts(&comparison->warnings), "benchmarks",
+                     benchmarks, "geometric_mean", means, "only_in_base", only_base, "only_in_head",
+                     only_head);
 }

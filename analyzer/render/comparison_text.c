@@ -23,7 +23,8 @@ static void add_interval(struct table *table, const struct metric_change *row)
     else if (isnan(c->ratio_low) || isnan(c->ratio_high))
         table_cell(table, TONE_DIM, "%s", "");
     else
-        table_cell(table, TONE_PLAIN, "%s … %s", human_change(c->ratio_low).text, human_change(c->ratio_high).text);
+        table_cell(table, TONE_PLAIN, "%s … %s", human_change(c->ratio_low).text,
+                   human_change(c->ratio_high).text);
 }
 
 /* Five cells: base, head, change, interval and verdict. */
@@ -37,7 +38,8 @@ static void add_change(struct table *table, const struct metric_change *row)
     if (row->missing)
         table_cell(table, TONE_DIM, "not measured");
     else
-        table_cell(table, tone_of(c), "%s%s", verdict_name(c->verdict), row->exceeded ? ", over the limit" : "");
+        table_cell(table, tone_of(c), "%s%s", verdict_name(c->verdict),
+                   row->exceeded ? ", over the limit" : "");
 }
 
 static void print_warnings(struct document *document, const string_list *warnings)
@@ -50,14 +52,17 @@ static void print_basis(struct document *document, const struct pairing *pairing
 {
     size_t base = pairing->base->timed.count, head = pairing->head->timed.count;
     if (pairing->rounds)
-        document_line(document, TONE_DIM, "Medians of %zu interleaved round%s; changes are measured within each round.",
+        document_line(document, TONE_DIM,
+                      "Medians of %zu interleaved round%s; changes are measured within each round.",
                       pairing->rounds, plural(pairing->rounds));
     else
-        document_line(document, TONE_DIM, "Medians of %zu run%s of the base and %zu of the head.", base, plural(base), head);
+        document_line(document, TONE_DIM, "Medians of %zu run%s of the base and %zu of the head.", base,
+                      plural(base), head);
     const struct change *wall = pairing_change(pairing, METRIC_WALL);
     if (wall && wall->verdict == VERDICT_INCONCLUSIVE)
-        document_line(document, TONE_WARN, "The time is inconclusive: %s. It needs about %zu more runs of each.",
-                      isnan(wall->ratio_low) ? "there are too few runs" : "the runs vary too much", wall->more_runs);
+        document_line(
+            document, TONE_WARN, "The time is inconclusive: %s. It needs about %zu more runs of each.",
+            isnan(wall->ratio_low) ? "there are too few runs" : "the runs vary too much", wall->more_runs);
 }
 
 /* One line for each run of metrics that share a reason. */
@@ -81,13 +86,15 @@ static void print_missing(struct document *document, const struct pairing *pairi
     buffer_free(&labels);
 }
 
-static void print_metrics(struct document *document, const struct pairing *pairing, double confidence, bool everything)
+static void print_metrics(struct document *document, const struct pairing *pairing, double confidence,
+                          bool everything)
 {
     const char *base = pairing->base->name, *head = pairing->head->name;
     bool by_name = !text_equal(base, head) && MAX(strlen(base), strlen(head)) <= LONGEST_NAME_AS_HEADING;
     char *interval = xformat("%s interval", human_confidence(confidence).text);
     struct table table = {.alignment = "Lrrrrl"};
-    table_headings(&table, "", by_name ? base : "base", by_name ? head : "head", "change", interval, "verdict");
+    table_headings(&table, "", by_name ? base : "base", by_name ? head : "head", "change", interval,
+                   "verdict");
     free(interval);
     VEC_EACH (row, &pairing->metrics) {
         if (!row->missing && (everything || metric_change_notable(row))) {
@@ -179,7 +186,8 @@ static void print_advice(struct document *document, const struct comparison *com
         if (wall && wall->more_runs)
             VEC_PUSH(&needs, (double)wall->more_runs);
     }
-    document_line(document, TONE_DIM, "The intervals are widened so that all %zu hold together 95 times in 100.",
+    document_line(document, TONE_DIM,
+                  "The intervals are widened so that all %zu hold together 95 times in 100.",
                   comparison->pairings.count);
     if (needs.count)
         document_line(document, TONE_WARN, "An inconclusive time needs about %.0f more runs of each side.",
@@ -200,7 +208,8 @@ static void print_benchmarks(struct document *document, const struct comparison 
         table_cell(&table, TONE_PLAIN, "%s%s%s", one_name ? "" : base, one_name ? "" : " → ", head);
         struct metric_change nothing = {comparison->metrics.items, .missing = ""};
         nothing.change.ratio = nothing.change.ratio_low = NAN;
-        add_benchmark_row(&table, pairing->metrics.count ? pairing->metrics.items : &nothing, pairing->metrics.count);
+        add_benchmark_row(&table, pairing->metrics.count ? pairing->metrics.items : &nothing,
+                          pairing->metrics.count);
     }
     if (comparison->means.count && text_equal(comparison->means.items->metric->key, METRIC_WALL)) {
         table_cell(&table, TONE_BOLD, "geometric mean");
@@ -210,8 +219,8 @@ static void print_benchmarks(struct document *document, const struct comparison 
     print_advice(document, comparison);
 }
 
-static void print_unmatched(struct document *document, const char *side, const struct benchmark *const *benchmarks,
-                            size_t count)
+static void print_unmatched(struct document *document, const char *side,
+                            const struct benchmark *const *benchmarks, size_t count)
 {
     struct buffer names = {0};
     for (size_t i = 0; i < count; i++)

@@ -23,7 +23,8 @@ static void separate(struct document *document)
 }
 
 static void print_marked_up(const struct document *document, const char *before,
-                            void (*escape)(struct buffer *, const char *), const char *text, const char *after)
+                            void (*escape)(struct buffer *, const char *), const char *text,
+                            const char *after)
 {
     struct buffer escaped = {0};
     escape(&escaped, text);

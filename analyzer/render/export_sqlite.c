@@ -25,7 +25,7 @@ struct database {
     sqlite3_int64 run;
 };
 
-static void bind(sqlite3_stmt *statement, int column, const json_t *value)
+static void bind_value(sqlite3_stmt *statement, int column, const json_t *value)
 {
     if (json_is_integer(value) || json_is_boolean(value))
         sqlite3_bind_int64(statement, column, json_is_true(value) ? 1 : json_integer_value(value));
@@ -45,7 +45,7 @@ static void insert(struct database *db, enum table table, json_t *const *values,
     sqlite3_stmt *statement = db->insert[table];
     sqlite3_bind_int64(statement, 1, db->run);
     for (size_t i = 0; i < count; i++) {
-        bind(statement, (int)i + 2, values[i]);
+        bind_value(statement, (int)i + 2, values[i]);
         json_decref(values[i]);
     }
     sqlite3_step(statement);
@@ -53,7 +53,8 @@ static void insert(struct database *db, enum table table, json_t *const *values,
     db->failure = db->failure ? db->failure : result;
 }
 
-#define INSERT(db, table, ...) insert(db, table, (json_t *[]){__VA_ARGS__}, sizeof((json_t *[]){__VA_ARGS__}) / sizeof(json_t *))
+#define INSERT(db, table, ...)                                                                               \
+    insert(db, table, (json_t *[]){__VA_ARGS__}, sizeof((json_t *[]){__VA_ARGS__}) / sizeof(json_t *))
 
 static json_t *json_status(int code_or_signal)
 {
@@ -92,20 +93,23 @@ static void add_conditions(struct database *db, const struct run *run)
 
 static void add_process(struct database *db, const struct process *p)
 {
-    INSERT(db, PROCESSES, json_integer(p->pid), json_integer(p->ppid), json_text(p->exe ? p->exe->path : NULL),
-           json_command(&p->argv), json_boolean(p->selected), json_status(p->exit.code), json_status(p->exit.signal),
-           json_figure(p->usage.of[USAGE_USER_NS]), json_figure(p->usage.of[USAGE_SYS_NS]),
-           json_figure(p->usage.of[USAGE_MAX_RSS_BYTES]), json_incref(p->runtime), json_incref(p->gc));
+    INSERT(db, PROCESSES, json_integer(p->pid), json_integer(p->ppid),
+           json_text(p->exe ? p->exe->path : NULL), json_command(&p->argv), json_boolean(p->selected),
+           json_status(p->exit.code), json_status(p->exit.signal), json_figure(p->usage.of[USAGE_USER_NS]),
+           json_figure(p->usage.of[USAGE_SYS_NS]), json_figure(p->usage.of[USAGE_MAX_RSS_BYTES]),
+           json_incref(p->runtime), json_incref(p->gc));
 }
 
-static bool add_functions(struct database *db, const struct run *run, struct symbols *symbols, struct error *err)
+static bool add_functions(struct database *db, const struct run *run, struct symbols *symbols,
+                          struct error *err)
 {
     struct profile *profile = profile_new(symbols, &run, 1, NULL, err);
     if (!profile)
         return false;
     VEC_EACH (f, &profile->functions)
-        INSERT(db, FUNCTIONS, json_text(f->name), json_text(f->identity), json_text(f->object), json_figure(f->size_bytes),
-               json_figure(f->self.samples), json_figure(f->total.samples), json_finite(profile_share(profile, f->self)));
+        INSERT(db, FUNCTIONS, json_text(f->name), json_text(f->identity), json_text(f->object),
+               json_figure(f->size_bytes), json_figure(f->self.samples), json_figure(f->total.samples),
+               json_finite(profile_share(profile, f->self)));
     profile_free(profile);
     return true;
 }
@@ -113,9 +117,11 @@ static bool add_functions(struct database *db, const struct run *run, struct sym
 static bool add_run(struct database *db, const struct run *run, struct symbols *symbols, struct error *err)
 {
     db->run++;
-    INSERT(db, RUNS, json_text(run->name), json_command(&run->command), json_text(run_status_name(run_status_of(run))),
-           json_status(run->exit.code), json_status(run->exit.signal), json_figure(run->started_unix_ns),
-           json_text(run_meta(run, META_SERIES)), json_text(run_meta(run, META_ROUND)), json_figure(run->wall_ns));
+    INSERT(db, RUNS, json_text(run->name), json_command(&run->command),
+           json_text(run_status_name(run_status_of(run))), json_status(run->exit.code),
+           json_status(run->exit.signal), json_figure(run->started_unix_ns),
+           json_text(run_meta(run, META_SERIES)), json_text(run_meta(run, META_ROUND)),
+           json_figure(run->wall_ns));
     add_metrics(db, run, symbols);
     add_conditions(db, run);
     VEC_EACH (process, &run->processes)

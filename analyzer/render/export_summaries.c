@@ -10,7 +10,8 @@
 typedef void entry_adder(json_t *entries, const struct benchmark *benchmark, const metric_list *metrics);
 
 /* Returns `entries`, or frees it and returns NULL if no benchmark has a run that counts. */
-static json_t *collect(const struct export_request *request, json_t *entries, entry_adder *add, struct error *err)
+static json_t *collect(const struct export_request *request, json_t *entries, entry_adder *add,
+                       struct error *err)
 {
     struct benchmark_set set = {0};
     VEC_EACH (run, &request->runs)
@@ -50,7 +51,8 @@ static json_t *mean_seconds(const struct benchmark *benchmark, const metric_list
 
 static void put_each_run(json_t *result, const struct benchmark *benchmark)
 {
-    json_t *times = json_array(), *memory = json_array(), *codes = json_array(), *parameters = json_object(), *value;
+    json_t *times = json_array(), *memory = json_array(), *codes = json_array(), *parameters = json_object(),
+           *value;
     VEC_EACH (run, &benchmark->timed) {
         json_array_append_new(times, seconds((double)(*run)->wall_ns));
         json_array_append_new(memory, json_figure((*run)->usage.of[USAGE_MAX_RSS_BYTES]));
@@ -68,7 +70,8 @@ static void put_each_run(json_t *result, const struct benchmark *benchmark)
     json_decref(parameters);
 }
 
-static void add_hyperfine_result(json_t *results, const struct benchmark *benchmark, const metric_list *metrics)
+static void add_hyperfine_result(json_t *results, const struct benchmark *benchmark,
+                                 const metric_list *metrics)
 {
     struct summary wall = benchmark_summary(benchmark, metric_find(metrics, METRIC_WALL));
     json_t *result = json_object();
@@ -111,7 +114,8 @@ static void add_action_entries(json_t *entries, const struct benchmark *benchmar
         if (!point.runs)
             continue;
         char *name = xformat("%s: %s", benchmark->name, metric->label);
-        json_t *entry = json_pack("{so ss sf}", "name", json_text(name), "unit", metric_unit_name(metric), "value", point.value);
+        json_t *entry = json_pack("{so ss sf}", "name", json_text(name), "unit", metric_unit_name(metric),
+                                  "value", point.value);
         free(name);
         if (point.runs > 1)
             json_put(entry, "range", json_sprintf("± %.0f", (point.high - point.low) / 2));
@@ -142,7 +146,8 @@ static void add_bencher_entry(json_t *entries, const struct benchmark *benchmark
         struct point point = point_of(benchmark, metric);
         if (point.runs)
             put_measure(measures, metric,
-                        json_pack("{sf sf sf}", "value", point.value, "lower_value", point.low, "upper_value", point.high));
+                        json_pack("{sf sf sf}", "value", point.value, "lower_value", point.low, "upper_value",
+                                  point.high));
     }
     json_put(entries, benchmark->name, measures);
 }

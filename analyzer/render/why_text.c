@@ -34,7 +34,11 @@ static void print_causes(struct document *document, const struct pairing *pairin
 
 static void add_delta(struct table *table, struct human (*form)(double), double delta)
 {
-    table_cell(table, delta > 0 ? TONE_BAD : delta < 0 ? TONE_GOOD : TONE_DIM, "%s", human_signed(form, delta).text);
+    table_cell(table,
+               delta > 0   ? TONE_BAD
+               : delta < 0 ? TONE_GOOD
+                           : TONE_DIM,
+               "%s", human_signed(form, delta).text);
 }
 
 static void add_time_row(struct table *table, const struct function_change *function)
@@ -44,7 +48,8 @@ static void add_time_row(struct table *table, const struct function_change *func
     table_cell(table, TONE_PLAIN, "%s", function->head_ns > 0 ? human_ns(function->head_ns).text : "–");
     add_delta(table, human_ns, function->delta_ns);
     table_cell(table, TONE_DIM, "±%s", human_ns(function->noise_ns).text);
-    table_cell(table, TONE_PLAIN, "%s", function->delta_bytes ? human_signed(human_bytes, function->delta_bytes).text : "");
+    table_cell(table, TONE_PLAIN, "%s",
+               function->delta_bytes ? human_signed(human_bytes, function->delta_bytes).text : "");
     struct buffer where = {0};
     if (!function->own)
         buffer_printf(&where, "%s%s", function->object, function->caller ? ", " : "");
@@ -78,8 +83,8 @@ static void print_times(struct document *document, const struct pairing *pairing
     const struct change *wall = pairing_change(pairing, METRIC_WALL);
     struct table table = {.alignment = "LrrrrrL"};
     bool sampled = !pairing->why.times_missing;
-    table_headings(&table, sampled ? "function" : "part", sampled ? "base" : "", sampled ? "head" : "", "change",
-                   sampled ? "noise" : "", sampled ? "size" : "", "");
+    table_headings(&table, sampled ? "function" : "part", sampled ? "base" : "", sampled ? "head" : "",
+                   "change", sampled ? "noise" : "", sampled ? "size" : "", "");
     size_t count = 0;
     double rest_ns = 0;
     VEC_EACH (function, &pairing->why.functions) {
@@ -136,13 +141,15 @@ static void print_sizes(struct document *document, const struct why *why, size_t
     table_headings(&table, "function", "base", "head", "change", "");
     for (const struct function_change *f = resized.items; f < resized.items + MIN(resized.count, most); f++) {
         table_cell(&table, TONE_PLAIN, "%s", f->name);
-        table_cell(&table, TONE_PLAIN, "%s", f->presence == PRESENT_ADDED ? "–" : human_bytes(f->base_bytes).text);
-        table_cell(&table, TONE_PLAIN, "%s", f->presence == PRESENT_REMOVED ? "–" : human_bytes(f->head_bytes).text);
+        table_cell(&table, TONE_PLAIN, "%s",
+                   f->presence == PRESENT_ADDED ? "–" : human_bytes(f->base_bytes).text);
+        table_cell(&table, TONE_PLAIN, "%s",
+                   f->presence == PRESENT_REMOVED ? "–" : human_bytes(f->head_bytes).text);
         add_delta(&table, human_bytes, f->delta_bytes);
         add_origin(&table, f);
     }
-    document_open(document, true, "Size by function: %zu changed, %zu added, %zu removed", counts[PRESENT_IN_BOTH],
-                  counts[PRESENT_ADDED], counts[PRESENT_REMOVED]);
+    document_open(document, true, "Size by function: %zu changed, %zu added, %zu removed",
+                  counts[PRESENT_IN_BOTH], counts[PRESENT_ADDED], counts[PRESENT_REMOVED]);
     document_table(document, &table);
     print_rest(document, resized.count, most);
     document_close(document, true);
@@ -206,7 +213,8 @@ static void print_conditions(struct document *document, const condition_changes 
         return;
     struct table table = {.alignment = "lLL"};
     table_headings(&table, "condition", "base", "head");
-    for (const struct condition_change *c = conditions->items; c < conditions->items + MIN(conditions->count, most); c++) {
+    for (const struct condition_change *c = conditions->items;
+         c < conditions->items + MIN(conditions->count, most); c++) {
         char *base = condition_text(c->base), *head = condition_text(c->head);
         table_cell(&table, TONE_PLAIN, "%s", c->key);
         table_cell(&table, json_is_null(c->base) ? TONE_DIM : TONE_PLAIN, "%s", base);

@@ -74,7 +74,8 @@ void archive_present(const struct archive *archive, const char *command)
 void archive_seal(struct archive *archive, bool quiet)
 {
     struct stat file;
-    if (!archive->runs || !archive->options->output || lstat(archive->file.path, &file) != 0 || !S_ISREG(file.st_mode))
+    if (!archive->runs || !archive->options->output || lstat(archive->file.path, &file) != 0 ||
+        !S_ISREG(file.st_mode))
         return;
     string_list words = analyzer_words("seal");
     /* A remote target has no analyzer: its recordings are sealed when they arrive. */

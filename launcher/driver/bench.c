@@ -34,8 +34,10 @@ static const struct option_spec options[] = {
     {'r', "runs", OPTION_COUNT, AT(runs), "N", "Exactly this many runs of each command"},
     {0, "precision", OPTION_NUMBER, AT(precision_percent), "PERCENT",
      "Stop once each ratio of times is known to within this much"},
-    {0, "time-budget", OPTION_NUMBER, AT(budget_seconds), "SECONDS", "Stop once the timed rounds have taken this long"},
-    {'m', "min-runs", OPTION_COUNT, AT(min_runs), "N", "Do not stop sooner; 10 by default, 3 with --time-budget"},
+    {0, "time-budget", OPTION_NUMBER, AT(budget_seconds), "SECONDS",
+     "Stop once the timed rounds have taken this long"},
+    {'m', "min-runs", OPTION_COUNT, AT(min_runs), "N",
+     "Do not stop sooner; 10 by default, 3 with --time-budget"},
     {'M', "max-runs", OPTION_COUNT, AT(max_runs), "N", "Do not go on longer"},
     {'n', "name", OPTION_LIST, AT(lineup.names), "NAME", "Name the commands, in order"},
     {0, "shell", OPTION_OPTIONAL, AT(lineup.shell), "SHELL",
@@ -61,11 +63,12 @@ static const struct option_spec options[] = {
 static const struct command_spec spec = {
     .name = "assay bench",
     .operands = "'COMMAND'...",
-    .about = "Record repeated runs of the commands. Each round runs them all once, in a random order, so that "
-             "a machine's drift falls on all alike. By default there are at least 10 rounds, and more until "
-             "the times are known to 1% or 5 seconds a command have passed.\n\n"
-             "A command is split into words, with quotes and leading NAME=VALUE, but no shell runs it. "
-             "Ctrl-C keeps the finished runs.",
+    .about =
+        "Record repeated runs of the commands. Each round runs them all once, in a random order, so that "
+        "a machine's drift falls on all alike. By default there are at least 10 rounds, and more until "
+        "the times are known to 1% or 5 seconds a command have passed.\n\n"
+        "A command is split into words, with quotes and leading NAME=VALUE, but no shell runs it. "
+        "Ctrl-C keeps the finished runs.",
     .examples = "assay bench 'gzip -k -f big.txt' 'zstd -f big.txt'\n"
                 "assay bench --profile -o ab.assay ./old ./new && assay compare ab.assay\n"
                 "assay bench --precision 0.5 --time-budget 600 -o gc.assay ./prog 'GOGC=400 ./prog'\n"
@@ -84,9 +87,10 @@ static bool choose_pace(const struct settings *s, size_t contenders, struct pace
     *pace = (struct pace){USUAL_FEWEST_ROUNDS, USUAL_MOST_ROUNDS, USUAL_PRECISION_PERCENT / 100.0,
                           (double)contenders * USUAL_SECONDS_EACH * NS_PER_SECOND};
     if (aimed || budgeted)
-        *pace = (struct pace){budgeted ? FEWEST_ROUNDS_IN_BUDGET : USUAL_FEWEST_ROUNDS,
-                              budgeted ? MOST_ROUNDS : USUAL_MOST_ROUNDS, aimed ? s->precision_percent / 100 : 0,
-                              budgeted ? s->budget_seconds * NS_PER_SECOND : INFINITY};
+        *pace =
+            (struct pace){budgeted ? FEWEST_ROUNDS_IN_BUDGET : USUAL_FEWEST_ROUNDS,
+                          budgeted ? MOST_ROUNDS : USUAL_MOST_ROUNDS, aimed ? s->precision_percent / 100 : 0,
+                          budgeted ? s->budget_seconds * NS_PER_SECOND : INFINITY};
     if (s->runs != NOT_GIVEN && (aimed || budgeted || has_min || has_max))
         return fail(err, "--runs fixes the number of runs; to bound it, use --min-runs and --max-runs");
     if (s->runs != NOT_GIVEN)
@@ -108,8 +112,8 @@ static bool report_failures(const contender_list *contenders)
     VEC_EACH (contender, contenders) {
         size_t runs = contender->wall_ns.count;
         if (contender->failures)
-            warn_user("%s: %zu of %zu runs failed, and stay out of the statistics; the first %s", contender->name,
-                      contender->failures, runs, contender->first_failure);
+            warn_user("%s: %zu of %zu runs failed, and stay out of the statistics; the first %s",
+                      contender->name, contender->failures, runs, contender->first_failure);
         else if (contender->first_failure)
             warn_user("%s: a run that was not timed %s", contender->name, contender->first_failure);
         all_measured = all_measured && contender->failures < runs;

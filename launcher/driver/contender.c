@@ -9,7 +9,8 @@ const char *hook_name(enum hook hook)
     return names[hook];
 }
 
-bool contender_run_hook(const struct contender *contender, enum hook hook, bool show_output, struct error *err)
+bool contender_run_hook(const struct contender *contender, enum hook hook, bool show_output,
+                        struct error *err)
 {
     char *script = contender->hooks[hook];
     if (!script)

@@ -87,7 +87,8 @@ bool lineup_expand(const struct lineup *lineup, const string_list *commands, con
         size_t combination = i / commands->count, command = i % commands->count;
         const string_list *names = command < lineup->names.count ? &lineup->names : commands;
         VEC_PUSH(contenders, {name_for(names->items[command], &scan, combination, &taken)});
-        valid = fill_in(&contenders->items[contenders->count - 1], lineup, commands, command, &scan, combination, err);
+        valid = fill_in(&contenders->items[contenders->count - 1], lineup, commands, command, &scan,
+                        combination, err);
     }
     string_pool_free(&taken);
     scan_free(&scan);

@@ -126,7 +126,8 @@ static bool keep(struct series *s, struct contender *contender, const struct tri
     if (!archive_add(s->archive, trial, err))
         return false;
     /* A hook may put another build in this one's place. */
-    bool at_risk = s->plan->options->seal || contender->hooks[HOOK_PREPARE] || contender->hooks[HOOK_CONCLUDE];
+    bool at_risk =
+        s->plan->options->seal || contender->hooks[HOOK_PREPARE] || contender->hooks[HOOK_CONCLUDE];
     if (at_risk && (s->phase == PROFILING || !s->round))
         archive_seal(s->archive, true);
     return true;
@@ -156,12 +157,14 @@ static uint64_t profile_rounds(const struct series *s)
         return s->plan->options->profile ? s->plan->profile_rounds : 0;
     double shortest_ns = INFINITY;
     VEC_EACH (contender, s->contenders)
-        shortest_ns = fmin(shortest_ns, summary_of(contender->wall_ns.items, contender->wall_ns.count).median);
+        shortest_ns =
+            fmin(shortest_ns, summary_of(contender->wall_ns.items, contender->wall_ns.count).median);
     double enough = fmax(ceil(SAMPLED_MS * NS_PER_MS / shortest_ns), FEWEST_PROFILE_ROUNDS);
     return MIN((uint64_t)fmin(enough, MOST_PROFILE_ROUNDS), s->rounds[TIMING]);
 }
 
-/* After a timed round. The statistics take longer as the rounds add up, so they are redone ever less often. */
+/* After a timed round. The statistics take longer as the rounds add up, so they are redone ever less often.
+ */
 static void foresee(struct series *s, double spent_ns)
 {
     const struct pace *pace = &s->plan->pace;

@@ -13,8 +13,8 @@ struct series_plan {
     bool show_output, any_status;
 };
 
-/* Adds each finished run but the warm-ups to the archive, seals that, and notes the outcomes in the contenders. It stops
- * early at an interrupt, which is no error. A run that fails is none either, but a command that cannot
- * start is. */
-MUST_CHECK bool series_run(const struct series_plan *plan, contender_list *contenders, struct archive *archive,
-                           struct error *err);
+/* Adds each finished run but the warm-ups to the archive, seals that, and notes the outcomes in the
+ * contenders. It stops early at an interrupt, which is no error. A run that fails is none either, but a
+ * command that cannot start is. */
+MUST_CHECK bool series_run(const struct series_plan *plan, contender_list *contenders,
+                           struct archive *archive, struct error *err);

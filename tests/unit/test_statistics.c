@@ -62,7 +62,8 @@ static void shifts_equal_those_found_by_brute_force(void **state)
 {
     (void)state;
     for (uint64_t seed = 0, trial = 0; trial < 300; trial++) {
-        number_list a = random_values(&seed, 6 + trial % 40), b = random_values(&seed, 4 + trial % 17), table = {0};
+        number_list a = random_values(&seed, 6 + trial % 40), b = random_values(&seed, 4 + trial % 17),
+                    table = {0};
         for (size_t i = 0; i < a.count; i++)
             for (size_t j = i; j < a.count; j++)
                 VEC_PUSH(&table, (a.items[i] + a.items[j]) / 2);
@@ -70,7 +71,8 @@ static void shifts_equal_those_found_by_brute_force(void **state)
         VEC_EACH (x, &a)
             VEC_EACH (y, &b)
                 VEC_PUSH(&table, *y - *x);
-        check_against_table(shift_unpaired(&a, &b, 0.95), &table, critical_rank_sum(0.95, a.count, b.count), true);
+        check_against_table(shift_unpaired(&a, &b, 0.95), &table, critical_rank_sum(0.95, a.count, b.count),
+                            true);
         VEC_FREE(&a);
         VEC_FREE(&b);
     }

@@ -64,7 +64,8 @@ static struct change simulate(struct experiment e, uint64_t *seed)
         ns *= uniform(seed) < m->outliers ? 1 + 3 * uniform(seed) : 1;
         VEC_PUSH(&sides[side], ns);
     }
-    struct change_rules rules = {e.confidence ? e.confidence : DEFAULT_CONFIDENCE, DEFAULT_MARGIN, .paired = e.interleaved};
+    struct change_rules rules = {e.confidence ? e.confidence : DEFAULT_CONFIDENCE, DEFAULT_MARGIN,
+                                 .paired = e.interleaved};
     struct change change = change_between(&sides[0], &sides[1], &rules);
     VEC_FREE(&sides[0]);
     VEC_FREE(&sides[1]);
@@ -179,11 +180,13 @@ static void an_exact_metric_needs_one_run_and_a_rise_from_zero_has_no_ratio(void
 {
     (void)state;
     struct change_rules rules = {DEFAULT_CONFIDENCE, DEFAULT_MARGIN, .exact = true};
-    struct change size = change_between(&(number_list){(double[]){1000}, 1}, &(number_list){(double[]){1001}, 1}, &rules);
+    struct change size =
+        change_between(&(number_list){(double[]){1000}, 1}, &(number_list){(double[]){1001}, 1}, &rules);
     assert_true(size.verdict == VERDICT_WORSE && size.delta == 1 && size.ratio_low == size.ratio_high);
     assert_true(change_exceeds(&size, 0) && !change_exceeds(&size, 0.001));
     rules.exact = false;
-    struct change faults = change_between(&(number_list){(double[]){0, 0, 0}, 3}, &(number_list){(double[]){50, 51, 50}, 3}, &rules);
+    struct change faults = change_between(&(number_list){(double[]){0, 0, 0}, 3},
+                                          &(number_list){(double[]){50, 51, 50}, 3}, &rules);
     assert_true(faults.verdict == VERDICT_WORSE && isnan(faults.ratio) && change_exceeds(&faults, 10));
 }
 

@@ -4,7 +4,7 @@ assay_library(assay_run run assay_perf assay_wire assay_base dep::msgpack)
 assay_program(assay bin main.c assay_run assay_base)
 assay_link_statically(assay)
 
-assay_library(assay_driver driver assay_stats assay_wire assay_base dep::msgpack)
+assay_library(assay_driver driver assay_run assay_stats assay_wire assay_base dep::msgpack)
 assay_program(assay-drive ${ASSAY_LIBEXEC} driver/main.c assay_driver assay_base)
 assay_link_statically(assay-drive)
 

@@ -2,6 +2,7 @@
 #include "analyzer/cli/commands.h"
 #include "analyzer/cli/inputs.h"
 #include "analyzer/recording/json.h"
+#include "analyzer/render/benchmark_text.h"
 #include "analyzer/render/run_json.h"
 #include "analyzer/render/summary.h"
 #include "common/base/options.h"
@@ -49,6 +50,22 @@ static void print_run_json(struct symbols *symbols, const struct run *run)
     fputs("\n  ]\n}", stdout);
 }
 
+/* Runs that share a name are summed up together. */
+static void print_benchmarks(const struct recording *recording, const struct terminal *terminal)
+{
+    struct benchmark_set set = {0};
+    benchmark_set_add(&set, recording);
+    VEC_EACH (benchmark, &set.benchmarks) {
+        if (benchmark > set.benchmarks.items)
+            putchar('\n');
+        if (benchmark->runs.count > 1)
+            benchmark_print(benchmark, &set.metrics, terminal);
+        else
+            summary_print(&(struct run_summary){terminal, set.symbols, benchmark->runs.items[0]});
+    }
+    benchmark_set_free(&set);
+}
+
 static void print(const recording_list *recordings, const struct settings *settings)
 {
     struct symbols *symbols = symbols_new();
@@ -57,13 +74,18 @@ static void print(const recording_list *recordings, const struct settings *setti
     if (settings->json)
         printf("{\"schema\": %d, \"runs\": [", JSON_SCHEMA);
     VEC_EACH (recording, recordings) {
+        if (!settings->json && !settings->all && (*recording)->runs.count > 1) {
+            fputs(printed++ ? "\n" : "", stdout);
+            print_benchmarks(*recording, &terminal);
+            continue;
+        }
         VEC_EACH (run, &(*recording)->runs) {
             if (printed++)
                 fputs(settings->json ? ", " : "\n", stdout);
             if (settings->json)
                 print_run_json(symbols, *run);
             else
-                summary_print(&(struct summary){&terminal, symbols, *run, settings->all});
+                summary_print(&(struct run_summary){&terminal, symbols, *run, settings->all});
         }
     }
     if (settings->json)

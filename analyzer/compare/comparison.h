@@ -49,6 +49,10 @@ void comparison_free(struct comparison *comparison);
 /* The change of the metric with this key, or NULL if a side did not measure it. */
 const struct change *pairing_change(const struct pairing *pairing, const char *key);
 
+/* The change whose verdict stands for the pairing: a regression, or else an improvement, or else the time.
+ * NULL if it has none. */
+const struct change *pairing_leading_change(const struct pairing *pairing);
+
 /* Whether a summary should show this row: it is a leading metric, or it changed. */
 bool metric_change_notable(const struct metric_change *row);
 

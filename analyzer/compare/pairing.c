@@ -131,3 +131,13 @@ bool metric_change_notable(const struct metric_change *row)
         return row->metric->rank == RANK_HEADLINE;
     return row->metric->rank != RANK_DETAIL || row->exceeded || change_is_certain(&row->change);
 }
+
+const struct change *pairing_leading_change(const struct pairing *pairing)
+{
+    const struct change *leading = pairing_change(pairing, METRIC_WALL);
+    VEC_EACH (row, &pairing->metrics)
+        if ((row->exceeded || row->metric->rank == RANK_HEADLINE) && change_is_certain(&row->change) &&
+            (!leading || row->change.verdict > leading->verdict))
+            leading = &row->change;
+    return leading;
+}

@@ -107,22 +107,11 @@ static void print_metrics(struct document *document, const struct pairing *pairi
     print_missing(document, pairing, everything);
 }
 
-/* The metric whose verdict stands for the pairing: a regression, or else an improvement, or else the time. */
-static const struct change *leading_change(const struct pairing *pairing)
-{
-    const struct change *leading = pairing_change(pairing, METRIC_WALL);
-    VEC_EACH (row, &pairing->metrics)
-        if ((row->exceeded || row->metric->rank == RANK_HEADLINE) && change_is_certain(&row->change) &&
-            (!leading || row->change.verdict > leading->verdict))
-            leading = &row->change;
-    return leading;
-}
-
 static void print_pairing(struct document *document, const struct comparison *comparison,
                           const struct pairing *pairing, bool everything)
 {
     bool alone = comparison->pairings.count == 1;
-    const struct change *leading = leading_change(pairing);
+    const struct change *leading = pairing_leading_change(pairing);
     char *headline = pairing_headline(pairing);
     if (alone || !document->markdown)
         document_title(document, change_is_certain(leading) ? tone_of(leading) : TONE_BOLD, headline);
@@ -236,7 +225,7 @@ static void print_unmatched(struct document *document, const char *side,
 static int interest_order(const void *left, const void *right)
 {
     const struct pairing *const *a = left, *const *b = right;
-    const struct change *x = leading_change(*a), *y = leading_change(*b);
+    const struct change *x = pairing_leading_change(*a), *y = pairing_leading_change(*b);
     int order = ORDER(y->verdict, x->verdict);
     order = order ? order : ORDER(fmax(fabs(log(y->ratio)), 0), fmax(fabs(log(x->ratio)), 0));
     return order ? order : ORDER(*a, *b);
@@ -246,7 +235,7 @@ static void print_details(struct document *document, const struct comparison *co
 {
     VEC(const struct pairing *) chosen = {0};
     VEC_EACH (pairing, &comparison->pairings)
-        if (everything ? leading_change(pairing) != NULL : change_is_certain(leading_change(pairing)))
+        if (everything ? pairing_leading_change(pairing) != NULL : change_is_certain(pairing_leading_change(pairing)))
             VEC_PUSH(&chosen, pairing);
     VEC_SORT(&chosen, interest_order);
     size_t shown = everything ? chosen.count : MIN(chosen.count, MOST_PAIRINGS_IN_DETAIL);

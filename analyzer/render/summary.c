@@ -24,7 +24,7 @@ void summary_heading(const struct terminal *terminal, const char *title)
     fputc('\n', terminal->out);
 }
 
-static void print_title(const struct summary *s)
+static void print_title(const struct run_summary *s)
 {
     const struct run *run = s->run;
     terminal_print(s->terminal, TONE_BOLD, "%s", run->name);
@@ -76,7 +76,7 @@ static void add_counter(struct table *table, const struct counter *counter, cons
     buffer_free(&notes);
 }
 
-static void print_totals(const struct summary *s)
+static void print_totals(const struct run_summary *s)
 {
     const struct run *run = s->run;
     const uint64_t *usage = run->usage.of;
@@ -102,7 +102,7 @@ static void print_totals(const struct summary *s)
     table_free(&table);
 }
 
-static void print_regions(const struct summary *s)
+static void print_regions(const struct run_summary *s)
 {
     if (s->run->regions.count == 0)
         return;
@@ -131,7 +131,7 @@ static void print_regions(const struct summary *s)
 }
 
 /* One line for each reason, naming everything that it explains. */
-static void print_unavailable(const struct summary *s)
+static void print_unavailable(const struct run_summary *s)
 {
     struct string_pool reasons = {0};
     VEC(struct buffer) keys = {0};
@@ -166,7 +166,7 @@ static char *condition_text(const json_t *value)
                                  : xformat("%.15g", json_number_value(value));
 }
 
-static void print_conditions(const struct summary *s)
+static void print_conditions(const struct run_summary *s)
 {
     static const char *const headline[][2] = {
         {"host.cpu", "%s"},
@@ -202,7 +202,7 @@ static void print_conditions(const struct summary *s)
     table_free(&table);
 }
 
-void summary_print(const struct summary *summary)
+void summary_print(const struct run_summary *summary)
 {
     print_title(summary);
     print_totals(summary);

@@ -9,7 +9,7 @@
 /* As many as a terminal has room for. `show --json` has them all. */
 enum { MOST_COLUMNS = 8 };
 
-void summary_print_cpus(const struct summary *summary)
+void summary_print_cpus(const struct run_summary *summary)
 {
     const struct run *run = summary->run;
     const char *names[MOST_COLUMNS];

@@ -7,7 +7,7 @@
 enum { MOST_ROWS = 30, FEW_PROCESSES = 12, LABEL_BYTES = 64, MOST_NOTES = 5 };
 
 struct rows {
-    const struct summary *summary;
+    const struct run_summary *summary;
     struct table table;
     uint64_t total_cpu_ns;
     struct buffer stem;       /* the lines of the tree to the left of the row in hand */
@@ -72,7 +72,7 @@ static void add_remarks(struct rows *rows, const struct branch *branch)
 
 static uint64_t code_bytes(struct rows *rows, const struct branch *branch)
 {
-    const struct summary *s = rows->summary;
+    const struct run_summary *s = rows->summary;
     if (!branch->first->exe || branch->mixed_exes)
         return UNMEASURED;
     const struct code_summary *code = symbols_summary(s->symbols, s->run, branch->first->exe);
@@ -132,7 +132,7 @@ static void print_note(const struct terminal *terminal, const char *lead, const 
 
 static void print_notes(const struct rows *rows)
 {
-    const struct summary *s = rows->summary;
+    const struct run_summary *s = rows->summary;
     for (uint32_t id = 0; id < rows->notes.strings.count && id < MOST_NOTES; id++)
         print_note(s->terminal, "No code size", string_pool_text(&rows->notes, id));
     VEC_EACH (each, &s->run->processes) {
@@ -146,7 +146,7 @@ static void print_notes(const struct rows *rows)
     }
 }
 
-void summary_print_processes(const struct summary *summary)
+void summary_print_processes(const struct run_summary *summary)
 {
     size_t count = summary->run->processes.count;
     if (count == 0)

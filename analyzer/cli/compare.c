@@ -1,0 +1,133 @@
+/* assay compare: what got slower or bigger, and why. */
+#include "analyzer/cli/commands.h"
+#include "analyzer/cli/inputs.h"
+#include "analyzer/compare/gate.h"
+#include "analyzer/recording/json.h"
+#include "analyzer/render/comparison_json.h"
+#include "analyzer/render/comparison_text.h"
+#include "common/base/options.h"
+
+#include <stddef.h>
+
+enum { USUAL_LISTINGS = 5, ALL_LISTINGS = 50 };
+
+struct settings {
+    bool json, markdown, all;
+    string_list fail_over;
+    double margin_percent;
+};
+
+static const struct option_spec options[] = {
+    {0, "json", OPTION_FLAG, offsetof(struct settings, json), NULL, "Print JSON"},
+    {0, "markdown", OPTION_FLAG, offsetof(struct settings, markdown), NULL,
+     "Print Markdown, for a pull request or $GITHUB_STEP_SUMMARY"},
+    {'a', "all", OPTION_FLAG, offsetof(struct settings, all), NULL,
+     "Show every metric, function and benchmark"},
+    {0, "fail-over", OPTION_LIST, offsetof(struct settings, fail_over), "[METRIC=]PERCENT",
+     "Exit with 3 if a whole interval shows a regression beyond this: of wall time, peak memory or code "
+     "size, "
+     "or else of METRIC, which is time, cpu, memory, size or a key of --json"},
+    {0, "margin", OPTION_NUMBER, offsetof(struct settings, margin_percent), "PERCENT",
+     "Say 'same' when the interval is within this much of no change; 3 by default"},
+    {0},
+};
+
+static const struct command_spec command = {
+    .name = "assay compare",
+    .operands = "BASE [HEAD]",
+    .about =
+        "Say what got slower or bigger from BASE to HEAD, and why. Benchmarks are matched by name. Given "
+        "one recording of several commands, the first is the base.",
+    .examples = "assay bench --profile -o ab.assay ./old ./new && assay compare ab.assay\n"
+                "assay compare main.assay branch.assay\n"
+                "assay compare --markdown --fail-over time=5,size=1 ab.assay >> \"$GITHUB_STEP_SUMMARY\"",
+    .options = options,
+};
+
+static void print(const struct comparison *comparison, const string_list *breaches,
+                  const struct settings *settings)
+{
+    if (settings->json) {
+        json_t *json = comparison_json(comparison);
+        json_print(json, true, stdout);
+        json_decref(json);
+        return;
+    }
+    struct document document = {terminal_for(stdout), settings->markdown};
+    comparison_print(&document, comparison, settings->all);
+    if (settings->markdown && breaches->count)
+        document_open(&document, false, "Over the limit");
+    for (size_t i = 0; settings->markdown && i < breaches->count; i++)
+        document_item(&document, i + 1, breaches->items[i]);
+}
+
+static int conclude(struct comparison *comparison, const limit_list *limits, const struct settings *settings)
+{
+    struct error err;
+    string_list breaches = {0};
+    bool checked = gate_apply(comparison, limits, &breaches, &err);
+    if (!comparison->metrics.count ||
+        (comparison->pairings.count == 1 && !comparison->pairings.items->metrics.count))
+        checked = fail(&err, "there is nothing to compare: a side has no complete, successful run");
+    print(comparison, &breaches, settings);
+    fflush(stdout);
+    VEC_EACH (breach, &breaches)
+        warn_user("%s", *breach);
+    int status = checked ? STATUS_DONE : error_report(&err, STATUS_FAILED);
+    status = breaches.count ? STATUS_EXCEEDED : status;
+    string_list_free(&breaches);
+    return status;
+}
+
+static int compare(const string_list *paths, const limit_list *limits, const struct settings *settings)
+{
+    struct recording *recordings[2] = {0};
+    struct benchmark_set sets[2] = {0};
+    size_t opened = 0;
+    for (; opened < paths->count && (recordings[opened] = open_input(paths->items[opened])); opened++)
+        benchmark_set_add(&sets[opened], recordings[opened]);
+    int status = STATUS_FAILED;
+    if (opened == paths->count) {
+        struct error err;
+        struct comparison_options wanted = {settings->margin_percent / 100,
+                                            settings->all ? ALL_LISTINGS : USUAL_LISTINGS};
+        struct comparison *comparison = comparison_new(&sets[0], &sets[1], &wanted, &err);
+        status = comparison ? conclude(comparison, limits, settings) : error_report(&err, STATUS_FAILED);
+        comparison_free(comparison);
+    }
+    for (size_t i = 0; i < opened; i++) {
+        benchmark_set_free(&sets[i]);
+        recording_close(recordings[i]);
+    }
+    return status;
+}
+
+static bool check_usage(const struct settings *settings, size_t paths, limit_list *limits, struct error *err)
+{
+    if (paths < 1 || paths > 2)
+        return fail(err, "name a base and a head, or one recording of several commands");
+    if (settings->json && settings->markdown)
+        return fail(err, "choose one of --json and --markdown");
+    if (settings->margin_percent < NEGLIGIBLE_CHANGE * 100)
+        return fail(err, "--margin must be at least %g", NEGLIGIBLE_CHANGE * 100);
+    VEC_EACH (text, &settings->fail_over)
+        if (!limit_list_parse(limits, *text, err))
+            return false;
+    return true;
+}
+
+int compare_main(int argc, char **argv)
+{
+    struct settings settings = {.margin_percent = DEFAULT_MARGIN * 100};
+    struct operands operands;
+    limit_list limits = {0};
+    struct error err;
+    int status;
+    if (options_read(&command, argc, argv, &settings, &operands, &status))
+        status = check_usage(&settings, operands.words.count, &limits, &err)
+                     ? compare(&operands.words, &limits, &settings)
+                     : options_wrong(&command, "%s", err.message);
+    limit_list_free(&limits);
+    options_free(&command, &settings, &operands);
+    return status;
+}

@@ -6,7 +6,7 @@ enum { MOST_ROWS = 8, INDENT = 2 };
 
 #define LEAST_SHARE 0.01
 
-void summary_print_profile(const struct summary *summary)
+void summary_print_profile(const struct run_summary *summary)
 {
     struct error ignored;
     struct profile *profile = profile_new(summary->symbols, &summary->run, 1, NULL, &ignored);

@@ -8,6 +8,8 @@ static const struct stand_in {
     const char *name;
     int (*main)(int argc, char **argv);
 } stand_ins[] = {
+    {"orun", orun_main},
+    {"perf", perf_main},
     {"time", time_main},
 };
 

@@ -1,0 +1,41 @@
+/* Loads each stream of samples, and gives objects the names that perf has for them. */
+#include "analyzer/compat/perf_data.h"
+
+#include <inttypes.h>
+
+bool perf_data_load(struct perf_data *data, const struct recording *recording, struct error *err)
+{
+    *data = (struct perf_data){.symbols = symbols_new()};
+    size_t streams = 0;
+    VEC_EACH (run, &recording->runs) {
+        size_t count = run_stream_count(*run);
+        streams = count > streams ? count : streams;
+        data->call_graphs |= count && !json_object_get((*run)->meta, "perf.flat");
+    }
+    for (size_t stream = 0; stream < streams; stream++) {
+        struct profile *profile = profile_of_stream(data->symbols, (const struct run *const *)recording->runs.items,
+                                                    recording->runs.count, stream, NULL, err);
+        if (!profile)
+            return false;
+        VEC_PUSH(&data->profiles, profile);
+    }
+    return streams || fail(err, "%s has no samples; 'perf record' takes them", recording->path);
+}
+
+void perf_data_free(struct perf_data *data)
+{
+    VEC_EACH (profile, &data->profiles)
+        profile_free(*profile);
+    VEC_FREE(&data->profiles);
+    symbols_free(data->symbols);
+}
+
+char *perf_object_name(const struct profile_thread *thread, const struct profile_function *function,
+                       bool as_path)
+{
+    if (function->kind == CODE_KERNEL)
+        return xstrdup("[kernel.kallsyms]");
+    if (function->kind == CODE_JIT)
+        return xformat(as_path ? "/tmp/perf-%" PRIu32 ".map" : "[JIT] tid %" PRIu32, thread->process->pid);
+    return xstrdup(as_path && function->path ? function->path : function->object);
+}

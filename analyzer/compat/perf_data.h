@@ -1,0 +1,19 @@
+/* A recording as perf sees one: a profile for each sampled event. */
+#pragma once
+
+#include "analyzer/profile/profile.h"
+#include "analyzer/recording/recording.h"
+
+struct perf_data {
+    struct symbols *symbols;
+    VEC(struct profile *) profiles; /* at least one */
+    bool call_graphs;               /* false if `perf record` was not asked for them */
+};
+
+/* Borrows the recording. The caller frees the data, whatever the result. */
+MUST_CHECK bool perf_data_load(struct perf_data *data, const struct recording *recording, struct error *err);
+void perf_data_free(struct perf_data *data);
+
+/* perf's name for the object that holds a function: its path, or else its base name. The caller frees it. */
+NEVER_NULL char *perf_object_name(const struct profile_thread *thread, const struct profile_function *function,
+                                  bool as_path);

@@ -1,0 +1,172 @@
+/* perf record: samples a command, running processes or whole CPUs into a recording. */
+#include "common/base/text.h"
+#include "launcher/background/recorder.h"
+#include "launcher/compat/commands.h"
+#include "launcher/compat/perf.h"
+#include "launcher/run/output.h"
+#include "launcher/run/signals.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { PERF_RATE_HZ = 4000 };
+
+struct settings {
+    struct scope_options scope;
+    struct run_options run;
+    const char *frequency, *call_graph;
+    uint64_t period;
+    bool callers, quiet;
+};
+
+#define AT(field) offsetof(struct settings, field)
+static const struct option_spec options[] = {
+    {'e', "event", OPTION_LIST, AT(run.events), "EVENT,...", "Sample on these, not on CPU time"},
+    {'F', "freq", OPTION_TEXT, AT(frequency), "HZ", "Take HZ samples a second, or 'max'; the default is 4000"},
+    {'c', "count", OPTION_COUNT, AT(period), "N", "Take a sample every N events"},
+    {'g', NULL, OPTION_FLAG, AT(callers), NULL, "Record call stacks, with or without frame pointers"},
+    {0, "call-graph", OPTION_TEXT, AT(call_graph), "fp|dwarf[,BYTES]",
+     "Record call stacks by frame pointers alone, or by unwinding a copy of the stack"},
+    {'o', "output", OPTION_TEXT, AT(run.output), "FILE", "Write to FILE, not perf.data; the last becomes FILE.old"},
+    {'q', "quiet", OPTION_FLAG, AT(quiet), NULL, "Print no summary"},
+    {0},
+};
+
+static const struct command_spec spec = {
+    .name = "assay perf record",
+    .operands = "[COMMAND...]",
+    .about = "Sample, as perf record does. The file is a recording for 'perf report', 'perf script' and the rest "
+             "of assay; the real perf cannot read it.",
+    .examples = "assay perf record -F 999 -g ./bench\nassay perf record -a -e context-switches -o cs.data sleep 5",
+    .options = options,
+    .shared_options = perf_scope_specs,
+    .shared_offset = AT(scope),
+    .options_come_first = true,
+};
+
+struct job {
+    struct settings *settings;
+    struct recorder_plan plan;
+    event_list sampled;
+    struct watch watch;
+};
+
+static bool settle_rate(const struct settings *settings, struct perf_settings *sampling, struct error *err)
+{
+    sampling->period = settings->period;
+    sampling->rate_hz = settings->period ? 0 : PERF_RATE_HZ;
+    if (!settings->frequency)
+        return true;
+    if (settings->period)
+        return fail(err, "-F and -c cannot go together");
+    /* The kernel's own limit brings this down. */
+    const char *rate = text_equal(settings->frequency, "max") ? "100000" : settings->frequency;
+    return (text_to_u64(rate, &sampling->rate_hz) && sampling->rate_hz > 0) ||
+           fail(err, "-F needs a rate in Hz, not '%s'", rate);
+}
+
+static bool settle_stacks(const struct settings *settings, struct perf_settings *sampling, struct error *err)
+{
+    const char *method = settings->call_graph ? settings->call_graph : settings->callers ? "dwarf" : "no";
+    uint64_t bytes = text_equal(method, "dwarf") ? DEFAULT_STACK_BYTES : 0;
+    sampling->innermost_only = text_equal(method, "no");
+    if (text_starts_with(method, "dwarf,") && (!text_to_u64(strchr(method, ',') + 1, &bytes) || !bytes))
+        return fail(err, "--call-graph %s: the size must be a number of bytes", method);
+    sampling->stack_bytes = bytes < MAX_PROFILE_STACK_BYTES ? (uint32_t)bytes : MAX_PROFILE_STACK_BYTES;
+    return bytes || sampling->innermost_only || text_equal(method, "fp") ||
+           fail(err, "--call-graph takes fp or dwarf, not '%s'", method);
+}
+
+static bool settle(struct job *job, const struct operands *command, struct error *err)
+{
+    struct settings *settings = job->settings;
+    if (text_equal(settings->run.output, "-"))
+        return fail(err, "-o - is not supported: name a file");
+    if (!perf_settle_scope(&settings->scope, command, err) || !settle_rate(settings, &job->plan.sampling, err) ||
+        !settle_stacks(settings, &job->plan.sampling, err))
+        return false;
+    if (job->plan.sampling.innermost_only)
+        VEC_PUSH(&settings->run.meta, "perf.flat=true");
+    job->plan.command = command->words.count ? command->words.items : NULL;
+    VEC_EACH (list, &settings->run.events)
+        if (!events_parse(*list, SYSFS_ROOT, &job->sampled, err))
+            return false;
+    return job->sampled.count || events_parse("cpu-clock", SYSFS_ROOT, &job->sampled, err);
+}
+
+static bool keep_previous(const char *path, struct error *err)
+{
+    struct stat info;
+    if (stat(path, &info) != 0 || !S_ISREG(info.st_mode) || info.st_size == 0)
+        return true;
+    char *old = xformat("%s.old", path);
+    bool kept = rename(path, old) == 0 || fail(err, "cannot rename %s to %s: %s", path, old, strerror(errno));
+    free(old);
+    return kept;
+}
+
+static void summarise(const struct recorder *recorder, const char *path)
+{
+    struct stat info;
+    if (stat(path, &info) == 0)
+        fprintf(stderr, "[ perf record: Captured and wrote %.3f MB %s (%" PRIu64 " samples) ]\n",
+                (double)info.st_size / (1 << 20), path, recorder_sample_count(recorder));
+}
+
+static bool record_scope(struct job *job, struct error *err)
+{
+    const struct run_options *run = &job->settings->run;
+    struct run_output output;
+    if (!keep_previous(run->output, err) || !run_output_open(&output, run, "perf", err))
+        return false;
+    job->plan.output_fd = output.fd;
+    struct recorder *recorder = recorder_start(&job->plan, err);
+    bool began = recorder && watch_release_command(&job->watch, err);
+    bool whole = began && (recorder_follow(recorder, &job->watch, err) ||
+                           fail(err, "%s: %s", output.path, err->message));
+    if (whole)
+        recorder_seal(recorder, output.path);
+    if (whole && !job->settings->quiet)
+        summarise(recorder, output.path);
+    recorder_free(recorder);
+    run_output_close(&output, began);
+    return whole;
+}
+
+static bool record(struct job *job, struct error *err)
+{
+    struct scope scope;
+    bool recorded = watch_open(&job->watch, err) &&
+                    (!job->plan.command || watch_hold_command(&job->watch, job->plan.command, err));
+    if (recorded) {
+        job->plan.scope = &scope;
+        recorded = scope_open(&scope, &job->settings->scope, job->watch.command, err) && record_scope(job, err);
+        job->plan.scope = NULL;
+        scope_close(&scope);
+    }
+    watch_end_command(&job->watch);
+    watch_close(&job->watch);
+    return recorded;
+}
+
+int perf_record_main(int argc, char **argv)
+{
+    struct settings settings = {.run = {.output = "perf.data", .force = true}};
+    struct job job = {&settings, {.options = &settings.run, .counted = &(event_list){0}, .sampled = &job.sampled}};
+    struct operands operands;
+    struct error err;
+    int status;
+    if (perf_read_options(&spec, argc, argv, &settings, &operands, &status))
+        status = !settle(&job, &operands, &err) ? error_report(&err, PERF_USAGE)
+                 : !record(&job, &err)          ? error_report(&err, PERF_FAILED)
+                                                : STATUS_DONE;
+    events_free(&job.sampled);
+    VEC_FREE(&settings.run.meta);
+    options_free(&spec, &settings, &operands);
+    if (status == STATUS_DONE && (job.watch.signal || WIFSIGNALED(job.watch.status)))
+        signals_die_of(job.watch.signal ? job.watch.signal : WTERMSIG(job.watch.status));
+    return status == STATUS_DONE ? WEXITSTATUS(job.watch.status) : status;
+}

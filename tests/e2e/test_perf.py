@@ -1,0 +1,281 @@
+"""The perf stand-in, with the real perf as the oracle. -a is used only within a cgroup that the test makes."""
+
+import json
+import os
+import re
+import shlex
+import signal
+import subprocess
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from attaching import Worker, has_ended, own_cgroup, wait_for
+from support import ASSAY, COMPAT, assay, need, need_root, run, runs_of, unprivileged
+
+PERF = COMPAT / "perf"
+EVENTS = ["-e", "task-clock,page-faults", "-e", "minor-faults:u"]
+
+
+@pytest.fixture
+def real(here, monkeypatch):
+    need_root()
+    monkeypatch.setenv("LC_ALL", "C")
+    monkeypatch.setenv("HOME", str(here))
+    return need("perf")
+
+
+@pytest.fixture
+def program(build):
+    return build("standins/worker.c", "-pthread", "-fno-omit-frame-pointer")
+
+
+def shape(text):
+    """The text without its figures, and without the padding that their lengths decide."""
+    text = re.sub(r" *\d+(\.\d+)?", " N", re.sub(r"[KMG]/sec", "/sec", text))
+    return re.sub(r" +(\( \+- N% \))?$", "", text, flags=re.M)
+
+
+def columns(text):
+    """Where each event's name starts, and each comment."""
+    return [(found.start(), line.find(" # ")) for line in text.splitlines() if (found := re.search(r"\w+-\w", line))]
+
+
+def counts(text):
+    return {row[2]: row[0] for row in (line.split(",") for line in text.splitlines()) if len(row) == 7}
+
+
+def children_of(pid):
+    return [int(child) for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+
+
+def is_waiting(pid):
+    """Its events are open, and it is asleep until the end."""
+    return "poll" in Path(f"/proc/{pid}/wchan").read_text()
+
+
+@pytest.mark.parametrize("options", ["", "-r 3", "-I 60000"])
+@pytest.mark.parametrize("form", ["", "-x,", "-x ;", "--json"])
+def test_stat_has_the_layout_of_the_original(real, program, options, form):
+    words = ["stat", *options.split(), *form.split(), *EVENTS, program, "touch"]
+    ours, theirs = (run(perf, *words).stderr for perf in (PERF, real))
+    assert shape(ours) == shape(theirs)
+    assert form or columns(ours) == columns(theirs)
+
+
+@pytest.mark.parametrize("options", ["", "-A", "-A -x,", "-A --json", "-A -I 60000", "-A -I 60000 -x,"])
+def test_stat_of_whole_cpus_has_the_layout_of_the_original(real, options):
+    with own_cgroup() as cgroup:
+        visit = f"echo $$ > {cgroup}/cgroup.procs; for cpu in $(seq 0 $(($(nproc --all) - 1))); "
+        visit += "do taskset -c $cpu true; done"
+        words = ["stat", "-a", *options.split(), "-e", "cpu-clock,page-faults", "-G", cgroup.name]
+        ours, theirs = (run(perf, *words, "sh", "-c", visit).stderr for perf in (PERF, real))
+    assert shape(ours) == shape(theirs)
+    assert "-x," in options or "--json" in options or columns(ours) == columns(theirs)
+
+
+@pytest.mark.parametrize("options", [[], ["-i"]])
+def test_stat_counts_what_the_original_counts(real, program, options):
+    words = ["stat", "-x,", *options, "-e", "page-faults,cycles", program, "touch", "fork"]
+    ours, theirs = (counts(run(perf, *words).stderr) for perf in (PERF, real))
+    assert int(ours["page-faults"]) == pytest.approx(int(theirs["page-faults"]), abs=25)
+    assert (int(ours["page-faults"]) > 5000) == (not options)
+    assert ours["cycles"].isdigit() or ours["cycles"] == theirs["cycles"] == "<not supported>"
+
+
+def test_stat_never_groups_digits(program):
+    text = assay("perf", "stat", program, "touch", env={"LC_ALL": "en_US.UTF-8"}).stderr
+    assert f"Performance counter stats for '{program} touch':" in text
+    assert re.search(r"^ +4\d\d\d +page-faults", text, re.M)
+
+
+def test_intervals_add_up_to_the_whole(program):
+    rows = run(PERF, "stat", "-I", 20, "--json", "-e", "page-faults", program, "touch", "spin", "touch").stderr
+    values = [json.loads(row)["counter-value"] for row in rows.splitlines()]
+    assert len(values) > 3
+    assert 8000 < sum(float(value) for value in values if value != "<not counted>") < 8300
+
+
+def test_stat_gives_times_and_switches_to_an_unprivileged_user(program, public_assay):
+    events = "duration_time,user_time,context-switches,system_time"
+    result = run(public_assay, "perf", "stat", "-x,", "-e", events, program, "nap", "spin", **unprivileged())
+    found = {name: int(value) for name, value in counts(result.stderr).items()}
+    assert list(found) == events.split(",")
+    assert found["context-switches"] >= 50
+    assert found["duration_time"] > 0.4e9 and found["user_time"] + found["system_time"] > 0.39e9
+
+
+def test_stat_attaches_to_every_thread_until_the_process_ends(program):
+    with Worker(program) as worker:
+        perf = subprocess.Popen([PERF, "stat", "-p", str(worker.pid), "-o", "out"])
+        wait_for(lambda: is_waiting(perf.pid))
+        worker.do("touch")
+    assert perf.wait() == 0
+    text = Path("out").read_text()
+    assert text.startswith("# started on ") and f"stats for process id '{worker.pid}':" in text
+    assert re.search(r"^ +40\d\d +page-faults", text, re.M)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "stat sh -c 'exit 7'",
+        "stat sh -c 'kill $$'",
+        "stat absent",
+        "stat -e no-such-event true",
+        "stat --no-such-option true",
+        "record sh -c 'exit 7'",
+        "record sh -c 'kill -USR1 $$'",
+        "no-such-command",
+    ],
+)
+def test_it_ends_as_the_original_does(real, words):
+    ours, theirs = (run(perf, *shlex.split(words), check=False).returncode for perf in (PERF, real))
+    assert ours == theirs
+
+
+@pytest.mark.parametrize("command", ["stat", "record"])
+def test_the_command_sees_nothing_of_it(command):
+    probe = ["sh", "-c", "cat; env | grep -v ^_=; ls /proc/$$/fd; ulimit -n; grep ^Sig[BI] /proc/self/status"]
+    assert run(PERF, command, "-o", "out", *probe, input="in").stdout == run(*probe, input="in").stdout
+
+
+@pytest.mark.parametrize(
+    "words, named",
+    [
+        ("stat --topdown true", "--topdown"),
+        ("stat -d true", "-d"),
+        ("stat -A true", "-A"),
+        ("stat -r 0 true", "-r"),
+        ("stat -G one,two true", "-G"),
+        ("record -b true", "-b"),
+        ("record --call-graph lbr true", "lbr"),
+        ("record -F fast true", "fast"),
+        ("report --tui", "--tui"),
+        ("report --sort srcline", "srcline"),
+        ("script -F ip", "-F"),
+        ("list --json", "--json"),
+    ],
+)
+def test_what_it_lacks_is_refused_by_name(words, named):
+    result = run(PERF, *words.split(), check=False)
+    assert result.returncode == 129 and named in result.stderr
+    assert not list(Path().iterdir())
+
+
+def test_list_has_the_lines_of_the_original(real):
+    ours, theirs = (set(run(perf, "list", "sw").stdout.splitlines()) for perf in (PERF, real))
+    assert {line for line in theirs if re.search("fault|clock|OR|Tool", line)} <= ours
+    for line in run(PERF, "list", "hw", "sw", "cache").stdout.splitlines():
+        assert "<not supported>" not in run(PERF, "stat", "-e", line.split()[0], "true").stderr
+
+
+def report_rows(text):
+    return [line.split() for line in text.splitlines() if re.match(r" +[\d.]+%", line)]
+
+
+@pytest.mark.parametrize(
+    "recording, reporting", [("", ""), ("", "-n --sort sym,dso"), ("-g", "-g none"), ("-g", "-g none --no-children")]
+)
+def test_report_agrees_with_the_original(real, program, recording, reporting):
+    def report(perf):
+        run(perf, "record", "-F", 999, "-e", "cpu-clock", *recording.split(), program, "spin")
+        text = run(perf, "report", "--stdio", "-i", "perf.data", *reporting.split()).stdout
+        assert re.search(r"^# Samples: \d+ +of event 'cpu-clock'$", text, re.M)
+        (heavy,) = (row for row in report_rows(text) if "heavy" in row)
+        return re.search("^# (Overhead|Children).*", text, re.M)[0].split(), heavy
+
+    (our_headings, ours), (their_headings, theirs) = report(PERF), report(real)
+    assert our_headings == their_headings
+    assert shape(" ".join(ours)) == shape(" ".join(theirs))
+    assert float(ours[0].rstrip("%")) == pytest.approx(float(theirs[0].rstrip("%")), abs=12)
+
+
+def fold(text):
+    """Stacks, by the patterns that tools which fold `perf script` rely on."""
+    stacks = Counter()
+    for sample in text.strip("\n").split("\n\n"):
+        heading, *frames = sample.splitlines()
+        command = re.fullmatch(r"(\S.*?) +\d+ +\d+\.\d{6}: +\d+ cpu-clock: ", heading)[1]
+        names = [re.fullmatch(r"\t *[0-9a-f]+ (.+?)(\+0x\w+)? \(.+\)", frame)[1] for frame in frames]
+        stacks[";".join([command, *reversed(names)])] += 1
+    return stacks
+
+
+@pytest.mark.parametrize("stacks", ["-g", "--call-graph fp", "--call-graph dwarf,16384"])
+def test_script_folds_as_that_of_the_original_does(real, program, stacks):
+    for perf in (PERF, real):
+        run(perf, "record", "-F", 499, "-e", "cpu-clock", *stacks.split(), "-o", "out", program, "spin")
+        text = run(perf, "script", "-i", "out").stdout
+        ((hottest, count),) = fold(text).most_common(1)
+        assert re.fullmatch("worker;.*(serve|start_thread);heavy", hottest) and count > 100
+        assert f" ({program})\n" in text
+
+
+def test_script_without_stacks_is_a_line_a_sample_in_order_of_time(program):
+    summary = run(PERF, "record", "-c", 100, "-e", "page-faults", program, "touch").stderr
+    lines = run(PERF, "script").stdout.splitlines()
+    rows = [re.fullmatch(r" {10}worker +\d+ +([\d.]+): +100 page-faults: +\w+ .+ \(.+\)", line) for line in lines]
+    times = [float(row[1]) for row in rows]
+    assert times == sorted(times) and 30 <= len(times) <= 42
+    assert f"perf.data ({len(times)} samples) ]" in summary
+
+
+def test_record_writes_a_sealed_recording_and_keeps_the_last(program):
+    Path("perf.data").write_text("earlier")
+    run("cp", program, "copy")
+    assay("perf", "record", "-g", "sh", "-c", "./copy spin; exit 3", check=False)
+    os.unlink("copy")
+    (found,) = runs_of("perf.data")
+    assert found["complete"] and found["exit"]["code"] == 3
+    assert Path(found["processes"][1]["exe"]).name == "copy"
+    assert json.loads(assay("top", "--json", "perf.data").stdout)["functions"][0]["name"] == "heavy"
+    assert Path("perf.data.old").read_text() == "earlier"
+
+
+def test_record_with_no_inherit_leaves_out_the_children(program):
+    run(PERF, "record", "-i", "sh", "-c", f"{program} spin; true")
+    assert "heavy" not in run(PERF, "report").stdout
+
+
+def in_background(line):
+    """Starts a line as devlib does: from a shell, with SIGINT ignored."""
+    env = {**os.environ, "PATH": f"{COMPAT}:{os.environ['PATH']}"}
+    perf = subprocess.Popen(["sh", "-c", f"trap '' INT; exec {line}"], env=env, stderr=subprocess.DEVNULL)
+    wait_for(lambda: is_waiting(perf.pid))
+    assert Path(f"/proc/{perf.pid}/comm").read_text() == "perf\n"
+    return perf
+
+
+def test_devlib_finds_its_events_in_the_list():
+    lines = run(PERF, "list").stdout.splitlines()
+    names = {part.split()[0] for line in lines for part in line.split("OR")[:2]}
+    assert {"cpu-migrations", "migrations", "context-switches", "cs"} <= names
+
+
+@pytest.mark.parametrize("perf", ["perf", f"{ASSAY} perf"], ids=["on PATH", "assay perf"])
+def test_devlib_counts(program, perf):
+    with Worker(program) as worker, own_cgroup(worker.pid) as cgroup:
+        line = f"{perf} stat -a -G {cgroup.name} -e cpu-migrations -e context-switches sleep 1000 > l.out 2>&1"
+        started = in_background(line)
+        (sleep,) = children_of(started.pid)
+        worker.do("nap")
+        started.send_signal(signal.SIGINT)
+        assert started.wait() == -signal.SIGINT and has_ended(sleep)
+    text = Path("l.out").read_text()
+    assert "Performance counter stats for 'system wide':" in text
+    assert int(re.search(r"(\d+) +context-switches", text)[1]) >= 50
+
+
+def test_devlib_records_several_events(program):
+    with Worker(program) as worker, own_cgroup(worker.pid) as cgroup:
+        events = "-e cpu-migrations -e context-switches -e cpu-clock"
+        started = in_background(f"perf record -a -G {cgroup.name} {events} -o l.data")
+        worker.do("nap", "spin")
+        started.send_signal(signal.SIGINT)
+        assert started.wait() == -signal.SIGINT
+    sections = run(PERF, "report", "-i", "l.data").stdout.split("# Samples: ")[1:]
+    assert [re.match(r"\d+ of event '(.*)'", text)[1] for text in sections] == events.split()[1::2]
+    assert re.search("# Overhead +Command +Shared Object +Symbol", sections[1])
+    assert report_rows(sections[1])[0][1:4] == ["worker", "[kernel.kallsyms]", "[k]"]
+    assert report_rows(sections[2])[0][1:] == ["worker", "worker", "[.]", "heavy"]

@@ -1,6 +1,6 @@
 /* assay annotate: the source and instructions of hot functions. */
+#include "analyzer/cli/choice.h"
 #include "analyzer/cli/commands.h"
-#include "analyzer/cli/selection.h"
 #include "analyzer/recording/json.h"
 #include "analyzer/render/profile_json.h"
 #include "analyzer/render/profile_text.h"
@@ -9,7 +9,7 @@ struct settings {
     double function_percent, instruction_percent;
     uint64_t context_rows;
     bool all, json;
-    struct selection_options selection;
+    struct choice_options choice;
 };
 
 static const struct option_spec options[] = {
@@ -32,8 +32,8 @@ static const struct command_spec command = {
     .examples = "assay annotate build.assay\n"
                 "assay annotate --all build.assay lookup",
     .options = options,
-    .shared_options = selection_option_specs,
-    .shared_offset = offsetof(struct settings, selection),
+    .shared_options = choice_option_specs,
+    .shared_offset = offsetof(struct settings, choice),
 };
 
 static void print_functions(const struct profile *profile, const function_list *functions,
@@ -76,19 +76,18 @@ static int annotate(const struct settings *settings, const string_list *words)
 {
     if (words->count < 1 || words->count > 2)
         return options_wrong(&command, "name one recording, and at most one function");
-    struct selection selection;
+    struct choice choice;
     struct error err;
     function_list functions = {0};
-    bool ok = selection_open(&selection, words->items, 1, &settings->selection, &err) &&
-              selection_profile(&selection, &err);
+    bool ok = choice_open(&choice, words->items, 1, &settings->choice, &err) && choice_profile(&choice, &err);
     if (ok && words->count == 2)
-        ok = find_functions(selection.profile, words->items[1], &functions, &err);
+        ok = find_functions(choice.profile, words->items[1], &functions, &err);
     else if (ok)
-        find_hot_functions(selection.profile, settings->function_percent / 100, &functions);
+        find_hot_functions(choice.profile, settings->function_percent / 100, &functions);
     if (ok)
-        print_functions(selection.profile, &functions, settings);
+        print_functions(choice.profile, &functions, settings);
     VEC_FREE(&functions);
-    selection_close(&selection);
+    choice_close(&choice);
     return ok ? STATUS_DONE : error_report(&err, STATUS_FAILED);
 }
 

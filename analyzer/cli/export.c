@@ -1,8 +1,8 @@
 /* assay export: writes recordings in other tools' formats. */
 #include "analyzer/render/export.h"
 
+#include "analyzer/cli/choice.h"
 #include "analyzer/cli/commands.h"
-#include "analyzer/cli/selection.h"
 #include "common/base/text.h"
 
 #include <unistd.h>
@@ -21,7 +21,7 @@ static const struct format {
 struct settings {
     const char *format, *output;
     bool no_inline;
-    struct selection_options selection;
+    struct choice_options choice;
 };
 
 static const struct option_spec options[] = {
@@ -43,8 +43,8 @@ static const struct command_spec command = {
     .examples = "assay export --format svg -o flame.svg build.assay\n"
                 "assay export --format pprof -o cpu.pb.gz build.assay",
     .options = options,
-    .shared_options = selection_option_specs,
-    .shared_offset = offsetof(struct settings, selection),
+    .shared_options = choice_option_specs,
+    .shared_offset = offsetof(struct settings, choice),
 };
 
 static const struct format *find_format(const char *name)
@@ -68,17 +68,17 @@ static int refuse_format(const char *name)
 }
 
 static bool write_output(const struct format *format, const struct settings *settings,
-                         const struct selection *selection, struct error *err)
+                         const struct choice *choice, struct error *err)
 {
     struct export_request request = {
-        .runs = {selection->runs.items, selection->runs.count},
-        .symbols = selection->symbols,
-        .profile = selection->profile,
+        .runs = {choice->runs.items, choice->runs.count},
+        .symbols = choice->symbols,
+        .profile = choice->profile,
         .inlined = !settings->no_inline,
     };
     struct output_file out = {0};
-    bool ok = selection_check_output(selection, settings->output, err) &&
-              output_file_open(&out, settings->output, err);
+    bool ok =
+        choice_check_output(choice, settings->output, err) && output_file_open(&out, settings->output, err);
     if (ok && (format->flags & EXPORT_BINARY) && isatty(fileno(out.stream)))
         ok = fail(err, "%s is a binary format; give -o FILE", format->name);
     ok = ok && format->write(&request, out.stream, err) && output_file_commit(&out, err);
@@ -93,14 +93,14 @@ static int export(const struct settings *settings, const string_list *paths)
         return refuse_format(settings->format);
     if (paths->count == 0)
         return options_wrong(&command, "no recording was named");
-    if (settings->selection.region && !(format->flags & EXPORT_PROFILE))
+    if (settings->choice.region && !(format->flags & EXPORT_PROFILE))
         return options_wrong(&command, "--region selects samples, and %s has none", format->name);
-    struct selection selection;
+    struct choice choice;
     struct error err;
-    bool ok = selection_open(&selection, paths->items, paths->count, &settings->selection, &err) &&
-              (!(format->flags & EXPORT_PROFILE) || selection_profile(&selection, &err)) &&
-              write_output(format, settings, &selection, &err);
-    selection_close(&selection);
+    bool ok = choice_open(&choice, paths->items, paths->count, &settings->choice, &err) &&
+              (!(format->flags & EXPORT_PROFILE) || choice_profile(&choice, &err)) &&
+              write_output(format, settings, &choice, &err);
+    choice_close(&choice);
     return ok ? STATUS_DONE : error_report(&err, STATUS_FAILED);
 }
 

@@ -1,6 +1,6 @@
 /* assay top: where the samples are. */
+#include "analyzer/cli/choice.h"
 #include "analyzer/cli/commands.h"
-#include "analyzer/cli/selection.h"
 #include "analyzer/recording/json.h"
 #include "analyzer/render/profile_json.h"
 #include "analyzer/render/profile_text.h"
@@ -12,7 +12,7 @@ struct settings {
     const char *by, *callers, *callees;
     uint64_t rows; /* UNMEASURED until it is given */
     bool json, innermost;
-    struct selection_options selection;
+    struct choice_options choice;
 };
 
 static const struct option_spec options[] = {
@@ -39,8 +39,8 @@ static const struct command_spec command = {
                 "assay top --by line -n 50 build.assay\n"
                 "assay top --callers malloc build.assay",
     .options = options,
-    .shared_options = selection_option_specs,
-    .shared_offset = offsetof(struct settings, selection),
+    .shared_options = choice_option_specs,
+    .shared_offset = offsetof(struct settings, choice),
 };
 
 static const struct grouping {
@@ -140,11 +140,11 @@ static int top(const struct settings *settings, const string_list *paths)
         return options_wrong(&command, "callers and callees are listed by function, not by %s", by->name);
     if (paths->count == 0)
         return options_wrong(&command, "no recording was named");
-    struct selection selection;
+    struct choice choice;
     struct error err;
-    bool ok = selection_open(&selection, paths->items, paths->count, &settings->selection, &err) &&
-              selection_profile(&selection, &err) && print_top(selection.profile, settings, by, &err);
-    selection_close(&selection);
+    bool ok = choice_open(&choice, paths->items, paths->count, &settings->choice, &err) &&
+              choice_profile(&choice, &err) && print_top(choice.profile, settings, by, &err);
+    choice_close(&choice);
     return ok ? STATUS_DONE : error_report(&err, STATUS_FAILED);
 }
 

@@ -91,7 +91,7 @@ uint32_t call_tree_next(const struct call_tree *tree, uint32_t node)
     return nodes[node].next_sibling;
 }
 
-void call_tree_path(const struct call_tree *tree, uint32_t node, function_path *path)
+void call_tree_path(const struct call_tree *tree, uint32_t node, function_list *path)
 {
     path->count = tree->nodes.items[node].depth;
     path->items = vec_reserve(path->items, &path->capacity, path->count + 1, sizeof *path->items);

@@ -23,7 +23,5 @@ void call_tree_free(struct call_tree *tree);
 /* The node after `node` in depth-first order, or PROFILE_NONE. Trees are too deep to recurse on. */
 uint32_t call_tree_next(const struct call_tree *tree, uint32_t node);
 
-typedef function_list function_path;
-
 /* Replaces `path` with the functions from the outermost down to that of `node`. */
-void call_tree_path(const struct call_tree *tree, uint32_t node, function_path *path);
+void call_tree_path(const struct call_tree *tree, uint32_t node, function_list *path);

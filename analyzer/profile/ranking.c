@@ -234,7 +234,7 @@ static struct ranking rank_neighbours(const struct profile *profile, const funct
         other->counted = at;
         tally_add(&other->total, callee->total);
     }
-    struct ranking ranking = {0};
+    struct ranking ranking = {.by_total = true};
     for (size_t i = 0; i < profile->functions.count; i++) {
         struct ranking_row row = function_row(&profile->functions.items[i]);
         row.self = all[i].self;

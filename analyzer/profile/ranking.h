@@ -16,6 +16,7 @@ struct ranking_row {
 
 struct ranking {
     VEC(struct ranking_row) rows;
+    bool by_total; /* not by self */
 };
 
 /* With `innermost`, an inlined function has its own samples, and not the function that holds it. */

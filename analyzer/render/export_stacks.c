@@ -10,7 +10,7 @@ struct folder {
     const struct profile *profile;
     struct call_tree tree;
     char **names; /* by function */
-    function_path path;
+    function_list path;
     struct buffer stack, row;
     FILE *out;
 };

@@ -19,7 +19,7 @@ struct timeline {
     struct call_tree tree;
     stretch_list *threads;
     char **names; /* by function, as JSON */
-    function_path path;
+    function_list path;
     FILE *out;
 };
 
@@ -153,7 +153,7 @@ static void move_between(struct timeline *timeline, const struct profile_thread 
                          uint32_t to, uint64_t t)
 {
     const struct call_node *nodes = timeline->tree.nodes.items;
-    function_path *entered = &timeline->path;
+    function_list *entered = &timeline->path;
     entered->count = 0;
     while (from != to) {
         if (nodes[from].depth >= nodes[to].depth) {

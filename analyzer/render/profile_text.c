@@ -136,7 +136,8 @@ void ranking_print(const struct ranking *ranking, const struct profile *profile,
         double self = profile_share(profile, row->self);
         table_cell(&table, tone_of(self), "%.1f%%", 100 * self);
         table_cell(&table, TONE_PLAIN, "%.1f%%", 100 * profile_share(profile, row->total));
-        table_cell(&table, TONE_PLAIN, "%s", human_count((double)row->self.samples).text);
+        table_cell(&table, TONE_PLAIN, "%s",
+                   human_count((double)(ranking->by_total ? row->total : row->self).samples).text);
         VEC_EACH (column, &columns) {
             buffer_truncate(&cell, 0);
             (*column)->fill(&cell, row);

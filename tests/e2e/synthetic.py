@@ -52,7 +52,7 @@ def symbols_of(path):
 class Recording:
     """One run of one program, as process 100."""
 
-    def __init__(self, program, names_from=None, event="cpu-clock", unit="ns"):
+    def __init__(self, program, names_from=None, event="cpu-clock", unit="ns", options=None):
         self.path = Path(program).resolve()
         self.symbols = symbols_of(names_from or program)
         self.frames, self.stacks, self.samples = {}, {}, []
@@ -61,10 +61,10 @@ class Recording:
         build_id = re.search(r"Build ID: (\w+)", run(need("readelf"), "-n", program).stdout)
         identity = {"size_bytes": info.st_size, "mtime_ns": info.st_mtime_ns, "build_id": build_id and build_id[1]}
         self.records = [
-            framed("run", format="assay", version=1, id="1", name=self.path.name, command=[str(self.path)]),
+            framed("run", format="assay", version=1, id="1", name=self.path.name, command=[str(self.path)], options=options),
             framed("start", t=MS, pid=100),
             framed("object", id=0, path=str(self.path), **identity),
-            framed("image", t=MS, pid=100, ppid=99, argv=[self.path.name], objects=[0], selected=True),
+            framed("image", t=MS, pid=100, ppid=99, argv=[self.path.name], objects=[0]),
             framed("profile", event=event, source="perf", unit=unit, rate_hz=1000, kernel=True, notes=[]),
         ]
 

@@ -40,8 +40,8 @@ def test_inlined_frames_are_those_that_addr2line_finds(compiler, flag):
     for address in range(start, start + size):
         recording.sample(1, address)
     recording.write()
-    answers = run(need("addr2line"), "-afi", "-e", program, *map(hex, range(start, start + size))).stdout
-    expected = [";".join(answer.splitlines()[1::2][::-1]) for answer in answers.split("0x0")[1:]]
+    answers = run(need("llvm-addr2line"), "-afi", "-e", program, *map(hex, range(start, start + size))).stdout
+    expected = [";".join(answer.splitlines()[1::2][::-1]) for answer in answers.split("0x")[1:]]
     assert [row.rpartition(",")[2] for row in export("samples").splitlines()[1:]] == expected
     assert "heavy;churn" in expected
 

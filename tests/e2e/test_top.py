@@ -34,9 +34,8 @@ def test_functions_have_their_samples_and_sizes(split):
         "medium": ("split", 30, 30, sizes["medium"]),
         "light": ("split", 10, 10, sizes["light"]),
         "main": ("split", 0, 100, sizes["main"]),
-        **{name: row for name, row in rows.items() if name == "churn"},
+        "churn": ("split", 0, 60, None),
     }
-    assert rows["churn"] == ("split", 0, 60, None)
     assert by_name(top("--inline")["functions"], "self")["churn"] == 60
     assert re.search(r"60\.0% +60\.0% +60 +\d+ B +split +heavy", assay("top", "r.assay").stdout)
 
@@ -49,11 +48,11 @@ def test_lines_are_those_of_the_innermost_source(split):
 
 
 def test_threads_processes_and_objects_leave_out_what_was_not_selected(split):
-    recording = Recording(split)
+    recording = Recording(split, options={"skip_command": ["harness"]})
     recording.add("thread", t=MS, pid=100, tid=101, name="worker")
-    for pid, selected in (200, True), (300, False):
+    for pid, name in (200, "child"), (300, "harness"):
         recording.add("fork", t=2 * MS, pid=pid, ppid=100)
-        recording.add("image", t=3 * MS, pid=pid, ppid=100, argv=["child"], objects=[0], selected=selected)
+        recording.add("image", t=3 * MS, pid=pid, ppid=100, argv=[name], objects=[0])
     recording.add("symbol", space="kernel", address=0xFFFF_0000_0000_0000, size_bytes=64, name="do_syscall")
     recording.sample(5, "main").sample(3, "medium", (KERNEL, 0, 0xFFFF_0000_0000_0010), tid=101)
     recording.sample(2, "light", pid=200, tid=200).sample(7, "never_run", pid=300, tid=300).write()

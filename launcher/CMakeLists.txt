@@ -1,5 +1,6 @@
 assay_library(assay_perf perf assay_wire assay_base dep::pfm)
-assay_library(assay_run run assay_perf assay_wire assay_base dep::msgpack)
+assay_library(assay_runtimes runtimes assay_wire assay_base dep::zlib)
+assay_library(assay_run run assay_runtimes assay_perf assay_wire assay_base dep::msgpack)
 
 assay_program(assay bin main.c assay_run assay_base)
 assay_link_statically(assay)

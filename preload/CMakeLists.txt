@@ -14,6 +14,8 @@ target_link_options(assay-shim PRIVATE -nostdlib -Wl,-z,now,-z,norelro,-z,nosepa
                     -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/local.map)
 install(TARGETS assay-shim LIBRARY DESTINATION ${folder})
 
+add_subdirectory(runtimes)
+
 # LD_PRELOAD names shim/$PLATFORM/libassay-shim.so. glibc expands that to a name for the program's kind
 # of processor; musl takes it literally. A 32-bit program finds an empty library, and so no error to print.
 set(platforms_x86_64 x86_64 haswell xeon_phi)

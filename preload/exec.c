@@ -4,6 +4,7 @@
 #include "preload/environment.h"
 #include "preload/image.h"
 #include "preload/libc.h"
+#include "preload/runtimes/runtimes.h"
 
 #include <fcntl.h>
 
@@ -76,6 +77,8 @@ static int execute(__typeof__(execve) *real, bool search, const char *file, char
         return real(file, argv, envp);
     announce("spawn", pid, system_now_ns(), path, argv);
     bool selected = !shim.settings.must_ask || connection_ask();
+    if (runtimes_is_read_from_outside(path))
+        connection_wake();
     size_t room = environment_room(envp);
     char *adjusted[room + 1];
     if (room)
@@ -133,7 +136,7 @@ static int spawn(__typeof__(posix_spawn) *real, bool search, pid_t *pid, const c
     int result = real(pid, file, actions, attributes, argv, room ? adjusted : envp);
     if (result == 0) {
         announce("spawn", *pid, t, path, argv);
-        if (shim.settings.must_ask)
+        if (shim.settings.must_ask || runtimes_is_read_from_outside(path))
             connection_wake();
     }
     return result;

@@ -5,6 +5,7 @@
 #include "preload/image.h"
 #include "preload/libc.h"
 #include "preload/regions.h"
+#include "preload/runtimes/runtimes.h"
 #include "preload/timer.h"
 
 #include <errno.h>
@@ -72,6 +73,8 @@ static void report_exit(int code, bool orderly)
         return;
     if (owns_memory && orderly)
         image_report_new_libraries();
+    if (owns_memory)
+        runtimes_exit(orderly);
     send_exit(pid, code, owns_memory);
 }
 
@@ -118,6 +121,7 @@ static void forked(void)
     }
     if (shim.settings.must_ask)
         shim.selected = connection_ask();
+    runtimes_forked();
     timer_start_process();
 }
 
@@ -144,6 +148,7 @@ static void begin(char **argv)
     image_report();
     shim.selected = !shim.settings.must_ask || connection_ask();
     environment_adjust_own();
+    runtimes_start();
     timer_start_process();
     /* Registered before the program's own handlers and destructors, so it runs after them. */
     if (on_exit)

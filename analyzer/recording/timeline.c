@@ -217,6 +217,11 @@ static void on_unavailable(struct replay *r)
 
 static void on_runtime(struct replay *r)
 {
+    /* A Go program loads no shim, so this may be the first sign that its exec took place. */
+    if (wire_equals(wire_get(r->body, "name"), "go"))
+        settle_announcement(r->process, r->history);
+    /* It restates why something is missing, if that still holds. */
+    json_object_del(r->process->runtime, "unavailable");
     members_from_wire(&r->process->runtime, r->body);
 }
 

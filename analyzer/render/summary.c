@@ -209,6 +209,7 @@ void summary_print(const struct run_summary *summary)
     summary_print_cpus(summary);
     print_regions(summary);
     summary_print_processes(summary);
+    summary_print_runtimes(summary);
     summary_print_profile(summary);
     print_unavailable(summary);
     print_conditions(summary);

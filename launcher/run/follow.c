@@ -5,6 +5,7 @@
 
 #include <signal.h>
 #include <sys/param.h>
+#include <sys/ptrace.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -73,6 +74,8 @@ static bool reap(struct follower *follower)
             continue;
         if (!WIFSTOPPED(status)) {
             note_end(follower, pid, status, &rusage);
+        } else if (!follower->recording && ptrace(PTRACE_DETACH, pid, NULL, NULL) == 0) {
+            continue; /* A thread that an observer had traced must not wait for it. */
         } else if (pid == session->child && !follower->outcome->timed_out) {
             wire_flush(&session->writer);
             signals_stop_like(follower->signals, pid, WSTOPSIG(status), deadline_t(follower));

@@ -21,37 +21,43 @@ struct mmap_event {
     char path[];
 };
 
+/* sample_id_all ends every event with its time. */
+static uint64_t time_of(const struct perf_event_header *event)
+{
+    return *(const uint64_t *)((const char *)event + event->size - sizeof(uint64_t));
+}
+
 static struct packer *begin(struct wire_writer *writer, const char *type,
                             const struct perf_event_header *event, uint32_t pid)
 {
     struct packer *p = wire_begin(writer, type);
-    /* sample_id_all ends every event with its time. */
-    pack_u64(p, "t", *(const uint64_t *)((const char *)event + event->size - sizeof(uint64_t)));
+    pack_u64(p, "t", time_of(event));
     pack_u64(p, "pid", pid);
     return p;
 }
 
-static void record_mapping(struct wire_writer *writer, struct object_table *objects,
-                           const struct perf_event_header *event)
+static struct kernel_mapping record_mapping(struct wire_writer *writer, struct object_table *objects,
+                                            const struct perf_event_header *event)
 {
     const struct mmap_event *map = (const void *)(event + 1);
     /* Generated code has no file, or one in memory that is mapped over and over. */
     if (*map->path != '/' || map->path[1] == '/' || text_starts_with(map->path, "/memfd:doublemapper"))
-        return;
+        return (struct kernel_mapping){0};
     size_t id_size = event->misc & PERF_RECORD_MISC_MMAP_BUILD_ID ? map->build_id_size : 0;
     uint64_t object = object_table_id(objects, map->path, map->build_id, id_size);
     pack_u64(begin(writer, "map", event, map->pid), "object", object);
     wire_end(writer);
+    return (struct kernel_mapping){map->pid, time_of(event), object, map->path};
 }
 
-void kernel_record_write(struct wire_writer *writer, struct object_table *objects,
-                         const struct perf_event_header *event)
+struct kernel_mapping kernel_record_write(struct wire_writer *writer, struct object_table *objects,
+                                          const struct perf_event_header *event)
 {
     const struct task_event *task = (const void *)(event + 1);
     const struct comm_event *comm = (const void *)(event + 1);
-    if (event->type == PERF_RECORD_MMAP2) {
-        record_mapping(writer, objects, event);
-    } else if (event->type == PERF_RECORD_LOST) {
+    if (event->type == PERF_RECORD_MMAP2)
+        return record_mapping(writer, objects, event);
+    if (event->type == PERF_RECORD_LOST) {
         records_lost(writer, "kernel", ((const uint64_t *)(event + 1))[1]);
     } else if (event->type == PERF_RECORD_COMM && (event->misc & PERF_RECORD_MISC_COMM_EXEC)) {
         pack_string(begin(writer, "exec", event, comm->pid), "name", comm->name);
@@ -63,4 +69,5 @@ void kernel_record_write(struct wire_writer *writer, struct object_table *object
             pack_u64(p, "ppid", task->ppid);
         wire_end(writer);
     }
+    return (struct kernel_mapping){0};
 }

@@ -5,6 +5,14 @@
 
 #include <linux/perf_event.h>
 
-/* `event` must end with its time, by `sample_id_all`. Events of other kinds are ignored. */
-void kernel_record_write(struct wire_writer *writer, struct object_table *objects,
-                         const struct perf_event_header *event);
+/* A file that a process mapped to execute. `path` is borrowed from the event. */
+struct kernel_mapping {
+    uint32_t pid;
+    uint64_t t, object;
+    const char *path;
+};
+
+/* `event` must end with its time, by `sample_id_all`. Events of other kinds are ignored.
+ * The result's `path` is NULL unless a `map` record was written. */
+struct kernel_mapping kernel_record_write(struct wire_writer *writer, struct object_table *objects,
+                                          const struct perf_event_header *event);

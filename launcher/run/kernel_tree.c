@@ -98,8 +98,12 @@ static void drain(void *state)
         /* One ring's worth at a time, so that a busy CPU cannot keep the others waiting. */
         uint64_t limit = cpu->ring.tail + cpu->ring.data_bytes;
         for (const struct perf_event_header *event;
-             cpu->ring.tail <= limit && (event = perf_ring_next(&cpu->ring));)
-            kernel_record_write(&tree->session->writer, tree->session->objects, event);
+             cpu->ring.tail <= limit && (event = perf_ring_next(&cpu->ring));) {
+            struct kernel_mapping map =
+                kernel_record_write(&tree->session->writer, tree->session->objects, event);
+            if (map.path)
+                session_tell_loading(tree->session, (pid_t)map.pid, map.t, map.object, map.path);
+        }
     }
 }
 

@@ -42,6 +42,10 @@ static void record(struct session *session, const char *type, const wire_value *
     }
     wire_end(&session->writer);
     VEC_FREE(&objects);
+    char *path = program == UNMEASURED ? NULL : wire_string(body, "path");
+    if (path)
+        session_tell_loading(session, (pid_t)wire_u64(body, "pid", 0), wire_u64(body, "t", 0), program, path);
+    free(path);
 }
 
 void message_handle(struct session *session, const wire_value *body)

@@ -22,6 +22,9 @@ struct observer {
     /* A shim sent a record, which is untrusted. Returns true to keep it out of the recording. */
     bool (*message)(void *state, const char *type, const wire_value *body);
 
+    /* A process has mapped a file by time `t`, or is about to execute it. It may be told more than once. */
+    void (*loading)(void *state, pid_t pid, uint64_t t, uint64_t object, const char *path);
+
     /* wait reported a child or tracee. Returns true if that is the observer's own affair, now dealt with. */
     bool (*stopped)(void *state, pid_t pid, int status);
 

@@ -171,6 +171,7 @@ static bool start(struct run *run, struct error *err)
         run->follower.start_t = monotonic_ns();
     spawn_release(&run->spawn);
     record_start(run, object, floor_bytes);
+    session_tell_loading(session, child, run->follower.start_t, object, session->program);
     return true;
 }
 

@@ -42,6 +42,14 @@ void session_setenv(struct session *session, const char *name, const char *value
     string_list_terminate(environment);
 }
 
+void session_tell_loading(const struct session *session, pid_t pid, uint64_t t, uint64_t object,
+                          const char *path)
+{
+    VEC_EACH (attached, &session->observers)
+        if (attached->observer->loading)
+            attached->observer->loading(attached->state, pid, t, object, path);
+}
+
 void session_watch(struct session *session, int fd)
 {
     VEC_PUSH(&session->watched, {.fd = fd, .events = POLLIN});

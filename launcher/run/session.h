@@ -55,6 +55,10 @@ struct session {
 const char *session_getenv(const struct session *session, const char *name);
 void session_setenv(struct session *session, const char *name, const char *value);
 
+/* Calls every observer's `loading`. */
+void session_tell_loading(const struct session *session, pid_t pid, uint64_t t, uint64_t object,
+                          const char *path);
+
 /* Wakes the run loop, and so every observer's `poll`, whenever `fd` is readable. */
 void session_watch(struct session *session, int fd);
 void session_unwatch(struct session *session, int fd);

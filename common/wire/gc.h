@@ -1,0 +1,25 @@
+/* The figures that every `gc` record has, whichever runtime it comes from. */
+#pragma once
+
+#include "common/wire/pack.h"
+
+/* A number, or the reason that there is none. */
+struct gc_figure {
+    uint64_t value;
+    const char *missing;
+};
+
+#define MEASURED(number) ((struct gc_figure){.value = (number)})
+#define MISSING(reason) ((struct gc_figure){.missing = (reason)})
+#define MEASURED_IF(known, number, reason) ((known) ? MEASURED(number) : MISSING(reason))
+
+/* The reason for a figure that a costlier source would give. `show` looks for it. */
+#define NEEDS_DEEP "needs --gc=deep"
+
+/* They count from the start of the process, or from its fork. */
+struct gc_figures {
+    struct gc_figure collections, pause_total_ns, pause_max_ns, allocated_bytes, peak_heap_bytes;
+};
+
+/* Adds the figures, and `unavailable` for those that are null. It calls no library. */
+void pack_gc_figures(struct packer *p, const struct gc_figures *figures);

@@ -1,0 +1,76 @@
+/* Reads a Go executable's .go.buildinfo section, as `go version -m` does, and its symbol table. */
+#include "launcher/runtimes/go_file.h"
+
+#include "common/base/text.h"
+#include "launcher/runtimes/go_cursor.h"
+
+#define BUILD_INFO_MAGIC "\xff Go buildinf:"
+enum { FLAGS_OFFSET = 15, FLAG_INLINE_STRINGS = 2, HEADER_BYTES = 32 };
+
+/* -ldflags is left out: it often carries secrets, and makes no difference to speed. */
+static bool bears_on_speed(const char *setting)
+{
+    static const char *const prefixes[] = {
+        "-asan=", "-buildmode=",  "-gcflags=", "-msan=",   "-pgo=",
+        "-race=", "CGO_ENABLED=", "GOAMD64=",  "GOARM64=", "GOEXPERIMENT="};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (text_starts_with(setting, prefixes[i]))
+            return true;
+    return false;
+}
+
+static char *take_string(struct go_cursor *cursor)
+{
+    uint64_t size = go_cursor_varint(cursor);
+    const char *text = go_cursor_take(cursor, size);
+    return text ? xmemdup(text, size) : NULL;
+}
+
+static void read_build_info(struct go_file *file, struct go_cursor *cursor)
+{
+    static const char prefix[] = "build\t";
+    char *version = take_string(cursor), *module = take_string(cursor);
+    if (version)
+        file->version = xstrdup(version + (text_starts_with(version, "go") ? 2 : 0));
+    for (char *rest = module, *line; (line = strsep(&rest, "\n"));)
+        if (text_starts_with(line, prefix) && bears_on_speed(line + strlen(prefix)))
+            VEC_PUSH(&file->settings, xstrdup(line + strlen(prefix)));
+    free(version);
+    free(module);
+}
+
+static void find_variables(struct go_file *file, const struct elf_view *elf)
+{
+    static const char *const names[GO_VARIABLES] = {"runtime.memstats", "runtime.gcController",
+                                                    "runtime.gomaxprocs"};
+    for (struct elf_symbol_walk walk = elf_view_symbols(elf); elf_symbol_next(&walk);) {
+        for (size_t i = 0; i < GO_VARIABLES && ELF64_ST_TYPE(walk.symbol.st_info) == STT_OBJECT; i++) {
+            if (walk.symbol.st_size <= GO_MAX_VARIABLE_BYTES && text_equal(walk.name, names[i])) {
+                file->variables[i].link_address = walk.symbol.st_value;
+                file->variables[i].size_bytes = walk.symbol.st_size;
+            }
+        }
+    }
+    file->has_variables = true;
+    for (size_t i = 0; i < GO_VARIABLES; i++)
+        file->has_variables &= file->variables[i].size_bytes != 0;
+}
+
+bool go_file_read(struct go_file *file, const struct elf_view *elf)
+{
+    *file = (struct go_file){0};
+    struct go_cursor cursor = {elf_view_section(elf, ".go.buildinfo", NULL)};
+    const char *header = go_cursor_take(&cursor, HEADER_BYTES);
+    if (!header || memcmp(header, BUILD_INFO_MAGIC, strlen(BUILD_INFO_MAGIC)) != 0)
+        return false;
+    if (header[FLAGS_OFFSET] & FLAG_INLINE_STRINGS)
+        read_build_info(file, &cursor);
+    find_variables(file, elf);
+    return true;
+}
+
+void go_file_free(struct go_file *file)
+{
+    free(file->version);
+    string_list_free(&file->settings);
+}

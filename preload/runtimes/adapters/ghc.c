@@ -1,0 +1,187 @@
+/* GHC: the runtime's gcDoneHook is given the details of every collection. Setting it turns on the
+ * collector's clocks without -T, which the program could see and its -rtsopts could refuse. */
+#include "common/base/error.h"
+#include "preload/runtimes/adapter.h"
+#include "preload/runtimes/support/redirect.h"
+#include "preload/runtimes/support/symbols.h"
+#include "preload/runtimes/support/tally.h"
+#include "preload/runtimes/support/version.h"
+
+#include <stdio.h>
+#include <sys/mman.h>
+
+/* The structures below are those of RtsAPI.h and rts/Flags.h in this series. */
+#define KNOWN_SERIES "9.0."
+
+struct gc_details {
+    uint32_t generation, threads;
+    uint64_t allocated_bytes, live_bytes, large_objects_bytes, compact_bytes, slop_bytes, mem_in_use_bytes;
+    uint64_t copied_bytes, par_max_copied_bytes, par_balanced_copied_bytes;
+    int64_t sync_elapsed_ns, cpu_ns, elapsed_ns;
+};
+
+struct rts_config {
+    void *options[6], *earlier_hooks[5];
+    void (*gc_done_hook)(const struct gc_details *details);
+    void *later_hooks[2];
+};
+
+struct gc_flags {
+    FILE *stats_file;
+    uint32_t give_stats, stack_sizes[4], max_heap_blocks, nursery_blocks, other_sizes[4];
+    bool automatic_size;
+    double old_generation_factor, free_heap_percent;
+    bool nonmoving;
+    uint32_t generations;
+};
+
+enum { BLOCK_BYTES = 4096 };
+
+static struct {
+    int (*main)(int argc, char **argv, void *closure, struct rts_config config);
+    const struct gc_flags *flags;
+    struct rts_config *config;
+    intptr_t (*is_threaded)(void);
+} rts;
+
+static const struct symbol_request symbols[] = {
+    {"hs_main", &rts.main},
+    {"RtsFlags", &rts.flags},
+    {"rtsConfig", &rts.config},
+    {"rtsSupportsBoundThreads", &rts.is_threaded},
+};
+
+static const struct adapter_host *host;
+static struct runtime_report runtime;
+static const char *unreadable;
+static void (*programs_hook)(const struct gc_details *details);
+
+/* One collection runs at a time. */
+static struct totals {
+    struct pauses pauses;
+    uint64_t major_collections, allocated_bytes, copied_bytes, cpu_ns;
+    _Atomic uint64_t max_live_bytes, max_mem_in_use_bytes;
+} totals;
+
+static void on_gc_done(const struct gc_details *details)
+{
+    pauses_add(&totals.pauses, (uint64_t)details->elapsed_ns);
+    totals.allocated_bytes += details->allocated_bytes;
+    totals.copied_bytes += details->copied_bytes;
+    totals.cpu_ns += (uint64_t)details->cpu_ns;
+    tally_max(&totals.max_mem_in_use_bytes, details->mem_in_use_bytes);
+    if (details->generation + 1 == rts.flags->generations) {
+        totals.major_collections++;
+        tally_max(&totals.max_live_bytes, details->live_bytes);
+    }
+    if (programs_hook)
+        programs_hook(details);
+}
+
+static void add_hook(struct rts_config *config)
+{
+    if (config->gc_done_hook == on_gc_done)
+        return;
+    programs_hook = config->gc_done_hook;
+    config->gc_done_hook = on_gc_done;
+}
+
+/* With the runtime in a library, the executable passes it the configuration. */
+static int on_main(int argc, char **argv, void *closure, struct rts_config config)
+{
+    add_hook(&config);
+    return rts.main(argc, argv, closure, config);
+}
+
+/* Linked in, it has stored its configuration by the time that it maps its heap. */
+static void *on_mmap(void *address, size_t size, int protection, int flags, int fd, off_t offset)
+{
+    add_hook(rts.config);
+    return mmap(address, size, protection, flags, fd, offset);
+}
+
+/* GHC signs the executables that it links, in their .comment section. */
+static const char *find_version(void)
+{
+    static const char signature[] = "\0GHC ";
+    static char version[32];
+    struct module executable;
+    struct elf_view file;
+    if (!executable_map(&file, &executable))
+        return NULL;
+    struct elf_bytes comments = elf_view_section(&file, ".comment", NULL);
+    const char *found =
+        comments.data ? memmem(comments.data, comments.size, signature, sizeof signature - 1) : NULL;
+    if (found) {
+        found += sizeof signature - 1;
+        snprintf(version, sizeof version, "%.*s", (int)(comments.data + comments.size - found), found);
+    }
+    elf_view_unmap(&file);
+    return looks_like_version(version) ? version : NULL;
+}
+
+/* Returns the reason if the figures are out of reach. */
+static const char *attach(void)
+{
+    if (!rts.flags)
+        return "the executable is stripped";
+    if (!runtime.version || strncmp(runtime.version, KNOWN_SERIES, strlen(KNOWN_SERIES)) != 0)
+        return "assay knows the runtime of GHC " KNOWN_SERIES "x alone";
+    bool hooked =
+        rts.config ? redirect_import(NULL, "mmap", on_mmap) : redirect_import(NULL, "hs_main", on_main);
+    return hooked ? NULL : "the runtime's configuration is out of reach";
+}
+
+static void start(const struct adapter_host *shim)
+{
+    host = shim;
+    symbols_resolve(symbols, COUNT_OF(symbols));
+    runtime.version = find_version();
+    runtime.version_missing = "the executable is stripped of its .comment section";
+    if (rts.is_threaded)
+        facts_flag(&runtime.settings, "threaded", rts.is_threaded());
+    unreadable = attach();
+    host->send_runtime(&runtime);
+}
+
+static void forked(void)
+{
+    totals = (struct totals){0};
+}
+
+static void send_final_settings(void)
+{
+    facts_text(&runtime.settings, "collector", rts.flags->nonmoving ? "nonmoving" : "copying");
+    facts_count(&runtime.settings, "generations", rts.flags->generations);
+    facts_count(&runtime.settings, "nursery_bytes", (uint64_t)rts.flags->nursery_blocks * BLOCK_BYTES);
+    if (rts.flags->max_heap_blocks)
+        facts_count(&runtime.settings, "heap_limit_bytes",
+                    (uint64_t)rts.flags->max_heap_blocks * BLOCK_BYTES);
+    host->send_runtime(&runtime);
+}
+
+static void finish(struct gc_report *report)
+{
+    /* An orderly exit always ends with a collection, which counts the last allocations. */
+    if (!unreadable && totals.pauses.count == 0)
+        unreadable = "the process exited before its first collection";
+    report->missing = unreadable;
+    if (unreadable)
+        return;
+    send_final_settings();
+    report->figures.collections = MEASURED(totals.pauses.count);
+    report->figures.pause_total_ns = MEASURED(totals.pauses.total_ns);
+    report->figures.pause_max_ns = MEASURED(totals.pauses.max_ns);
+    report->figures.allocated_bytes = MEASURED(totals.allocated_bytes);
+    report->figures.peak_heap_bytes = MEASURED(totals.max_mem_in_use_bytes);
+    facts_count(&report->native, "gcs", totals.pauses.count);
+    facts_count(&report->native, "major_gcs", totals.major_collections);
+    facts_count(&report->native, "allocated_bytes", totals.allocated_bytes);
+    facts_count(&report->native, "copied_bytes", totals.copied_bytes);
+    facts_count(&report->native, "max_live_bytes", totals.max_live_bytes);
+    facts_count(&report->native, "max_mem_in_use_bytes", totals.max_mem_in_use_bytes);
+    facts_count(&report->native, "gc_cpu_ns", totals.cpu_ns);
+    facts_count(&report->native, "gc_elapsed_ns", totals.pauses.total_ns);
+}
+
+const struct adapter assay_adapter = {start, forked, finish};

@@ -1,0 +1,282 @@
+/* The JVM (HotSpot). The adapter stands between the launcher and JNI_CreateJavaVM, so it needs no option
+ * and no variable. The jstat counters give collections and their time; JVMTI's events give each pause,
+ * and a last moment on a Java thread at which to ask for the bytes allocated. */
+#include "common/base/clock.h"
+#include "common/base/error.h"
+#include "preload/runtimes/adapter.h"
+#include "preload/runtimes/module.h"
+#include "preload/runtimes/support/hotspot.h"
+#include "preload/runtimes/support/redirect.h"
+#include "preload/runtimes/support/symbols.h"
+#include "preload/runtimes/support/tally.h"
+
+#include <dlfcn.h>
+#include <fnmatch.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* JNI's and JVMTI's objects each point to a table of functions. Their specifications fix these numbers. */
+typedef void *const *const *interface;
+enum { VM_GET_ENV = 6, JVMTI_SET_EVENT_MODE = 1, JVMTI_SET_CALLBACKS = 121, JVMTI_ADD_CAPABILITIES = 141 };
+enum { FIRST_EVENT = 50, EVENT_VM_DEATH = 51, EVENT_GC_START = 81, EVENT_GC_FINISH = 82 };
+enum { JVMTI_VERSION_1_2 = 0x30010200, CAPABILITY_GC_EVENTS = 31 };
+#define METHOD(object, index, ...) ((int (*)(interface, __VA_ARGS__))(*(object))[index])
+
+struct vm_arguments {
+    int32_t version, count;
+    struct vm_option {
+        const char *text;
+        void *extra;
+    } * options;
+    uint8_t ignore_unrecognized;
+};
+
+/* From this release on, any use of JVMTI slows virtual threads down. */
+enum { VIRTUAL_THREADS_RELEASE = 21 };
+
+static const struct collector {
+    const char *flag, *name;
+    /* What its counters count: collections, each pause of one, or its concurrent phases as well. */
+    enum { COLLECTIONS, PAUSES, PHASES } counts;
+} collectors[] = {
+    {"UseG1GC", "G1", COLLECTIONS},
+    {"UseParallelGC", "Parallel", COLLECTIONS},
+    {"UseSerialGC", "Serial", COLLECTIONS},
+    {"UseZGC", "Z", PAUSES},
+    {"UseShenandoahGC", "Shenandoah", PHASES},
+    {"UseEpsilonGC", "Epsilon", COLLECTIONS},
+};
+
+static const struct adapter_host *host;
+static int (*create_vm)(interface *vm, void **jni, struct vm_arguments *arguments);
+static interface java_vm;
+static struct runtime_report runtime;
+static const char *unreadable;
+static const struct collector *collector;
+static const char *no_events = NEEDS_DEEP;
+static const int64_t *generation_bytes[2];
+static uint64_t pause_start_ns;
+static struct pauses pauses;
+static _Atomic uint64_t peak_heap_bytes;
+static int64_t allocated_bytes = -1;
+
+static void note_heap_size(void)
+{
+    if (generation_bytes[1])
+        tally_max(&peak_heap_bytes, (generation_bytes[0] ? *generation_bytes[0] : 0) + *generation_bytes[1]);
+}
+
+static void on_gc_start(void)
+{
+    note_heap_size();
+    pause_start_ns = monotonic_ns();
+}
+
+static void on_gc_finish(void)
+{
+    if (pause_start_ns)
+        pauses_add(&pauses, monotonic_ns() - pause_start_ns);
+}
+
+/* Calls ThreadMXBean's native half directly: loading its classes would take 20 ms. */
+static void on_vm_death(interface jvmti, void *jni)
+{
+    (void)jvmti;
+    struct module jvm;
+    char path[PATH_MAX];
+    if (!module_find(&jvm, create_vm) || !strchr(jvm.path, '/'))
+        return;
+    snprintf(path, sizeof path, "%.*s/../libmanagement.so", (int)(strrchr(jvm.path, '/') - jvm.path),
+             jvm.path);
+    void *library = dlopen(path, RTLD_LAZY);
+    int (*on_load)(interface, void *) = library ? dlsym(library, "JNI_OnLoad") : NULL;
+    int64_t (*total)(void *, void *) =
+        on_load ? dlsym(library, "Java_sun_management_ThreadImpl_getTotalThreadAllocatedMemory") : NULL;
+    if (total && on_load(java_vm, NULL) > 0)
+        allocated_bytes = total(jni, NULL);
+}
+
+static bool subscribe(void)
+{
+    interface jvmti;
+    uint32_t capabilities[4] = {1U << CAPABILITY_GC_EVENTS};
+    void *callbacks[] = {[EVENT_VM_DEATH - FIRST_EVENT] = on_vm_death,
+                         [EVENT_GC_START - FIRST_EVENT] = on_gc_start,
+                         [EVENT_GC_FINISH - FIRST_EVENT] = on_gc_finish};
+    if (METHOD(java_vm, VM_GET_ENV, interface *, int)(java_vm, &jvmti, JVMTI_VERSION_1_2) != 0 ||
+        METHOD(jvmti, JVMTI_ADD_CAPABILITIES, void *)(jvmti, capabilities) != 0 ||
+        METHOD(jvmti, JVMTI_SET_CALLBACKS, void *, int)(jvmti, callbacks, sizeof callbacks) != 0)
+        return false;
+    for (int i = 0; i < (int)COUNT_OF(callbacks); i++)
+        if (callbacks[i] && METHOD(jvmti, JVMTI_SET_EVENT_MODE, int, int, void *,
+                                   ...)(jvmti, true, FIRST_EVENT + i, NULL) != 0)
+            return false;
+    return true;
+}
+
+/* Keeps the options for the JVM itself. Properties and agents' arguments may hold secrets. */
+static const char *tuning_options(const char *all)
+{
+    static char kept[2048];
+    size_t size = 0;
+    for (const char *word = all; word && *word; word += strspn(word, " ")) {
+        size_t length = strcspn(word, " ");
+        if (strncmp(word, "-X", 2) == 0 && size + length + 2 <= sizeof kept)
+            size += (size_t)sprintf(kept + size, "%s%.*s", size ? " " : "", (int)length, word);
+        word += length;
+    }
+    return kept;
+}
+
+static void describe(void)
+{
+    static char version[64];
+    const char *const *release = hotspot_field("Abstract_VM_Version", "_s_vm_release", NULL);
+    if (release && sscanf(*release, "%63[^+]", version) == 1)
+        runtime.version = version;
+    for (size_t i = 0; i < COUNT_OF(collectors) && !collector; i++) {
+        const bool *used = hotspot_flag(collectors[i].flag);
+        collector = used && *used ? &collectors[i] : NULL;
+    }
+    const size_t *limit = hotspot_flag("MaxHeapSize");
+    facts_text(&runtime.settings, "collector", collector ? collector->name : NULL);
+    if (limit)
+        facts_count(&runtime.settings, "heap_limit_bytes", *limit);
+    facts_text(&runtime.settings, "options", tuning_options(hotspot_counter("java.rt.vmArgs")));
+    facts_text(&runtime.settings, "build", release ? *release : NULL);
+}
+
+static void attach(void)
+{
+    struct module jvm;
+    void *library = module_find(&jvm, create_vm) ? dlopen(jvm.path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    runtime.version_missing = "this JVM is not HotSpot";
+    if (library && hotspot_open(library))
+        describe();
+    host->send_runtime(&runtime);
+    unreadable = runtime.version && collector ? NULL : "assay does not know this JVM or its collector";
+    if (unreadable || !host->gc)
+        return;
+    generation_bytes[0] = hotspot_counter("sun.gc.generation.0.capacity");
+    generation_bytes[1] = hotspot_counter("sun.gc.generation.1.capacity");
+    if (host->deep || strtol(runtime.version, NULL, 10) < VIRTUAL_THREADS_RELEASE)
+        no_events = subscribe() ? NULL : "this JVM has no JVMTI";
+}
+
+/* The user's options come last, and so win. The JVM keeps pointers into none of the array. */
+static int create_for_profiling(interface *vm, void **jni, const struct vm_arguments *given)
+{
+    /* A JVM skips the options that it does not have only if told to for all, so ask its library. */
+    struct module jvm;
+    bool has_map = module_find(&jvm, create_vm) && module_search(&jvm, "DumpPerfMapAtExit");
+    struct vm_option options[given->count + 3];
+    struct vm_arguments arguments = {given->version, 0, options, given->ignore_unrecognized};
+    options[arguments.count++] = (struct vm_option){"-XX:+PreserveFramePointer"};
+    if (has_map) {
+        options[arguments.count++] = (struct vm_option){"-XX:+UnlockDiagnosticVMOptions"};
+        options[arguments.count++] = (struct vm_option){"-XX:+DumpPerfMapAtExit"};
+    }
+    const char *variable = getenv("JAVA_TOOL_OPTIONS");
+    bool users_map = variable && strstr(variable, "+DumpPerfMapAtExit");
+    for (int32_t i = 0; i < given->count; i++) {
+        options[arguments.count++] = given->options[i];
+        users_map |= strcmp(given->options[i].text, "-XX:+DumpPerfMapAtExit") == 0;
+    }
+    char path[32];
+    snprintf(path, sizeof path, "/tmp/perf-%d.map", getpid());
+    host->send_jit_file(path, "map", !users_map);
+    return create_vm(vm, jni, &arguments);
+}
+
+static int on_create_vm(interface *vm, void **jni, struct vm_arguments *arguments)
+{
+    int result = host->profiling ? create_for_profiling(vm, jni, arguments) : create_vm(vm, jni, arguments);
+    if (result == 0) {
+        java_vm = *vm;
+        attach();
+    }
+    return result;
+}
+
+static void *on_dlsym(void *library, const char *name)
+{
+    void *symbol = dlsym(library, name);
+    if (!symbol || strcmp(name, "JNI_CreateJavaVM") != 0)
+        return symbol;
+    create_vm = symbol;
+    return on_create_vm;
+}
+
+static void start(const struct adapter_host *shim)
+{
+    host = shim;
+    void *launcher = symbol_exported("JLI_Launch");
+    if (launcher)
+        redirect_import(launcher, "dlsym", on_dlsym);
+    else if ((create_vm = symbol_exported("JNI_CreateJavaVM")))
+        redirect_import(NULL, "JNI_CreateJavaVM", on_create_vm);
+}
+
+struct counted {
+    struct facts *native;
+    bool any;
+    uint64_t collections, ticks;
+};
+
+static void add_counter(const char *name, const void *value, bool is_text, void *context)
+{
+    struct counted *counted = context;
+    static const char prefix[] = "sun.gc.";
+    if (strncmp(name, prefix, strlen(prefix)) != 0)
+        return;
+    name += strlen(prefix);
+    uint64_t number = is_text ? 0 : *(const uint64_t *)value;
+    if (fnmatch("collector.?.name", name, 0) == 0) {
+        facts_text(counted->native, name, value);
+    } else if (fnmatch("collector.?.invocations", name, 0) == 0) {
+        facts_count(counted->native, name, number);
+        /* G1's third counts the pauses of marking cycles, each of which began as a young collection. */
+        counted->collections += strcmp(name, "collector.2.invocations") == 0 ? 0 : number;
+    } else if (fnmatch("collector.?.time", name, 0) == 0) {
+        facts_count(counted->native, name, number);
+        counted->ticks += number;
+        counted->any = true;
+    }
+}
+
+static struct gc_figure cycles_completed(void)
+{
+    const void *const *heap = hotspot_field("Universe", "_collectedHeap", NULL);
+    const uint32_t *cycles = heap ? hotspot_field("CollectedHeap", "_total_collections", *heap) : NULL;
+    return MEASURED_IF(cycles && collector->counts != PHASES, *cycles,
+                       "this collector publishes no count of cycles");
+}
+
+static void finish(struct gc_report *report)
+{
+    report->missing = unreadable;
+    if (unreadable)
+        return;
+    struct counted counted = {&report->native};
+    hotspot_each_counter(add_counter, &counted);
+    const int64_t *ticks_per_second = hotspot_counter("sun.os.hrt.frequency");
+    note_heap_size();
+    report->figures.collections =
+        counted.any && collector->counts == COLLECTIONS ? MEASURED(counted.collections) : cycles_completed();
+    report->figures.pause_total_ns =
+        counted.any && ticks_per_second && collector->counts != PHASES
+            ? MEASURED((double)counted.ticks * (NS_PER_SECOND / (double)*ticks_per_second))
+            : MEASURED_IF(!no_events, pauses.total_ns, no_events);
+    report->figures.pause_max_ns = MEASURED_IF(!no_events, pauses.max_ns, no_events);
+    report->figures.allocated_bytes =
+        MEASURED_IF(allocated_bytes >= 0, allocated_bytes,
+                    no_events ? no_events : "this JVM keeps no total; 17.0.9 and later do");
+    report->figures.peak_heap_bytes =
+        MEASURED_IF(!no_events && peak_heap_bytes, peak_heap_bytes,
+                    no_events ? no_events : "-XX:-UsePerfData turned the JVM's counters off");
+}
+
+const struct adapter assay_adapter = {start, NULL, finish};

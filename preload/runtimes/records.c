@@ -1,0 +1,85 @@
+/* Turns an adapter's reports into records. */
+#include "preload/runtimes/records.h"
+
+#include "preload/shim.h"
+
+#include <unistd.h>
+
+static void pack_facts(struct packer *p, const struct facts *facts)
+{
+    for (const struct fact *fact = facts->items; fact < facts->items + facts->count; fact++) {
+        switch (fact->kind) {
+        case FACT_TEXT:
+            pack_string(p, fact->key, fact->text);
+            break;
+        case FACT_COUNT:
+            pack_u64(p, fact->key, fact->count);
+            break;
+        case FACT_REAL:
+            pack_double(p, fact->key, fact->real);
+            break;
+        case FACT_FLAG:
+            pack_bool(p, fact->key, fact->flag);
+            break;
+        }
+    }
+}
+
+static void pack_variable(struct packer *p, const char *entry)
+{
+    char name[64];
+    size_t length = 0;
+    while (entry[length] && entry[length] != '=')
+        length++;
+    if (entry[length] && length < sizeof name) {
+        append_text(name, entry, length);
+        pack_string(p, name, entry + length + 1);
+    }
+}
+
+void send_runtime_record(const struct runtime_kind *kind, const struct runtime_report *report)
+{
+    struct shim_record record;
+    struct packer *p = shim_begin(&record, "runtime");
+    pack_string(p, "name", kind->name);
+    pack_string(p, "version", report->version);
+    pack_map(p, "settings");
+    pack_facts(p, &report->settings);
+    for (char **entry = environ; entry && *entry; entry++)
+        for (size_t i = 0; i < RUNTIME_VARIABLES && kind->variables[i]; i++)
+            if (after_prefix(*entry, kind->variables[i]))
+                pack_variable(p, *entry);
+    pack_close(p);
+    if (!report->version && report->version_missing) {
+        pack_map(p, "unavailable");
+        pack_string(p, "version", report->version_missing);
+    }
+    shim_send(&record);
+}
+
+void send_gc_record(const struct gc_report *report)
+{
+    struct shim_record record;
+    if (report->missing) {
+        struct packer *p = shim_begin(&record, "unavailable");
+        pack_string(p, "key", "gc");
+        pack_string(p, "reason", report->missing);
+        shim_send(&record);
+        return;
+    }
+    struct packer *p = shim_begin(&record, "gc");
+    pack_gc_figures(p, &report->figures);
+    pack_map(p, "native");
+    pack_facts(p, &report->native);
+    shim_send(&record);
+}
+
+void send_jit_file_record(const char *path, const char *format, bool remove)
+{
+    struct shim_record record;
+    struct packer *p = shim_begin(&record, "jit_file");
+    pack_string(p, "path", path);
+    pack_string(p, "format", format);
+    pack_bool(p, "remove", remove);
+    shim_send(&record);
+}

@@ -1,0 +1,109 @@
+/* Loads the adapter of the process's runtime, and passes the shim's events on to it. */
+#include "preload/runtimes/runtimes.h"
+
+#include "preload/libc.h"
+#include "preload/runtimes/native.h"
+#include "preload/runtimes/records.h"
+#include "preload/shim.h"
+
+#include <dlfcn.h>
+#include <elf.h>
+#include <errno.h>
+#include <fcntl.h>
+
+#pragma weak dlopen
+#pragma weak dlerror
+
+static struct adapter_host host;
+static const struct runtime_kind *kind;
+static const struct adapter *adapter;
+static bool in_use;            /* false while the process counts as native */
+static const char *no_adapter; /* why there will be no figures */
+
+static void send_runtime(const struct runtime_report *report)
+{
+    in_use = true;
+    send_runtime_record(kind, report);
+}
+
+static void finish_early(void)
+{
+    runtimes_exit(false);
+}
+
+/* Returns the reason if it cannot. */
+static const char *load_adapter(void)
+{
+    static const char prefix[] = "adapter-", suffix[] = ".so";
+    char path[1024];
+    if (!host.gc && !host.profiling)
+        return "--gc=off";
+    if (!libc_glibc_version() || !dlopen)
+        return "adapters need a program that uses glibc's dynamic loader";
+    if (!shim_folder(path, sizeof path - sizeof prefix - strlen(kind->name) - sizeof suffix))
+        return "the path of assay's adapters is too long";
+    char *end = append_text(path + strlen(path), prefix, strlen(prefix));
+    append_text(append_text(end, kind->name, strlen(kind->name)), suffix, strlen(suffix));
+    if (SYSTEM_CALL(SYS_faccessat, 0, path, R_OK) < 0)
+        return "the process cannot read assay's adapter";
+    void *library = dlopen(path, RTLD_NOW);
+    adapter = library ? dlsym(library, "assay_adapter") : NULL;
+    if (!adapter)
+        dlerror();
+    return adapter ? NULL : "this version of the runtime lacks a function that assay needs";
+}
+
+void runtimes_start(void)
+{
+    host = (struct adapter_host){.gc = shim.settings.gc_mode != GC_OFF,
+                                 .deep = shim.settings.gc_mode == GC_DEEP,
+                                 .profiling = shim.settings.profile_hz != 0,
+                                 .argv = shim.argv,
+                                 .send_runtime = send_runtime,
+                                 .finish_early = finish_early,
+                                 .send_jit_file = send_jit_file_record};
+    native_start();
+    kind = runtime_detect();
+    if (kind == &runtime_native)
+        return;
+    no_adapter = load_adapter();
+    if (no_adapter) {
+        send_runtime(&(struct runtime_report){.version_missing = no_adapter});
+    } else {
+        adapter->start(&host);
+    }
+}
+
+void runtimes_forked(void)
+{
+    if (!in_use)
+        return;
+    int saved_errno = errno;
+    if (!no_adapter && adapter->forked)
+        adapter->forked();
+    else if (!no_adapter)
+        no_adapter = "the runtime does not run in a forked child";
+    errno = saved_errno;
+}
+
+void runtimes_exit(bool orderly)
+{
+    struct gc_report report = {.missing = host.gc ? no_adapter : "--gc=off"};
+    if (!in_use)
+        native_finish(host.gc, orderly, &report);
+    else if (!report.missing)
+        adapter->finish(&report);
+    send_gc_record(&report);
+}
+
+/* Go's linker, and no other, puts the section headers right after the program headers. */
+bool runtimes_is_read_from_outside(const char *path)
+{
+    long fd = host.gc ? SYSTEM_CALL(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+    if (fd < 0)
+        return false;
+    Elf64_Ehdr header = {0};
+    SYSTEM_CALL(SYS_pread64, fd, &header, sizeof header, 0);
+    SYSTEM_CALL(SYS_close, fd);
+    return header.e_shnum && header.e_shoff == header.e_phoff + header.e_phnum * sizeof(Elf64_Phdr);
+}

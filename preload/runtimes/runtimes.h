@@ -1,0 +1,16 @@
+/* Finds out which runtime a process has, and loads its adapter. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Before `main`. */
+void runtimes_start(void);
+
+/* In the child of a fork. */
+void runtimes_forked(void);
+
+/* At `exit`, or with `orderly` false at `_exit`. Never in a vfork child. */
+void runtimes_exit(bool orderly);
+
+/* True if the program about to be executed looks like Go, which the launcher must hear of at once. */
+bool runtimes_is_read_from_outside(const char *path);

@@ -1,0 +1,282 @@
+"""Each runtime's figures are held against those that the program itself asked its runtime for."""
+
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from runtime_programs import BUILDERS, build_program, ghc, go
+from support import ASSAY, CONDA, assay, need, need_root, record, run, runs_of, unprivileged
+
+PYTHON = "/usr/bin/python3"
+FIGURES = ["collections", "pause_total_ns", "pause_max_ns", "allocated_bytes", "peak_heap_bytes"]
+# What the default mode lacks, as docs/runtimes.md has it.
+LACKS = {
+    "dotnet": {"pause_max_ns", "peak_heap_bytes"},
+    "python": {"allocated_bytes", "peak_heap_bytes"},
+    "ruby": {"pause_max_ns", "allocated_bytes", "peak_heap_bytes"},
+}
+ONE_OF_EACH = ["ocaml-4", "ocaml-5", "go", "jvm", "dotnet", "node", "python", "ruby", "ghc"]
+
+
+@pytest.fixture(scope="session")
+def program(scratch):
+    built = {}
+
+    def command(name):
+        if name not in built:
+            built[name] = build_program(name, scratch)
+        return built[name]
+
+    return command
+
+
+def of_runtime(found, name):
+    return [p for p in found["processes"] if p["runtime"] and p["runtime"]["name"] == name.split("-")[0]]
+
+
+def only(found, name):
+    (process,) = of_runtime(found, name)
+    return process
+
+
+def check_against_own_figures(found, name, count=1):
+    processes = [p for p in of_runtime(found, name) if Path(f"{p['pid']}.json").exists()]
+    assert len(processes) == count
+    for process in processes:
+        own, gc = json.loads(Path(f"{process['pid']}.json").read_text()), process["gc"]
+        assert gc, process["unavailable"]
+        assert process["runtime"]["version"] == own["version"]
+        assert own["collections"] > 5
+        assert gc["collections"] == pytest.approx(own["collections"], rel=0.02, abs=2)
+        if "allocated_bytes" in own:
+            assert gc["allocated_bytes"] == pytest.approx(own["allocated_bytes"], rel=0.03)
+        if "pause_total_ns" in own:
+            # A busy machine can take the processor away between the two clocks' readings.
+            assert gc["pause_total_ns"] == pytest.approx(own["pause_total_ns"], rel=0.10, abs=10e6)
+        lacking = {key for key in FIGURES if gc[key] is None}
+        assert lacking == set(gc.get("unavailable", {})) == LACKS.get(name, set())
+        assert all(gc[key] > 0 for key in FIGURES if key not in lacking)
+        assert (gc["pause_max_ns"] or 0) <= gc["pause_total_ns"] * 1.01
+        assert gc["native"]
+
+
+def visible(result):
+    """Go's panics print addresses."""
+    return result.returncode, result.stdout, re.sub(r"0x[0-9a-f]+", "", result.stderr)
+
+
+@pytest.mark.parametrize(
+    "name, ending",
+    [(name, "raise") for name in BUILDERS] + [(name, "exit") for name in ONE_OF_EACH],
+)
+def test_an_abrupt_end_keeps_the_figures_and_looks_as_it_does_bare(program, name, ending):
+    found = record("--", *program(name), ending, check=False)
+    check_against_own_figures(found, name)
+    assert found["result"].returncode != 0
+    assert visible(found["result"]) == visible(run(*program(name), ending, check=False))
+
+
+@pytest.mark.parametrize("name", ONE_OF_EACH)
+def test_threads_are_counted_for_an_unprivileged_user_behind_wrappers(program, public_assay, name):
+    wrappers = ["env", "A=1", "sh", "-c", '"$@"; exit', "sh", "nice"]
+    before = set(Path("/tmp").glob("*perf*-*"))
+    found = record("--", *wrappers, *program(name), "threads", program=public_assay, **unprivileged())
+    check_against_own_figures(found, name)
+    pid = only(found, name)["pid"]
+    assert sorted(os.listdir()) == [f"{pid}.json", "r.assay"]
+    assert not [path for path in set(Path("/tmp").glob("*perf*-*")) - before if str(pid) in path.name]
+
+
+@pytest.mark.parametrize("name", ["ocaml-4", "ocaml-5", "go", "node", "python", "ruby", "ghc"])
+def test_each_forked_worker_has_its_own_figures(program, name):
+    check_against_own_figures(record("--", *program(name), "fork"), name, count=3)
+
+
+def test_two_runtimes_in_one_tree_are_told_apart_whatever_their_names(program):
+    shutil.copy(program("ocaml-4")[0], "python3")
+    shutil.copy(program("go")[0], "java")
+    script = "import subprocess as s; s.run(['./python3', 'return']); s.run(['./java', 'return'])"
+    found = record("--", PYTHON, "-c", script)
+    assert [p["runtime"]["name"] for p in found["processes"]] == ["python", "ocaml", "go"]
+    check_against_own_figures(found, "ocaml")
+    check_against_own_figures(found, "go")
+
+
+@pytest.mark.parametrize("name", [name for name in BUILDERS if name.startswith("ocaml")])
+def test_ocamls_own_figures_are_those_that_it_prints_and_its_setting_still_prints_them(program, name):
+    found = record("--", *program(name), "return", env={"OCAMLRUNPARAM": "v=0x400,o=200"})
+    printed = re.findall(r"([a-z_]+): (\d+)\n", found["result"].stderr.removeprefix("no newline"))
+    process = only(found, name)
+    assert list(process["gc"]["native"].items()) == [(key, int(value)) for key, value in printed]
+    assert process["runtime"]["settings"]["space_overhead"] == 200
+    assert process["runtime"]["settings"]["backend"] == ("bytecode" if "bytecode" in name else "native")
+
+
+@pytest.mark.parametrize(
+    "name, variable, value, key, expected",
+    [
+        ("go-current", "GOGC", "400", "GOGC", 400),
+        ("jvm", "JAVA_TOOL_OPTIONS", "-XX:+UseSerialGC -Dpassword=x", "collector", "Serial"),
+        ("dotnet", "DOTNET_gcServer", "0", "DOTNET_gcServer", "0"),
+        ("node", "NODE_OPTIONS", "--max-old-space-size=300", "NODE_OPTIONS", "--max-old-space-size=300"),
+        ("ruby", "RUBY_GC_HEAP_GROWTH_FACTOR", "1.5", "RUBY_GC_HEAP_GROWTH_FACTOR", "1.5"),
+    ],
+)
+def test_the_users_settings_keep_their_effect_and_are_recorded(program, name, variable, value, key, expected):
+    found = record("--", *program(name), "return", env={variable: value})
+    check_against_own_figures(found, name)
+    settings = only(found, name)["runtime"]["settings"]
+    assert settings[key] == expected
+    assert "password" not in str(settings)
+
+
+def test_ghc_needs_no_runtime_option_and_does_not_see_one(here):
+    (command,) = ghc(here, "-rtsopts=none")
+    found = record("--", command, "return")
+    assert (found["result"].stdout, found["result"].stderr) == ("False\n", "no newline")
+    assert only(found, "ghc")["gc"]["pause_total_ns"] > 0
+
+
+@pytest.mark.parametrize("name", ["ocaml-5", "go", "ghc"])
+def test_a_stripped_program_runs_and_has_a_reason_instead_of_figures(program, name):
+    run(need("strip"), "-o", "stripped", program(name)[0])
+    process = only(record("--", "./stripped", "return"), name)
+    assert process["gc"] is None
+    assert re.search("stripped|no symbols", process["unavailable"]["gc"])
+
+
+def test_ocaml_that_frees_its_heap_at_exit_is_left_alone(program):
+    process = only(record("--", *program("ocaml-4"), "return", env={"OCAMLRUNPARAM": "b,c"}), "ocaml")
+    assert process["gc"] is None and "OCAMLRUNPARAM=c" in process["unavailable"]["gc"]
+
+
+def test_a_killed_process_has_its_runtime_and_a_reason():
+    found = record("--", PYTHON, "-c", "import os; os.kill(os.getpid(), 9)", check=False)
+    process = only(found, "python")
+    assert process["gc"] is None and process["unavailable"]["gc"]
+
+
+@pytest.mark.parametrize("name", ["python", "go"])
+def test_gc_off_names_the_runtime_and_loads_nothing_into_it(program, name):
+    process = only(record("--gc=off", "--", *program(name), "return"), name)
+    assert process["gc"] is None and process["unavailable"]["gc"] == "--gc=off"
+    assert (
+        "adapter-"
+        not in record("--gc=off", "--", PYTHON, "-c", "print(open('/proc/self/maps').read())")[
+            "result"
+        ].stdout
+    )
+
+
+def test_python_cannot_tell_that_gc_was_imported():
+    command = [PYTHON, "-S", "-X", "importtime", "-c", "import sys; print(sorted(sys.modules))"]
+    bare, wrapped = run(*command), record("--", *command)["result"]
+    assert wrapped.stdout == bare.stdout
+    assert len(wrapped.stderr.splitlines()) == len(bare.stderr.splitlines())
+
+
+def test_python_that_drops_the_callback_gets_a_reason_not_a_low_count():
+    process = only(record("--", PYTHON, "-c", "import gc; gc.callbacks.clear(); gc.collect()"), "python")
+    assert process["gc"] is None and "gc.callbacks" in process["unavailable"]["gc"]
+
+
+def test_deep_counts_pythons_bytes():
+    gc = only(
+        record("--gc=deep", "--", PYTHON, "-S", "-c", "for _ in range(1000): bytearray(10**6)"), "python"
+    )["gc"]
+    assert gc["allocated_bytes"] == pytest.approx(10**9, rel=0.03)
+
+
+def test_show_gives_gcs_share_and_says_when_deep_would_give_more(program):
+    found = record("--", *program("ruby"), "return")
+    text = assay("show", "r.assay").stdout
+    share = float(re.search(r"ruby [\d.]+ +([\d.]+)%", text)[1]) / 100
+    assert share == pytest.approx(only(found, "ruby")["gc"]["pause_total_ns"] / found["wall_ns"], rel=0.2)
+    assert "--gc=deep would add: longest pause, peak heap" in text
+    assert "total_allocated_objects=" in text
+
+    gc = only(record("--gc=deep", "--", *program("ruby"), "return"), "ruby")["gc"]
+    assert gc["pause_max_ns"] > 0 and gc["peak_heap_bytes"] >= gc["native"]["heap_live_slots"] * 40
+    assert "would add" not in assay("show", "r.assay").stdout
+
+
+def test_go_is_read_when_position_independent_and_with_no_shim(here):
+    command = go(here, CONDA / "bin" / "go", "-ldflags=-compressdwarf=false", "-buildmode=pie")
+    check_against_own_figures(record("--no-shim", "--", *command, "return"), "go")
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def thread_fields(pid, field):
+    statuses = [path.read_text() for path in Path(f"/proc/{pid}/task").glob("*/status")]
+    return [re.search(rf"{field}:\s+(\S+)", status)[1] for status in statuses]
+
+
+def test_go_stops_continues_and_dies_by_signal_with_its_figures_kept(program):
+    command = [ASSAY, "run", "-o", "r.assay", "--", "sh", "-c", '"$0" wait; exit', *program("go")]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as launcher:
+        pid = int(launcher.stdout.readline())
+        try:
+            wait_until(lambda: str(launcher.pid) in thread_fields(pid, "TracerPid"))
+            assert thread_fields(pid, "TracerPid").count(str(launcher.pid)) == 1
+            os.kill(pid, signal.SIGSTOP)
+            wait_until(lambda: set(thread_fields(pid, "State")) <= {"T", "t"})
+            os.kill(pid, signal.SIGCONT)
+            wait_until(lambda: not set(thread_fields(pid, "State")) & {"T", "t"})
+        finally:
+            os.kill(pid, signal.SIGTERM)
+    assert launcher.returncode == 128 + signal.SIGTERM
+    assert only(runs_of("r.assay")[0], "go")["gc"]["collections"] > 5
+
+
+def test_a_go_daemon_is_let_go_when_the_command_ends(program):
+    script = '"$0" wait >pid 2>&1 & while [ ! -s pid ]; do sleep 0.01; done'
+    process = only(record("--", "sh", "-c", script, *program("go")), "go")
+    try:
+        assert set(thread_fields(process["pid"], "TracerPid")) == {"0"}
+        assert "outlived" in process["unavailable"]["gc"]
+    finally:
+        os.kill(process["pid"], signal.SIGKILL)
+
+
+def test_mallocs_peak_outlasts_the_memory_being_freed(build):
+    found = record("--", build("runtimes/allocate.c"))
+    process = only(found, "native")
+    assert process["runtime"]["settings"]["allocator"] == "glibc"
+    assert process["gc"]["peak_heap_bytes"] == pytest.approx(96 << 20, rel=0.03)
+    assert process["gc"]["collections"] is None and process["gc"]["allocated_bytes"] is None
+    assert found["result"].stderr == "no newline"
+
+
+def test_a_damaged_heap_does_not_turn_a_clean_exit_into_a_crash(build):
+    found = record("--", build("runtimes/allocate.c"), "scribble")
+    assert found["exit"]["code"] == 0
+    assert "damaged" in only(found, "native")["unavailable"]["gc"]
+
+
+@pytest.mark.parametrize(
+    "allocator, flags, compiler", [("jemalloc", ["-l:libjemalloc.so.2"], "gcc"), ("musl", [], "musl-gcc")]
+)
+def test_another_allocator_is_named_and_does_not_read_as_zero(build, allocator, flags, compiler):
+    process = only(record("--", build("runtimes/allocate.c", *flags, compiler=compiler)), "native")
+    assert process["runtime"]["settings"]["allocator"] == allocator
+    assert process["gc"] is None and process["unavailable"]["gc"]
+
+
+def test_an_adapter_is_reached_after_the_tree_gives_up_root(program):
+    need_root()
+    found = record(
+        "--", need("setpriv"), "--reuid=65534", "--regid=65534", "--clear-groups", *program("ruby"), "return"
+    )
+    check_against_own_figures(found, "ruby")

@@ -20,6 +20,8 @@ assay_embed(assay_render export_schema render/export_schema.sql)
 
 assay_library(assay_peer_formats compat assay_render assay_profile assay_recording assay_elf assay_base dep::jansson)
 
-assay_library(assay_cli cli assay_peer_formats assay_render assay_size assay_profile assay_recording assay_wire assay_base dep::jansson)
+add_subdirectory(report)
+
+assay_library(assay_cli cli assay_report assay_peer_formats assay_render assay_size assay_profile assay_recording assay_wire assay_base dep::jansson)
 assay_program(assay-analyze ${ASSAY_LIBEXEC} cli/main.c assay_cli assay_base dep::jansson)
 assay_symlink(${ASSAY_LIBEXEC}/compat/bloaty ../assay-analyze)

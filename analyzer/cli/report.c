@@ -1,0 +1,141 @@
+/* assay report: one self-contained web page. */
+#include "analyzer/report/report.h"
+
+#include "analyzer/cli/commands.h"
+#include "analyzer/cli/inputs.h"
+#include "common/base/options.h"
+#include "common/base/text.h"
+
+#include <sys/stat.h>
+
+/* How many functions of each comparison get their instructions side by side. */
+enum { LISTINGS = 5 };
+
+struct settings {
+    const char *output, *title;
+    string_list bases;
+    bool index;
+};
+
+static const struct option_spec options[] = {
+    {'o', "output", OPTION_TEXT, offsetof(struct settings, output), "PAGE.html",
+     "where to write the page; - is standard output"},
+    {0, "base", OPTION_LIST, offsetof(struct settings, bases), "FILE",
+     "compare with this recording; may be repeated"},
+    {0, "index", OPTION_FLAG, offsetof(struct settings, index), NULL,
+     "list the commands of one bench instead of comparing them"},
+    {0, "title", OPTION_TEXT, offsetof(struct settings, title), "TEXT", "the page's title"},
+    {0},
+};
+
+static const struct command_spec command = {
+    .name = "assay report",
+    .operands = "-o PAGE.html FILE...",
+    .about = "Write one web page that works offline: of a run, of a comparison, or of many benchmarks and "
+             "their trends.",
+    .examples = "assay report -o run.html run.assay\n"
+                "assay report -o change.html head.assay --base base.assay\n"
+                "assay report -o nightly.html results/*.assay",
+    .options = options,
+};
+
+typedef VEC(struct recording *) recording_list;
+
+static bool add_files(const string_list *paths, struct benchmark_set *set, recording_list *recordings)
+{
+    VEC_EACH (path, paths) {
+        struct recording *recording = open_input(*path);
+        if (!recording)
+            return false;
+        VEC_PUSH(recordings, recording);
+        benchmark_set_add(set, recording);
+    }
+    return true;
+}
+
+/* The recording that the page would replace, or NULL. */
+static const char *input_at(const char *output, const recording_list *recordings)
+{
+    struct stat page, input;
+    if (stat(output, &page) != 0 || !S_ISREG(page.st_mode))
+        return NULL;
+    VEC_EACH (recording, recordings)
+        if (stat((*recording)->path, &input) == 0 && input.st_dev == page.st_dev && input.st_ino == page.st_ino)
+            return (*recording)->path;
+    return NULL;
+}
+
+static json_t *compare(struct benchmark_set *base, struct benchmark_set *head, string_list *warnings,
+                       struct error *err)
+{
+    struct comparison *comparison =
+        comparison_new(base, head, &(struct comparison_options){.listings = LISTINGS}, err);
+    json_t *report = comparison ? report_of_comparison(comparison, warnings) : NULL;
+    comparison_free(comparison);
+    return report;
+}
+
+static bool write_page(const struct settings *settings, struct benchmark_set *base, struct benchmark_set *head,
+                       string_list *warnings, struct error *err)
+{
+    json_t *report = settings->bases.count > 0 ? compare(base, head, warnings, err)
+                     : !settings->index && report_is_contest(head)
+                         ? compare(head, base, warnings, err)
+                         : report_of_benchmarks(head, warnings);
+    struct output_file out;
+    bool opened = report && output_file_open(&out, settings->output, err);
+    if (opened)
+        report_write_page(report, settings->title, out.stream);
+    json_decref(report);
+    return opened && output_file_commit(&out, err);
+}
+
+static void print_warnings(string_list *warnings)
+{
+    VEC_SORT(warnings, string_order);
+    VEC_EACH (warning, warnings)
+        if (warning == warnings->items || !text_equal(warning[-1], *warning))
+            warn_user("%s", *warning);
+}
+
+static int report_files(const struct settings *settings, const string_list *paths)
+{
+    struct benchmark_set base = {0}, head = {0};
+    recording_list recordings = {0};
+    string_list warnings = {0};
+    struct error err;
+    int status = STATUS_DONE;
+    if (!add_files(&settings->bases, &base, &recordings) || !add_files(paths, &head, &recordings))
+        status = STATUS_FAILED;
+    else if (input_at(settings->output, &recordings))
+        status = options_wrong(&command, "the page would replace the recording %s", settings->output);
+    else if (!write_page(settings, &base, &head, &warnings, &err))
+        status = error_report(&err, STATUS_FAILED);
+    print_warnings(&warnings);
+    string_list_free(&warnings);
+    benchmark_set_free(&base);
+    benchmark_set_free(&head);
+    VEC_EACH (recording, &recordings)
+        recording_close(*recording);
+    VEC_FREE(&recordings);
+    return status;
+}
+
+int report_main(int argc, char **argv)
+{
+    struct settings settings = {0};
+    struct operands operands;
+    int status;
+    if (options_read(&command, argc, argv, &settings, &operands, &status)) {
+        if (!settings.output)
+            status = options_wrong(&command, "name the page with -o PAGE.html");
+        else if (operands.words.count == 0)
+            status = options_wrong(&command, "name a recording");
+        else if (settings.index && settings.bases.count > 0)
+            status = options_wrong(&command, "--index and --base cannot go together");
+        else
+            status = report_files(&settings, &operands.words);
+    }
+    options_free(&command, &settings, &operands);
+    return status;
+}

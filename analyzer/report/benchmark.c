@@ -1,0 +1,86 @@
+/* All that the page shows of one benchmark. */
+#include "analyzer/report/parts.h"
+#include "common/base/clock.h"
+#include "common/base/text.h"
+
+#include <math.h>
+
+/* The timed run nearest the median wall time, whose processes and counters stand for the others'. */
+static const struct run *typical_run(const struct benchmark *benchmark, const metric_list *metrics)
+{
+    const struct metric *wall = metric_find(metrics, METRIC_WALL);
+    if (benchmark->timed.count == 0 || !wall)
+        return benchmark->runs.items[benchmark->runs.count - 1];
+    double median = benchmark_summary(benchmark, wall).median;
+    const struct run *nearest = benchmark->timed.items[0];
+    VEC_EACH (run, &benchmark->timed)
+        if (fabs(metric_read(wall, *run) - median) < fabs(metric_read(wall, nearest) - median))
+            nearest = *run;
+    return nearest;
+}
+
+static json_t *metric_json(const struct benchmark *benchmark, const struct metric *metric,
+                           const struct run *typical)
+{
+    number_list values = benchmark_values(benchmark, metric);
+    struct summary summary = summary_of(values.items, values.count);
+    json_t *json = json_object(), *measured = json_array();
+    VEC_EACH (value, &values)
+        if (metric->rank != RANK_DETAIL && isfinite(*value))
+            json_array_append_new(measured, json_real(*value));
+    VEC_FREE(&values);
+    json_put(json, "key", json_text(metric->key));
+    json_put(json, "label", json_text(metric->label));
+    json_put(json, "unit", json_text(metric_unit_name(metric)));
+    json_put(json, "headline", json_boolean(metric->rank == RANK_HEADLINE || text_equal(metric->key, METRIC_CPU)));
+    json_put(json, "values", measured);
+    json_put(json, "typical", json_finite(metric_read(metric, typical)));
+    json_put(json, "median", json_finite(summary.median));
+    
+    json_put(json, "min", json_finite(summary.min));
+    json_put(json, "max", json_finite(summary.max));
+    if (isnan(metric_read(metric, typical)))
+        json_put(json, "missing", json_text(metric_missing_reason(metric, typical)));
+    return json;
+}
+
+/* If no profiled run succeeded, the profile of one that crashed or timed out is still worth seeing. */
+static struct profile *profile_of(struct symbols *symbols, const struct benchmark *benchmark,
+                                  const struct run *typical, json_t *warnings)
+{
+    run_list runs = benchmark->profiled;
+    if (runs.count == 0 && !run_is_profiled(typical))
+        return NULL;
+    struct error err;
+    struct profile *profile = runs.count > 0 ? profile_new(symbols, runs.items, runs.count, NULL, &err)
+                                             : profile_new(symbols, &typical, 1, NULL, &err);
+    if (!profile)
+        json_array_append_new(warnings, json_text(err.message));
+    return profile;
+}
+
+json_t *report_benchmark(const struct report_context *context, const struct benchmark *benchmark,
+                         const metric_list *metrics)
+{
+    const struct run *typical = typical_run(benchmark, metrics);
+    json_t *json = json_object(), *rows = json_array(), *warnings = json_array();
+    VEC_EACH (metric, metrics)
+        json_array_append_new(rows, metric_json(benchmark, metric, typical));
+    struct profile *profile = profile_of(context->symbols, benchmark, typical, warnings);
+    const struct run *sealed = benchmark->profiled.count > 0 ? benchmark->profiled.items[0] : typical;
+
+    json_put(json, "name", json_text(benchmark->name));
+    json_put(json, "subject", report_subject(context->symbols, sealed));
+    json_put(json, "unix_ms", json_figure(benchmark->runs.items[0]->started_unix_ns / NS_PER_MS));
+    json_put(json, "timed", json_figure(benchmark->timed.count));
+    json_put(json, "failed", json_figure(benchmark->failed.count));
+    json_put(json, "incomplete", json_figure(benchmark->incomplete.count));
+    json_put(json, "warnings", warnings);
+    json_put(json, "metrics", rows);
+    json_put(json, "run", report_run(context, typical));
+    json_put(json, "profile", profile ? report_profile(context, profile) : json_null());
+    json_put(json, "objects", report_sizes(context, sealed, profile));
+    json_put(json, "history", json_array());
+    profile_free(profile);
+    return json;
+}

@@ -1,0 +1,91 @@
+/* Sittings, and their figures for the trend charts. */
+#include "analyzer/report/history.h"
+
+#include "analyzer/recording/json.h"
+#include "common/base/clock.h"
+#include "common/base/text.h"
+#include "common/wire/meta.h"
+
+/* Runs with no series belong together unless a pause this long parts them. */
+#define LONGEST_PAUSE_NS (3600 * NS_PER_SECOND * 4)
+
+static char *sitting_key(const struct run *run)
+{
+    const char *series = run_meta(run, META_SERIES);
+    if (series)
+        return xstrdup(series);
+    char *tags = json_dumps(run->tags, JSON_SORT_KEYS);
+    char *key = xformat("%s %s", tags, run->recording->path);
+    free(tags);
+    return key;
+}
+
+static bool follows_closely(const struct benchmark_set *sitting, const struct run *run)
+{
+    const run_list *runs = &sitting->benchmarks.items[0].runs;
+    const struct run *last = runs->items[runs->count - 1];
+    uint64_t pause_ns = run->started_unix_ns - last->started_unix_ns;
+    return run_meta(run, META_SERIES) || pause_ns < LONGEST_PAUSE_NS + (last->complete ? last->wall_ns : 0);
+}
+
+static int date_order(const void *first, const void *second)
+{
+    const struct run *a = *(const struct run *const *)first, *b = *(const struct run *const *)second;
+    return a->started_unix_ns != b->started_unix_ns ? ORDER(a->started_unix_ns, b->started_unix_ns)
+                                                    : strcmp(a->id, b->id);
+}
+
+sitting_list sittings_of(const struct benchmark *benchmark)
+{
+    run_list runs = {0};
+    VEC_EACH (run, &benchmark->runs)
+        VEC_PUSH(&runs, *run);
+    VEC_SORT(&runs, date_order);
+    sitting_list sittings = {0};
+    struct int_map latest = {0}; /* from the hash of a key to the number of its latest sitting, from 1 */
+    VEC_EACH (run, &runs) {
+        char *key = sitting_key(*run);
+        uint64_t *number = int_map_slot(&latest, hash_bytes(key, strlen(key)));
+        if (*number == 0 || !sittings.items || !follows_closely(&sittings.items[*number - 1], *run)) {
+            VEC_PUSH(&sittings, (struct benchmark_set){0});
+            *number = sittings.count;
+        }
+        benchmark_set_add_run(&sittings.items[*number - 1], *run);
+        free(key);
+    }
+    int_map_free(&latest);
+    VEC_FREE(&runs);
+    return sittings;
+}
+
+void sittings_free(sitting_list *sittings)
+{
+    VEC_EACH (sitting, sittings)
+        benchmark_set_free(sitting);
+    VEC_FREE(sittings);
+}
+
+static json_t *sitting_json(const struct benchmark_set *sitting)
+{
+    const struct benchmark *benchmark = &sitting->benchmarks.items[0];
+    json_t *figures = json_object();
+    VEC_EACH (metric, &sitting->metrics) {
+        struct summary summary = benchmark_summary(benchmark, metric);
+        if (summary.count > 0 && metric->rank != RANK_DETAIL)
+            json_put(figures, metric->key,
+                     json_pack("[fff]", summary.lower_quartile, summary.median, summary.upper_quartile));
+    }
+    const struct run *run = benchmark->runs.items[0];
+    return json_pack("{so so sO sO* so so}", "unix_ms", json_figure(run->started_unix_ns / NS_PER_MS), "file",
+                     json_text(path_base_name(run->recording->path)), "tags", run->tags, "cpu",
+                     json_object_get(run->conditions, "host.cpu"), "runs", json_figure(benchmark->timed.count),
+                     "quartiles", figures);
+}
+
+json_t *sittings_json(const sitting_list *sittings)
+{
+    json_t *json = json_array();
+    VEC_EACH (sitting, sittings)
+        json_array_append_new(json, sitting_json(sitting));
+    return json;
+}

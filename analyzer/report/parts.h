@@ -1,0 +1,39 @@
+/* The parts of a report's JSON. Each function returns a new reference. */
+#pragma once
+
+#include "analyzer/compare/benchmark.h"
+#include "analyzer/profile/profile.h"
+#include "analyzer/recording/json.h"
+
+/* What the benchmarks of one page share. */
+struct report_context {
+    struct symbols *symbols;
+    size_t benchmark_count; /* they divide the page's limits among them */
+    bool with_identities;   /* functions will be matched with those of another build */
+    string_list *warnings;
+};
+
+/* One benchmark's part of a limit that holds for the page, but no less than `least`. */
+static inline size_t report_allowance(const struct report_context *context, size_t for_page, size_t least)
+{
+    size_t part = for_page / context->benchmark_count;
+    return part > least ? part : least;
+}
+
+json_t *report_benchmark(const struct report_context *context, const struct benchmark *benchmark,
+                         const metric_list *metrics);
+
+/* The machine, compiler and options that a run's title names. */
+json_t *report_subject(struct symbols *symbols, const struct run *run);
+
+/* A run as `show --json` gives it, with only the selected processes, and their place in time. */
+json_t *report_run(const struct report_context *context, const struct run *run);
+
+json_t *report_profile(const struct report_context *context, const struct profile *profile);
+
+/* About `node_limit` nodes at most: rare stacks lose their middle frames to `gap_function`. */
+json_t *report_call_tree(const struct profile *profile, size_t node_limit, uint32_t gap_function);
+
+/* The sizes of the functions in the benchmark's own objects. `profile` may be NULL. */
+json_t *report_sizes(const struct report_context *context, const struct run *run,
+                     const struct profile *profile);

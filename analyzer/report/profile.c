@@ -1,0 +1,100 @@
+/* A profile's functions, the annotated code of the hottest, and its call tree. Weights are per run. */
+#include "analyzer/profile/annotation.h"
+#include "analyzer/report/parts.h"
+#include "common/base/text.h"
+
+enum { NODES_PER_PAGE = 150000, LEAST_NODES = 2000 };
+enum { LISTINGS_PER_PAGE = 100, LEAST_LISTINGS = 5 };
+/* A function of no more rows than this is shown whole. */
+enum { WHOLE_LISTING_ROWS = 80 };
+
+static json_t *weight_json(const struct profile *profile, struct tally tally)
+{
+    return json_figure(tally.weight / profile->run_count);
+}
+
+static json_t *row_json(const struct profile *profile, const struct annotation_row *row)
+{
+    if (row->kind == ANNOTATION_SKIPPED)
+        return json_pack("{so}", "skipped", json_figure(row->skipped));
+    bool source = row->kind == ANNOTATION_SOURCE;
+    char *place = source ? xformat("%s:%u", path_base_name(row->file ? row->file : "?"), row->line)
+                         : xformat("%llx", (unsigned long long)row->addr);
+    json_t *json = json_pack("{so so}", source ? "line" : "address", json_text(place), "text",
+                             json_text(row->text));
+    if (row->self.weight > 0)
+        json_put(json, "self", weight_json(profile, row->self));
+    free(place);
+    return json;
+}
+
+static json_t *listing_json(const struct report_context *context, const struct profile *profile,
+                            uint32_t function)
+{
+    struct annotation annotation = annotation_build(profile, function);
+    if (annotation.rows.count > WHOLE_LISTING_ROWS)
+        annotation_trim(&annotation, profile, ANNOTATION_INSTRUCTION_SHARE, ANNOTATION_CONTEXT_ROWS);
+    json_t *rows = json_array();
+    VEC_EACH (row, &annotation.rows)
+        json_array_append_new(rows, row_json(profile, row));
+    VEC_EACH (warning, &annotation.warnings)
+        VEC_PUSH(context->warnings, xstrdup(*warning));
+    json_t *json = json_pack("{sI so so so}", "function", (json_int_t)function, "rows", rows, "reason",
+                             json_text(annotation.reason), "notes", json_texts(&annotation.notes));
+    annotation_free(&annotation);
+    return json;
+}
+
+static json_t *listings_json(const struct report_context *context, const struct profile *profile)
+{
+    json_t *listings = json_array();
+    size_t limit = report_allowance(context, LISTINGS_PER_PAGE, LEAST_LISTINGS);
+    for (size_t rank = 0; rank < profile->hottest.count && rank < limit; rank++) {
+        uint32_t function = profile->hottest.items[rank];
+        double share = profile_share(profile, profile->functions.items[function].self);
+        if (share > 0 && (rank == 0 || share >= ANNOTATION_FUNCTION_SHARE))
+            json_array_append_new(listings, listing_json(context, profile, function));
+    }
+    return listings;
+}
+
+static json_t *function_json(const struct report_context *context, const struct profile *profile,
+                             const struct profile_function *function)
+{
+    json_t *json = json_pack("{so so so so so so}", "name", json_text(function->name), "object",
+                             json_text(function->object), "self", weight_json(profile, function->self), "total",
+                             weight_json(profile, function->total), "samples",
+                             json_figure(function->self.samples), "bytes", json_figure(function->size_bytes));
+    if (function->inlined)
+        json_put(json, "inlined", json_true());
+    if (context->with_identities && !text_equal(function->identity, function->name))
+        json_put(json, "identity", json_text(function->identity));
+    return json;
+}
+
+json_t *report_profile(const struct report_context *context, const struct profile *profile)
+{
+    json_t *functions = json_array();
+    VEC_EACH (function, &profile->functions)
+        json_array_append_new(functions, function_json(context, profile, function));
+    struct profile_function gap = {
+        .name = "[rare callers]", .identity = "[rare callers]", .object = "", .size_bytes = UNMEASURED};
+    json_array_append_new(functions, function_json(context, profile, &gap));
+    size_t node_limit = report_allowance(context, NODES_PER_PAGE, LEAST_NODES);
+
+    json_t *json = json_object();
+    json_put(json, "event", json_text(profile->event));
+    json_put(json, "unit", json_text(profile->timed ? "ns" : "count"));
+    json_put(json, "runs", json_figure(profile->run_count));
+    json_put(json, "total", weight_json(profile, profile->all));
+    json_put(json, "samples", json_figure(profile->all.samples));
+    json_put(json, "lost", json_figure(profile->lost));
+    json_put(json, "truncated", json_figure(profile->truncated + profile->broken));
+    json_put(json, "unsampled_ns", json_figure(profile->unsampled_ns));
+    json_put(json, "notes", json_texts(&profile->notes));
+json_put(json, "warnings", json_texts(&profile->warnings));
+    json_put(json, "functions", functions);
+    json_put(json, "listings", listings_json(context, profile));
+    json_put(json, "tree", report_call_tree(profile, node_limit, (uint32_t)profile->functions.count));
+    return json;
+}

@@ -1,0 +1,90 @@
+/* The functions of a benchmark's own objects, by size, each tied to its entry in the profile. */
+#include "analyzer/report/parts.h"
+#include "common/base/text.h"
+
+enum { FUNCTIONS_PER_PAGE = 10000, LEAST_FUNCTIONS = 200, MOST_OBJECTS = 50 };
+
+struct sized_function {
+    const char *name;
+    uint64_t size_bytes;
+    uint64_t weight;
+    uint32_t in_profile; /* or PROFILE_NONE */
+};
+typedef VEC(struct sized_function) sized_functions;
+
+/* Whatever was sampled comes before whatever is large, so that a limit never hides the heat. */
+static int importance_order(const void *first, const void *second)
+{
+    const struct sized_function *a = first, *b = second;
+    if (a->weight != b->weight)
+        return ORDER(b->weight, a->weight);
+    return a->size_bytes != b->size_bytes ? ORDER(b->size_bytes, a->size_bytes) : strcmp(a->name, b->name);
+}
+
+/* Functions of one name are one function to the profile, so they are one here too. */
+static sized_functions functions_of(const struct code_functions *code, const char *object,
+                                    const struct profile *profile)
+{
+    sized_functions functions = {0};
+    struct string_pool names = {0};
+    VEC_EACH (function, &code->all) {
+        uint32_t id = string_pool_add(&names, function->name, strlen(function->name));
+        while (id >= functions.count)
+            VEC_PUSH(&functions, (struct sized_function){.name = function->name, .in_profile = PROFILE_NONE});
+        functions.items[id].size_bytes += function->size_bytes;
+    }
+    for (uint32_t i = 0; profile && i < profile->functions.count; i++) {
+        const struct profile_function *sampled = &profile->functions.items[i];
+        uint32_t id = string_pool_find(&names, sampled->name, strlen(sampled->name));
+        if (id < functions.count && sampled->self.weight > functions.items[id].weight &&
+            text_equal(sampled->object, object)) {
+            functions.items[id].in_profile = i;
+            functions.items[id].weight = sampled->self.weight;
+        }
+    }
+    string_pool_free(&names);
+    VEC_SORT(&functions, importance_order);
+    return functions;
+}
+
+static json_t *functions_json(const sized_functions *functions, size_t limit)
+{
+    json_t *json = json_array();
+    for (size_t i = 0; i < functions->count && i < limit; i++) {
+        const struct sized_function *function = &functions->items[i];
+        json_array_append_new(json, json_pack("[ooi]", json_text(function->name),
+                                              json_figure(function->size_bytes), (int)function->in_profile));
+    }
+    return json;
+}
+
+static json_t *object_json(struct symbols *symbols, const struct run *run, const struct object *object,
+                           const struct profile *profile, size_t limit)
+{
+    const char *name = path_base_name(object->path);
+    const struct code_summary *summary = symbols_summary(symbols, run, object);
+    json_t *sections = json_array();
+    VEC_EACH (section, &summary->sections)
+        json_array_append_new(sections, json_pack("[oo]", json_text(section->name), json_figure(section->size_bytes)));
+    sized_functions functions = functions_of(symbols_functions(symbols, run, object), name, profile);
+    json_t *json = json_pack("{so so so so so}", "name", json_text(name), "reason", json_text(summary->reason),
+                             "text_bytes", json_figure(summary->text_bytes), "sections", sections, "functions",
+                             functions_json(&functions, limit));
+    VEC_FREE(&functions);
+    return json;
+}
+
+json_t *report_sizes(const struct report_context *context, const struct run *run,
+                     const struct profile *profile)
+{
+    object_list objects = {0};
+    benchmark_objects(run, &objects);
+    size_t count = objects.count < MOST_OBJECTS ? objects.count : MOST_OBJECTS;
+    json_t *json = json_array();
+    for (size_t i = 0; i < count; i++) {
+        size_t limit = report_allowance(context, FUNCTIONS_PER_PAGE / count, LEAST_FUNCTIONS);
+        json_array_append_new(json, object_json(context->symbols, run, objects.items[i], profile, limit));
+    }
+    VEC_FREE(&objects);
+    return json;
+}

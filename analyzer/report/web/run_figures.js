@@ -1,0 +1,154 @@
+// The sections of a run's view that are plain figures: trends, spread, counters, regions and conditions.
+import { distribution } from "./distribution.js";
+import { html } from "./dom.js";
+import {
+  formatDate,
+  formatQuantity,
+  formatRatio,
+  formatShare,
+  formatWhole,
+  plural,
+  unitOfKey,
+} from "./format.js";
+import { Table } from "./table.js";
+import { trendChart, trendPoints } from "./trend.js";
+import { code, dim, disclosure, facts, figure, note, section, warning } from "./widgets.js";
+
+/** @param {Record<string, unknown>} tags */
+export function tagsText(tags) {
+  return Object.entries(tags)
+    .map(([key, value]) => `${key}=${value}`)
+    .join(" ");
+}
+
+/** @param {Benchmark} benchmark */
+function sittingsTable({ history }) {
+  const wall = (/** @type {Sitting | undefined} */ sitting) => sitting?.quartiles.wall_ns?.[1];
+  const rows = history.map((sitting, i) => ({
+    ...sitting,
+    ratio: Number(wall(sitting)) / Number(wall(history[i - 1])),
+  }));
+  return new Table(
+    [
+      { title: "Date", cell: (row) => formatDate(row.unix_ms), key: (row) => row.unix_ms },
+      { title: "Recording", kind: "name", cell: (row) => [row.file, " ", dim(tagsText(row.tags))] },
+      { title: "Runs", kind: "number", cell: (row) => formatWhole(row.runs) },
+      { title: "Wall time", kind: "number", cell: (row) => figure(wall(row), "ns"), key: wall },
+      { title: "Step", kind: "number", cell: (row) => row.ratio > 0 && formatRatio(row.ratio) },
+    ],
+    rows.reverse(),
+  ).element;
+}
+
+/** @param {Benchmark} benchmark */
+export function trendSection(benchmark) {
+  const { history, metrics } = benchmark;
+  if (history.length < 2) return null;
+  const charts = (/** @type {boolean} */ headline) =>
+    metrics
+      .filter((metric) => metric.headline === headline)
+      .map(({ key, label, unit }) => ({ label, unit, points: trendPoints(benchmark, key) }))
+      .filter(({ points }) => points.length > 1)
+      .map(({ label, points, unit }) => trendChart(label, points, unit));
+  const others = charts(false);
+  const machines = new Set(history.map(({ cpu }) => cpu).filter(Boolean));
+  return section(
+    "Trend",
+    note(
+      "The median and the middle half of each recording, by date. The rest of this page is of the latest.",
+    ),
+    machines.size > 1 && warning(`These come from different machines: ${[...machines].join("; ")}.`),
+    html("div", { class: "figures" }, charts(true)),
+    others.length > 0 && disclosure("Other metrics", () => html("div", { class: "figures" }, others)),
+    disclosure(plural(history.length, "recording"), () => sittingsTable(benchmark)),
+  );
+}
+
+/** @param {Benchmark} benchmark */
+export function spreadSection({ metrics }) {
+  const charts = metrics
+    .filter(({ headline, min, max }) => headline && min !== max)
+    .map(({ label, values, unit }) => distribution(label, [{ name: "", values }], unit));
+  return charts.length > 0 && section("Runs", html("div", { class: "figures" }, charts));
+}
+
+/**
+ * One line for each reason, as a machine without counters has the same for all of them.
+ * @param {Record<string, string>} reasons by the name of what is missing
+ */
+export function missingNotes(reasons) {
+  return [...new Set(Object.values(reasons))].map((reason) => {
+    const names = Object.keys(reasons).filter((name) => reasons[name] === reason);
+    return note("Not measured: ", code(names.join(", ")), ` — ${reason}`);
+  });
+}
+
+/** @param {CounterRow} row */
+function counterCaveats({ running_share, user_only }) {
+  const scaled = running_share < 1 && `scaled up from ${formatShare(running_share)} of the time`;
+  return [scaled, user_only && "without the kernel"].filter(Boolean).join(", ");
+}
+
+/** @param {Benchmark} benchmark */
+export function countersSection({ run, timed }) {
+  const table = new Table(
+    [
+      { title: "Event", cell: (row) => code(row.name) },
+      { title: "Count", kind: "number", cell: (row) => row.count },
+      { title: "Rate", kind: "name", cell: (row) => [row.rate, " ", dim(counterCaveats(row))] },
+    ],
+    run.counter_rows,
+  );
+  const missing = Object.keys(run.counters).filter((name) => run.counters[name] === null);
+  return (
+    Object.keys(run.counters).length > 0 &&
+    section(
+      "Counters",
+      timed > 1 && note("From here on, figures are of the run nearest the median wall time."),
+      run.counter_rows.length > 0 && table.element,
+      missingNotes(Object.fromEntries(missing.map((name) => [name, run.unavailable[name]]))),
+    )
+  );
+}
+
+/** @param {Run} run */
+export function regionsSection({ regions, wall_ns }) {
+  const events = [...new Set(regions.flatMap(({ counters }) => Object.keys(counters)))];
+  /** @type {import("./table.js").Column<Region>[]} */
+  const columns = [
+    { title: "Region", kind: "name", cell: (row) => code(row.name), key: (row) => row.name },
+    { title: "Entered", kind: "number", cell: (row) => formatWhole(row.count), key: (row) => row.count },
+    {
+      title: "Wall time",
+      kind: "number",
+      cell: (row) => figure(row.wall_ns, "ns"),
+      key: (row) => row.wall_ns,
+    },
+    { title: "Of the run", kind: "number", cell: (row) => !!wall_ns && formatShare(row.wall_ns / wall_ns) },
+  ];
+  for (const title of events.filter((event) => regions.some(({ counters }) => counters[event] !== null)))
+    columns.push({ title, kind: "number wide", cell: (row) => figure(row.counters[title], "count") });
+  return regions.length > 0 && section("Regions", new Table(columns, regions).element);
+}
+
+/**
+ * @param {string} key
+ * @param {unknown} value
+ */
+export function settingText(key, value) {
+  if (typeof value === "number" && unitOfKey(key) !== "count") return formatQuantity(value, unitOfKey(key));
+  return typeof value === "object" ? JSON.stringify(value) : String(value);
+}
+
+/**
+ * @param {Record<string, unknown>} settings
+ * @returns {[string, string][]}
+ */
+export function settingPairs(settings, prefix = "") {
+  return Object.entries(settings).map(([key, value]) => [prefix + key, settingText(key, value)]);
+}
+
+/** @param {Run} run */
+export function conditionsSection({ tags, conditions }) {
+  return section("Conditions", facts([...settingPairs(tags, "tag."), ...settingPairs(conditions)]));
+}

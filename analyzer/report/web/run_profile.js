@@ -1,0 +1,145 @@
+// The sections of a run's view that come from its profile: the flame graph, hot functions and their code.
+import { linkTo } from "./address.js";
+import { seriesColour, seriesLegend } from "./colours.js";
+import { html } from "./dom.js";
+import { FlameGraph } from "./flame.js";
+import { formatQuantity, formatShare, formatTime, formatWhole, plural } from "./format.js";
+import { annotatedListing } from "./listing.js";
+import { Table } from "./table.js";
+import {
+  code,
+  dim,
+  disclosure,
+  figure,
+  legend,
+  note,
+  searchBox,
+  section,
+  shareBar,
+  warning,
+} from "./widgets.js";
+
+/**
+ * The id of a function's annotated code, if the page has it.
+ * @param {Profile} profile
+ * @param {number} index
+ */
+export function listingId({ listings }, index) {
+  const rank = listings.findIndex((listing) => listing.function === index);
+  return rank >= 0 && `code-${rank + 1}`;
+}
+
+/**
+ * The objects that have code in the profile, hottest first.
+ * @param {Profile} profile
+ */
+function objectsByHeat({ functions }) {
+  /** @type {Map<string, number>} */
+  const weights = new Map();
+  for (const { object, self } of functions)
+    if (object) weights.set(object, (weights.get(object) ?? 0) + self);
+  return [...weights].sort((a, b) => b[1] - a[1]).map(([object]) => object);
+}
+
+/** @param {Profile} profile */
+function profileFlame(profile) {
+  const { functions, tree, unit } = profile;
+  const objects = objectsByHeat(profile);
+  return new FlameGraph(tree, functions, {
+    legend: legend(seriesLegend(objects)),
+    colour({ index }) {
+      const { object, name } = functions[index] ?? {};
+      return object ? seriesColour(objects.indexOf(object), name) : "var(--neutral)";
+    },
+    describe({ index, time }, root) {
+      const parts = [formatShare(time / root.time), formatQuantity(time, unit), functions[index]?.object];
+      return parts.filter(Boolean).join(" · ");
+    },
+    link(index) {
+      const id = listingId(profile, index);
+      return id ? linkTo(id, "Show its code") : false;
+    },
+  }).element;
+}
+
+/** @param {Profile} profile */
+function profileRemarks({ samples, runs, event, lost, truncated, unsampled_ns, tree }) {
+  const remarks = [
+    `${plural(samples, "sample")} of ${event}${runs > 1 ? ` from ${runs} runs; figures are for one` : ""}.`,
+    lost > 0 && `${formatWhole(lost)} more were lost.`,
+    truncated > 0 && `${formatWhole(truncated)} have a stack that is cut short.`,
+    !!unsampled_ns && `${formatTime(unsampled_ns / runs)} of CPU time was not sampled.`,
+    tree.shortened && "To keep the page small, the middle of the rarest stacks is shown as [rare callers].",
+  ];
+  return remarks.filter(Boolean).join(" ");
+}
+
+/** @param {Profile} profile */
+function hotFunctions(profile) {
+  const { functions, total } = profile;
+  const rows = functions
+    .map((entry, index) => ({ ...entry, index }))
+    .filter((row) => row.total > 0)
+    .sort((a, b) => b.self - a.self || b.total - a.total);
+  const name = (/** @type {(typeof rows)[0]} */ row) => {
+    const id = listingId(profile, row.index);
+    return [id ? linkTo(id, code(row.name)) : code(row.name), row.inlined && dim(" inlined")];
+  };
+  const table = new Table(
+    [
+      { title: "Self", kind: "number", cell: (row) => shareBar(row.self / total), key: (row) => row.self },
+      {
+        title: "Total",
+        kind: "number",
+        cell: (row) => formatShare(row.total / total),
+        key: (row) => row.total,
+      },
+      { title: "Function", kind: "name", cell: name, key: (row) => row.name },
+      { title: "Object", kind: "wide", cell: (row) => dim(row.object), key: (row) => row.object },
+      {
+        title: "Samples",
+        kind: "number wide",
+        cell: (row) => formatWhole(row.samples),
+        key: (row) => row.samples,
+      },
+      {
+        title: "Size",
+        kind: "number wide",
+        cell: (row) => !row.inlined && figure(row.bytes, "bytes"),
+        key: (row) => row.bytes,
+      },
+    ],
+    rows,
+    12,
+  );
+  const filter = searchBox("Filter functions", (matches) =>
+    table.filter((row) => matches?.(row.name) ?? true),
+  );
+  return section("Hot functions", html("div", { class: "toolbar" }, filter), table.element);
+}
+
+/** @param {Profile} profile */
+function codeSection(profile) {
+  const panels = profile.listings.map((listing, rank) => {
+    const { name, object, self } = profile.functions[listing.function];
+    const summary = [html("b", {}, formatShare(self / profile.total)), " ", code(name), " ", dim(object)];
+    const panel = disclosure(summary, () => annotatedListing(listing, profile.total), rank === 0);
+    panel.id = listingId(profile, listing.function) || "";
+    return panel;
+  });
+  return panels.length > 0 && section("Code", panels);
+}
+
+/** @param {Benchmark} benchmark */
+export function profileSections({ profile }) {
+  if (!profile)
+    return [note("Record with ", code("--profile"), " for a flame graph, hot functions and their code.")];
+  const remarks = [note(profileRemarks(profile)), ...[...profile.notes, ...profile.warnings].map(warning)];
+  if (profile.total === 0)
+    return [section("Flame graph", remarks, note("The run was too short to be sampled."))];
+  return [
+    section("Flame graph", remarks, profileFlame(profile)),
+    hotFunctions(profile),
+    codeSection(profile),
+  ];
+}

@@ -13,6 +13,8 @@ assay_library(assay_profile profile assay_disasm assay_names assay_recording ass
 
 assay_library(assay_compare compare assay_profile assay_size assay_recording assay_elf assay_stats assay_base dep::jansson)
 
+assay_library(assay_collection collection assay_profile assay_recording assay_wire assay_base dep::jansson)
+
 assay_library(assay_render render assay_compare dep::sqlite assay_size assay_profile dep::zlib assay_recording assay_base dep::jansson)
 assay_embed(assay_render flame_script render/flame/flame.js)
 assay_embed(assay_render flame_style render/flame/flame.css)
@@ -22,6 +24,6 @@ assay_library(assay_peer_formats compat assay_render assay_profile assay_recordi
 
 add_subdirectory(report)
 
-assay_library(assay_cli cli assay_report assay_peer_formats assay_render assay_size assay_profile assay_recording assay_wire assay_base dep::jansson)
+assay_library(assay_cli cli assay_collection assay_report assay_peer_formats assay_render assay_size assay_profile assay_recording assay_wire assay_base dep::jansson)
 assay_program(assay-analyze ${ASSAY_LIBEXEC} cli/main.c assay_cli assay_base dep::jansson)
 assay_symlink(${ASSAY_LIBEXEC}/compat/bloaty ../assay-analyze)

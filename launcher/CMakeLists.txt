@@ -5,7 +5,12 @@ assay_library(assay_run run assay_runtimes assay_perf assay_wire assay_base dep:
 assay_program(assay bin main.c assay_run assay_base)
 assay_link_statically(assay)
 
-assay_library(assay_driver driver assay_run assay_stats assay_wire assay_base dep::msgpack)
+assay_library(assay_suite suite assay_wire assay_base dep::jansson)
+install(PROGRAMS ../scripts/suite.sbatch DESTINATION share/assay)
+
+assay_library(assay_remote remote assay_perf assay_wire assay_base dep::msgpack)
+
+assay_library(assay_driver driver assay_suite assay_remote assay_run assay_stats assay_wire assay_base dep::msgpack)
 assay_program(assay-drive ${ASSAY_LIBEXEC} driver/main.c assay_driver assay_base)
 assay_link_statically(assay-drive)
 

@@ -5,3 +5,6 @@
 
 /* recording_open, for entry points: it prints the error, or the file's warnings. */
 struct recording *open_input(const char *path);
+
+/* The same for the runs with this name or id alone, or for all if it is NULL. It uses the index. */
+struct recording *open_input_runs(const char *path, const char *wanted);

@@ -10,6 +10,7 @@
 #include <string.h>
 
 struct settings {
+    const char *run;
     bool json, all;
 };
 
@@ -22,6 +23,8 @@ static const struct command_spec spec = {
                                              "Print everything, as JSON"},
                                             {'a', "all", OPTION_FLAG, offsetof(struct settings, all), NULL,
                                              "List every run, process and condition"},
+                                            {0, "run", OPTION_TEXT, offsetof(struct settings, run), "NAME",
+                                             "Only the runs with this name, or the one with this id"},
                                             {0}},
 };
 
@@ -98,7 +101,7 @@ static int show(const string_list *paths, const struct settings *settings)
 {
     recording_list recordings = {0};
     VEC_EACH (path, paths) {
-        struct recording *recording = open_input(*path);
+        struct recording *recording = open_input_runs(*path, settings->run);
         if (recording)
             VEC_PUSH(&recordings, recording);
     }

@@ -105,6 +105,7 @@ static void index_recording(struct symbols *symbols, const struct recording *rec
 {
     struct wire_reader reader;
     wire_reader_init(&reader, recording->file.data, recording->file.size);
+    reader.offset = recording->sealed_offset;
     struct int_map seen = {0};
     size_t released = 0;
     struct wire_record record;

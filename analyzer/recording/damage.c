@@ -1,11 +1,14 @@
 /* Describes cut, damaged and foreign files. */
 #include "analyzer/recording/damage.h"
 
+#include "common/wire/meta.h"
+
 #include <string.h>
 
 void damage_note(struct damage *damage, enum wire_step step, const struct wire_record *record)
 {
     damage->records += step == WIRE_RECORD;
+    damage->empty_shard |= strcmp(record->type, RECORD_EMPTY_SHARD) == 0;
     if (step == WIRE_CUT) {
         damage->cut = true;
         damage->cut_offset = record->offset;
@@ -41,6 +44,8 @@ bool damage_refuse(const struct damage *damage, const char *path, const char *da
     };
     if (size == 0)
         return fail(err, "%s is empty", path);
+    if (damage->empty_shard)
+        return fail(err, "%s has no runs: its shard was given no benchmark", path);
     if (damage->records)
         return fail(err, "%s is damaged: the record that opens its run is missing", path);
     if (damage->cut && damage->cut_offset == 0)

@@ -7,7 +7,7 @@ struct damage {
     uint64_t records;
     size_t places, bytes, first_offset;
     size_t cut_offset;
-    bool cut;
+    bool cut, empty_shard;
 };
 
 void damage_note(struct damage *damage, enum wire_step step, const struct wire_record *record);

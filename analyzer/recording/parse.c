@@ -2,13 +2,14 @@
 #include "analyzer/recording/accounts.h"
 #include "analyzer/recording/fields.h"
 #include "analyzer/recording/json.h"
+#include "analyzer/recording/settled.h"
 #include "common/base/text.h"
 
 struct parser {
     struct run *run;
     size_t size;
     uint64_t records; /* before the one in hand */
-    bool ended;
+    bool ended, stripped;
     struct string_pool region_names;
 };
 
@@ -178,6 +179,7 @@ static void read_records(struct parser *p, struct wire_reader *reader)
             continue;
         if (text_equal(record.type, "run"))
             break;
+        p->stripped |= text_equal(record.type, RECORD_SETTLED);
         for (size_t i = 0; i < COUNT_OF(readers); i++)
             if (text_equal(record.type, readers[i].type))
                 readers[i].read(p, record.body);
@@ -190,6 +192,8 @@ static void read_records(struct parser *p, struct wire_reader *reader)
     accounts_settle_processes(run, &timeline);
     if (p->ended)
         accounts_settle_run(run, &timeline);
+    if (p->stripped)
+        settled_apply(run);
     timeline_free(&timeline);
 }
 

@@ -8,6 +8,7 @@ struct recording {
     char *path;
     struct file_view file;
     VEC(struct run *) runs; /* at least one */
+    size_t sealed_offset;   /* no symbol data comes before it */
     string_list warnings;   /* cuts and damage, each naming the file */
 };
 

@@ -5,8 +5,10 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <limits.h>
 #include <math.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 bool text_starts_with(const char *text, const char *prefix)
 {
@@ -24,6 +26,14 @@ const char *path_base_name(const char *path)
 {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
+}
+
+char *path_absolute(const char *path)
+{
+    char here[PATH_MAX];
+    if (!path)
+        return NULL;
+    return *path == '/' || !getcwd(here, sizeof here) ? xstrdup(path) : xformat("%s/%s", here, path);
 }
 
 bool text_to_u64(const char *text, uint64_t *value)

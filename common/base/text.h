@@ -17,6 +17,9 @@ bool text_ends_with(const char *text, const char *suffix);
 /* What follows the last slash. */
 NEVER_NULL const char *path_base_name(const char *path);
 
+/* `path` as it leads from any directory, for the caller to free. NULL gives NULL. */
+char *path_absolute(const char *path);
+
 /* Both accept only a whole number: no sign, no trailing text, nothing infinite. */
 MUST_CHECK bool text_to_u64(const char *text, uint64_t *value);
 MUST_CHECK bool text_to_double(const char *text, double *value);

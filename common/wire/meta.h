@@ -1,6 +1,8 @@
 /* The keys of a run's `meta`: what the driver that made it tells the analyzer. */
 #pragma once
 
+#include "common/wire/value.h"
+
 #define META_SERIES "series"         /* an id that the runs of one interleaved sitting share */
 #define META_ROUND "round"           /* runs of one series and round were made back to back */
 #define META_SEED "seed"             /* of the order within rounds */
@@ -10,3 +12,17 @@
 #define META_ANY_STATUS "any_status" /* present if an exit code other than 0 is no failure */
 #define META_ROLE "role"
 #define META_ROLE_PROFILE "profile" /* made for its samples; it stays out of the statistics */
+
+/* Each run of a suite says enough for `merge` to tell what is missing, and `--resume` what is done. */
+#define META_SUITE "suite"                       /* a hash of the chosen benchmarks' definitions */
+#define META_SUITE_BENCHMARKS "suite.benchmarks" /* how many were chosen, over all shards */
+#define META_SUITE_SHARD "suite.shard"
+#define META_SUITE_SHARDS "suite.shards"
+#define META_SUITE_SHARD_RUNS "suite.shard_runs" /* how many runs the shard has when it is finished */
+#define META_SUITE_POSITION "suite.position"     /* of the benchmark among those chosen, from 0 */
+#define META_SUITE_REPEAT "suite.repeat"         /* of the run among the benchmark's, from 0 */
+/* The only record of a shard that was given no benchmark. */
+#define RECORD_EMPTY_SHARD "empty_shard"
+
+/* Every value is a string. One that is absent, or no whole number, reads as 0. */
+uint64_t meta_number(const wire_value *meta, const char *key);

@@ -23,6 +23,13 @@ bool archive_open(struct archive *archive, const struct run_options *options, st
     return replaces || create(archive, err);
 }
 
+bool archive_reopen(struct archive *archive, const struct run_options *options, struct error *err)
+{
+    int fd = open(options->output, O_WRONLY | O_APPEND | O_CLOEXEC);
+    *archive = (struct archive){options, {.fd = fd, .path = xstrdup(options->output)}};
+    return fd >= 0 || fail(err, "cannot write %s: %s", options->output, strerror(errno));
+}
+
 bool archive_add(struct archive *archive, const struct trial *trial, struct error *err)
 {
     if (!archive->file.path && !create(archive, err))
@@ -87,6 +94,8 @@ void archive_seal(struct archive *archive, bool quiet)
         VEC_PUSH(&words, xstrdup("--quiet"));
     if (archive->options->sysroot)
         VEC_PUSH(&words, xformat("--sysroot=%s", archive->options->sysroot));
+    if (archive->binaries)
+        VEC_PUSH(&words, xformat("--binaries=%s", archive->binaries));
     if (!analyze(archive, &words))
         warn_user("%s has every run, but is not sealed: keep the programs until it is", archive->file.path);
     /* Sealing puts a new file in the old one's place. */

@@ -8,11 +8,14 @@ struct archive {
     const struct run_options *options;
     struct run_output file; /* its path is NULL until it is open */
     size_t runs;
+    const char *binaries; /* borrowed: a folder of more files to seal from, or NULL */
 };
 
 /* Follows the `output` and `force` of `options`, which it borrows; with no output the runs stay in memory.
  * A file that `force` replaces is left alone until there is a run to put in it. */
 MUST_CHECK bool archive_open(struct archive *archive, const struct run_options *options, struct error *err);
+/* Opens an existing output, to add to it. The caller sets `runs`. */
+MUST_CHECK bool archive_reopen(struct archive *archive, const struct run_options *options, struct error *err);
 MUST_CHECK bool archive_add(struct archive *archive, const struct trial *trial, struct error *err);
 
 /* Prints what `assay COMMAND` says of the recording, on standard error. */

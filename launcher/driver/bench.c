@@ -1,6 +1,7 @@
 /* assay bench: repeated, interleaved runs of one or more commands. */
 #include "common/base/clock.h"
 #include "launcher/driver/commands.h"
+#include "launcher/driver/forward.h"
 #include "launcher/driver/lineup.h"
 #include "launcher/driver/series.h"
 
@@ -153,7 +154,7 @@ static int record(const struct settings *s, contender_list *contenders)
     return done && all_measured ? STATUS_DONE : STATUS_FAILED;
 }
 
-static int bench(struct settings *s, const struct operands *commands)
+static int bench(struct settings *s, int argc, char **argv, const struct operands *commands)
 {
     if (!commands->words.count)
         return options_wrong(&spec, "no command was given");
@@ -165,7 +166,11 @@ static int bench(struct settings *s, const struct operands *commands)
     bool valid = run_options_check(&s->run, &err) &&
                  lineup_expand(&s->lineup, &commands->words, &contenders, &err) &&
                  choose_pace(s, contenders.count, &s->plan.pace, &err);
-    int status = valid ? record(s, &contenders) : options_wrong(&spec, "%s", err.message);
+    struct forwarding forwarding = {
+        argc, argv, commands, &s->run, .summary = contenders.count > 1 ? "compare" : "show", .seal = true};
+    int status = !valid          ? options_wrong(&spec, "%s", err.message)
+                 : s->run.target ? forward_to_target(&forwarding)
+                                 : record(s, &contenders);
     contender_list_free(&contenders);
     return status;
 }
@@ -183,7 +188,7 @@ int bench_main(int argc, char **argv)
     struct operands commands;
     int status;
     if (options_read(&spec, argc, argv, &settings, &commands, &status))
-        status = bench(&settings, &commands);
+        status = bench(&settings, argc, argv, &commands);
     options_free(&spec, &settings, &commands);
     return status;
 }

@@ -47,6 +47,8 @@ void aftermath(const struct session *session, const struct run_output *output, c
     if (sealing)
         VEC_EACH (fd, &session->held_fds)
             VEC_PUSH(&words, xformat("--held-fd=%d", *fd));
-    analyze(session, output, signals, &words);
+    /* A remote target has no analyzer: its recordings are sealed when they arrive. */
+    if (!sealing || access(words.items[0], X_OK) == 0)
+        analyze(session, output, signals, &words);
     string_list_free(&words);
 }

@@ -1,0 +1,138 @@
+/* assay ls: lists the runs of recordings, or their processes, or their compiled methods. */
+#include "analyzer/cli/commands.h"
+#include "analyzer/collection/catalog.h"
+#include "analyzer/collection/listing.h"
+#include "analyzer/recording/json.h"
+#include "analyzer/render/table.h"
+#include "common/base/options.h"
+#include "common/base/text.h"
+#include "common/base/units.h"
+
+enum { SHORT_ID_DIGITS = 8, MOST_COLUMNS = 16 };
+
+struct settings {
+    const char *run;
+    bool processes, methods, json;
+};
+
+#define AT(field) offsetof(struct settings, field)
+
+static const struct option_spec options[] = {
+    {0, "processes", OPTION_FLAG, AT(processes), NULL, "List each run's processes"},
+    {0, "methods", OPTION_FLAG, AT(methods), NULL, "List each run's JIT-compiled methods, largest first"},
+    {0, "run", OPTION_TEXT, AT(run), "NAME", "Only the runs with this name, or the one with this id"},
+    {0, "json", OPTION_FLAG, AT(json), NULL, "Print JSON"},
+    {0},
+};
+
+static const struct command_spec command = {
+    .name = "assay ls",
+    .operands = "FILE...",
+    .about =
+        "List the runs of recordings, one a line; or their processes; or the methods that a JIT compiled "
+        "during a run with --profile, with their sizes.",
+    .examples = "assay ls nightly.assay\n"
+                "assay ls --processes --run bdd.22 nightly.assay\n"
+                "assay ls --methods jmh.assay",
+    .options = options,
+};
+
+static bool add_file(const struct listing *listing, const char *path, const char *wanted, json_t *rows,
+                     struct error *err)
+{
+    struct catalog *catalog = wanted ? catalog_find(path, wanted, err) : catalog_scan(path, err);
+    if (!catalog)
+        return false;
+    VEC_EACH (warning, &catalog->warnings)
+        warn_user("%s", *warning);
+    bool ok = true;
+    for (size_t i = 0; ok && i < catalog->runs.count; i++) {
+        const struct run_entry *entry = &catalog->runs.items[i];
+        struct run *run = catalog_read_run(catalog, entry, err);
+        if ((ok = run != NULL))
+            listing->add_rows(run, rows);
+        run_free(run);
+        file_view_release(&catalog->file, entry->range.offset, entry->range.size);
+    }
+    catalog_free(catalog);
+    return ok;
+}
+
+static void format_cell(struct buffer *text, enum listing_unit unit, const json_t *value)
+{
+    double number = json_number_value(value);
+    if (json_is_string(value))
+        buffer_printf(text, "%.*s", unit == LISTING_ID ? SHORT_ID_DIGITS : -1, json_string_value(value));
+    else if (json_is_number(value) && unit == LISTING_NUMBER)
+        buffer_printf(text, "%.0f", number);
+    else if (json_is_number(value))
+        buffer_puts(text, (unit == LISTING_NS ? human_ns(number) : human_bytes(number)).text);
+    for (size_t i = 0; i < json_array_size(value); i++) {
+        buffer_puts(text, i ? " " : "");
+        text_append_shell_word(text, json_string_value(json_array_get(value, i)));
+    }
+    buffer_puts(text, text->size ? "" : "-");
+}
+
+static void print_rows(const struct listing *listing, const json_t *rows)
+{
+    static const char alignment_of[] = {
+        [LISTING_TEXT] = 'l',   [LISTING_NAME] = 'L', [LISTING_ID] = 'l',    [LISTING_WORDS] = 'L',
+        [LISTING_NUMBER] = 'r', [LISTING_NS] = 'r',   [LISTING_BYTES] = 'r',
+    };
+    char alignment[MOST_COLUMNS] = "";
+    for (size_t c = 0; listing->columns[c].key; c++)
+        alignment[c] = alignment_of[listing->columns[c].unit];
+    struct table table = {.alignment = alignment};
+    for (const struct listing_column *column = listing->columns; column->key; column++)
+        table_cell(&table, TONE_DIM, "%s", column->heading);
+    struct buffer text = {0};
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        for (const struct listing_column *column = listing->columns; column->key; column++) {
+            buffer_truncate(&text, 0);
+            format_cell(&text, column->unit, json_object_get(json_array_get(rows, i), column->key));
+            table_cell(&table, TONE_PLAIN, "%s", buffer_text(&text));
+        }
+    }
+    struct terminal terminal = terminal_for(stdout);
+    table_print(&table, &terminal);
+    table_free(&table);
+    buffer_free(&text);
+}
+
+static int list(const struct settings *settings, const string_list *paths)
+{
+    if (!paths->count)
+        return options_wrong(&command, "no recording was given");
+    if (settings->processes && settings->methods)
+        return options_wrong(&command, "give --processes or --methods, not both");
+    const struct listing *listing = settings->processes ? &process_listing
+                                    : settings->methods ? &method_listing
+                                                        : &run_listing;
+    json_t *rows = json_array();
+    json_t *document = json_pack("{si so}", "schema", 1, listing->name, rows);
+    struct error err;
+    bool ok = true;
+    VEC_EACH (path, paths)
+        ok = ok && add_file(listing, *path, settings->run, rows, &err);
+    if (ok && settings->json)
+        json_print(document, true, stdout);
+    else if (ok && json_array_size(rows))
+        print_rows(listing, rows);
+    else if (ok)
+        warn_user("there are no %s%s", listing->name,
+                  settings->methods ? "; they are recorded by --profile, from runtimes with a JIT" : "");
+    json_decref(document);
+    return ok ? STATUS_DONE : error_report(&err, STATUS_FAILED);
+}
+
+int ls_main(int argc, char **argv)
+{
+    struct settings settings = {0};
+    struct operands operands;
+    int status;
+    if (options_read(&command, argc, argv, &settings, &operands, &status))
+        status = list(&settings, &operands.words);
+    options_free(&command, &settings, &operands);
+    return status;
+}

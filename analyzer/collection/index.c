@@ -1,0 +1,93 @@
+/* Writes and reads the index. */
+#include "analyzer/collection/index.h"
+
+#include "common/base/text.h"
+#include "common/wire/reader.h"
+
+enum { ROWS_PER_RECORD = 1024, LONGEST_TRAILER_BYTES = 64 };
+enum { COLUMN_ID, COLUMN_NAME, COLUMN_OFFSET, COLUMN_SIZE };
+
+struct index_row index_row_of(const char *id, const char *name, size_t offset, size_t end)
+{
+    return (struct index_row){id, name, strlen(id), strlen(name), offset, end - offset};
+}
+
+bool index_is_record(const char *type)
+{
+    return text_equal(type, "index") || text_equal(type, "index_end");
+}
+
+void index_write(struct wire_writer *out, const struct index_row *rows, size_t count)
+{
+    uint64_t index_offset = out->offset;
+    for (size_t first = 0; first < count; first += ROWS_PER_RECORD) {
+        struct packer *p = wire_begin(out, "index");
+        pack_array(p, "runs");
+        for (size_t i = first; i < count && i < first + ROWS_PER_RECORD; i++) {
+            pack_array(p, NULL);
+            pack_text(p, NULL, rows[i].id, rows[i].id_size);
+            pack_text(p, NULL, rows[i].name, rows[i].name_size);
+            pack_u64(p, NULL, rows[i].offset);
+            pack_u64(p, NULL, rows[i].size);
+            pack_close(p);
+        }
+        wire_end(out);
+    }
+    struct packer *p = wire_begin(out, "index_end");
+    pack_u64(p, "index_offset", index_offset);
+    pack_u64(p, "offset", out->offset);
+    wire_end(out);
+}
+
+/* The trailer names its own offset, which no longer holds once `cat` has put another file before it. */
+static bool find_index(const struct file_view *file, size_t *start, size_t *end)
+{
+    size_t tail = file->size > LONGEST_TRAILER_BYTES ? file->size - LONGEST_TRAILER_BYTES : 0;
+    bool found = false;
+    for (*end = tail; *end < file->size; ++*end) {
+        struct wire_reader reader;
+        struct wire_record record;
+        wire_reader_init(&reader, file->data + *end, file->size - *end);
+        found = wire_next(&reader, &record) == WIRE_RECORD && text_equal(record.type, "index_end") &&
+                reader.offset == reader.size && wire_u64(record.body, "offset", 0) == *end;
+        if (found)
+            *start = wire_u64(record.body, "index_offset", *end);
+        wire_reader_free(&reader);
+        if (found)
+            return *start < *end;
+    }
+    return false;
+}
+
+static bool read_row(const wire_value *value, size_t limit, struct index_row *row)
+{
+    row->id = wire_as_bytes(wire_at(value, COLUMN_ID), &row->id_size);
+    row->name = wire_as_bytes(wire_at(value, COLUMN_NAME), &row->name_size);
+    return row->id && row->name && wire_as_u64(wire_at(value, COLUMN_OFFSET), &row->offset) &&
+           wire_as_u64(wire_at(value, COLUMN_SIZE), &row->size) && row->offset <= limit &&
+           row->size <= limit - row->offset;
+}
+
+bool index_read(const struct file_view *file, void (*visit)(void *context, const struct index_row *row),
+                void *context)
+{
+    size_t start;
+    size_t end;
+    if (!find_index(file, &start, &end))
+        return false;
+    struct wire_reader reader;
+    wire_reader_init(&reader, file->data + start, end - start);
+    bool intact = true;
+    struct wire_record record;
+    for (enum wire_step step; intact && (step = wire_next(&reader, &record)) != WIRE_END;) {
+        intact = step == WIRE_RECORD && text_equal(record.type, "index");
+        const wire_value *rows = wire_get(record.body, "runs");
+        for (size_t i = 0; intact && i < wire_count(rows); i++) {
+            struct index_row row;
+            if ((intact = read_row(wire_at(rows, i), start, &row)))
+                visit(context, &row);
+        }
+    }
+    wire_reader_free(&reader);
+    return intact;
+}

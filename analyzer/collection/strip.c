@@ -1,0 +1,206 @@
+/* Decides what becomes of each record. */
+#include "analyzer/collection/strip.h"
+
+#include "analyzer/collection/catalog.h"
+#include "analyzer/collection/index.h"
+#include "analyzer/profile/seal.h"
+#include "analyzer/profile/sealed.h"
+#include "analyzer/recording/settled.h"
+#include "common/base/text.h"
+
+/* What became of a program. Once one process that stays has used it, it stays. */
+enum fate { FATE_UNDECIDED, FATE_REMOVED, FATE_KEPT };
+
+struct process_fate {
+    bool removed;
+    bool bereft;                       /* its parent or a child was removed */
+    const struct process *kept_parent; /* the nearest ancestor that stays, or NULL */
+};
+
+struct run_cut {
+    struct strip *strip;
+    const struct run *run;
+    struct wire_writer *out;
+    struct process_fate *processes;
+    uint64_t removed_count;
+    struct int_map objects; /* from their addresses to their fates */
+    uint64_t first_record;  /* the writer's count before this run */
+    uint64_t records_read;
+    bool ended;
+};
+
+static void decide_object(struct run_cut *cut, const struct object *object, enum fate fate)
+{
+    uint64_t *decided = int_map_slot(&cut->objects, (uintptr_t)object);
+    *decided = fate > *decided ? fate : *decided;
+}
+
+static void remove_process(struct run_cut *cut, const struct process *process)
+{
+    struct strip *strip = cut->strip;
+    uint32_t number = string_pool_add(&strip->names, process->name, strlen(process->name));
+    if (number == strip->counts.count)
+        VEC_PUSH(&strip->counts, 0);
+    strip->counts.items[number]++;
+    cut->removed_count++;
+    function_filter_drop_process(strip->filter, process);
+    decide_object(cut, process->exe, FATE_REMOVED);
+    const struct process *parent = cut->processes[process->index].kept_parent;
+    if (parent)
+        cut->processes[parent->index].bereft = true;
+}
+
+static void keep_process(struct run_cut *cut, const struct process *process)
+{
+    decide_object(cut, process->exe, FATE_KEPT);
+    VEC_EACH (object, &process->earlier_exes)
+        decide_object(cut, *object, FATE_KEPT);
+    VEC_EACH (object, &process->libraries)
+        decide_object(cut, *object, FATE_KEPT);
+}
+
+static void decide_processes(struct run_cut *cut)
+{
+    struct pattern *unwanted = cut->strip->unwanted_processes;
+    VEC_EACH (each, &cut->run->processes) {
+        const struct process *process = *each;
+        const struct process_fate *parent = process->parent ? &cut->processes[process->parent->index] : NULL;
+        struct process_fate *fate = &cut->processes[process->index];
+        fate->removed = unwanted && pattern_matches(unwanted, process->name);
+        fate->bereft = parent && parent->removed;
+        fate->kept_parent = fate->bereft ? parent->kept_parent : process->parent;
+        if (fate->removed)
+            remove_process(cut, process);
+        else
+            keep_process(cut, process);
+    }
+}
+
+static enum fate object_fate(const struct run_cut *cut, const struct object *object)
+{
+    const uint64_t *fate = object ? int_map_find(&cut->objects, (uintptr_t)object) : NULL;
+    return fate && *fate == FATE_REMOVED ? FATE_REMOVED : FATE_KEPT;
+}
+
+static bool is_removed(const struct run_cut *cut, const struct wire_record *record)
+{
+    if (text_equal(record->type, "object"))
+        return object_fate(cut, run_object(cut->run, wire_u64(record->body, "id", UNMEASURED))) ==
+               FATE_REMOVED;
+    uint32_t pid = (uint32_t)wire_u64(record->body, "pid", 0);
+    const struct process *process = run_process_at(cut->run, pid, wire_u64(record->body, "t", UINT64_MAX));
+    return process && cut->processes[process->index].removed;
+}
+
+static void settle(const struct run_cut *cut)
+{
+    if (!cut->removed_count)
+        return;
+    settled_write_totals(cut->out, cut->run, cut->removed_count);
+    VEC_EACH (process, &cut->run->processes) {
+        const struct process_fate *fate = &cut->processes[(*process)->index];
+        if (fate->bereft && !fate->removed)
+            settled_write_process(cut->out, cut->run, *process, fate->kept_parent);
+    }
+}
+
+/* A run that had lost records must still show that. */
+static void write_end(struct run_cut *cut, const wire_value *body)
+{
+    cut->ended = true;
+    settle(cut);
+    bool whole = cut->records_read >= wire_u64(body, "records", UINT64_MAX);
+    uint64_t records = cut->out->records - cut->first_record;
+    struct packer *p = wire_begin(cut->out, "end");
+    pack_members(p, body, (const char *[]){"type", "crc", "records", NULL});
+    pack_u64(p, "records", records + !whole);
+    wire_end(cut->out);
+}
+
+static void pass_record(struct run_cut *cut, const struct wire_record *record)
+{
+    if (text_equal(record->type, "end")) {
+        write_end(cut, record->body);
+    } else if (!is_removed(cut, record)) {
+        if (!function_filter_record(cut->strip->filter, cut->run, record, cut->out))
+            wire_copy(cut->out, record->bytes, record->size, 1);
+    } else if (text_equal(record->type, "start")) {
+        pack_members(wire_begin(cut->out, "start"), record->body,
+                     (const char *[]){"type", "crc", "pid", NULL});
+        wire_end(cut->out);
+    }
+}
+
+static uint64_t object_key(const struct object *object)
+{
+    const char *name = object->build_id ? object->build_id : object->path ? object->path : "";
+    return hash_bytes(name, strlen(name));
+}
+
+/* Notes in `kept` the objects that stay, whose symbol data must too. */
+static void write_run(struct strip *strip, const struct run *run, struct int_map *kept,
+                      struct wire_writer *out)
+{
+    struct run_cut cut = {strip, run, out, xcalloc(run->processes.count, sizeof *cut.processes),
+                          .first_record = out->records};
+    decide_processes(&cut);
+    struct wire_reader reader;
+    struct wire_record record;
+    wire_reader_init(&reader, run->bytes, run->size);
+    for (enum wire_step step; !cut.ended && (step = wire_next(&reader, &record)) != WIRE_END;) {
+        if (step == WIRE_FOREIGN)
+            wire_copy(out, record.bytes, record.size, 0);
+        else if (step == WIRE_RECORD && record_belongs_to_run(record.type))
+            pass_record(&cut, &record);
+        cut.records_read += step == WIRE_RECORD;
+    }
+    wire_reader_free(&reader);
+    if (!cut.ended)
+        settle(&cut);
+    VEC_EACH (object, &run->objects)
+        if (*object && object_fate(&cut, *object) == FATE_KEPT)
+            *int_map_slot(kept, object_key(*object)) = true;
+    int_map_free(&cut.objects);
+    free(cut.processes);
+}
+
+static void write_sealed(struct strip *strip, const struct recording *recording, const struct int_map *kept,
+                         struct wire_writer *out)
+{
+    struct wire_reader reader;
+    struct wire_record record;
+    wire_reader_init(&reader, recording->file.data, recording->file.size);
+    for (enum wire_step step; (step = wire_next(&reader, &record)) != WIRE_END;) {
+        if (step != WIRE_RECORD || !seal_is_record(record.type))
+            continue;
+        struct object object = sealed_object(record.body);
+        if (int_map_find(kept, object_key(&object)) &&
+            !function_filter_record(strip->filter, NULL, &record, out))
+            wire_copy(out, record.bytes, record.size, 1);
+        free(object.path);
+        free(object.build_id);
+    }
+    wire_reader_free(&reader);
+}
+
+void strip_write(struct strip *strip, const struct recording *recording, struct wire_writer *out)
+{
+    struct index_row *rows = xcalloc(recording->runs.count, sizeof *rows);
+    struct int_map kept = {0};
+    for (size_t i = 0; i < recording->runs.count; i++) {
+        const struct run *run = recording->runs.items[i];
+        size_t offset = out->offset;
+        write_run(strip, run, &kept, out);
+        rows[i] = index_row_of(run->id, run->name, offset, out->offset);
+    }
+    write_sealed(strip, recording, &kept, out);
+    index_write(out, rows, recording->runs.count);
+    int_map_free(&kept);
+    free(rows);
+}
+
+void strip_free(struct strip *strip)
+{
+    string_pool_free(&strip->names);
+    VEC_FREE(&strip->counts);
+}

@@ -1,0 +1,113 @@
+/* The agent's steps that run a job and signal it. Only the job's parent ever signals it, so a process id
+ * that has been reused is never hit. */
+#include "launcher/remote/agent.h"
+
+#include "common/base/install.h"
+#include "common/base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* What the signals pipe carries. */
+struct signal_note {
+    unsigned char number;
+    bool to_group;
+};
+
+enum { STATUS_NOT_STARTED = 125, SIGNAL_WAIT_MS = 10, SIGNAL_ATTEMPTS = 1000 };
+
+static void wake(int number)
+{
+    (void)number;
+}
+
+static _Noreturn void become_assay(const wire_value *request, const sigset_t *mask)
+{
+    string_list words = {0};
+    VEC_PUSH(&words, install_path(LAUNCHER_PROGRAM));
+    wire_as_strings(wire_get(request, "arguments"), &words);
+    char *directory = wire_string(request, "directory");
+    setpgid(0, 0);
+    sigprocmask(SIG_SETMASK, mask, NULL);
+    if (!directory || chdir(directory) == 0)
+        execv(words.items[0], words.items);
+    warn_user("cannot start %s: %s", words.items[0], strerror(errno));
+    _exit(STATUS_NOT_STARTED);
+}
+
+static int await_job(pid_t pid, int signals_fd, const sigset_t *mask)
+{
+    int status = 0;
+    while (waitpid(pid, &status, WNOHANG) == 0) {
+        struct signal_note note;
+        if (ppoll(&(struct pollfd){signals_fd, POLLIN}, 1, NULL, mask) > 0 &&
+            read(signals_fd, &note, sizeof note) == sizeof note)
+            kill(note.to_group ? -pid : pid, note.number);
+    }
+    return status;
+}
+
+static bool save_status(const struct agent *agent, int status, struct error *err)
+{
+    char *path = agent_path(agent, JOB_STATUS);
+    struct output_file out;
+    bool ok = output_file_open(&out, path, err);
+    if (ok) {
+        fprintf(out.stream, "%d\n", status);
+        ok = output_file_commit(&out, err);
+    }
+    free(path);
+    return ok;
+}
+
+bool agent_run(struct agent *agent, struct error *err)
+{
+    const wire_value *request = agent_hold_job(agent, err);
+    if (!request)
+        return false;
+    char *path = agent_path(agent, JOB_SIGNALS);
+    int signals_fd = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+    free(path);
+    sigset_t child_ended;
+    sigset_t mask;
+    sigemptyset(&child_ended);
+    sigaddset(&child_ended, SIGCHLD);
+    sigprocmask(SIG_BLOCK, &child_ended, &mask);
+    signal(SIGCHLD, wake);
+    pid_t pid = fork();
+    if (pid == 0)
+        become_assay(request, &mask);
+    if (pid < 0)
+        return fail(err, "cannot start the job: %s", strerror(errno));
+    setpgid(pid, pid);
+    /* The job outlives a lost connection, and its status must still be noted. */
+    signal(SIGHUP, SIG_IGN);
+    close(STDIN_FILENO);
+    sigdelset(&mask, SIGCHLD);
+    return save_status(agent, await_job(pid, signals_fd, &mask), err);
+}
+
+bool agent_signal(struct agent *agent, struct error *err)
+{
+    const wire_value *message = link_expect(&agent->link, "signal", err);
+    if (!message)
+        return false;
+    struct signal_note note = {(unsigned char)wire_u64(message, "number", 0), wire_bool(message, "to_group")};
+    char *signals = agent_path(agent, JOB_SIGNALS);
+    char *status = agent_path(agent, JOB_STATUS);
+    bool settled = false;
+    /* The signal may have overtaken the job, or come after its end. */
+    for (int attempt = 0; !settled && attempt < SIGNAL_ATTEMPTS; attempt++) {
+        int fd = open(signals, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
+        settled = fd >= 0 ? write(fd, &note, sizeof note) == sizeof note : access(status, F_OK) == 0;
+        close(fd);
+        poll(NULL, 0, settled ? 0 : SIGNAL_WAIT_MS);
+    }
+    free(status);
+    free(signals);
+    return settled || fail(err, "the job is not running");
+}

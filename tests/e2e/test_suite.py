@@ -1,0 +1,182 @@
+"""assay suite: the file, filters, shards, failures and resuming."""
+
+import collections
+import json
+import os
+import pty
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+from servers import wait_until
+from support import ASSAY, FIXTURES, assay, runs_of
+
+FULL = FIXTURES / "suites" / "full.json"
+
+
+def write_suite(*benchmarks, **top):
+    Path("s.json").write_text(json.dumps({**top, "benchmarks": benchmarks}))
+    return "s.json"
+
+
+def names_in(path):
+    return [found["name"] for found in runs_of(path)]
+
+
+def listed(*arguments, **options):
+    return assay("suite", "--list", *arguments, **options).stdout.split()
+
+
+def test_every_key_of_the_file_reaches_its_benchmark(here):
+    (here / "sub").mkdir()
+    (here / "sub" / "in").write_text("from input\n")
+    script = f'{{ cat; echo "$A $B $C"; pwd; }} >>{here}/seen'
+    benchmark = {"name": "x", "command": ["sh", "-c", script], "directory": "sub", "input": "in", "warmup": 1}
+    benchmark |= {"env": {"B": "own", "C": "own"}, "tags": ["quick", "kind=own"]}
+    defaults = {"runs": 2, "env": {"A": 1, "B": "default"}, "tags": {"kind": "default"}}
+    result = assay("suite", "--env", "C=given", "-o", "o.assay", write_suite(benchmark, defaults=defaults))
+    assert (result.stdout, result.stderr) == ("", "")
+    assert Path("seen").read_text() == f"from input\n1 own given\n{here}/sub\n" * 3
+    assert [found["tags"] for found in runs_of("o.assay")] == [{"kind": "own", "quick": "true"}] * 2
+
+
+def test_failures_of_every_kind_leave_the_rest_running():
+    suite = write_suite(
+        {"name": "fails", "command": "echo no luck >&2; exit 3", "runs": 2},
+        {"name": "hangs", "command": ["sleep", 100], "timeout": 0.2},
+        {"name": "absent", "command": ["./no-such-program"]},
+        {"name": "nowhere", "command": ["true"], "directory": "no-such-folder"},
+        {"name": "fine", "command": ["true"]},
+    )
+    result = assay("suite", "-o", "o.assay", suite, check=False)
+    assert result.returncode == 1
+    for said in ("status 3: no luck", "hangs timed out", "no-such-program", "no-such-folder", "4 of 5"):
+        assert said in result.stderr
+    exits = {found["name"]: found["exit"] for found in runs_of("o.assay")}
+    assert exits["fails"]["code"] == 3 and exits["hangs"]["timed_out"] and exits["fine"]["code"] == 0
+
+
+@pytest.mark.parametrize(
+    "options, expected",
+    [
+        (["--filter", "^s", "--filter", "é$"], ["sort", "café"]),
+        (["--exclude", "t$"], ["café"]),
+        (["--filter-tag", "io"], ["sort"]),
+        (["--filter-tag", "kind=micro"], ["café", "list"]),
+        (["--exclude-tag", "kind=macro", "--shard", "1/2"], ["list"]),
+    ],
+)
+def test_filters_choose_by_name_and_tag(options, expected):
+    assert listed(*options, FULL) == expected
+
+
+def test_interleaving_takes_one_run_of_each_in_turn():
+    assay("suite", "--interleave", "-o", "o.assay", FULL)
+    assert names_in("o.assay") == ["sort", "café", "list"] * 2 + ["list"]
+
+
+@pytest.mark.parametrize("count", [1, 2, 3, 7, 12])
+def test_shards_hold_every_benchmark_exactly_once(count):
+    names = [f"b{i}" for i in range(10)]
+    suite = write_suite(*({"name": name, "command": ["true"]} for name in names))
+    shards = [listed("--shard", f"{i}/{count}", suite) for i in range(count)]
+    assert sorted(sum(shards, [])) == names
+    assert max(map(len, shards)) - min(map(len, shards)) <= 1
+
+
+def test_a_slurm_array_with_gaps_is_refused():
+    array = {f"SLURM_ARRAY_TASK_{key}": value for key, value in dict(ID=2, MIN=1, MAX=3, COUNT=3).items()}
+    assert listed("--shard", "slurm", FULL, env=array) == ["café"]
+    result = assay("suite", "--list", "--shard=slurm", FULL, env={**array, "SLURM_ARRAY_TASK_MAX": 9}, check=False)
+    assert result.returncode == 2 and "no gaps" in result.stderr
+
+
+@pytest.mark.parametrize(
+    "options", ["--shard=2/2", "--shard=0/0", "--shard=-1/2", "--shard=1", "-r0", "--tag=io", "--name=sort"]
+)
+def test_wrong_usage_runs_nothing(options):
+    assert assay("suite", options, "-o", "o.assay", FULL, check=False).returncode == 2
+    assert not Path("o.assay").exists()
+
+
+@pytest.mark.parametrize("prefix, newline", [("", "\n"), ("\ufeff", "\r\n")])
+@pytest.mark.parametrize(
+    "old, new, line, complaint",
+    [
+        ('"runs": 3', '"runs": "3"', 7, '"runs" must be a whole number'),
+        ('"runs": 2', '"runs": 0', 3, '"runs" must be'),
+        ('"warmup"', '"warmups"', 6, 'unknown key "warmups"'),
+        ('"name": "list"', '"name": "sort"', 7, "already used on line 5"),
+        ('"command": ["ls", "-1"],', "", 7, 'no "command"'),
+        ('["ls", "-1"]', "[]", 7, '"command" must be'),
+        ('"warmup": 1},', '"warmup": 1}', 7, "not valid JSON"),
+        ('"benchmarks"', '"benchmark"', 4, 'unknown key "benchmark"'),
+    ],
+)
+def test_an_error_names_its_line(prefix, newline, old, new, line, complaint):
+    Path("s.json").write_bytes((prefix + FULL.read_text().replace(old, new).replace("\n", newline)).encode())
+    result = assay("suite", "-o", "o.assay", "s.json", check=False)
+    assert result.returncode == 1 and f"s.json:{line}: " in result.stderr and complaint in result.stderr
+    assert not Path("o.assay").exists()
+
+
+def test_shards_of_a_file_saved_on_windows_merge_with_the_others():
+    Path("windows.json").write_bytes(("\ufeff" + FULL.read_text().replace("\n", "\r\n")).encode())
+    assay("suite", "--shard", "0/2", "-o", "0.assay", FULL)
+    assay("suite", "--shard", "1/2", "-o", "1.assay", "windows.json")
+    assay("merge", "--strict", "-o", "all.assay", "1.assay", "0.assay")
+    assert names_in("all.assay") == ["sort"] * 2 + ["café"] * 2 + ["list"] * 3
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_resume_makes_only_the_runs_that_are_missing(number):
+    suite = write_suite(
+        {"name": "first", "command": "echo >>count", "runs": 2},
+        {"name": "stuck", "command": "[ -e began ] || { touch began; exec sleep 100; }", "runs": 2},
+        {"name": "last", "command": ["true"]},
+    )
+    command = [ASSAY, "suite", "--resume", "-o", "o.assay", suite]
+    with subprocess.Popen(command, start_new_session=True) as driver:
+        wait_until(Path("began").exists, "the second benchmark")
+        rival = assay(*command[1:], check=False)
+        os.killpg(driver.pid, number)
+    assert rival.returncode == 1 and "another" in rival.stderr
+    assert driver.returncode == -number and names_in("o.assay") == ["first"] * 2
+    assay(*command[1:])
+    assert names_in("o.assay") == ["first", "first", "stuck", "stuck", "last"]
+    assert Path("count").read_text() == "\n" * 2
+
+
+@pytest.mark.parametrize("share", [0, 0.001, 0.2, 0.5])
+def test_resume_mends_a_file_that_was_cut_within_a_run(share):
+    assay("suite", "-o", "o.assay", FULL)
+    whole = Path("o.assay").read_bytes()
+    Path("o.assay").write_bytes(whole[: int(whole.rindex(b"\xa4type\xa3end") * share)])
+    assay("suite", "--resume", "-o", "o.assay", FULL)
+    assert assay("merge", "--strict", "-o", "all.assay", "o.assay").stderr == ""
+    assert collections.Counter(names_in("o.assay")) == {"sort": 2, "café": 2, "list": 3}
+
+
+def test_a_file_that_is_not_this_shards_is_left_alone():
+    assay("suite", "--shard", "0/2", "-o", "o.assay", FULL)
+    Path("notes.txt").write_text("precious\n")
+    before = {path: Path(path).read_bytes() for path in ("o.assay", "notes.txt")}
+    for options in (
+        ["--shard=0/2", "-o", "o.assay"],
+        ["--resume", "--shard=1/2", "-o", "o.assay"],
+        ["--resume", "--shard=0/2", "-r9", "-o", "o.assay"],
+        ["--resume", "-o", "notes.txt"],
+    ):
+        assert assay("suite", *options, FULL, check=False).returncode == 1
+    assert before == {path: Path(path).read_bytes() for path in before}
+
+
+def test_a_terminal_gets_a_progress_bar():
+    screen, terminal = pty.openpty()
+    command = [ASSAY, "suite", "-r1", "-o", "o.assay", FULL]
+    subprocess.run(command, stderr=terminal, env={**os.environ, "TERM": "xterm"}, check=True)
+    drawn = os.read(screen, 65536).decode()
+    os.close(screen)
+    os.close(terminal)
+    assert "█" in drawn and "list, run 1 of 1" in drawn

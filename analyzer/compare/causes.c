@@ -10,9 +10,10 @@ enum { MOST_FUNCTION_CAUSES = 3, MOST_SIZE_CAUSES = 2, MOST_CONDITION_CAUSES = 3
 /* A cause is worth a sentence from this part of the change, and leads the others from the second. */
 #define NOTABLE_PART 0.1
 #define LEADING_PART 0.33
+#define PARALLEL_CPUS 1.2
 
 /* Causes are ordered by tier, and within one by how much they account for. */
-enum tier { TIER_SETTING, TIER_COLLECTOR, TIER_TIME, TIER_LIBRARY, TIER_SIZE, TIER_SUSPECT };
+enum tier { TIER_SETTING, TIER_COLLECTOR, TIER_TIME, TIER_SECONDARY, TIER_SIZE, TIER_SUSPECT };
 
 struct finding {
     enum tier tier;
@@ -23,7 +24,7 @@ typedef VEC(struct finding) finding_list;
 struct inquiry {
     const struct pairing *pairing;
     const struct matching *matching;
-    const struct change *time; /* wall time, or else CPU time, if it changed; else NULL */
+    const struct change *time; /* what the functions should explain; NULL if no time changed */
     finding_list findings;
 };
 
@@ -117,6 +118,24 @@ static void find_in_functions(struct inquiry *q)
     keep_best(q, first, MOST_FUNCTION_CAUSES);
 }
 
+/* Wall time that CPU time explains neither as an amount nor, as it would on a busy machine, as a ratio. */
+static void find_in_waiting(struct inquiry *q, const struct change *wall, const struct change *cpu)
+{
+    double delta_ns = wall->delta - cpu->delta;
+    bool in_step = cpu->ratio_high >= wall->ratio_low && cpu->ratio_low <= wall->ratio_high;
+    if (delta_ns / wall->delta < 0.5 || (in_step && change_is_certain(cpu)))
+        return;
+    struct buffer text = {0};
+    double base_cpus = cpu->base.median / wall->base.median, head_cpus = cpu->head.median / wall->head.median;
+    if (fmax(base_cpus, head_cpus) > PARALLEL_CPUS)
+        buffer_printf(&text, "It keeps %.1f CPUs busy, against %.1f", head_cpus, base_cpus);
+    else
+        buffer_printf(&text, "It spends %s %s a run off the CPU: asleep, in I/O, or waiting its turn",
+                      human_ns(fabs(delta_ns)).text, more_or_less(delta_ns));
+    bool work_changed_too = wall->verdict == cpu->verdict && cpu->delta / wall->delta > NOTABLE_PART;
+    find(q, work_changed_too ? TIER_SECONDARY : TIER_TIME, "waiting", METRIC_WALL, &text, delta_ns, NAN);
+}
+
 static void describe_gc_change(struct buffer *text, const struct inquiry *q, const char *key)
 {
     VEC_EACH (row, &q->pairing->metrics)
@@ -180,7 +199,7 @@ static void find_in_libraries(struct inquiry *q)
                       json_is_null(condition->base)   ? "now loaded"
                       : json_is_null(condition->head) ? "no longer loaded"
                                                       : "a different build");
-        find(q, TIER_LIBRARY, "library", name, &text, NAN, NAN);
+        find(q, TIER_SECONDARY, "library", name, &text, NAN, NAN);
     }
     keep_best(q, first, MOST_CONDITION_CAUSES);
 }
@@ -229,9 +248,12 @@ static void find_in_sizes(struct inquiry *q, const struct change *code)
         groups.items[index].bytes +=
             function->own && !isnan(function->delta_bytes) ? function->delta_bytes : 0;
     }
+    double least = NOTABLE_PART;
+    VEC_EACH (group, &groups)
+        least = fmax(least, LEADING_PART * group->bytes / code->delta);
     size_t first = q->findings.count;
     VEC_EACH (group, &groups) {
-        if (group->bytes / code->delta < NOTABLE_PART || (group->functions == 1 && is_found(q, group->entry)))
+        if (group->bytes / code->delta < least || (group->functions == 1 && is_found(q, group->entry)))
             continue;
         struct buffer text = {0};
         describe_size_group(&text, group);
@@ -256,10 +278,11 @@ void explain_causes(struct pairing *pairing, const struct matching *matching)
     const struct change *wall = pairing_change(pairing, METRIC_WALL),
                         *cpu = pairing_change(pairing, METRIC_CPU);
     const struct change *code = pairing_change(pairing, METRIC_CODE);
-    struct inquiry q = {pairing, matching,
-                        change_is_certain(wall)  ? wall
-                        : change_is_certain(cpu) ? cpu
-                                                 : NULL};
+    /* On a busy machine wall time grows by more than the work does. */
+    bool by_cpu = change_is_certain(cpu) && (!change_is_certain(wall) || wall->verdict == cpu->verdict);
+    struct inquiry q = {pairing, matching, by_cpu ? cpu : change_is_certain(wall) ? wall : NULL};
+    if (change_is_certain(wall) && cpu)
+        find_in_waiting(&q, wall, cpu);
     find_in_functions(&q);
     bool retuned = find_in_collector(&q);
     if (anything_changed(pairing)) {

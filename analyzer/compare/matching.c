@@ -56,7 +56,8 @@ static char *add_object(struct matching *matching, enum side side, struct symbol
         return xstrdup(functions->reason);
     size_t named = 0;
     VEC_EACH (code, &functions->all) {
-        if (!code->nameless)
+        /* A stub belongs with the library function that it jumps to. */
+        if (!code->nameless && !text_ends_with(code->name, "@plt"))
             add_function(matching, side, object, code);
         named += !code->nameless;
     }

@@ -147,14 +147,17 @@ static const struct metric_source sources[] = {
     {"write_bytes", "written to storage", UNIT_BYTES, RANK_DETAIL, 65536, read_usage, USAGE_WRITE_BYTES},
 };
 
-/* Counters that differ from the rest of their family. */
+/* Metrics that differ from what their row above says. */
 static const struct {
     const char *key;
     enum metric_unit unit;
     enum metric_rank rank;
-} special_counters[] = {
-    {"counters.task-clock", UNIT_NS, RANK_DETAIL},
-    {"counters.cpu-clock", UNIT_NS, RANK_DETAIL},
+    bool redundant;
+} exceptions[] = {
+    {"user_ns", UNIT_NS, RANK_DETAIL, true},
+    {"counters.task-clock", UNIT_NS, RANK_DETAIL, true},
+    {"counters.cpu-clock", UNIT_NS, RANK_DETAIL, true},
+    {"counters.page-faults", UNIT_COUNT, RANK_DETAIL, true},
     {"counters.cycles", UNIT_COUNT, RANK_USUAL},
     {"counters.instructions", UNIT_COUNT, RANK_USUAL},
 };
@@ -180,10 +183,11 @@ static struct metric metric_new(const struct metric_source *source, const char *
         .member = member ? xstrdup(member) : NULL,
         .symbols = symbols,
     };
-    for (size_t i = 0; i < COUNT_OF(special_counters); i++) {
-        if (text_equal(metric.key, special_counters[i].key)) {
-            metric.unit = special_counters[i].unit;
-            metric.rank = special_counters[i].rank;
+    for (size_t i = 0; i < COUNT_OF(exceptions); i++) {
+        if (text_equal(metric.key, exceptions[i].key)) {
+            metric.unit = exceptions[i].unit;
+            metric.rank = exceptions[i].rank;
+            metric.redundant = exceptions[i].redundant;
         }
     }
     return metric;

@@ -29,6 +29,7 @@ struct metric {
     enum metric_unit unit;
     enum metric_rank rank;
     bool exact;        /* a property of the build: one run tells it */
+    bool redundant;    /* another metric says nearly the same, so a summary can do without it */
     double resolution; /* a difference no larger, in the metric's unit, means nothing */
     const struct metric_source *source;
     char *member; /* which counter or region, or NULL */

@@ -42,7 +42,7 @@ struct time_part {
 
 /* A finding, in a sentence. */
 struct cause {
-    const char *kind; /* "function", "gc", "condition", "library" or "linked" */
+    const char *kind; /* "function", "gc", "waiting", "condition", "library" or "linked" */
     char *subject;    /* the function, metric or condition that it is about */
     char *text;
     double delta_ns, delta_bytes; /* how much it accounts for; NaN if that is not known */

@@ -37,6 +37,9 @@ static void add_change(struct table *table, const struct metric_change *row)
     add_interval(table, row);
     if (row->missing)
         table_cell(table, TONE_DIM, "not measured");
+    else if (c->verdict == VERDICT_SAME && row->metric->resolution > DEFAULT_MARGIN * c->base.median &&
+             !(c->ratio_low >= 1 - DEFAULT_MARGIN && c->ratio_high <= 1 + DEFAULT_MARGIN))
+        table_cell(table, tone_of(c), "same, to %s", metric_human(row->metric, row->metric->resolution).text);
     else
         table_cell(table, tone_of(c), "%s%s", verdict_name(c->verdict),
                    row->exceeded ? ", over the limit" : "");
@@ -176,8 +179,7 @@ static void print_advice(struct document *document, const struct comparison *com
             VEC_PUSH(&needs, (double)wall->more_runs);
     }
     document_line(document, TONE_DIM,
-                  "The intervals are widened so that all %zu hold together 95 times in 100.",
-                  comparison->pairings.count);
+                  "The intervals are widened so that all of them hold together 95 times in 100.");
     if (needs.count)
         document_line(document, TONE_WARN, "An inconclusive time needs about %.0f more runs of each side.",
                       ceil(summary_of(needs.items, needs.count).median));

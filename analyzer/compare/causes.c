@@ -75,6 +75,14 @@ static const struct function_change *chief_callee(const struct inquiry *q,
     return NULL;
 }
 
+static bool has_same_instructions(const struct inquiry *q, const struct matched_function *function)
+{
+    VEC_EACH (change, &q->pairing->why.functions)
+        if (match_of(q->matching, change) == function)
+            return change->instructions.count && !function_code_differs(change);
+    return false;
+}
+
 static void describe_function(struct buffer *text, const struct inquiry *q,
                               const struct matched_function *function, double delta_ns)
 {
@@ -97,11 +105,16 @@ static void describe_function(struct buffer *text, const struct inquiry *q,
     }
     if (fabs(grown) > 0)
         buffer_printf(text, ", and %s by %s", grown > 0 ? "grew" : "shrank", human_bytes(fabs(grown)).text);
+    else if (!q->matching->same_code && has_same_instructions(q, function))
+        buffer_puts(text, ", with the same instructions: look at its calls, its data or its alignment");
 }
 
 /* Time in the system's libraries is laid at the door of the benchmark's function that called them. */
 static void find_in_functions(struct inquiry *q)
 {
+    /* With too few runs for a verdict, the samples are all the evidence there is. */
+    const struct change *cpu = pairing_change(q->pairing, METRIC_CPU);
+    double convincing_ns = cpu && isnan(cpu->delta_low) ? DEFAULT_MARGIN * cpu->base.median : INFINITY;
     size_t first = q->findings.count;
     VEC_EACH (function, &q->matching->functions) {
         if (!function->own && function->caller != PROFILE_NONE)
@@ -112,8 +125,8 @@ static void find_in_functions(struct inquiry *q)
             continue;
         struct buffer text = {0};
         describe_function(&text, q, function, time.delta_ns);
-        find(q, q->time ? TIER_TIME : TIER_SUSPECT, "function", function->name, &text, time.delta_ns,
-             function->of[HEAD].bytes - function->of[BASE].bytes);
+        find(q, q->time || fabs(time.delta_ns) > convincing_ns ? TIER_TIME : TIER_SUSPECT, "function",
+             function->name, &text, time.delta_ns, function->of[HEAD].bytes - function->of[BASE].bytes);
     }
     keep_best(q, first, MOST_FUNCTION_CAUSES);
 }

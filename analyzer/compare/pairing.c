@@ -129,7 +129,8 @@ bool metric_change_notable(const struct metric_change *row)
 {
     if (row->missing)
         return row->metric->rank == RANK_HEADLINE;
-    return row->metric->rank != RANK_DETAIL || row->exceeded || (change_is_certain(&row->change) && !row->metric->redundant);
+    return row->metric->rank != RANK_DETAIL || row->exceeded ||
+           (change_is_certain(&row->change) && !row->metric->redundant);
 }
 
 const struct change *pairing_leading_change(const struct pairing *pairing)

@@ -57,6 +57,14 @@ int function_change_size_order(const void *left, const void *right)
     return order ? order : ORDER(a->match, b->match);
 }
 
+bool function_code_differs(const struct function_change *function)
+{
+    VEC_EACH (pair, &function->instructions)
+        if (pair->differs)
+            return true;
+    return false;
+}
+
 static int time_order(const void *left, const void *right)
 {
     const struct function_change *a = left, *b = right;

@@ -31,6 +31,9 @@ struct function_change {
     VEC(struct instruction_pair) instructions; /* for the leading functions, if their code is at hand */
 };
 
+/* Whether any pair of its `instructions` differs. */
+bool function_code_differs(const struct function_change *function);
+
 /* A qsort comparison: the largest change in size first. */
 int function_change_size_order(const void *left, const void *right);
 

@@ -89,11 +89,11 @@ char *pairing_headline(const struct pairing *pairing)
     struct buffer text = {0};
     bool one_name = text_equal(pairing->base->name, pairing->head->name);
     const struct change *wall = pairing_change(pairing, METRIC_WALL);
-    append_time(&text, wall, pairing->head->name,
-                one_name ? "its base" : pairing->base->name);
+    append_time(&text, wall, pairing->head->name, one_name ? "its base" : pairing->base->name);
     for (size_t i = 0; i < COUNT_OF(clauses); i++) {
         const struct change *change = pairing_change(pairing, clauses[i].key);
-        bool implied = text_equal(clauses[i].key, METRIC_CPU) && change && wall && change->verdict == wall->verdict;
+        bool implied =
+            text_equal(clauses[i].key, METRIC_CPU) && change && wall && change->verdict == wall->verdict;
         if (change_is_certain(change) && !implied) {
             buffer_printf(&text, "; %s ", clauses[i].opening);
             append_amount(&text, change->ratio, clauses[i].more, clauses[i].less);

@@ -134,8 +134,8 @@ json_t *comparison_json(const struct comparison *comparison)
         json_array_append_new(only_base, json_text((*benchmark)->name));
     VEC_EACH (benchmark, &comparison->only_head)
         json_array_append_new(only_head, json_text((*benchmark)->name));
-    return json_pack("{si sf sf so so so so so}", "schema", JSON_SCHEMA, "confidence", comparison->confidence, "margin",
-                     comparison->margin, "warnings", json_texts(&comparison->warnings), "benchmarks",
-                     benchmarks, "geometric_mean", means, "only_in_base", only_base, "only_in_head",
-                     only_head);
+    return json_pack("{si sf sf so so so so so}", "schema", JSON_SCHEMA, "confidence", comparison->confidence,
+                     "margin", comparison->margin, "warnings", json_texts(&comparison->warnings),
+                     "benchmarks", benchmarks, "geometric_mean", means, "only_in_base", only_base,
+                     "only_in_head", only_head);
 }

@@ -237,7 +237,8 @@ static void print_details(struct document *document, const struct comparison *co
 {
     VEC(const struct pairing *) chosen = {0};
     VEC_EACH (pairing, &comparison->pairings)
-        if (everything ? pairing_leading_change(pairing) != NULL : change_is_certain(pairing_leading_change(pairing)))
+        if (everything ? pairing_leading_change(pairing) != NULL
+                       : change_is_certain(pairing_leading_change(pairing)))
             VEC_PUSH(&chosen, pairing);
     VEC_SORT(&chosen, interest_order);
     size_t shown = everything ? chosen.count : MIN(chosen.count, MOST_PAIRINGS_IN_DETAIL);

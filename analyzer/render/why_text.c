@@ -199,14 +199,6 @@ static void print_instructions(struct document *document, const struct function_
     document_close(document, true);
 }
 
-static bool code_differs(const struct function_change *function)
-{
-    VEC_EACH (pair, &function->instructions)
-        if (pair->differs)
-            return true;
-    return false;
-}
-
 static void print_conditions(struct document *document, const condition_changes *conditions, size_t most)
 {
     if (!conditions->count)
@@ -233,7 +225,8 @@ void why_print(struct document *document, const struct pairing *pairing, bool ev
     print_causes(document, pairing);
     print_times(document, pairing, everything ? SIZE_MAX : MOST_FUNCTIONS);
     VEC_EACH (function, &pairing->why.functions) {
-        if (everything ? function->instructions.count : function->time_changed && code_differs(function)) {
+        if (everything ? function->instructions.count
+                       : function->time_changed && function_code_differs(function)) {
             print_instructions(document, function, everything ? SIZE_MAX : MOST_LINES);
             if (!everything)
                 break;

@@ -19,7 +19,7 @@ assay_library(assay_sampler sampler assay_run assay_perf assay_unwind assay_samp
 assay_program(assay-sample ${ASSAY_LIBEXEC} sampler/main.c assay_sampler assay_run dep::msgpack)
 assay_link_statically(assay-sample)
 
-assay_library(assay_background background assay_sampler assay_run assay_perf assay_wire assay_base dep::msgpack)
+assay_library(assay_background background assay_driver assay_sampler assay_run assay_perf assay_wire assay_base dep::msgpack)
 assay_program(assay-background ${ASSAY_LIBEXEC} background/main.c assay_background assay_base)
 assay_link_statically(assay-background)
 

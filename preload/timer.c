@@ -130,8 +130,11 @@ EXPORTED int pthread_create(pthread_t *id, const pthread_attr_t *attributes, voi
                             void *argument)
 {
     /* Looked up late, as an old glibc may load libpthread after the shim. */
-    static __typeof__(pthread_create) *_Atomic create;
-    if (!create && !(create = shim_next("pthread_create")))
+    static __typeof__(pthread_create) *_Atomic found;
+    __typeof__(pthread_create) *create = found;
+    if (!create)
+        found = create = shim_next("pthread_create");
+    if (!create)
         return ENOSYS;
     struct timed_thread *thread = armed && has_key ? system_map(sizeof *thread) : NULL;
     if (!thread)

@@ -3,6 +3,7 @@
 #include "launcher/background/commands.h"
 #include "launcher/background/label.h"
 #include "launcher/background/recorder.h"
+#include "launcher/driver/far_label.h"
 #include "launcher/run/output.h"
 
 #include <dirent.h>
@@ -28,10 +29,15 @@ static const struct option_spec options[] = {
     {0, "cpu", OPTION_TEXT, AT(scope.cpus), "LIST", "Like -a, for these CPUs alone, as in 0-3,8"},
     {0, "cgroup", OPTION_TEXT, AT(scope.cgroup), "PATH", "Like -a, for the processes of this cgroup alone"},
     {'e', "event", OPTION_LIST, AT(run.events), "EVENT,...", "Count these, by perf's names"},
-    {0, "profile", OPTION_OPTIONAL, AT(run.profile), "HZ", "Also sample call stacks, 999 times a second or HZ"},
-    {0, "profile-event", OPTION_TEXT, AT(run.profile_event), "EVENT", "Sample on this event, not on CPU time"},
+    {0, "profile", OPTION_OPTIONAL, AT(run.profile), "HZ",
+     "Also sample call stacks, 999 times a second or HZ"},
+    {0, "profile-event", OPTION_TEXT, AT(run.profile_event), "EVENT",
+     "Sample on this event, not on CPU time"},
     {0, "name", OPTION_TEXT, AT(run.name), "NAME", "Name the run; by default it has its label"},
     {0, "tag", OPTION_LIST, AT(run.tags), "KEY=VALUE", "Store a tag with the run"},
+    {0, "target", OPTION_TEXT, AT(run.target), "URL",
+     "Record on ssh://[USER@]HOST[:PORT]; 'stop' brings it back"},
+    {0, "sysroot", OPTION_TEXT, AT(run.sysroot), "DIR", "With --target: seal from this copy of its files"},
     {0},
 };
 
@@ -75,7 +81,7 @@ static bool plan(struct job *job, const struct operands *operands, struct error 
         return fail(err, "say what to record, with -p or -a");
     settings->run.name = settings->run.name ? settings->run.name : settings->label;
     return scope_options_check(&settings->scope, err) && run_options_check(&settings->run, err) &&
-           plan_events(job, err);
+           (settings->run.target || plan_events(job, err));
 }
 
 /* Whoever waits for the end of a pipe or a lock that it passed to `start` must not wait for the recorder. */
@@ -84,7 +90,8 @@ static void close_inherited(int kept_fd)
     DIR *open_fds = opendir("/proc/self/fd");
     for (struct dirent *entry; open_fds && (entry = readdir(open_fds));) {
         uint64_t fd;
-        if (text_to_u64(entry->d_name, &fd) && fd > STDERR_FILENO && (int)fd != kept_fd && (int)fd != dirfd(open_fds))
+        if (text_to_u64(entry->d_name, &fd) && fd > STDERR_FILENO && (int)fd != kept_fd &&
+            (int)fd != dirfd(open_fds))
             close((int)fd);
     }
     if (open_fds)
@@ -162,7 +169,8 @@ static int serve(struct job *job)
 static int start(struct job *job)
 {
     /* A stream that was closed must not become one of the recorder's files. */
-    while (fcntl(STDIN_FILENO, F_GETFD) < 0 || fcntl(STDOUT_FILENO, F_GETFD) < 0 || fcntl(STDERR_FILENO, F_GETFD) < 0)
+    while (fcntl(STDIN_FILENO, F_GETFD) < 0 || fcntl(STDOUT_FILENO, F_GETFD) < 0 ||
+           fcntl(STDERR_FILENO, F_GETFD) < 0)
         if (open("/dev/null", O_RDWR) < 0)
             return STATUS_FAILED;
     int ready[2];
@@ -194,7 +202,11 @@ int start_main(int argc, char **argv)
     struct error err;
     int status;
     if (options_read(&spec, argc, argv, &settings, &operands, &status))
-        status = plan(&job, &operands, &err) ? start(&job) : options_wrong(&spec, "%s", err.message);
+        status =
+            !plan(&job, &operands, &err) ? options_wrong(&spec, "%s", err.message)
+            : settings.run.target
+                ? far_label_start(&(struct forwarding){argc, argv, &operands, &settings.run}, settings.label)
+                : start(&job);
     events_free(&job.counted);
     events_free(&job.sampled);
     options_free(&spec, &settings, &operands);

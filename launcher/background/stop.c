@@ -2,13 +2,15 @@
 #include "common/base/options.h"
 #include "launcher/background/commands.h"
 #include "launcher/background/label.h"
+#include "launcher/driver/far_label.h"
 
 struct settings {
-    const char *label;
+    const char *label, *target;
 };
 
 static const struct option_spec options[] = {
     {0, "label", OPTION_TEXT, offsetof(struct settings, label), "LABEL", "The label that 'start' was given"},
+    {0, "target", OPTION_TEXT, offsetof(struct settings, target), "URL", "The target that 'start' was given"},
     {0},
 };
 
@@ -27,6 +29,8 @@ static int stop(const struct settings *settings, const struct operands *operands
         return options_wrong(&spec, "unexpected '%s'", operands->words.items[0]);
     if (!label_check_name(settings->label, &err))
         return options_wrong(&spec, "%s", err.message);
+    if (settings->target)
+        return far_label_stop(settings->target, settings->label);
     struct buffer path = {0};
     if (!label_stop(settings->label, &path, &err))
         return error_report(&err, STATUS_FAILED);

@@ -72,19 +72,46 @@ void census_expect(struct census *census, pid_t pid, char *const *command, uint6
     free(program);
 }
 
+static void meet(struct census *census, pid_t pid, const struct perf_event_header *record)
+{
+    if (pid > 0 && is_new(census, pid))
+        describe(census, pid, perf_record_time(record) - 1);
+}
+
 void census_take(struct census *census, const struct perf_event_header *record, bool follows_tree)
 {
-    bool opens_with_pid = record->type == PERF_RECORD_SAMPLE || record->type == PERF_RECORD_FORK ||
-                          record->type == PERF_RECORD_COMM || record->type == PERF_RECORD_MMAP2;
-    if (opens_with_pid) {
-        pid_t pid = *(const pid_t *)(record + 1);
-        /* The kernel describes a new process, and a new program in an old one. */
-        bool is_news = record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_COMM;
-        if (pid > 0 && is_new(census, pid) && !is_news)
-            describe(census, pid, perf_record_time(record) - 1);
+    /* Each of these opens with a process id, and a fork goes on with the parent's. */
+    const pid_t *pids = (const pid_t *)(record + 1);
+    switch (record->type) {
+    case PERF_RECORD_FORK:
+        meet(census, pids[1], record);
+        is_new(census, pids[0]);
+        break;
+    case PERF_RECORD_COMM:
+        if (record->misc & PERF_RECORD_MISC_COMM_EXEC)
+            is_new(census, pids[0]);
+        break;
+    case PERF_RECORD_SAMPLE:
+    case PERF_RECORD_MMAP2:
+        meet(census, pids[0], record);
+        break;
+    case PERF_RECORD_EXIT:
+        follows_tree &= int_map_find(&census->known_pids, (uint64_t)pids[0]) != NULL;
+        break;
+    default:
+        return;
     }
-    if (follows_tree && record->type != PERF_RECORD_LOST)
+    if (follows_tree)
         kernel_record_write(census->writer, census->objects, record);
+}
+
+void census_reap(struct census *census, pid_t pid, int status, const struct usage *usage, uint64_t t)
+{
+    struct packer *p = begin(census, "reaped", pid, t);
+    pack_u64(p, "by", (uint64_t)getpid());
+    pack_u64(p, "status", (uint64_t)status);
+    pack_usage(p, "usage", usage);
+    wire_end(census->writer);
 }
 
 struct usage census_settle(struct census *census, uint64_t t)

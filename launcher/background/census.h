@@ -27,6 +27,9 @@ void census_attach(struct census *census, pid_t pid, uint64_t t);
 /* Describes a process that is about to execute `command`. */
 void census_expect(struct census *census, pid_t pid, char *const *command, uint64_t t);
 
+/* Records how that process ended, as wait4 had it. */
+void census_reap(struct census *census, pid_t pid, int status, const struct usage *usage, uint64_t t);
+
 /* Takes a record from a sampler's ring, and describes any process that it is the first to mention.
  * With `follows_tree`, which must hold for one ring's event only, it records forks, execs and exits too. */
 void census_take(struct census *census, const struct perf_event_header *record, bool follows_tree);

@@ -81,6 +81,10 @@ static void write_start(struct recorder *recorder, uint64_t t)
     if (is_of_command(plan->scope))
         pack_u64(p, "pid", (uint64_t)plan->scope->pids.items[0]);
     wire_end(&recorder->writer);
+    p = wire_begin(&recorder->writer, "unavailable");
+    pack_string(p, "key", "shim");
+    pack_string(p, "reason", "only 'assay run' preloads it, for GC figures and each process's usage");
+    wire_end(&recorder->writer);
     VEC_EACH (pid, &plan->scope->pids) {
         if (is_of_command(plan->scope))
             census_expect(&recorder->census, *pid, plan->command, t);
@@ -149,6 +153,8 @@ static void finish(struct recorder *recorder, const struct watch *watch)
     uint64_t end_t = monotonic_ns();
     bool reaped = is_of_command(plan->scope) && watch->command_ended;
     struct usage usage = reaped ? usage_from_rusage(&watch->usage) : census_settle(&recorder->census, end_t);
+    if (reaped)
+        census_reap(&recorder->census, watch->command, watch->status, &usage, end_t);
     for (size_t i = 0; i < plan->sampled->count; i++)
         collector_finish(recorder->streams[i].collector, UNMEASURED);
     if (plan->counted->count) {

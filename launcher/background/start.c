@@ -196,7 +196,7 @@ static int start(struct job *job)
 
 int start_main(int argc, char **argv)
 {
-    struct settings settings = {0};
+    struct settings settings = {.run.no_shim = true};
     struct job job = {.settings = &settings};
     struct operands operands;
     struct error err;

@@ -3,6 +3,7 @@
 #include "launcher/background/recorder.h"
 #include "launcher/compat/commands.h"
 #include "launcher/compat/perf.h"
+#include "launcher/perf/sysfs.h"
 #include "launcher/run/output.h"
 #include "launcher/run/signals.h"
 
@@ -80,6 +81,25 @@ static bool settle_stacks(const struct settings *settings, struct perf_settings 
            fail(err, "--call-graph takes fp or dwarf, not '%s'", method);
 }
 
+/* As in perf, the clock takes the place of cycles on a machine that cannot count them. */
+static bool settle_events(const string_list *lists, event_list *events, struct error *err)
+{
+    VEC_EACH (list, lists)
+        if (!events_parse(*list, SYSFS_ROOT, events, err))
+            return false;
+    VEC_EACH (event, events) {
+        struct perf_event_attr *attr = event->parts;
+        if (event->part_count && attr->type == PERF_TYPE_HARDWARE && attr->config == PERF_COUNT_HW_CPU_CYCLES &&
+            !sysfs_has_core_pmu(SYSFS_ROOT)) {
+            *attr = (struct perf_event_attr){.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CPU_CLOCK,
+                                             .exclude_user = attr->exclude_user, .exclude_kernel = attr->exclude_kernel};
+            free(event->name);
+            event->name = xstrdup("cpu-clock");
+        }
+    }
+    return events->count || events_parse("cpu-clock", SYSFS_ROOT, events, err);
+}
+
 static bool settle(struct job *job, const struct operands *command, struct error *err)
 {
     struct settings *settings = job->settings;
@@ -91,10 +111,7 @@ static bool settle(struct job *job, const struct operands *command, struct error
     if (job->plan.sampling.innermost_only)
         VEC_PUSH(&settings->run.meta, "perf.flat=true");
     job->plan.command = command->words.count ? command->words.items : NULL;
-    VEC_EACH (list, &settings->run.events)
-        if (!events_parse(*list, SYSFS_ROOT, &job->sampled, err))
-            return false;
-    return job->sampled.count || events_parse("cpu-clock", SYSFS_ROOT, &job->sampled, err);
+    return settle_events(&settings->run.events, &job->sampled, err);
 }
 
 static bool keep_previous(const char *path, struct error *err)
@@ -154,7 +171,7 @@ static bool record(struct job *job, struct error *err)
 
 int perf_record_main(int argc, char **argv)
 {
-    struct settings settings = {.run = {.output = "perf.data", .force = true}};
+    struct settings settings = {.run = {.output = "perf.data", .force = true, .no_shim = true}};
     struct job job = {&settings, {.options = &settings.run, .counted = &(event_list){0}, .sampled = &job.sampled}};
     struct operands operands;
     struct error err;

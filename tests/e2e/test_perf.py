@@ -179,7 +179,7 @@ def report_rows(text):
 )
 def test_report_agrees_with_the_original(real, program, recording, reporting):
     def report(perf):
-        run(perf, "record", "-F", 999, "-e", "cpu-clock", *recording.split(), program, "spin")
+        run(perf, "record", "-F", 999, "-e", "cpu-clock", *recording.split(), "-o", "perf.data", program, "spin")
         text = run(perf, "report", "--stdio", "-i", "perf.data", *reporting.split()).stdout
         assert re.search(r"^# Samples: \d+ +of event 'cpu-clock'$", text, re.M)
         (heavy,) = (row for row in report_rows(text) if "heavy" in row)
@@ -231,6 +231,11 @@ def test_record_writes_a_sealed_recording_and_keeps_the_last(program):
     assert Path(found["processes"][1]["exe"]).name == "copy"
     assert json.loads(assay("top", "--json", "perf.data").stdout)["functions"][0]["name"] == "heavy"
     assert Path("perf.data.old").read_text() == "earlier"
+
+
+def test_record_takes_cycles_on_any_machine(program):
+    run(PERF, "record", "-e", "cycles:u", program, "spin")
+    assert report_rows(run(PERF, "report").stdout)[0][-1] == "heavy"
 
 
 def test_record_with_no_inherit_leaves_out_the_children(program):

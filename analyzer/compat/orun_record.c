@@ -155,6 +155,17 @@ static json_t *code_size(const struct run *run, const struct process *benchmark,
     return json_null();
 }
 
+/* A signal explains itself, and a program in another language has no such figures to miss. */
+static void explain_empty_gc(const struct run *run, const struct process *benchmark, bool has_ocaml_code,
+                             string_list *notes)
+{
+    const struct process *process = benchmark ? benchmark : has_ocaml_code ? run_main_process(run) : NULL;
+    if (!process || process->exit.signal > 0)
+        return;
+    const char *reason = unavailable_reason(process->unavailable, "gc");
+    VEC_PUSH(notes, xformat("gc is empty: %s", reason ? reason : "the runtime gave no figures"));
+}
+
 static json_t *seconds(uint64_t ns)
 {
     return ns == UNMEASURED ? json_null() : json_real((double)ns / NS_PER_SECOND);
@@ -173,8 +184,11 @@ json_t *orun_record(const struct run *run, const string_list *command, const cha
     json_put(record, "sys_time_secs", seconds(run->usage.of[USAGE_SYS_NS]));
     json_put(record, "maxrss_kB", json_figure(rss_bytes == UNMEASURED ? UNMEASURED : rss_bytes / 1024));
     json_put(record, "ocaml", compiler_settings(ocaml_config));
-    json_put(record, "gc", gc_figures(benchmark));
-    json_put(record, "codesize", code_size(run, benchmark, notes));
+    json_t *gc = gc_figures(benchmark), *size = code_size(run, benchmark, notes);
+    if (json_object_size(gc) == 0)
+        explain_empty_gc(run, benchmark, json_real_value(size) > 0, notes);
+    json_put(record, "gc", gc);
+    json_put(record, "codesize", size);
     for (char *const *entry = environment; *entry; entry++) {
         if (!text_starts_with(*entry, CONFIG_PREFIX))
             continue;

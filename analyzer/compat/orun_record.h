@@ -4,6 +4,6 @@
 #include "analyzer/recording/model.h"
 
 /* `ocaml_config` is what `ocamlc -config` printed, and `environment` ends with NULL.
- * Appends to `notes` the reason for each null. Returns a new reference. */
+ * Appends to `notes` the reason for each figure that is missing. Returns a new reference. */
 json_t *orun_record(const struct run *run, const string_list *command, const char *ocaml_config,
                     char *const *environment, string_list *notes);

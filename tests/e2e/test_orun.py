@@ -22,7 +22,8 @@ def compiled(scratch):
             path = Path(need(compiler))
             folder.mkdir()
             shutil.copy(FIXTURES / "standins" / "lists.ml", folder)
-            env = {"PATH": f"{path.parent}:{os.environ['PATH']}"}
+            conda = {"PATH": f"{path.parent}:{os.environ['PATH']}", "OCAMLLIB": CONDA / "lib" / "ocaml"}
+            env = conda if CONDA in path.parents else {}
             run(path, "-g", "lists.ml", "-o", "lists.exe", cwd=folder, env=env)
         return folder / "lists.exe"
 
@@ -36,7 +37,7 @@ def orun(*command, **options):
 
 
 def printed_gc(*command):
-    text = run(*command, env={"OCAMLRUNPARAM": "v=0x400"}).stderr
+    text = run(*command, env={"OCAMLRUNPARAM": "v=0x400"}).stderr.removeprefix("no newline")
     return {key: json.loads(value) for key, value in re.findall(r"(\w+): ([\d.]+)$", text, re.M)}
 
 

@@ -74,7 +74,8 @@ static void format_cell(struct buffer *text, enum listing_unit unit, const json_
     buffer_puts(text, text->size ? "" : "-");
 }
 
-static void print_rows(const struct listing *listing, const json_t *rows)
+static void print_table(const struct terminal *terminal, const struct listing *listing, const json_t *rows,
+                        size_t first, size_t end)
 {
     static const char alignment_of[] = {
         [LISTING_TEXT] = 'l',   [LISTING_NAME] = 'L', [LISTING_ID] = 'l',    [LISTING_WORDS] = 'L',
@@ -87,17 +88,40 @@ static void print_rows(const struct listing *listing, const json_t *rows)
     for (const struct listing_column *column = listing->columns; column->key; column++)
         table_cell(&table, TONE_DIM, "%s", column->heading);
     struct buffer text = {0};
-    for (size_t i = 0; i < json_array_size(rows); i++) {
+    for (size_t i = first; i < end; i++) {
         for (const struct listing_column *column = listing->columns; column->key; column++) {
             buffer_truncate(&text, 0);
             format_cell(&text, column->unit, json_object_get(json_array_get(rows, i), column->key));
             table_cell(&table, TONE_PLAIN, "%s", buffer_text(&text));
         }
     }
-    struct terminal terminal = terminal_for(stdout);
-    table_print(&table, &terminal);
+    table_print(&table, terminal);
     table_free(&table);
     buffer_free(&text);
+}
+
+static const char *text_at(const json_t *rows, size_t index, const char *key)
+{
+    const char *text = json_string_value(json_object_get(json_array_get(rows, index), key));
+    return text ? text : "";
+}
+
+/* The parts of each run get a table of their own, under its id and name. */
+static void print_rows(const struct listing *listing, const json_t *rows)
+{
+    struct terminal terminal = terminal_for(stdout);
+    for (size_t first = 0, end = 0; first < json_array_size(rows); first = end) {
+        const char *id = text_at(rows, first, "run_id");
+        while (end < json_array_size(rows) && text_equal(text_at(rows, end, "run_id"), id))
+            end++;
+        if (*id) {
+            fputs(first ? "\n" : "", stdout);
+            terminal_print(&terminal, TONE_BOLD, "%.*s  %s", SHORT_ID_DIGITS, id,
+                           text_at(rows, first, "run"));
+            putchar('\n');
+        }
+        print_table(&terminal, listing, rows, first, end);
+    }
 }
 
 static int list(const struct settings *settings, const string_list *paths)

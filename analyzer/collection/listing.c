@@ -83,7 +83,7 @@ const struct listing run_listing = {
     "runs",
     (const struct listing_column[]){
         {"id", "id", LISTING_ID},
-        {"name", "name", LISTING_TEXT},
+        {"name", "name", LISTING_NAME},
         {"status", "status", LISTING_TEXT},
         {"wall_ns", "wall", LISTING_NS},
         {"cpu_ns", "cpu", LISTING_NS},
@@ -98,8 +98,6 @@ const struct listing run_listing = {
 const struct listing process_listing = {
     "processes",
     (const struct listing_column[]){
-        {"run_id", "id", LISTING_ID},
-        {"run", "run", LISTING_TEXT},
         {"pid", "pid", LISTING_NUMBER},
         {"ppid", "ppid", LISTING_NUMBER},
         {"process", "process", LISTING_TEXT},
@@ -115,8 +113,6 @@ const struct listing process_listing = {
 const struct listing method_listing = {
     "methods",
     (const struct listing_column[]){
-        {"run_id", "id", LISTING_ID},
-        {"run", "run", LISTING_TEXT},
         {"pid", "pid", LISTING_NUMBER},
         {"size_bytes", "bytes", LISTING_NUMBER},
         {"name", "method", LISTING_NAME},

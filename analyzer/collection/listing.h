@@ -21,6 +21,7 @@ struct listing_column {
 struct listing {
     const char *name;                     /* of the rows, in the plural */
     const struct listing_column *columns; /* the last is zeroed; rows may have more keys */
+    /* A row that is part of a run names it by "run_id" and "run". */
     void (*add_rows)(const struct run *run, json_t *rows);
 };
 

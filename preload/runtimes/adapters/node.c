@@ -63,7 +63,8 @@ static uint64_t read_heap(struct isolate *isolate, bool growth_is_allocation)
     v8_heap_statistics(isolate, &heap);
     if (growth_is_allocation && heap.used > here.used_bytes)
         allocated_bytes += heap.used - here.used_bytes;
-    tally_max(&peak_heap_bytes, heap_bytes += heap.total - here.heap_bytes);
+    heap_bytes += heap.total - here.heap_bytes;
+    tally_max(&peak_heap_bytes, heap_bytes);
     here.used_bytes = heap.used;
     here.heap_bytes = heap.total;
     return heap.limit;

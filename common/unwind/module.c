@@ -183,6 +183,7 @@ static struct unwind_rule find_rule(struct unwind_module *module, uint64_t link_
      * way to tell that a function has made no frame. */
     if (module->is_go && rule.cfa_offset != this_machine.call_push_bytes)
         return (struct unwind_rule){.kind = RULE_NONE};
+    rule.leaf_only = module->is_go;
     return rule;
 }
 

@@ -7,7 +7,7 @@
 #include <elfutils/libdw.h>
 #include <stdlib.h>
 
-enum { MAX_CFA_OFFSET = (1 << 27) - 1 };
+enum { MAX_CFA_OFFSET = (1 << 26) - 1 };
 
 enum place { PLACE_UNDEFINED, PLACE_REGISTER, PLACE_SLOT, PLACE_IS_CFA, PLACE_OTHER };
 

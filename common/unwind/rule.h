@@ -18,7 +18,8 @@ enum rule_kind {
 struct unwind_rule {
     uint64_t kind : 3;
     uint64_t searchable : 1; /* it is from .eh_frame, so libunwind can find it too */
-    int64_t cfa_offset : 28;
+    uint64_t leaf_only : 1;  /* in a caller, the frame pointer is the better guide */
+    int64_t cfa_offset : 27;
     /* From the CFA; 0 if the value is still in its register. */
     int64_t return_offset : 16, fp_offset : 16;
 };

@@ -146,6 +146,8 @@ static bool step(struct walk *walk, const struct unwound_frame *frame)
     struct unwind_rule rule = {.kind = RULE_NONE};
     if (frame->range && frame->range->module)
         rule = unwind_module_rule(frame->range->module, frame->address - frame->range->bias);
+    if (rule.leaf_only && !walk->at.interrupted)
+        rule.kind = RULE_NONE;
     bool is_simple = rule.kind == RULE_FROM_SP || rule.kind == RULE_FROM_FP;
     walk->by_frame_pointer = rule.kind == RULE_NONE;
     bool by_reference = walk->unwinder->method == UNWIND_LIBUNWIND;

@@ -6,7 +6,7 @@
 
 #define SHORTEST_PERIOD_NS (10 * NS_PER_MS)
 /* The wait after a sample is this many times what the sample cost. */
-enum { REST_FACTOR = 200 };
+enum { REST_FACTOR = 200, REST_FACTOR_WHEN_PROFILING = 1000 };
 
 struct memory {
     struct session *session;
@@ -47,7 +47,8 @@ static void sample(void *state)
     }
     VEC_FREE(&pids);
     cpu_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;
-    memory->due_t = now + MAX(SHORTEST_PERIOD_NS, cpu_ns * REST_FACTOR);
+    uint64_t rest_ns = cpu_ns * (session->options->profile ? REST_FACTOR_WHEN_PROFILING : REST_FACTOR);
+    memory->due_t = now + MAX(SHORTEST_PERIOD_NS, rest_ns);
     if (bytes <= memory->peak_bytes)
         return;
     memory->peak_bytes = bytes;

@@ -239,7 +239,7 @@ static void collect_jit_methods(struct collector *collector)
         char path[32];
         snprintf(path, sizeof path, "/tmp/perf-%u.map", (uint32_t)entry->key);
         if (entry->used)
-            jit_files_add(&collector->tasks.jit, (uint32_t)entry->key, path, false);
+            jit_files_add(&collector->tasks.jit, (uint32_t)entry->key, path, false, NULL);
     }
     jit_files_collect(&collector->tasks.jit, collector->writer, collector->began_unix_ns);
 }

@@ -40,7 +40,8 @@ bool jit_files_is_dump(const char *path)
     return kind_of(path) == &kinds[0];
 }
 
-void jit_files_add(struct jit_files *files, uint32_t pid, const char *path, bool remove)
+void jit_files_add(struct jit_files *files, uint32_t pid, const char *path, bool remove,
+                   const struct code_space *space)
 {
     if (path[0] != '/' || !kind_of(path) || files->files.count == MAX_FILES)
         return;
@@ -48,27 +49,33 @@ void jit_files_add(struct jit_files *files, uint32_t pid, const char *path, bool
     if (index == files->files.count)
         VEC_PUSH(&files->files, {pid, files->known.strings.items[index].text, remove});
     files->files.items[index].remove |= remove;
+    if (!space)
+        return;
+    VEC_EACH (range, &space->ranges)
+        if (range->module)
+            code_space_map(&files->files.items[index].files, &(struct code_range){range->start, range->end});
 }
 
-static void write_methods(struct wire_writer *writer, uint32_t pid, const jit_method_list *methods)
+static void write_method(struct wire_writer *writer, uint32_t pid, const struct jit_method *method)
 {
-    VEC_EACH (method, methods) {
-        struct packer *p = wire_begin(writer, "jit");
-        pack_u64(p, "pid", pid);
-        if (method->t)
-            pack_u64(p, "t", method->t);
-        pack_u64(p, "address", method->address);
-        pack_u64(p, "size_bytes", method->size_bytes);
-        pack_text(p, "name", method->name, method->name_size);
-        if (method->code)
-            pack_bytes(p, "code", method->code, method->size_bytes);
-        wire_end(writer);
-    }
+    struct packer *p = wire_begin(writer, "jit");
+    pack_u64(p, "pid", pid);
+    if (method->t)
+        pack_u64(p, "t", method->t);
+    pack_u64(p, "address", method->address);
+    pack_u64(p, "size_bytes", method->size_bytes);
+    pack_text(p, "name", method->name, method->name_size);
+    if (method->code)
+        pack_bytes(p, "code", method->code, method->size_bytes);
+    wire_end(writer);
 }
 
-/* Returns whether the file named any method. */
-static bool copy_methods(struct wire_writer *writer, uint32_t pid, const struct file_kind *kind, int fd)
+/* `dumped` has the methods that jitdumps gave, by a hash of their pid and address. */
+static void copy_methods(struct wire_writer *writer, const struct jit_file *file, int fd,
+                         struct int_map *dumped)
 {
+    const struct file_kind *kind = kind_of(file->path);
+    bool is_dump = jit_files_is_dump(file->path);
     char path[32];
     snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
     struct buffer contents = {0};
@@ -76,11 +83,16 @@ static bool copy_methods(struct wire_writer *writer, uint32_t pid, const struct 
     struct error ignored;
     if (kind->read && file_read(path, MAX_FILE_BYTES, &contents, &ignored))
         kind->read(buffer_text(&contents), contents.size, &methods);
-    write_methods(writer, pid, &methods);
-    bool any = methods.count > 0;
+    VEC_EACH (method, &methods) {
+        const uint64_t identity[] = {file->pid, method->address};
+        uint64_t key = hash_bytes(identity, sizeof identity);
+        if (is_dump)
+            int_map_slot(dumped, key);
+        if ((is_dump || !int_map_find(dumped, key)) && !code_space_find(&file->files, method->address))
+            write_method(writer, file->pid, method);
+    }
     VEC_FREE(&methods);
     buffer_free(&contents);
-    return any;
 }
 
 /* These files are in a folder that anyone can write, so a link or a pipe is never followed. */
@@ -99,24 +111,25 @@ static int open_if_fresh(const char *path, uint64_t since_unix_ns)
 
 void jit_files_collect(struct jit_files *files, struct wire_writer *writer, uint64_t since_unix_ns)
 {
-    struct int_map named = {0};
+    struct int_map dumped = {0};
     for (const struct file_kind *kind = kinds; kind < kinds + COUNT_OF(kinds); kind++) {
         VEC_EACH (file, &files->files) {
             int fd = kind_of(file->path) == kind ? open_if_fresh(file->path, since_unix_ns) : -1;
             if (fd < 0)
                 continue;
-            if (!int_map_find(&named, file->pid) && copy_methods(writer, file->pid, kind, fd))
-                int_map_slot(&named, file->pid);
+            copy_methods(writer, file, fd, &dumped);
             if (file->remove)
                 unlink(file->path);
             close(fd);
         }
     }
-    int_map_free(&named);
+    int_map_free(&dumped);
 }
 
 void jit_files_free(struct jit_files *files)
 {
+    VEC_EACH (file, &files->files)
+        code_space_clear(&file->files);
     VEC_FREE(&files->files);
     string_pool_free(&files->known);
 }

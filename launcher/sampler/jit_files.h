@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/base/map.h"
+#include "common/unwind/space.h"
 #include "common/wire/writer.h"
 
 /* A zeroed one is empty. */
@@ -10,6 +11,7 @@ struct jit_files {
         uint32_t pid;
         const char *path;
         bool remove;
+        struct code_space files; /* the process's ELF files, whose own symbols name their code */
     })
     files;
     struct string_pool known; /* their paths */
@@ -18,10 +20,12 @@ struct jit_files {
 /* Whether the base name is one that runtimes give their jitdump. */
 bool jit_files_is_dump(const char *path);
 
-/* The file need not exist yet. `path` is untrusted, and ignored unless it has the name of such a file. */
-void jit_files_add(struct jit_files *files, uint32_t pid, const char *path, bool remove);
+/* The file need not exist yet. `path` is untrusted, and ignored unless it has the name of such a file.
+ * Methods that lie in a file of `space`, which may be NULL, will be left out: Node lists all its builtins. */
+void jit_files_add(struct jit_files *files, uint32_t pid, const char *path, bool remove,
+                   const struct code_space *space);
 
-/* Writes `jit` records, from a process's jitdump or else its map. Files last changed before
+/* Writes `jit` records, from a process's jitdump and what only its map has. Files last changed before
  * `since_unix_ns` are left over from some other process with that pid, and are not touched. */
 void jit_files_collect(struct jit_files *files, struct wire_writer *writer, uint64_t since_unix_ns);
 

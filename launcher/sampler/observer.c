@@ -107,7 +107,7 @@ static bool take_message(void *state, const char *type, const wire_value *body)
     char *path = wire_string(body, "path");
     if (path)
         jit_files_add(&collector_tasks(sampling->collector)->jit, (uint32_t)wire_u64(body, "pid", 0), path,
-                      wire_bool(body, "remove"));
+                      wire_bool(body, "remove"), NULL);
     free(path);
     return true;
 }

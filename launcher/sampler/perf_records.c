@@ -5,6 +5,7 @@
 
 /* kernel.perf_event_max_stack, unless it has been changed. */
 enum { KERNEL_MAX_CHAIN = 127 };
+enum { PREFETCH_BYTES = 2048, CACHE_LINE_BYTES = 64 };
 
 struct sample_start {
     struct perf_event_header header;
@@ -96,6 +97,9 @@ static void deliver_sample(const struct perf_event_attr *attr, const struct samp
     /* The room is always the same; the word after it says how much the kernel could copy. */
     if (attr->sample_stack_user && *at) {
         user.stack = (const char *)(at + 1);
+        /* Another CPU wrote it, and the unwinder would wait for its lines one by one. */
+        for (size_t offset = 0; offset < PREFETCH_BYTES && offset < *at; offset += CACHE_LINE_BYTES)
+            __builtin_prefetch(user.stack + offset);
         user.stack_bytes = at[1 + *at / sizeof *at];
     }
     sample.callers = attr->exclude_callchain_user     ? CALLERS_UNWANTED

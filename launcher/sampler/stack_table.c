@@ -37,13 +37,15 @@ static uint32_t frame_number(struct stack_table *table, struct stored_frame fram
     return (uint32_t)*number;
 }
 
+/* Each lookup is a miss in the processor's cache, so a known stack takes one, by a hash of all that it is.
+ * Two of ten million stacks collide in about one run of 400,000. */
 uint32_t stack_table_push(struct stack_table *table, uint32_t parent, struct stored_frame frame)
 {
-    struct stored_stack stack = {parent, frame_number(table, frame)};
-    uint64_t *number = int_map_slot(&table->stacks, (uint64_t)parent << 32 | stack.frame);
+    const uint64_t identity[] = {frame.address, (uint64_t)frame.kind << 32 | frame.owner, parent};
+    uint64_t *number = int_map_slot(&table->stacks, hash_bytes(identity, sizeof identity));
     if (!*number) {
         *number = table->block.first_stack + table->block.stacks.count;
-        VEC_PUSH(&table->block.stacks, stack);
+        VEC_PUSH(&table->block.stacks, {parent, frame_number(table, frame)});
     }
     return (uint32_t)*number;
 }

@@ -8,7 +8,7 @@ typedef VEC(uint64_t) address_list;
 
 struct stack_table {
     struct sample_block block;                     /* what has not been written yet */
-    struct int_map stacks;                         /* parent << 32 | frame */
+    struct int_map stacks;                         /* by a hash of the parent and the frame */
     struct int_map owners;                         /* kind << 32 | owner, to 1 + an index in `frames` */
     VEC(struct int_map) frames;                    /* for each owner, by address */
     address_list kernel_addresses, vdso_addresses; /* of every such frame, in no order */

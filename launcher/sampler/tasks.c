@@ -168,7 +168,8 @@ void tasks_map(struct tasks *tasks, const struct mapping *mapping)
 {
     /* A runtime maps its jitdump only to tell profilers where it is. */
     if (jit_files_is_dump(mapping->path)) {
-        jit_files_add(&tasks->jit, mapping->pid, mapping->path, false);
+        jit_files_add(&tasks->jit, mapping->pid, mapping->path, false,
+                      &tasks_process(tasks, mapping->pid)->space);
         return;
     }
     struct code_range range = {.start = mapping->start, .end = mapping->end, .kind = FRAME_JIT};

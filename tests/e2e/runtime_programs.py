@@ -36,7 +36,7 @@ def jvm(folder):
     return [need("java"), "-Xmx128m", "-Xmn16m", "-cp", folder, "Churn"]
 
 
-def dotnet(folder):
+def dotnet(folder, source=SOURCES / "Churn.cs"):
     """Calls the compiler itself: `dotnet build` takes ten times as long, and leaves servers running."""
     host = need(DOTNET_ROOT / "dotnet")
     compiler = max(DOTNET_ROOT.glob("sdk/*/Roslyn/bincore/csc.dll"))
@@ -51,7 +51,7 @@ def dotnet(folder):
         "-o+",
         *references,
         f"-out:{folder}/churn.dll",
-        SOURCES / "Churn.cs",
+        source,
         env=env,
     )
     options = {

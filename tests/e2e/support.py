@@ -63,7 +63,7 @@ def runs_of(path):
 
 
 def records_of(path, kind=None):
-    records = [json.loads(line) for line in assay("dump", path).stdout.splitlines()]
+    records = [json.loads(line) for line in assay("dump", path).stdout.split("\n")[:-1]]
     return [record for record in records if kind in (None, record["type"])]
 
 

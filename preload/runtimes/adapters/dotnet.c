@@ -124,6 +124,9 @@ static void describe(int count, const char **keys, const char **values)
 }
 
 #define PERF_MAP_VARIABLE "DOTNET_PerfMapEnabled"
+/* 2 lists stubs one by one. By default .NET 10 writes out a block of them that is only partly mapped, fails,
+ * and adds nothing more to its jitdump. */
+#define STUBS_VARIABLE "DOTNET_PerfMapStubGranularity"
 
 /* Returns true if it set the variable, which the runtime reads once, as it starts. */
 static bool name_jit_code(void)
@@ -146,9 +149,12 @@ static int on_initialize(const char *executable, const char *name, int count, co
                          const char **values, void **handle, unsigned *domain)
 {
     bool variable_set = host->profiling && name_jit_code();
+    bool stubs_set = variable_set && !getenv(STUBS_VARIABLE) && setenv(STUBS_VARIABLE, "2", false) == 0;
     int result = clr.initialize(executable, name, count, keys, values, handle, domain);
     if (variable_set)
         unsetenv(PERF_MAP_VARIABLE);
+    if (stubs_set)
+        unsetenv(STUBS_VARIABLE);
     if (result < 0)
         return result;
     for (size_t i = 0; host->gc && clr.create_delegate && i < COUNT_OF(methods); i++)

@@ -1,0 +1,85 @@
+"""The cost of recording a profile, beside perf's DWARF call graphs, on CPython and a C++ compile."""
+
+import json
+import shutil
+from pathlib import Path
+from typing import Any
+
+from measure import ROOT, Bench, Command, output_of, run_once
+
+SOURCES = ROOT / "tests" / "fixtures" / "sampler"
+
+
+def python_for(seconds: float) -> Command:
+    return ["/usr/bin/python3", SOURCES / "workload.py", str(seconds)]
+
+
+def compile_in(folder: Path) -> Command:
+    """About five seconds of cc1plus: each regular expression engine is thousands of templates."""
+    source = folder / "regex.cc"
+    source.write_text('#include <regex>\nbool f(char *s) { return std::regex_match(s, std::regex("a+")); }\n')
+    return ["g++", "-O2", "-c", source, "-o", folder / "regex.o"]
+
+
+def profile(bench: Bench, command: Command, *options: str) -> dict[str, Any]:
+    """The profile's totals, with the program's CPU time and the size of the sealed recording."""
+    path = bench.scratch / "sampler.assay"
+    run_once([bench.assay, "run", "--profile", *options, "--force", "-o", path, *command])
+    records = {
+        record["type"]: record
+        for record in map(json.loads, output_of([bench.assay, "dump", path]).splitlines())
+    }
+    usage = records["end"]["usage"]
+    return {
+        **records["profile_end"],
+        "cpu_ns": usage["user_ns"] + usage["sys_ns"],
+        "bytes": path.stat().st_size,
+    }
+
+
+def perf_data_bytes(bench: Bench, command: Command) -> int:
+    path = bench.scratch / "sampler-perf.data"
+    run_once(["perf", "record", "-N", "-F", "999", "--call-graph", "dwarf", "-o", path, *command])
+    size = path.stat().st_size
+    path.unlink()
+    return size
+
+
+def report_cpu(bench: Bench, label: str, found: dict[str, Any]) -> None:
+    share = found["recorder_ns"] / found["cpu_ns"]
+    bench.report(
+        f"recorder's CPU time at 999 Hz, {label}", f"{share:.2%}", "at most 2%; aim 0.5%", share <= 0.02
+    )
+
+
+def report_unwinding(bench: Bench, label: str, command: Command) -> None:
+    found = json.loads(output_of([bench.prefix / "tests" / "compare_unwinders", *command]).splitlines()[-1])
+    ratio = found["libunwind_ns"] / found["cached_ns"]
+    each = found["cached_ns"] / found["samples"] / 1000
+    bench.report(
+        f"unwinding, warm, {label}",
+        f"{ratio:.0f}× libunwind ({each:.1f} µs a sample)",
+        "at least 10×",
+        ratio >= 10,
+    )
+
+
+def measure(bench: Bench) -> None:
+    profiles = {}
+    for label, command in {"CPython": python_for(5), "C++ compile": compile_in(bench.scratch)}.items():
+        found = profiles[label] = profile(bench, command)
+        report_cpu(bench, label, found)
+        report_cpu(
+            bench, f"{label}, without kernel frames", profile(bench, command, "--profile-event=cpu-clock:u")
+        )
+        report_unwinding(bench, label, command)
+        if shutil.which("perf"):
+            ratio = perf_data_bytes(bench, command) / found["bytes"]
+            result = f"1/{ratio:.0f} of perf.data ({found['bytes'] / 1024:.0f} KiB)"
+            bench.report(f"sealed recording, {label}", result, "at most 1/40", ratio >= 40)
+    compiler = compile_in(bench.scratch)
+    longer = {"CPython": python_for(10), "C++ compile": ["sh", "-c", '"$@" && "$@"', "twice", *compiler]}
+    for label, command in longer.items():
+        short, long = profiles[label], profile(bench, command)
+        each = (long["bytes"] - short["bytes"]) / (long["samples"] - short["samples"])
+        bench.report(f"each further sample, {label}", f"{each:.0f} bytes", "at most 50", each <= 50)

@@ -2,8 +2,9 @@
 import { calleeTree, callerTree, matchedShare } from "./calltree.js";
 import { cssPercent, fill, html, onWidth } from "./dom.js";
 import { neighbourOf, placeFrames } from "./flame_layout.js";
-import { formatShare } from "./format.js";
+import { formatShare, plural } from "./format.js";
 import { statusLine } from "./inspector.js";
+import { shortName } from "./names.js";
 import { button, searchBox, toggle } from "./widgets.js";
 
 /** @typedef {import("./calltree.js").Frame} Frame */
@@ -18,7 +19,7 @@ import { button, searchBox, toggle } from "./widgets.js";
  */
 
 const FRAME_HEIGHT = 20;
-const ROWS_IN_VIEW = 28;
+const ROWS_IN_VIEW = 24;
 const LEAST_FRAME_PIXELS = 2;
 const LEAST_LABEL_PIXELS = 26;
 const FLAME_HINT = "Callers are above their callees. Click to zoom, or use the arrow keys, Enter and Escape.";
@@ -32,6 +33,7 @@ export class FlameGraph {
   constructor(tree, functions, style) {
     this.tree = tree;
     this.functions = functions;
+    this.labels = functions.map(({ name }) => shortName(name));
     this.style = style;
     this.root = this.zoomed = this.cursor = calleeTree(tree);
     this.widthsFromBase = false;
@@ -44,7 +46,7 @@ export class FlameGraph {
     this.sheet = html("div");
     this.viewport = this.makeViewport();
     this.status = statusLine(FLAME_HINT);
-    this.matched = html("output", { class: "dim" });
+    this.remarks = html("output", { class: "dim" });
     this.reset = button("Reset zoom", () => this.zoom(this.root), { disabled: true });
     this.element = html("div", {}, this.makeToolbar(), this.viewport, this.status, style.legend);
     onWidth(this.viewport, (pixels) => {
@@ -88,13 +90,13 @@ export class FlameGraph {
       toggle("Invert", invert),
       sides,
       this.reset,
-      this.matched,
+      this.remarks,
     );
   }
 
   /** @param {Frame} frame */
   nameOf(frame) {
-    return this.functions[frame.index]?.name ?? "all";
+    return this.labels[frame.index] ?? "all";
   }
 
   /** @param {Frame} frame */
@@ -112,10 +114,12 @@ export class FlameGraph {
     this.sheet.style.height = `${this.rows.length * FRAME_HEIGHT}px`;
     this.sheet.style.minHeight = `${Math.min(this.sheet.offsetHeight, ROWS_IN_VIEW * FRAME_HEIGHT)}px`;
     const times = (this.widthsFromBase && this.tree.base_self) || this.tree.self;
-    fill(
-      this.matched,
-      this.matches && `${formatShare(matchedShare(this.tree, this.matches, times))} matched`,
-    );
+    const hidden = this.rows.length - ROWS_IN_VIEW;
+const remarks = [
+ this.matches && `${formatShare(matchedShare(this.tree, this.matches, times))} matched`,
+ hidden > 0 && `scroll for ${plural(hidden, "deeper row")}`,
+];
+fill(this.remarks, remarks.filter(Boolean).join(" · "));
     this.draw();
   }
 
@@ -131,6 +135,7 @@ export class FlameGraph {
     const place = `left:${cssPercent(left)};width:${cssPercent(width)};top:${frame.depth * FRAME_HEIGHT}px`;
     const attributes = {
       style: `${place};--fill:${this.style.colour(frame, this.root)}`,
+      title: this.functions[frame.index]?.name,
       onclick: () => this.zoom(frame),
       onmousemove: () => this.describe(frame),
     };

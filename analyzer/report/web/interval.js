@@ -7,7 +7,8 @@ const INTERVAL_WIDTH = 180;
 
 /** @param {Change} change */
 export function intervalText({ interval }) {
-  return interval ? `${formatRatio(interval[0])} to ${formatRatio(interval[1])}` : "";
+  if (!interval) return "";
+  return interval[0] === interval[1] ? "exact" : `${formatRatio(interval[0])} to ${formatRatio(interval[1])}`;
 }
 
 /**

@@ -1,6 +1,6 @@
 // Listings of code: one function with its source and samples, and two builds of one side by side.
 import { heatColour } from "./colours.js";
-import { html } from "./dom.js";
+import { html, onWidth } from "./dom.js";
 import { formatShare, formatTime, plural } from "./format.js";
 import { note } from "./widgets.js";
 
@@ -20,21 +20,24 @@ function skippedRow(count) {
  */
 function heatCell(weight, hottest, format) {
   if (!weight) return html("td");
-  return html("td", { class: "number", style: `background:${heatColour(weight / hottest)}` }, format(weight));
+  const style = `background:${heatColour(weight / hottest)}`;
+  return html("td", { class: weight === hottest ? "number hottest" : "number", style }, format(weight));
 }
 
 /**
+ * A long listing scrolls, and starts at its hottest line.
  * @param {string[]} titles
  * @param {HTMLElement[]} rows
  */
 function listingTable(titles, rows) {
-  const head = html(
-    "tr",
-    {},
-    titles.map((title) => html("th", { scope: "col" }, title)),
-  );
-  const table = html("table", {}, html("thead", {}, head), html("tbody", {}, rows));
-  return html("div", { class: "listing scrolls", tabindex: 0 }, table);
+  const headings = titles.map((title) => html("th", { scope: "col" }, title));
+  const table = html("table", {}, html("thead", {}, html("tr", {}, headings)), html("tbody", {}, rows));
+  const listing = html("div", { class: "listing", tabindex: 0 }, table);
+  onWidth(listing, () => {
+    const hottest = listing.querySelector(".hottest");
+    if (hottest instanceof HTMLElement) listing.scrollTop = hottest.offsetTop - listing.clientHeight / 2;
+  });
+  return listing;
 }
 
 /**
@@ -44,21 +47,23 @@ function listingTable(titles, rows) {
 export function annotatedListing({ rows, reason, notes }, total) {
   if (reason) return [note(`No code: ${reason}`)];
   const hottest = rows.reduce((most, { self, address }) => Math.max(most, (address && self) || 0), 0);
-  const rowOf = (/** @type {ListingRow} */ { skipped, line, address, text, self }) => {
+  const share = (/** @type {number} */ weight) => formatShare(weight / total);
+  const lines = rows.flatMap(({ skipped, line, address, text, self }, index) => {
     if (skipped) return skippedRow(skipped);
-    const share = line
-      ? html("td", { class: "number dim" }, !!self && formatShare(self / total))
-      : heatCell(self, hottest, (weight) => formatShare(weight / total));
+    // A line of source that is missing, or that is blank, is only named beside its first instruction.
+    if (line && !text) return [];
+    const place = line ?? (rows[index - 1]?.text ? null : rows[index - 1]?.line);
     const cells = [
-      share,
-      html("td", { class: "number dim" }, line ?? address),
+      line ? html("td") : heatCell(self, hottest, share),
+      html("td", { class: "number dim" }, address),
       html("td", { class: "text" }, text),
+      html("td", { class: "number dim" }, place),
     ];
     return html("tr", { class: line && "source" }, cells);
-  };
+  });
   return [
     ...notes.map((text) => note(text)),
-    listingTable(["Share", "Place", "Source and instructions"], rows.map(rowOf)),
+    listingTable(["Share", "Address", "Source and instructions", ""], lines),
   ];
 }
 

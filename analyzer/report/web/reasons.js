@@ -3,6 +3,7 @@ import { linkTo } from "./address.js";
 import { html } from "./dom.js";
 import { formatBytes, formatDelta, formatTime } from "./format.js";
 import { pairedListing } from "./listing.js";
+import { functionName, shortName } from "./names.js";
 import { settingText } from "./run_figures.js";
 import { Table } from "./table.js";
 import { code, dim, disclosure, facts, note, section } from "./widgets.js";
@@ -26,7 +27,9 @@ function deltaCell(delta, unit) {
  */
 function functionColumn(listed, remarkOf) {
   const name = (/** @type {FunctionChange} */ row) =>
-    listed.includes(row) ? linkTo(`instructions-${listed.indexOf(row) + 1}`, code(row.name)) : code(row.name);
+    listed.includes(row)
+      ? linkTo(`instructions-${listed.indexOf(row) + 1}`, functionName(row.name))
+      : functionName(row.name);
   return {
     title: "Function",
     kind: "name",
@@ -65,7 +68,9 @@ function timeSection({ functions, unavailable, metrics }, { parts }, listed) {
   const changed = functions.filter(({ time_changed }) => time_changed);
   const table = new Table(
     [
-      functionColumn(listed, ({ object, caller }) => (caller ? `${object}, from ${caller}` : object)),
+      functionColumn(listed, ({ object, caller }) =>
+        caller ? `${object}, from ${shortName(caller)}` : object,
+      ),
       ...amountColumns("ns"),
       { title: "Noise", kind: "number wide", cell: (row) => dim(`±${formatTime(row.noise_ns ?? 0)}`) },
       {
@@ -88,7 +93,7 @@ function timeSection({ functions, unavailable, metrics }, { parts }, listed) {
     !!whole &&
       parts.length > 1 && [
         html("h3", {}, `The change of ${formatDelta(whole, "ns")} in wall time is made of`),
-        facts(parts.map(([label, ns]) => [label, formatDelta(ns, "ns")])),
+        html("div", { class: "single" }, facts(parts.map(([label, ns]) => [label, formatDelta(ns, "ns")]))),
       ],
   );
 }
@@ -96,7 +101,9 @@ function timeSection({ functions, unavailable, metrics }, { parts }, listed) {
 /** @param {FunctionChange} row */
 function originText({ presence, pulled_in_by }) {
   if (presence === "both") return "";
-  return pulled_in_by.length > 0 ? `${presence}, through ${pulled_in_by.join(" → ")}` : presence;
+  return pulled_in_by.length > 0
+    ? `${presence}, through ${pulled_in_by.map(shortName).join(" → ")}`
+    : presence;
 }
 
 /**
@@ -120,7 +127,7 @@ function sizeChangeSection({ functions, unavailable }, listed) {
 function instructionsSection(listed) {
   const panels = listed.map(({ name, instructions, time_changed }, rank) => {
     const differs = instructions.some((pair) => pair.differs);
-    const summary = [code(name), !differs && dim(" the same instructions")];
+    const summary = [functionName(name), !differs && dim(" the same instructions")];
     const panel = disclosure(
       summary,
       () => pairedListing(instructions),

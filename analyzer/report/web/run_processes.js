@@ -51,10 +51,11 @@ function inTreeOrder(processes) {
   const childrenByParent = Map.groupBy(processes.keys(), (index) => processes[index].parent);
   const ordered = [];
   const pending = [{ index: -1, depth: -1 }];
-  for (let next; (next = pending.pop()); ) {
+  for (let next; (next = pending.pop());) {
     const { index, depth } = next;
     if (index >= 0) ordered.push({ ...processes[index], depth });
-    for (const child of childrenByParent.get(index)?.reverse() ?? []) pending.push({ index: child, depth: depth + 1 });
+    for (const child of childrenByParent.get(index)?.reverse() ?? [])
+      pending.push({ index: child, depth: depth + 1 });
   }
   return ordered;
 }
@@ -84,8 +85,8 @@ export function processesSection({ processes, selected_count, wall_ns }) {
       },
       { title: "End", kind: "wide", cell: (row) => dim(row.survived ? "still running" : exitText(row.exit)) },
     ],
-inTreeOrder(processes),
-20,
+    inTreeOrder(processes),
+    20,
   );
   const cut = selected_count > processes.length;
   const remark = `The ${processes.length} that lived longest, of ${plural(selected_count, "process", "processes")}.`;

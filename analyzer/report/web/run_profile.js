@@ -5,6 +5,7 @@ import { html } from "./dom.js";
 import { FlameGraph } from "./flame.js";
 import { formatQuantity, formatShare, formatTime, formatWhole, plural } from "./format.js";
 import { annotatedListing } from "./listing.js";
+import { functionName, shortName } from "./names.js";
 import { Table } from "./table.js";
 import {
   code,
@@ -83,7 +84,7 @@ function hotFunctions(profile) {
     .sort((a, b) => b.self - a.self || b.total - a.total);
   const name = (/** @type {(typeof rows)[0]} */ row) => {
     const id = listingId(profile, row.index);
-    return [id ? linkTo(id, code(row.name)) : code(row.name), row.inlined && dim(" inlined")];
+    return [id ? linkTo(id, functionName(row.name)) : functionName(row.name), row.inlined && dim(" inlined")];
   };
   const table = new Table(
     [
@@ -122,8 +123,18 @@ function hotFunctions(profile) {
 function codeSection(profile) {
   const panels = profile.listings.map((listing, rank) => {
     const { name, object, self } = profile.functions[listing.function];
-    const summary = [html("b", {}, formatShare(self / profile.total)), " ", code(name), " ", dim(object)];
-    const panel = disclosure(summary, () => annotatedListing(listing, profile.total), rank === 0);
+    const summary = [
+      html("b", {}, formatShare(self / profile.total)),
+      " ",
+      functionName(name),
+      " ",
+      dim(object),
+    ];
+    const contents = () => [
+      shortName(name) !== name && note(code(name)),
+      ...annotatedListing(listing, profile.total),
+    ];
+    const panel = disclosure(summary, contents, rank === 0);
     panel.id = listingId(profile, listing.function) || "";
     return panel;
   });

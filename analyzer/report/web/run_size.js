@@ -1,6 +1,7 @@
 // The section of a run's view about the size of its code.
 import { addressOf, reveal } from "./address.js";
 import { formatBytes } from "./format.js";
+import { shortName } from "./names.js";
 import { listingId } from "./run_profile.js";
 import { sizeGroup, Treemap } from "./treemap.js";
 import { disclosure, facts, note, section } from "./widgets.js";
@@ -24,7 +25,8 @@ function familyOf(name) {
  * @param {Profile | null} profile
  * @returns {SizeNode}
  */
-function functionNode([name, bytes, index], profile) {
+function functionNode([symbol, bytes, index], profile) {
+  const name = shortName(symbol);
   if (!profile || index < 0) return { name, bytes, weight: 0 };
   const id = listingId(profile, index);
   const activate = () => {
@@ -44,7 +46,7 @@ function functionNode([name, bytes, index], profile) {
  * @param {Profile | null} profile
  */
 function objectNode({ name, functions, text_bytes }, profile) {
-  const families = Map.groupBy(functions, ([symbol]) => familyOf(symbol));
+  const families = Map.groupBy(functions, ([symbol]) => familyOf(shortName(symbol)));
   const children = [...families].flatMap(([family, members]) => {
     const nodes = members.map((sized) => functionNode(sized, profile));
     return family && nodes.length > 2 ? [sizeGroup(family, nodes)] : nodes;

@@ -74,11 +74,11 @@ interface Run {
 }
 
 interface CounterRow {
-name: string;
-count: string;
-rate: string;
-running_share: number;
-user_only: boolean;
+  name: string;
+  count: string;
+  rate: string;
+  running_share: number;
+  user_only: boolean;
 }
 
 interface Exit {
@@ -99,7 +99,7 @@ interface Process {
   label: string;
   argv: string[] | null;
   /** The index of its nearest ancestor in the page, or -1. */
-parent: number;
+  parent: number;
   /** Since the run began. */
   start_ns: Figure;
   end_ns: Figure;
@@ -132,7 +132,7 @@ interface Profile {
   lost: number;
   truncated: number;
   unsampled_ns: Figure;
-notes: string[];
+  notes: string[];
   warnings: string[];
   functions: ProfileFunction[];
   listings: Listing[];
@@ -226,7 +226,7 @@ interface Pairing {
   warnings: string[];
   metrics: Record<string, Change>;
   unavailable: Reasons;
-  causes: { text: string }[];
+  causes: { text: string; subject: string | null }[];
   functions: FunctionChange[];
   environment: { key: string; base: unknown; head: unknown }[];
 }

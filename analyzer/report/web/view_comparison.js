@@ -4,6 +4,7 @@ import { html } from "./dom.js";
 import { differentialFlame } from "./flame_diff.js";
 import { formatRatio, plural } from "./format.js";
 import { intervalCharts, intervalText, intervalTitle } from "./interval.js";
+import { shortName } from "./names.js";
 import { reasonSections } from "./reasons.js";
 import { missingNotes } from "./run_figures.js";
 import { Table } from "./table.js";
@@ -147,7 +148,9 @@ export function comparisonView(report, comparison, index) {
   );
   const notable = rows.filter(({ metric }) => layout.notable.includes(metric.key));
   const others = rows.filter((row) => !notable.includes(row));
-  const causes = pairing.causes.map(({ text }) => html("li", {}, text));
+  const causes = pairing.causes.map(({ text, subject }) =>
+    html("li", {}, subject ? text.split(subject).join(shortName(subject)) : text),
+  );
   return [
     verdictBanner(
       layout.verdict,

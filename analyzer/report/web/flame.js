@@ -115,11 +115,11 @@ export class FlameGraph {
     this.sheet.style.minHeight = `${Math.min(this.sheet.offsetHeight, ROWS_IN_VIEW * FRAME_HEIGHT)}px`;
     const times = (this.widthsFromBase && this.tree.base_self) || this.tree.self;
     const hidden = this.rows.length - ROWS_IN_VIEW;
-const remarks = [
- this.matches && `${formatShare(matchedShare(this.tree, this.matches, times))} matched`,
- hidden > 0 && `scroll for ${plural(hidden, "deeper row")}`,
-];
-fill(this.remarks, remarks.filter(Boolean).join(" · "));
+    const remarks = [
+      this.matches && `${formatShare(matchedShare(this.tree, this.matches, times))} matched`,
+      hidden > 0 && `scroll for ${plural(hidden, "deeper row")}`,
+    ];
+    fill(this.remarks, remarks.filter(Boolean).join(" · "));
     this.draw();
   }
 

@@ -1,0 +1,142 @@
+"""assay report. Each test_*_page makes a page, which the tests of tests/browser then use in Chromium."""
+
+import json
+import re
+import shutil
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from support import FIXTURES, ROOT, assay, missing, need, run
+
+
+def browse(tests, page="page.html"):
+    if not (ROOT / "tests" / "node_modules" / "playwright-core").exists():
+        missing("playwright-core: run `npm ci` in tests/")
+    env = {"CHROMIUM": need("chromium"), "PAGE": Path(page).resolve()}
+    result = run(need("node"), ROOT / "tests" / "browser" / f"{tests}.test.js", env=env, check=False)
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
+def report(*arguments):
+    """Writes page.html, and returns the data in it."""
+    assay("report", "-o", "page.html", *arguments)
+    page = Path("page.html").read_text()
+    return json.loads(re.search(r'<script id="data"[^>]*>(.*?)</script>', page, re.S).group(1))
+
+
+def record_suite(path, commands, *options, runs=1):
+    benchmarks = [{"name": name, "command": command, "runs": runs} for name, command in commands.items()]
+    Path("suite.json").write_text(json.dumps({"benchmarks": benchmarks}))
+    assay("suite", *options, "-o", path, "suite.json", check=False)
+
+
+def test_run_page(build):
+    shutil.copy("/bin/sh", "harness")
+    options = "--profile --name callers --tag machine=rig --skip harness -o r.assay".split()
+    assay("run", *options, "--", "./harness", "-c", f"{build('report/callers.c')} 60000000; true")
+    report("r.assay")
+    browse("run")
+
+
+def test_gc_page():
+    churn = "let kept; for (let i = 0; i < 3e6; i++) kept = [i, {i}]"
+    assay("run", "-o", "r.assay", "--", "sh", "-c", f"{need('node')} -e '{churn}'; /bin/false; true")
+    report("r.assay")
+    browse("gc")
+
+
+def test_comparison_page(build):
+    programs = build("report/callers.c"), build("report/callers.c", "-DSLOWER")
+    assay("bench", *"--profile -w 0 -r 8 -n before -n after -o ab.assay".split(), *programs)
+    Path("expected.json").write_text(assay("compare", "--json", "ab.assay").stdout)
+    report("ab.assay")
+    browse("comparison")
+
+
+def test_suite_page():
+    record_suite("base.assay", {"steady": ["true"], "naps": ["sleep", "0.01"], "old": ["true"]}, runs=4)
+    commands = {"steady": ["true"], "naps": ["sleep", "0.05"], "new": ["true"]}
+    record_suite("head.assay", commands, "--env", "GOGC=50", runs=4)
+    report("head.assay", "--base", "base.assay")
+    browse("suite")
+
+
+def test_index_page():
+    for night, seconds in enumerate(["0.01", "0.1", "1"], 1):
+        record_suite(
+            f"night{night}.assay", {"steady": ["true"], "broken": ["false"], "naps": ["sleep", seconds]}
+        )
+    report("night2.assay", "night3.assay", "night1.assay")
+    browse("index")
+
+
+def test_hostile_page(build):
+    programs = [f"'{build('report/hostile.c', f'-DROUNDS={n}0000000', name='<u>exe')}'" for n in (2, 6)]
+    names = ["-n", "<u>base", "-n", b"<u>head \xff", "--tag", "machine=<img src=m>", "--tag", "__proto__=<u>"]
+    assay("bench", *"--profile -w 0 -r 3 -o ab.assay".split(), *names, *programs)
+    report("--title", "</title><img src=t> <!--DATA-->", "ab.assay")
+    browse("hostile")
+
+
+def test_a_sealed_recording_gives_the_same_pages_after_its_binaries_and_sources_are_gone():
+    Path("work").mkdir()
+    shutil.copy(FIXTURES / "report" / "callers.c", "work")
+    for name, flags in {"a": [], "b": ["-DSLOWER"]}.items():
+        run(need("gcc"), "-O2", "-g", *flags, "work/callers.c", "-o", f"work/{name}")
+    assay("bench", *"--profile -w 0 -r 3 -o ab.assay work/a work/b".split())
+    before = [assay("report", "-o", "-", *options, "ab.assay").stdout for options in ([], ["--index"])]
+    assert all(text in page for page in before for text in ("never_called", "sink * 29", "GNU C"))
+    shutil.rmtree("work")
+    assert [
+        assay("report", "-o", "-", *options, "ab.assay").stdout for options in ([], ["--index"])
+    ] == before
+
+
+def test_rare_stacks_are_shortened_and_every_function_keeps_its_self_time(build):
+    assay("run", "--profile", "-o", "maze.assay", "--", build("report/maze.c"))
+    record_suite("others.assay", {f"other{n}": ["true"] for n in range(80)})
+    whole = report("maze.assay")["benchmarks"][0]["profile"]["tree"]
+    crowded = report("maze.assay", "others.assay")["benchmarks"]
+    (cut,) = [benchmark["profile"]["tree"] for benchmark in crowded if benchmark["profile"]]
+    assert len(whole["self"]) > 2000 >= len(cut["self"])
+    assert cut["shortened"] and not whole["shortened"]
+
+    def self_times(tree):
+        times = Counter()
+        for function, weight in zip(tree["function"], tree["self"]):
+            times[function] += weight
+        return +times
+
+    assert self_times(cut) == self_times(whole)
+
+
+def test_an_incomplete_run_is_counted_and_left_out():
+    for name in "abc":
+        assay("run", "--name", "same", "-o", name, "--", "true")
+    whole = b"".join(Path(name).read_bytes() for name in "abc")
+    Path("cut.assay").write_bytes(whole[: whole.rindex(b"\xa4type\xa3end")])
+    (benchmark,) = report("cut.assay")["benchmarks"]
+    assert (benchmark["timed"], benchmark["incomplete"], len(benchmark["metrics"][0]["values"])) == (2, 1, 2)
+
+
+@pytest.mark.parametrize(
+    "arguments, status, message",
+    [
+        ("a.assay", 2, "-o PAGE.html"),
+        ("-o page.html", 2, "name a recording"),
+        ("-o page.html --index --base a.assay a.assay", 2, "cannot go together"),
+        ("-o ./a.assay a.assay", 2, "would replace the recording"),
+        ("-o page.html absent.assay", 1, "absent.assay"),
+        ("-o absent/page.html a.assay", 1, "absent/page.html"),
+        ("-o page.html a.assay --base b.assay", 1, "in common"),
+    ],
+)
+def test_a_mistake_is_named_and_nothing_is_lost(arguments, status, message):
+    for name in "ab":
+        record_suite(f"{name}.assay", {f"{name}1": ["true"], f"{name}2": ["true"]})
+    Path("page.html").write_text("yesterday's")
+    recording = Path("a.assay").read_bytes()
+    result = assay("report", *arguments.split(), check=False)
+    assert result.returncode == status and message in result.stderr
+    assert (Path("page.html").read_text(), Path("a.assay").read_bytes()) == ("yesterday's", recording)

@@ -53,7 +53,8 @@ static void print_record(const struct run *run, const string_list *command, FILE
     free(config);
 }
 
-static bool write_record(const struct run *run, const string_list *command, const char *path, struct error *err)
+static bool write_record(const struct run *run, const string_list *command, const char *path,
+                         struct error *err)
 {
     struct output_file out = {stderr};
     if (*path && !output_file_open(&out, path, err))

@@ -23,7 +23,8 @@ static const struct option_spec input_options[] = {
 
 static const struct option_spec report_options[] = {
     {0, "stdio", OPTION_FLAG, AT(ignored), NULL, "Accepted: the report is always text"},
-    {'s', "sort", OPTION_TEXT, AT(sort), "KEY,...", "Add up by comm, pid, dso or sym; the default is comm,dso,sym"},
+    {'s', "sort", OPTION_TEXT, AT(sort), "KEY,...",
+     "Add up by comm, pid, dso or sym; the default is comm,dso,sym"},
     {'n', "show-nr-samples", OPTION_FLAG, AT(layout.sample_counts), NULL, "Add a column of sample counts"},
     {0, "children", OPTION_FLAG, AT(ignored), NULL, "Count what a function calls: the default, given stacks"},
     {0, "no-children", OPTION_FLAG, AT(no_children), NULL, "Count only a function's own samples"},
@@ -86,7 +87,8 @@ static int run_command(const struct command_spec *spec, int argc, char **argv)
     struct error err;
     int status;
     if (options_read(spec, argc, argv, &settings, &operands, &status))
-        status = settle(&settings, &operands, &err) ? print(spec, &settings) : options_wrong(spec, "%s", err.message);
+        status = settle(&settings, &operands, &err) ? print(spec, &settings)
+                                                    : options_wrong(spec, "%s", err.message);
     options_free(spec, &settings, &operands);
     return status == STATUS_USAGE ? PERF_USAGE : status;
 }

@@ -48,7 +48,8 @@ bool ocaml_code_size(const struct object *exe, uint64_t *size_bytes, struct erro
         return false;
     const char *build_id = elf_file_info(file)->build_id;
     bool same = !exe->build_id || (build_id && text_equal(build_id, exe->build_id));
-    bool measured = same ? add_up(file, size_bytes, err) : fail(err, "%s has changed since it ran", exe->path);
+    bool measured =
+        same ? add_up(file, size_bytes, err) : fail(err, "%s has changed since it ran", exe->path);
     elf_file_close(file);
     return measured;
 }

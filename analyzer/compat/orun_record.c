@@ -24,16 +24,26 @@ static const char dull_keys[] =
 static const struct {
     const char *key, *value;
 } defaults[] = {
-    {"afl_instrument", "false"}, {"flambda", "false"},         {"flat_float_array", "true"},
-    {"model", "default"},        {"spacetime", "false"},       {"windows_unicode", "false"},
+    {"afl_instrument", "false"},      {"flambda", "false"},
+    {"flat_float_array", "true"},     {"model", "default"},
+    {"spacetime", "false"},           {"windows_unicode", "false"},
     {"with_frame_pointers", "false"},
 };
 
 /* What OCAMLRUNPARAM=v=0x400 prints, in order. Each version of OCaml has most of them. */
 static const char *const gc_keys[] = {
-    "allocated_words",   "minor_words",       "promoted_words",           "major_words",
-    "minor_collections", "major_collections", "forced_major_collections", "heap_words",
-    "heap_chunks",       "top_heap_words",    "compactions",              "mean_space_overhead",
+    "allocated_words",
+    "minor_words",
+    "promoted_words",
+    "major_words",
+    "minor_collections",
+    "major_collections",
+    "forced_major_collections",
+    "heap_words",
+    "heap_chunks",
+    "top_heap_words",
+    "compactions",
+    "mean_space_overhead",
 };
 
 static char *trimmed_copy(const char *start, const char *end)

@@ -13,8 +13,9 @@ bool perf_data_load(struct perf_data *data, const struct recording *recording, s
         data->call_graphs |= count && !json_object_get((*run)->meta, "perf.flat");
     }
     for (size_t stream = 0; stream < streams; stream++) {
-        struct profile *profile = profile_of_stream(data->symbols, (const struct run *const *)recording->runs.items,
-                                                    recording->runs.count, stream, NULL, err);
+        struct profile *profile =
+            profile_of_stream(data->symbols, (const struct run *const *)recording->runs.items,
+                              recording->runs.count, stream, NULL, err);
         if (!profile)
             return false;
         VEC_PUSH(&data->profiles, profile);

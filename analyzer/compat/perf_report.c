@@ -82,7 +82,9 @@ static void append_cell(struct buffer *cells, enum perf_key key, const struct pr
     if (key == PERF_KEY_SYMBOL)
         buffer_puts(cells, function->kind == CODE_KERNEL ? "[k] " : "[.] ");
     char *object = perf_object_name(thread, function, false);
-    escape_terminal(cells, key == PERF_KEY_OBJECT ? object : key == PERF_KEY_SYMBOL ? function->name : thread->name);
+    escape_terminal(cells, key == PERF_KEY_OBJECT   ? object
+                           : key == PERF_KEY_SYMBOL ? function->name
+                                                    : thread->name);
     free(object);
     buffer_putc(cells, '\t');
 }
@@ -125,7 +127,8 @@ static int by_weight(const void *left, const void *right)
     const struct row *a = left, *b = right;
     if (a->total.weight != b->total.weight)
         return ORDER(b->total.weight, a->total.weight);
-    return a->self.weight != b->self.weight ? ORDER(a->self.weight, b->self.weight) : strcmp(a->cells, b->cells);
+    return a->self.weight != b->self.weight ? ORDER(a->self.weight, b->self.weight)
+                                            : strcmp(a->cells, b->cells);
 }
 
 static void summarise(struct summary *summary)

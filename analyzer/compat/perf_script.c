@@ -47,7 +47,8 @@ static void append_heading(struct buffer *line, const struct entry *entry, bool 
 static void append_frame(struct buffer *line, const struct entry *entry, uint32_t stack, uint32_t frame)
 {
     const struct profile *profile = entry->profile;
-    const struct profile_location *location = &profile->locations.items[profile->stacks.items[stack].location];
+    const struct profile_location *location =
+        &profile->locations.items[profile->stacks.items[stack].location];
     const struct profile_function *function =
         &profile->functions.items[profile->frames.items[location->first_frame + frame].function];
     char *object = frame ? xstrdup("inlined")
@@ -65,7 +66,8 @@ static void append_stack(struct buffer *text, const struct entry *entry)
     const struct profile *profile = entry->profile;
     buffer_putc(text, '\n');
     for (uint32_t at = entry->sample.stack; at != PROFILE_NONE; at = profile->stacks.items[at].caller) {
-        for (uint32_t frame = profile->locations.items[profile->stacks.items[at].location].frame_count; frame--;) {
+        for (uint32_t frame = profile->locations.items[profile->stacks.items[at].location].frame_count;
+             frame--;) {
             buffer_putc(text, '\t');
             append_frame(text, entry, at, frame);
         }

@@ -39,7 +39,8 @@ static void find_shared_pmus(struct counting *counting)
             continue;
         for (size_t i = 0; i < counting->events->count; i++) {
             const struct event *event = &counting->events->items[i];
-            if (event->part_count && event->parts[0].type == type && !cpu_list_parse(text, &counting->only_on[i]))
+            if (event->part_count && event->parts[0].type == type &&
+                !cpu_list_parse(text, &counting->only_on[i]))
                 VEC_FREE(&counting->only_on[i]);
         }
     }
@@ -59,9 +60,9 @@ struct counting *counting_open(const struct scope *scope, const event_list *even
             counter_set_close(set);
             continue;
         }
-        VEC_PUSH(&counting->targets, (struct counted_target){target->cpu, set,
-                                                             xcalloc(events->count, sizeof(struct reading)),
-                                                             xcalloc(events->count, sizeof(struct reading))});
+        VEC_PUSH(&counting->targets,
+                 (struct counted_target){target->cpu, set, xcalloc(events->count, sizeof(struct reading)),
+                                         xcalloc(events->count, sizeof(struct reading))});
     }
     return counting;
 }

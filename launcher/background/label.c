@@ -21,7 +21,8 @@ bool label_check_name(const char *name, struct error *err)
         return fail(err, "--label is missing");
     size_t length = strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-.");
     return (length > 0 && length <= LABEL_MAX_LENGTH && !name[length]) ||
-           fail(err, "a label is 1 to %d letters, digits, '_', '-' or '.', not '%.80s'", LABEL_MAX_LENGTH, name);
+           fail(err, "a label is 1 to %d letters, digits, '_', '-' or '.', not '%.80s'", LABEL_MAX_LENGTH,
+                name);
 }
 
 /* Not TMPDIR or XDG_RUNTIME_DIR: `stop` often runs in another login, where those differ. */
@@ -153,7 +154,8 @@ void label_note_end(const struct label *label, const char *failure)
     note(label, failure ? failure : "");
 }
 
-static bool read_outcome(const struct label *label, const char *name, struct buffer *output, struct error *err)
+static bool read_outcome(const struct label *label, const char *name, struct buffer *output,
+                         struct error *err)
 {
     char state[PATH_MAX + sizeof err->message + 1] = "";
     ssize_t size = pread(label->state_fd, state, sizeof state - 2, 0);

@@ -11,8 +11,11 @@
 #include <mntent.h>
 #include <unistd.h>
 
-static const struct perf_event_attr probe = {
-    .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .disabled = 1, .exclude_kernel = 1, .exclude_hv = 1};
+static const struct perf_event_attr probe = {.type = PERF_TYPE_SOFTWARE,
+                                             .config = PERF_COUNT_SW_DUMMY,
+                                             .disabled = 1,
+                                             .exclude_kernel = 1,
+                                             .exclude_hv = 1};
 
 /* Returns 0 or an errno. */
 static int try_target(struct counter_target target)
@@ -61,7 +64,8 @@ static bool refuse_process(pid_t pid, int cause, struct error *err)
         return fail(err, "there is no running process %d", pid);
     bool may_measure_itself = try_target((struct counter_target){.cpu = -1}) == 0;
     if (cause == EACCES && may_measure_itself)
-        return fail(err, "process %d is another user's, or is privileged; measuring it needs root or CAP_PERFMON",
+        return fail(err,
+                    "process %d is another user's, or is privileged; measuring it needs root or CAP_PERFMON",
                     pid);
     return fail(err, "cannot measure process %d: %s", pid, perf_open_failure(&probe, pid, cause).message);
 }
@@ -88,7 +92,8 @@ static bool add_process(struct scope *scope, pid_t pid, struct counter_target ta
     return cause == 0 || refuse_process(pid, cause, err);
 }
 
-static bool add_processes(struct scope *scope, const char *list, struct counter_target target, struct error *err)
+static bool add_processes(struct scope *scope, const char *list, struct counter_target target,
+                          struct error *err)
 {
     for (char *end;; list = end + 1) {
         long pid = strtol(list, &end, 10);

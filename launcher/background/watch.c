@@ -40,7 +40,8 @@ bool watch_open(struct watch *watch, struct error *err)
     sigprocmask(SIG_BLOCK, &taken, &watch->inherited.mask);
     watch->inherited.on_child = signal(SIGCHLD, SIG_DFL);
     getrlimit(RLIMIT_NOFILE, &watch->inherited.files);
-    setrlimit(RLIMIT_NOFILE, &(struct rlimit){watch->inherited.files.rlim_max, watch->inherited.files.rlim_max});
+    setrlimit(RLIMIT_NOFILE,
+              &(struct rlimit){watch->inherited.files.rlim_max, watch->inherited.files.rlim_max});
     return watch->signal_fd >= 0 || fail(err, "cannot wait for signals: %s", strerror(errno));
 }
 

@@ -26,7 +26,8 @@ struct watch {
     } inherited;
 };
 
-/* Takes SIGINT, SIGTERM and SIGHUP from now on, and allows this process all the descriptors that it may have. */
+/* Takes SIGINT, SIGTERM and SIGHUP from now on, and allows this process all the descriptors that it may have.
+ */
 MUST_CHECK bool watch_open(struct watch *watch, struct error *err);
 void watch_close(struct watch *watch);
 

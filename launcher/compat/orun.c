@@ -30,8 +30,9 @@ static const struct option_spec options[] = {
 static const struct command_spec spec = {
     .name = "assay orun",
     .operands = "[--] COMMAND...",
-    .about = "Run an OCaml program and write its time, memory, GC figures and code size as one line of JSON, as "
-             "orun does. Each variable ORUN_CONFIG_x adds a key x, and ORUN_CONFIG_PROFILE also writes a profile.",
+    .about =
+        "Run an OCaml program and write its time, memory, GC figures and code size as one line of JSON, as "
+        "orun does. Each variable ORUN_CONFIG_x adds a key x, and ORUN_CONFIG_PROFILE also writes a profile.",
     .examples = "assay orun -o bdd.22.orun.bench -- taskset --cpu-list 5 ./bdd.exe 22",
     .options = options,
 };
@@ -50,7 +51,8 @@ static char *benchmark_name(const char *output)
 static bool check_output(const char *path, struct error *err)
 {
     char *copy = xstrdup(path);
-    bool writable = !*path || access(path, W_OK) == 0 || (errno == ENOENT && access(dirname(copy), W_OK) == 0) ||
+    bool writable = !*path || access(path, W_OK) == 0 ||
+                    (errno == ENOENT && access(dirname(copy), W_OK) == 0) ||
                     fail(err, "cannot write %s: %s", path, strerror(errno));
     free(copy);
     return writable;
@@ -60,19 +62,29 @@ static bool check_output(const char *path, struct error *err)
 static char *program_path(const char *name)
 {
     struct stat info;
-    bool is_here = !strchr(name, '/') && stat(name, &info) == 0 && S_ISREG(info.st_mode) && access(name, X_OK) == 0;
+    bool is_here =
+        !strchr(name, '/') && stat(name, &info) == 0 && S_ISREG(info.st_mode) && access(name, X_OK) == 0;
     return xformat("%s%s", is_here ? "./" : "", name);
+}
+
+/* Hashtbl copies this variable into the heap, and two words can change the course of every later collection.
+ * So it is as long as orun would make it, but changes no setting: of two, the later one wins. */
+static char *runtime_settings(void)
+{
+    const char *own = getenv("OCAMLRUNPARAM") ? getenv("OCAMLRUNPARAM") : getenv("CAMLRUNPARAM");
+    return xformat("OCAMLRUNPARAM=v=0x000%s%s", own && *own ? "," : "", own ? own : "");
 }
 
 static struct outcome record(const struct settings *settings, string_list *command, int recording_fd)
 {
-    char *name = benchmark_name(settings->output), *trace = xformat("OCAML_EVENTLOG_FILE=%s.trace", name);
+    char *name = benchmark_name(settings->output);
     struct run_options run = {.name = name, .input = settings->input};
     /* The session closes the descriptor that it is given. */
     run.output_fd = (uint64_t)fcntl(recording_fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     run.profile = getenv("ORUN_CONFIG_PROFILE") ? "" : NULL;
-    VEC_PUSH(&run.env, "OCAML_EVENTLOG_ENABLED=1");
-    VEC_PUSH(&run.env, trace);
+    VEC_PUSH(&run.env, xstrdup("OCAML_EVENTLOG_ENABLED=1"));
+    VEC_PUSH(&run.env, xformat("OCAML_EVENTLOG_FILE=%s.trace", name));
+    VEC_PUSH(&run.env, runtime_settings());
     /* orun reports no counter, so the least is asked for. */
     VEC_PUSH(&run.events, "task-clock");
     char *typed = command->items[0];
@@ -81,8 +93,7 @@ static struct outcome record(const struct settings *settings, string_list *comma
     free(command->items[0]);
     command->items[0] = typed;
     VEC_FREE(&run.events);
-    VEC_FREE(&run.env);
-    free(trace);
+    string_list_free(&run.env);
     free(name);
     return outcome;
 }

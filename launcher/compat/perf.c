@@ -36,15 +36,17 @@ struct settings {
 
 static const struct option_spec options[] = {
     {'v', "version", OPTION_FLAG, offsetof(struct settings, version), NULL, "Show the version"},
-    {0, "no-pager", OPTION_FLAG, offsetof(struct settings, no_pager), NULL, "Accepted: there never is a pager"},
+    {0, "no-pager", OPTION_FLAG, offsetof(struct settings, no_pager), NULL,
+     "Accepted: there never is a pager"},
     {0},
 };
 
 static const struct command_spec spec = {
     .name = "assay perf",
     .operands = "list|stat|record|report|script [OPTIONS]",
-    .about = "Stand in for Linux perf, with its options and its output. 'assay perf COMMAND --help' lists the "
-             "options that a command has; any other is refused. 'record' writes a recording of assay's own.",
+    .about =
+        "Stand in for Linux perf, with its options and its output. 'assay perf COMMAND --help' lists the "
+        "options that a command has; any other is refused. 'record' writes a recording of assay's own.",
     .examples = "assay perf stat -e task-clock,page-faults -r 5 ./bench\n"
                 "assay perf record -g ./bench && assay perf report --stdio",
     .options = options,
@@ -54,7 +56,8 @@ static const struct command_spec spec = {
 const struct option_spec perf_scope_specs[] = {
     {'p', "pid", OPTION_TEXT, offsetof(struct scope_options, pids), "PID,...", "Measure running processes"},
     {'a', "all-cpus", OPTION_FLAG, offsetof(struct scope_options, all_cpus), NULL, "Measure every CPU"},
-    {'C', "cpu", OPTION_TEXT, offsetof(struct scope_options, cpus), "LIST", "Measure these CPUs, as in 0-3,8"},
+    {'C', "cpu", OPTION_TEXT, offsetof(struct scope_options, cpus), "LIST",
+     "Measure these CPUs, as in 0-3,8"},
     {'G', "cgroup", OPTION_TEXT, offsetof(struct scope_options, cgroup), "NAME",
      "Measure only this cgroup on those CPUs, for every event"},
     {'i', "no-inherit", OPTION_FLAG, offsetof(struct scope_options, no_inherit), NULL,

@@ -15,4 +15,5 @@ MUST_CHECK bool perf_read_options(const struct command_spec *command, int argc, 
                                   struct operands *operands, int *status);
 
 /* Checks the options, and as perf does, measures the whole machine if they name nothing else. */
-MUST_CHECK bool perf_settle_scope(struct scope_options *options, const struct operands *command, struct error *err);
+MUST_CHECK bool perf_settle_scope(struct scope_options *options, const struct operands *command,
+                                  struct error *err);

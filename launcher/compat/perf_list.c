@@ -41,7 +41,8 @@ static bool is_family_word(const char *filter)
     return false;
 }
 
-static void print_event(const char *name, const char *alias, const struct family *family, const string_list *filters)
+static void print_event(const char *name, const char *alias, const struct family *family,
+                        const string_list *filters)
 {
     bool wanted = filters->count == 0;
     VEC_EACH (filter, filters)

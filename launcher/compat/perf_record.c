@@ -26,12 +26,14 @@ struct settings {
 #define AT(field) offsetof(struct settings, field)
 static const struct option_spec options[] = {
     {'e', "event", OPTION_LIST, AT(run.events), "EVENT,...", "Sample on these, not on CPU time"},
-    {'F', "freq", OPTION_TEXT, AT(frequency), "HZ", "Take HZ samples a second, or 'max'; the default is 4000"},
+    {'F', "freq", OPTION_TEXT, AT(frequency), "HZ",
+     "Take HZ samples a second, or 'max'; the default is 4000"},
     {'c', "count", OPTION_COUNT, AT(period), "N", "Take a sample every N events"},
     {'g', NULL, OPTION_FLAG, AT(callers), NULL, "Record call stacks, with or without frame pointers"},
     {0, "call-graph", OPTION_TEXT, AT(call_graph), "fp|dwarf[,BYTES]",
      "Record call stacks by frame pointers alone, or by unwinding a copy of the stack"},
-    {'o', "output", OPTION_TEXT, AT(run.output), "FILE", "Write to FILE, not perf.data; the last becomes FILE.old"},
+    {'o', "output", OPTION_TEXT, AT(run.output), "FILE",
+     "Write to FILE, not perf.data; the last becomes FILE.old"},
     {'q', "quiet", OPTION_FLAG, AT(quiet), NULL, "Print no summary"},
     {0},
 };
@@ -39,9 +41,11 @@ static const struct option_spec options[] = {
 static const struct command_spec spec = {
     .name = "assay perf record",
     .operands = "[COMMAND...]",
-    .about = "Sample, as perf record does. The file is a recording for 'perf report', 'perf script' and the rest "
-             "of assay; the real perf cannot read it.",
-    .examples = "assay perf record -F 999 -g ./bench\nassay perf record -a -e context-switches -o cs.data sleep 5",
+    .about =
+        "Sample, as perf record does. The file is a recording for 'perf report', 'perf script' and the rest "
+        "of assay; the real perf cannot read it.",
+    .examples =
+        "assay perf record -F 999 -g ./bench\nassay perf record -a -e context-switches -o cs.data sleep 5",
     .options = options,
     .shared_options = perf_scope_specs,
     .shared_offset = AT(scope),
@@ -89,10 +93,12 @@ static bool settle_events(const string_list *lists, event_list *events, struct e
             return false;
     VEC_EACH (event, events) {
         struct perf_event_attr *attr = event->parts;
-        if (event->part_count && attr->type == PERF_TYPE_HARDWARE && attr->config == PERF_COUNT_HW_CPU_CYCLES &&
-            !sysfs_has_core_pmu(SYSFS_ROOT)) {
-            *attr = (struct perf_event_attr){.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CPU_CLOCK,
-                                             .exclude_user = attr->exclude_user, .exclude_kernel = attr->exclude_kernel};
+        if (event->part_count && attr->type == PERF_TYPE_HARDWARE &&
+            attr->config == PERF_COUNT_HW_CPU_CYCLES && !sysfs_has_core_pmu(SYSFS_ROOT)) {
+            *attr = (struct perf_event_attr){.type = PERF_TYPE_SOFTWARE,
+                                             .config = PERF_COUNT_SW_CPU_CLOCK,
+                                             .exclude_user = attr->exclude_user,
+                                             .exclude_kernel = attr->exclude_kernel};
             free(event->name);
             event->name = xstrdup("cpu-clock");
         }
@@ -105,7 +111,8 @@ static bool settle(struct job *job, const struct operands *command, struct error
     struct settings *settings = job->settings;
     if (text_equal(settings->run.output, "-"))
         return fail(err, "-o - is not supported: name a file");
-    if (!perf_settle_scope(&settings->scope, command, err) || !settle_rate(settings, &job->plan.sampling, err) ||
+    if (!perf_settle_scope(&settings->scope, command, err) ||
+        !settle_rate(settings, &job->plan.sampling, err) ||
         !settle_stacks(settings, &job->plan.sampling, err))
         return false;
     if (job->plan.sampling.innermost_only)
@@ -160,7 +167,8 @@ static bool record(struct job *job, struct error *err)
                     (!job->plan.command || watch_hold_command(&job->watch, job->plan.command, err));
     if (recorded) {
         job->plan.scope = &scope;
-        recorded = scope_open(&scope, &job->settings->scope, job->watch.command, err) && record_scope(job, err);
+        recorded =
+            scope_open(&scope, &job->settings->scope, job->watch.command, err) && record_scope(job, err);
         job->plan.scope = NULL;
         scope_close(&scope);
     }
@@ -172,7 +180,8 @@ static bool record(struct job *job, struct error *err)
 int perf_record_main(int argc, char **argv)
 {
     struct settings settings = {.run = {.output = "perf.data", .force = true, .no_shim = true}};
-    struct job job = {&settings, {.options = &settings.run, .counted = &(event_list){0}, .sampled = &job.sampled}};
+    struct job job = {&settings,
+                      {.options = &settings.run, .counted = &(event_list){0}, .sampled = &job.sampled}};
     struct operands operands;
     struct error err;
     int status;

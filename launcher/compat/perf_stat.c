@@ -25,7 +25,8 @@ struct settings {
 static const struct option_spec options[] = {
     {'e', "event", OPTION_LIST, AT(events), "EVENT,...", "Count these; 'perf list' names them"},
     {'A', "no-aggr", OPTION_FLAG, AT(style.per_cpu), NULL, "Print each CPU's counts apart"},
-    {'r', "repeat", OPTION_COUNT, AT(repeat), "N", "Run the command N times, and print the mean and its error"},
+    {'r', "repeat", OPTION_COUNT, AT(repeat), "N",
+     "Run the command N times, and print the mean and its error"},
     {'I', "interval-print", OPTION_COUNT, AT(interval_ms), "MS", "Print the counts of each MS milliseconds"},
     {'x', "field-separator", OPTION_TEXT, AT(style.separator), "TEXT", "Print fields with TEXT between"},
     {'j', "json", OPTION_FLAG, AT(style.json), NULL, "Print a JSON object a line"},
@@ -39,8 +40,9 @@ static const struct option_spec options[] = {
 static const struct command_spec spec = {
     .name = "assay perf stat",
     .operands = "[COMMAND...]",
-    .about = "Count events, as perf stat does. With -p or -a, the command only says for how long; SIGINT also "
-             "ends the count.",
+    .about =
+        "Count events, as perf stat does. With -p or -a, the command only says for how long; SIGINT also "
+        "ends the count.",
     .examples = "assay perf stat -r 5 -e task-clock,page-faults ./bench\n"
                 "assay perf stat -a -A -I 1000 -x, -e context-switches sleep 10",
     .options = options,
@@ -58,7 +60,8 @@ struct count {
     FILE *out;
 };
 
-static bool settle(struct settings *settings, const struct operands *command, event_list *events, struct error *err)
+static bool settle(struct settings *settings, const struct operands *command, event_list *events,
+                   struct error *err)
 {
     if (!perf_settle_scope(&settings->scope, command, err))
         return false;
@@ -78,7 +81,8 @@ static bool settle(struct settings *settings, const struct operands *command, ev
         if (!stat_events_parse(*list, events, err))
             return false;
     return events->count ||
-           stat_events_parse(system_wide ? "cpu-clock," USUAL_EVENTS : "task-clock," USUAL_EVENTS, events, err);
+           stat_events_parse(system_wide ? "cpu-clock," USUAL_EVENTS : "task-clock," USUAL_EVENTS, events,
+                             err);
 }
 
 static char *describe_subject(const struct scope_options *scope, const string_list *command)
@@ -119,7 +123,8 @@ static bool wait_until(struct watch *watch, const struct scope *scope, uint64_t 
     return watch_wait(watch, scope, -1, 0);
 }
 
-static void follow(struct count *count, const struct scope *scope, struct counting *counting, uint64_t start_t)
+static void follow(struct count *count, const struct scope *scope, struct counting *counting,
+                   uint64_t start_t)
 {
     const struct settings *settings = count->settings;
     uint64_t step_ns = settings->interval_ms * NS_PER_MS, last_t = start_t;

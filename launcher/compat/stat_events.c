@@ -10,7 +10,8 @@ const char *const stat_tool_events[] = {"duration_time", "user_time", "system_ti
 static enum tool tool_named(const char *name, size_t length)
 {
     enum tool tool = 0;
-    while (tool < TOOL_NONE && (strncmp(name, stat_tool_events[tool], length) != 0 || stat_tool_events[tool][length]))
+    while (tool < TOOL_NONE &&
+           (strncmp(name, stat_tool_events[tool], length) != 0 || stat_tool_events[tool][length]))
         tool++;
     return tool;
 }
@@ -43,7 +44,8 @@ bool stat_events_parse(const char *list, event_list *events, struct error *err)
 
 static bool is_software(const struct event *event, uint64_t config)
 {
-    return event->part_count && event->parts[0].type == PERF_TYPE_SOFTWARE && event->parts[0].config == config;
+    return event->part_count && event->parts[0].type == PERF_TYPE_SOFTWARE &&
+           event->parts[0].config == config;
 }
 
 static enum stat_unit unit_of(const struct event *event)

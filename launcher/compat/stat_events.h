@@ -15,8 +15,8 @@ MUST_CHECK bool stat_events_parse(const char *list, event_list *events, struct e
 struct stat_round {
     const event_list *events;
     const struct counting *counting;
-    const struct scope *cpus;   /* for a row on each of its CPUs, or NULL */
-    const struct usage *usage;  /* of the command, once it has ended, if it is what was measured; or NULL */
+    const struct scope *cpus;  /* for a row on each of its CPUs, or NULL */
+    const struct usage *usage; /* of the command, once it has ended, if it is what was measured; or NULL */
     uint64_t elapsed_ns;
 };
 

@@ -48,14 +48,17 @@ static struct line line_of(const struct stat_report *report, const struct stat_r
     struct line line = {
         .event = xformat("%s%s", row->event, row->user_only ? ":u" : ""),
         .cpu = row->cpu,
-        .missing = row->unsupported ? "<not supported>" : row->value.count ? NULL : "<not counted>",
+        .missing = row->unsupported   ? "<not supported>"
+                   : row->value.count ? NULL
+                                      : "<not counted>",
         .value = in_ms ? row->value.mean / NS_PER_MS : row->value.mean,
         .decimals = in_ms ? 2 : 0,
         .unit = units[row->unit],
         .repeated = report->elapsed_ns.count > 1,
         .noise_percent = noise_percent(&row->value),
         .running_ns = row->running_ns.mean,
-        .running_percent = row->enabled_ns.mean > 0 ? 100 * (row->running_ns.mean / row->enabled_ns.mean) : 100,
+        .running_percent =
+            row->enabled_ns.mean > 0 ? 100 * (row->running_ns.mean / row->enabled_ns.mean) : 100,
         .metric = stat_metric_of(report, row),
     };
     if (report->interval_end_ns)
@@ -141,7 +144,8 @@ static void print_json(const struct line *line, const struct stat_style *style, 
         print_json_text("cgroup", style->cgroup, out);
     if (line->repeated)
         fprintf(out, "\"variance\" : %.2f, ", line->noise_percent);
-    fprintf(out, "\"event-runtime\" : %.0f, \"pcnt-running\" : %.2f, ", line->running_ns, line->running_percent);
+    fprintf(out, "\"event-runtime\" : %.0f, \"pcnt-running\" : %.2f, ", line->running_ns,
+            line->running_percent);
     fprintf(out, "\"metric-value\" : %f, \"metric-unit\" : \"%s\"}\n", line->metric.value,
             bare_unit(&line->metric));
 }
@@ -166,14 +170,15 @@ static void print_footing(const struct stat_report *report, FILE *out)
     }
     fprintf(out, "\n %17.9f seconds time elapsed\n\n", seconds);
     if (report->has_usage)
-        fprintf(out, " %17.9f seconds user\n %17.9f seconds sys\n\n\n", (double)report->user_ns / NS_PER_SECOND,
-                (double)report->sys_ns / NS_PER_SECOND);
+        fprintf(out, " %17.9f seconds user\n %17.9f seconds sys\n\n\n",
+                (double)report->user_ns / NS_PER_SECOND, (double)report->sys_ns / NS_PER_SECOND);
 }
 
 void stat_print_interval_heading(const struct stat_style *style, FILE *out)
 {
     if (!style->json && !style->separator)
-        fprintf(out, "#           time %s            counts unit events\n", style->per_cpu ? "CPU        " : "");
+        fprintf(out, "#           time %s            counts unit events\n",
+                style->per_cpu ? "CPU        " : "");
 }
 
 void stat_print(const struct stat_report *report, const struct stat_style *style, FILE *out)

@@ -57,7 +57,9 @@ def test_it_counts_every_thread_between_start_and_stop(worker, program, labels):
     assert TOUCHED <= found["counters"]["page-faults"] < TOUCHED + 200
     assert 0.35e9 < found["user_ns"] + found["sys_ns"] < 0.75e9
     assert (found["name"], found["tags"], found["exit"]["code"]) == ("one", {"round": "1"}, None)
-    assert [(process["pid"], process["exe"]) for process in found["processes"]] == [(worker.pid, str(program))]
+    assert [(process["pid"], process["exe"]) for process in found["processes"]] == [
+        (worker.pid, str(program))
+    ]
     assert list(labels.iterdir()) == []
     assert worker.end() == 0
 
@@ -104,7 +106,9 @@ def test_whole_cpus_are_counted_one_by_one_and_sampled(worker, program):
     by_cpu = {row["cpu"]: row["counters"]["page-faults"] for row in found["cpus"]}
     assert len(by_cpu) == os.sysconf("SC_NPROCESSORS_ONLN")
     assert by_cpu[cpu] == found["counters"]["page-faults"]
-    assert [(process["pid"], process["exe"]) for process in found["processes"]] == [(worker.pid, str(program))]
+    assert [(process["pid"], process["exe"]) for process in found["processes"]] == [
+        (worker.pid, str(program))
+    ]
     assert next(iter(hottest("all"))) == "heavy"
     assert f"CPU {cpu}" in assay("show", "all.assay").stdout
 

@@ -44,10 +44,14 @@ def printed_gc(*command):
 def size_by_nm(path):
     rows = (line.split() for line in run("nm", "--radix=d", "--print-size", path).stdout.splitlines())
     wanted = re.compile("caml[A-Z]|^caml_(curry|tuplify|apply)")
-    return float(sum(int(row[1]) for row in rows if len(row) == 4 and row[2] in "tT" and wanted.search(row[3])))
+    return float(
+        sum(int(row[1]) for row in rows if len(row) == 4 and row[2] in "tT" and wanted.search(row[3]))
+    )
 
 
-@pytest.mark.parametrize("compiler", ["ocamlopt", "ocamlc", CONDA / "bin" / "ocamlopt"], ids=["4", "byte", "5"])
+@pytest.mark.parametrize(
+    "compiler", ["ocamlopt", "ocamlc", CONDA / "bin" / "ocamlopt"], ids=["4", "byte", "5"]
+)
 def test_as_sandmark_calls_it_the_record_has_the_keys_and_values_of_the_original(compiled, compiler):
     exe, cpu = compiled(compiler), min(os.sched_getaffinity(0))
     found, result = orun("taskset", "--cpu-list", cpu, exe, 20000)

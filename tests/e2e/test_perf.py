@@ -38,7 +38,11 @@ def shape(text):
 
 def columns(text):
     """Where each event's name starts, and each comment."""
-    return [(found.start(), line.find(" # ")) for line in text.splitlines() if (found := re.search(r"\w+-\w", line))]
+    return [
+        (found.start(), line.find(" # "))
+        for line in text.splitlines()
+        if (found := re.search(r"\w+-\w", line))
+    ]
 
 
 def counts(text):
@@ -90,7 +94,9 @@ def test_stat_never_groups_digits(program):
 
 
 def test_intervals_add_up_to_the_whole(program):
-    rows = run(PERF, "stat", "-I", 20, "--json", "-e", "page-faults", program, "touch", "spin", "touch").stderr
+    rows = run(
+        PERF, "stat", "-I", 20, "--json", "-e", "page-faults", program, "touch", "spin", "touch"
+    ).stderr
     values = [json.loads(row)["counter-value"] for row in rows.splitlines()]
     assert len(values) > 3
     assert 8000 < sum(float(value) for value in values if value != "<not counted>") < 8300
@@ -175,11 +181,24 @@ def report_rows(text):
 
 
 @pytest.mark.parametrize(
-    "recording, reporting", [("", ""), ("", "-n --sort sym,dso"), ("-g", "-g none"), ("-g", "-g none --no-children")]
+    "recording, reporting",
+    [("", ""), ("", "-n --sort sym,dso"), ("-g", "-g none"), ("-g", "-g none --no-children")],
 )
 def test_report_agrees_with_the_original(real, program, recording, reporting):
     def report(perf):
-        run(perf, "record", "-F", 999, "-e", "cpu-clock", *recording.split(), "-o", "perf.data", program, "spin")
+        run(
+            perf,
+            "record",
+            "-F",
+            999,
+            "-e",
+            "cpu-clock",
+            *recording.split(),
+            "-o",
+            "perf.data",
+            program,
+            "spin",
+        )
         text = run(perf, "report", "--stdio", "-i", "perf.data", *reporting.split()).stdout
         assert re.search(r"^# Samples: \d+ +of event 'cpu-clock'$", text, re.M)
         (heavy,) = (row for row in report_rows(text) if "heavy" in row)
@@ -215,7 +234,9 @@ def test_script_folds_as_that_of_the_original_does(real, program, stacks):
 def test_script_without_stacks_is_a_line_a_sample_in_order_of_time(program):
     summary = run(PERF, "record", "-c", 100, "-e", "page-faults", program, "touch").stderr
     lines = run(PERF, "script").stdout.splitlines()
-    rows = [re.fullmatch(r" {10}worker +\d+ +([\d.]+): +100 page-faults: +\w+ .+ \(.+\)", line) for line in lines]
+    rows = [
+        re.fullmatch(r" {10}worker +\d+ +([\d.]+): +100 page-faults: +\w+ .+ \(.+\)", line) for line in lines
+    ]
     times = [float(row[1]) for row in rows]
     assert times == sorted(times) and 30 <= len(times) <= 42
     assert f"perf.data ({len(times)} samples) ]" in summary
@@ -261,7 +282,9 @@ def test_devlib_finds_its_events_in_the_list():
 @pytest.mark.parametrize("perf", ["perf", f"{ASSAY} perf"], ids=["on PATH", "assay perf"])
 def test_devlib_counts(program, perf):
     with Worker(program) as worker, own_cgroup(worker.pid) as cgroup:
-        line = f"{perf} stat -a -G {cgroup.name} -e cpu-migrations -e context-switches sleep 1000 > l.out 2>&1"
+        line = (
+            f"{perf} stat -a -G {cgroup.name} -e cpu-migrations -e context-switches sleep 1000 > l.out 2>&1"
+        )
         started = in_background(line)
         (sleep,) = children_of(started.pid)
         worker.do("nap")

@@ -7,7 +7,8 @@
 static void assert_elapsed(uint64_t ms, const char *expected)
 {
     struct buffer text = {0};
-    time_format(&text, "%E %e %P", &(struct timed_command){.elapsed_ns = ms * NS_PER_MS, .usage.ru_utime = {30}});
+    time_format(&text, "%E %e %P",
+                &(struct timed_command){.elapsed_ns = ms * NS_PER_MS, .usage.ru_utime = {30}});
     assert_string_equal(buffer_text(&text), expected);
     buffer_free(&text);
 }

@@ -4,6 +4,7 @@
 #include "analyzer/names/languages.h"
 #include "common/base/text.h"
 
+#include <ctype.h>
 #include <setjmp.h>
 
 /* Rust comes first: its older symbols are also valid C++. */
@@ -13,8 +14,13 @@ static bool (*const demanglers[])(struct buffer *, const char *, unsigned) = {
     ocaml_demangle,
 };
 
-static const char *const clone_kinds[] = {
-    "llvm", "constprop", "isra", "part", "cold", "lto_priv", "localalias", "__uniq", "specialized", "clone",
+/* Most count only before a number: Go's "main.part" is no clone. */
+static const struct {
+    const char *text;
+    bool is_numbered;
+} clone_suffixes[] = {
+    {".cold"}, {".warm"}, {".localalias"}, {".constprop", true}, {".isra", true}, {".part", true}, {".lto_priv", true},
+    {".__uniq", true}, {".specialized", true}, {".clone", true},
 };
 
 struct bounded_output {
@@ -41,12 +47,24 @@ bool demangle_bounded(struct buffer *out, libiberty_demangler *demangler, const 
     return false;
 }
 
-static bool is_clone_part(const char *part, size_t size)
+/* Where a last part such as ".3" starts in the first `length` bytes; `length` if there is none. */
+static size_t before_number(const char *symbol, size_t length)
 {
-    for (size_t i = 0; i < COUNT_OF(clone_kinds); i++)
-        if (strlen(clone_kinds[i]) == size && memcmp(clone_kinds[i], part, size) == 0)
-            return true;
-    return size > 0 && strspn(part, "0123456789") >= size;
+    size_t start = length;
+    while (start && isdigit((unsigned char)symbol[start - 1]))
+        start--;
+    return start > 1 && start < length && symbol[start - 1] == '.' ? start - 1 : length;
+}
+
+static size_t before_clone_suffix(const char *symbol, size_t length)
+{
+    size_t end = before_number(symbol, length);
+    for (size_t i = 0; i < COUNT_OF(clone_suffixes); i++) {
+        size_t size = strlen(clone_suffixes[i].text);
+        if (end > size && (end < length || !clone_suffixes[i].is_numbered) && memcmp(symbol + end - size, clone_suffixes[i].text, size) == 0)
+            return end - size;
+    }
+    return end;
 }
 
 /* The length of `symbol` without trailing parts such as ".isra.0", ".cold" or a static's ".3". */
@@ -54,10 +72,8 @@ static size_t length_without_clone(const char *symbol)
 {
     const char *promoted = strstr(symbol, ".llvm.");
     size_t length = promoted && promoted > symbol ? (size_t)(promoted - symbol) : strlen(symbol);
-    const char *dot;
-    while ((dot = memrchr(symbol, '.', length)) && dot > symbol &&
-           is_clone_part(dot + 1, (size_t)(symbol + length - dot - 1)))
-        length = (size_t)(dot - symbol);
+    for (size_t shorter; (shorter = before_clone_suffix(symbol, length)) < length;)
+        length = shorter;
     return length;
 }
 
@@ -71,7 +87,7 @@ static void demangle(struct buffer *out, const char *symbol, unsigned style)
 
 static void demangle_stable(struct buffer *out, const char *symbol, unsigned style)
 {
-    /* OCaml 5.1 puts a dot between a module and its function, which may well be called "part". */
+    /* OCaml 5.1 puts a dot between a module and its function, which may well be called "cold". */
     if (ocaml_demangle(out, symbol, style | NAME_STABLE))
         return;
     /* rustc numbers its constants: "anon.HASH.17". */

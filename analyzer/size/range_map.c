@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { FANOUT = 64 };
+enum { FANOUT = 32, CACHE_LINE_BYTES = 64 };
 
 struct node {
     unsigned count;
@@ -22,10 +22,14 @@ struct node {
     uint32_t owners[FANOUT];
 };
 
+struct place {
+    struct node *leaf;
+    unsigned index; /* may be past the leaf's count, if it was split since */
+};
+
 struct range_map {
     struct node *root, *first;
-    struct node *leaf; /* the last place visited */
-    unsigned index;
+    struct place claimed, looked_up; /* the latest of each: the two often take turns, far apart */
 };
 
 struct range_map *range_map_new(void)
@@ -36,7 +40,7 @@ struct range_map *range_map_new(void)
     leaf->is_leaf = true;
     leaf->limit = UINT64_MAX;
     struct range_map *map = xcalloc(1, sizeof *map);
-    *map = (struct range_map){leaf, leaf, leaf, 0};
+    *map = (struct range_map){leaf, leaf, {leaf}, {leaf}};
     return map;
 }
 
@@ -63,23 +67,38 @@ static unsigned slot_for(const struct node *node, uint64_t address)
     return low;
 }
 
-/* Where the range after the current one starts. */
-static uint64_t next_start(const struct range_map *map)
+/* A search of the node would otherwise wait for one cache line after another. */
+__attribute__((always_inline)) static inline void prefetch(const struct node *node)
 {
-    return map->index + 1 < map->leaf->count ? map->leaf->starts[map->index + 1] : map->leaf->limit;
+    for (size_t offset = 0; node && offset < sizeof *node; offset += CACHE_LINE_BYTES)
+        __builtin_prefetch((const char *)node + offset);
+}
+
+/* Where the next range starts. */
+static uint64_t next_start(struct place place)
+{
+    return place.index + 1 < place.leaf->count ? place.leaf->starts[place.index + 1] : place.leaf->limit;
+}
+
+static struct node *leaf_for(const struct range_map *map, uint64_t address)
+{
+    struct node *node = map->root;
+    while (!node->is_leaf) {
+        node = node->values[slot_for(node, address)].child;
+        prefetch(node);
+    }
+    return node;
 }
 
 /* Moves to the last range that starts at or before `address`. */
-static void seek(struct range_map *map, uint64_t address)
+static inline void seek(const struct range_map *map, struct place *place, uint64_t address)
 {
-    struct node *node = map->leaf;
-    if (node->starts[map->index] <= address && address < next_start(map))
+    if (address < place->leaf->starts[0] || address >= place->leaf->limit)
+        place->leaf = leaf_for(map, address);
+    else if (place->index < place->leaf->count && place->leaf->starts[place->index] <= address &&
+             address < next_start(*place))
         return;
-    if (address < node->starts[0] || address >= node->limit)
-        for (node = map->root; !node->is_leaf;)
-            node = node->values[slot_for(node, address)].child;
-    map->leaf = node;
-    map->index = slot_for(node, address);
+    place->index = slot_for(place->leaf, address);
 }
 
 static void copy_slots(struct node *to, unsigned to_index, const struct node *from, unsigned index,
@@ -133,29 +152,28 @@ static void make_room(struct range_map *map, uint64_t address)
             split_child(node, index, address);
         node = node->values[slot_for(node, address)].child;
     }
-    map->leaf = node;
-    map->index = slot_for(node, address);
+    map->claimed = (struct place){node, slot_for(node, address)};
 }
 
 static void insert_after_current(struct range_map *map, uint64_t start, uint64_t end, uint32_t owner)
 {
-    if (map->leaf->count == FANOUT)
+    if (map->claimed.leaf->count == FANOUT)
         make_room(map, start);
-    open_slot(map->leaf, ++map->index, start);
-    map->leaf->values[map->index].end = end;
-    map->leaf->owners[map->index] = owner;
+    open_slot(map->claimed.leaf, ++map->claimed.index, start);
+    map->claimed.leaf->values[map->claimed.index].end = end;
+    map->claimed.leaf->owners[map->claimed.index] = owner;
 }
 
 size_t range_map_claim(struct range_map *map, uint64_t start, uint64_t end, uint32_t owner)
 {
     size_t steps = 0;
     for (; start < end; steps++) {
-        seek(map, start);
-        uint64_t *current_end = &map->leaf->values[map->index].end;
-        uint64_t stop = MIN(end, next_start(map));
+        seek(map, &map->claimed, start);
+        uint64_t *current_end = &map->claimed.leaf->values[map->claimed.index].end;
+        uint64_t stop = MIN(end, next_start(map->claimed));
         if (*current_end != RANGE_OPEN && start < *current_end)
             stop = *current_end;
-        else if (*current_end == RANGE_OPEN && map->leaf->starts[map->index] == start)
+        else if (*current_end == RANGE_OPEN && map->claimed.leaf->starts[map->claimed.index] == start)
             *current_end = stop;
         else
             insert_after_current(map, start, stop, owner);
@@ -166,9 +184,10 @@ size_t range_map_claim(struct range_map *map, uint64_t start, uint64_t end, uint
 
 bool range_map_claim_open(struct range_map *map, uint64_t start, uint32_t owner)
 {
-    seek(map, start);
-    uint64_t current_end = map->leaf->values[map->index].end;
-    if (current_end == RANGE_OPEN ? map->leaf->starts[map->index] == start : start < current_end)
+    seek(map, &map->claimed, start);
+    uint64_t current_end = map->claimed.leaf->values[map->claimed.index].end;
+    if (current_end == RANGE_OPEN ? map->claimed.leaf->starts[map->claimed.index] == start
+                                  : start < current_end)
         return false;
     insert_after_current(map, start, RANGE_OPEN, owner);
     return true;
@@ -176,8 +195,9 @@ bool range_map_claim_open(struct range_map *map, uint64_t start, uint32_t owner)
 
 uint32_t range_map_owner(struct range_map *map, uint64_t address)
 {
-    seek(map, address);
-    return address < map->leaf->values[map->index].end ? map->leaf->owners[map->index] : NO_OWNER;
+    struct place *found = &map->looked_up;
+    seek(map, found, address);
+    return address < found->leaf->values[found->index].end ? found->leaf->owners[found->index] : NO_OWNER;
 }
 
 bool range_map_next(const struct range_map *map, struct range_cursor *cursor, struct range *range)
@@ -189,6 +209,7 @@ bool range_map_next(const struct range_map *map, struct range_cursor *cursor, st
             return false;
         leaf = leaf->next;
         index = 0;
+        prefetch(leaf->next);
     }
     *cursor = (struct range_cursor){leaf, index};
     *range = (struct range){leaf->starts[index], leaf->values[index].end, leaf->owners[index]};

@@ -29,25 +29,32 @@ struct size_scan {
     VEC(struct finished *) finished;
 };
 
-static bool is_bracketed(const struct size_scan *scan, uint32_t label)
+/* Whether a label is in brackets is kept beside it: reading its text for each range would miss the cache. */
+struct label {
+    uint32_t id : 31;
+    uint32_t is_bracketed : 1;
+};
+
+struct span_builder {
+    span_list spans;
+    bool last_is_bracketed;
+};
+
+static inline void add_span(struct span_builder *b, uint64_t start, uint64_t end, struct label label)
 {
-    return string_pool_text(scan->labels, label)[0] == '[';
+    struct range *last = b->spans.count ? &b->spans.items[b->spans.count - 1] : NULL;
+    bool is_padding = end - start <= PADDING_LIMIT_BYTES && label.is_bracketed && !b->last_is_bracketed;
+    if (last && last->end == start && (last->owner == label.id || is_padding)) {
+        last->end = end;
+    } else {
+        VEC_PUSH(&b->spans, {start, end, label.id});
+        b->last_is_bracketed = label.is_bracketed;
+    }
 }
 
-static void add_span(const struct size_scan *scan, span_list *spans, struct range span)
+static struct label label_of(struct size_scan *scan, const char *text)
 {
-    struct range *last = spans->count ? &spans->items[spans->count - 1] : NULL;
-    if (last && last->end == span.start &&
-        (last->owner == span.owner || (span.end - span.start <= PADDING_LIMIT_BYTES &&
-                                       is_bracketed(scan, span.owner) && !is_bracketed(scan, last->owner))))
-        last->end = span.end;
-    else
-        VEC_PUSH(spans, span);
-}
-
-static uint32_t label_of(struct size_scan *scan, const char *text)
-{
-    return string_pool_add(scan->labels, text, strlen(text));
+    return (struct label){string_pool_add(scan->labels, text, strlen(text)), *text == '['};
 }
 
 struct size_scan *size_scan_new(struct size_input *input, struct string_pool *labels, struct error *err)
@@ -59,11 +66,13 @@ struct size_scan *size_scan_new(struct size_input *input, struct string_pool *la
         size_scan_free(scan);
         return NULL;
     }
-    for (enum size_domain domain = 0; domain < DOMAIN_COUNT; domain++)
+    for (enum size_domain domain = 0; domain < DOMAIN_COUNT; domain++) {
+        struct span_builder builder = {0};
         VEC_EACH (piece, &scan->layout.pieces[domain])
-            add_span(scan, &scan->layout_labelling.spans[domain],
-                     (struct range){piece->start, piece->end,
-                                    label_of(scan, string_pool_text(&scan->layout.names, piece->name))});
+            add_span(&builder, piece->start, piece->end,
+                     label_of(scan, string_pool_text(&scan->layout.names, piece->name)));
+        scan->layout_labelling.spans[domain] = builder.spans;
+    }
     return scan;
 }
 
@@ -185,19 +194,22 @@ static void prepare(void *context, size_t task)
 }
 
 /* The label of each owner, for the caller to free. */
-static uint32_t *label_owners(struct size_scan *scan, const struct size_source *source)
+static struct label *label_owners(struct size_scan *scan, const struct size_source *source)
 {
     const struct claims *claims = &scan->claims[source->basis];
     size_t symbols = claims->first_named_owner;
     size_t count = symbols + claims->names.strings.count;
-    uint32_t *labels = xcalloc(count, sizeof *labels);
-    for (size_t i = 0; i < count; i++)
-        labels[i] = i < symbols ? scan->symbol_labels[source->naming][i]
-                                : label_of(scan, string_pool_text(&claims->names, (uint32_t)(i - symbols)));
+    struct label *labels = xcalloc(count, sizeof *labels);
+    for (size_t i = 0; i < symbols; i++) {
+        uint32_t id = scan->symbol_labels[source->naming][i];
+        labels[i] = (struct label){id, *string_pool_text(scan->labels, id) == '['};
+    }
+    for (size_t i = symbols; i < count; i++)
+        labels[i] = label_of(scan, string_pool_text(&claims->names, (uint32_t)(i - symbols)));
     struct buffer text = {0};
     for (size_t i = 0; i < count && source->rewrite_count; i++) {
         buffer_truncate(&text, 0);
-        size_source_rewrite(source, string_pool_text(scan->labels, labels[i]), &text);
+        size_source_rewrite(source, string_pool_text(scan->labels, labels[i].id), &text);
         labels[i] = label_of(scan, buffer_text(&text));
     }
     buffer_free(&text);
@@ -205,20 +217,19 @@ static uint32_t *label_owners(struct size_scan *scan, const struct size_source *
 }
 
 struct conversion {
-    const struct size_scan *scan;
     const struct claims *claims;
-    const uint32_t *labels;
+    const struct label *labels;
     struct labelling *labelling;
 };
 
 static void convert_domain(void *context, size_t domain)
 {
     const struct conversion *c = context;
-    span_list spans = {0};
+    struct span_builder builder = {0};
     struct range range;
     for (struct range_cursor at = {0}; range_map_next(c->claims->maps[domain], &at, &range);)
-        add_span(c->scan, &spans, (struct range){range.start, range.end, c->labels[range.owner]});
-    c->labelling->spans[domain] = spans;
+        add_span(&builder, range.start, range.end, c->labels[range.owner]);
+    c->labelling->spans[domain] = builder.spans;
 }
 
 const struct labelling *size_scan_labelling(struct size_scan *scan, const struct size_source *source,
@@ -241,9 +252,9 @@ const struct labelling *size_scan_labelling(struct size_scan *scan, const struct
     struct finished *finished = xcalloc(1, sizeof *finished);
     finished->source = *source;
     VEC_PUSH(&scan->finished, finished);
-    uint32_t *labels = label_owners(scan, source);
+    struct label *labels = label_owners(scan, source);
     parallel_for(DOMAIN_COUNT, convert_domain,
-                 &(struct conversion){scan, &scan->claims[source->basis], labels, &finished->labelling});
+                 &(struct conversion){&scan->claims[source->basis], labels, &finished->labelling});
     free(labels);
     return &finished->labelling;
 }

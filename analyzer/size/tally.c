@@ -5,6 +5,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+enum { LOOK_AHEAD = 8 };
+
 void size_tally_init(struct size_tally *tally, const struct size_query *query, struct string_pool *labels)
 {
     *tally = (struct size_tally){query, labels};
@@ -73,6 +75,16 @@ static bool passes_filter(struct size_tally *tally, const struct range *const *s
     return !tally->query->filter;
 }
 
+/* Labels come in no order, so without this each stretch would wait for memory twice. */
+__attribute__((always_inline)) static inline void
+prefetch_ahead(const struct size_tally *tally, const struct range *span, const span_list *spans)
+{
+    if (spans->items + spans->count - span > 2 * LOOK_AHEAD) {
+        __builtin_prefetch(&tally->states.items[span[2 * LOOK_AHEAD].owner]);
+        __builtin_prefetch(&tally->nodes.items[tally->states.items[span[LOOK_AHEAD].owner].first_node]);
+    }
+}
+
 /* `labellings` has one for each level, and then the layout's. All cover the same addresses. */
 static void sweep(struct size_tally *tally, const struct labelling *const *labellings,
                   enum size_domain domain, enum size_side side, const address_list *symbol_starts)
@@ -96,6 +108,7 @@ static void sweep(struct size_tally *tally, const struct labelling *const *label
         if (passes_filter(tally, spans, levels + 1)) {
             add_to(tally, 0, side, &figures);
             for (uint32_t i = 0, node = 0; i < levels; i++) {
+                prefetch_ahead(tally, spans[i], &labellings[i]->spans[domain]);
                 node = child_of(tally, node, spans[i]->owner);
                 add_to(tally, node, side, &figures);
             }

@@ -3,9 +3,8 @@
 
 #include "analyzer/size/reach.h"
 #include "analyzer/size/symbol_labels.h"
+#include "common/base/text.h"
 #include "common/elf/debug_file.h"
-
-#include <string.h>
 
 struct reference_graph {
     struct elf_file *found_debug;
@@ -95,6 +94,28 @@ static const struct size_symbol *find(struct reference_graph *graph, const char 
     return best;
 }
 
+/* Whether `name` is `label` without its "()", or without that and some of its namespaces. */
+static bool is_tail_of(const char *label, const char *name)
+{
+    size_t length = strlen(label) - (text_ends_with(label, "()") ? 2 : 0);
+    size_t name_length = strlen(name);
+    if (length < name_length || memcmp(label + length - name_length, name, name_length) != 0)
+        return false;
+    return length == name_length || strchr(":.", label[length - name_length - 1]);
+}
+
+/* The shortest name that fits is taken: "run" is more likely run() than a lambda's local of that name. */
+static const struct size_symbol *find_unqualified(struct reference_graph *graph, const char *name)
+{
+    const char *best = NULL;
+    for (size_t i = 0; i < graph->symbols.count; i++) {
+        const char *label = string_pool_text(&graph->names, graph->labels[NAMING_STABLE_SHORT][i]);
+        if (is_tail_of(label, name) && (!best || strlen(label) < strlen(best)))
+            best = label;
+    }
+    return best ? find(graph, best, NAMING_STABLE_SHORT) : NULL;
+}
+
 static void add_link(struct reference_chain *chain, const char *symbol)
 {
     struct buffer name = {0};
@@ -131,11 +152,7 @@ enum why_result reference_graph_why(struct reference_graph *graph, const char *n
     const struct size_symbol *target = NULL;
     for (size_t i = 0; i < COUNT_OF(namings) && !target; i++)
         target = find(graph, name, namings[i]);
-    if (!target) {
-        char *as_function = xformat("%s()", name);
-        target = find(graph, as_function, NAMING_SHORT);
-        free(as_function);
-    }
+    target = target ? target : find_unqualified(graph, name);
     if (!target)
         return WHY_NO_SYMBOL;
     chain->root =

@@ -22,6 +22,6 @@ struct reference_chain {
 enum why_result { WHY_FOUND, WHY_NO_CHAIN, WHY_NO_SYMBOL };
 
 /* Fills a zeroed chain with a shortest one to a symbol that has `name` as its raw, short, full or
- * stable name. The caller releases it with string_list_free(&chain->names). */
+ * stable name, or as the last part of it. The caller releases it with string_list_free(&chain->names). */
 enum why_result reference_graph_why(struct reference_graph *graph, const char *name,
                                     struct reference_chain *chain);

@@ -19,8 +19,8 @@ static const struct {
     const char *text;
     bool is_numbered;
 } clone_suffixes[] = {
-    {".cold"}, {".warm"}, {".localalias"}, {".constprop", true}, {".isra", true}, {".part", true}, {".lto_priv", true},
-    {".__uniq", true}, {".specialized", true}, {".clone", true},
+    {".cold"},       {".warm"},           {".localalias"},   {".constprop", true},   {".isra", true},
+    {".part", true}, {".lto_priv", true}, {".__uniq", true}, {".specialized", true}, {".clone", true},
 };
 
 struct bounded_output {
@@ -61,7 +61,8 @@ static size_t before_clone_suffix(const char *symbol, size_t length)
     size_t end = before_number(symbol, length);
     for (size_t i = 0; i < COUNT_OF(clone_suffixes); i++) {
         size_t size = strlen(clone_suffixes[i].text);
-        if (end > size && (end < length || !clone_suffixes[i].is_numbered) && memcmp(symbol + end - size, clone_suffixes[i].text, size) == 0)
+        if (end > size && (end < length || !clone_suffixes[i].is_numbered) &&
+            memcmp(symbol + end - size, clone_suffixes[i].text, size) == 0)
             return end - size;
     }
     return end;

@@ -14,9 +14,10 @@ void alloc_on_failure(void (*handler)(void));
 /* Calls the handler, for a library that reported it was out of memory. */
 _Noreturn void alloc_failed(void);
 
-NEVER_NULL void *xcalloc(size_t count, size_t size);
-NEVER_NULL void *xrealloc(void *memory, size_t count, size_t size);
-NEVER_NULL char *xstrdup(const char *text);
+/* libiberty has functions of the same names and other arguments, which the linker must not pick. */
+NEVER_NULL void *xcalloc(size_t count, size_t size) __asm__("assay_xcalloc");
+NEVER_NULL void *xrealloc(void *memory, size_t count, size_t size) __asm__("assay_xrealloc");
+NEVER_NULL char *xstrdup(const char *text) __asm__("assay_xstrdup");
 /* Copies exactly `size` bytes and adds a NUL. */
-NEVER_NULL char *xmemdup(const void *bytes, size_t size);
+NEVER_NULL char *xmemdup(const void *bytes, size_t size) __asm__("assay_xmemdup");
 NEVER_NULL PRINTF_LIKE(1) char *xformat(const char *format, ...);

@@ -23,14 +23,17 @@ static void check_instruction(const cs_insn *instruction)
             assert_int_equal(found.items[expected++].to, ADDRESS + instruction->size + operand->mem.disp);
     }
     if (found.count != expected + 1 || found.items[expected].from != (uint64_t)ADDRESS + instruction->size)
-        printf("\n"),printf("%s %s (%02x %02x %02x) was misread", instruction->mnemonic, instruction->op_str, code[0], code[1], code[2]);
+        fail_msg("%s %s (%02x %02x %02x) was misread", instruction->mnemonic, instruction->op_str, code[0], code[1], code[2]);
     VEC_FREE(&found);
 }
 
-/* Encodings that no compiler emits, and on which processors or Capstone's releases disagree. */
+/* Encodings that no compiler emits, and those whose length Capstone 4 gets wrong. */
 static bool is_disputed(const cs_insn *instruction)
 {
-    return false && instruction;
+    bool short_operand = memchr(instruction->bytes, 0x66, instruction->size) != NULL;
+    const char *name = instruction->mnemonic;
+    return (short_operand && (strchr(name, 'j') || strstr(name, "call") || strstr(name, "ret") || strstr(name, "extrq"))) ||
+           strstr(name, "ud") == name || strstr(instruction->op_str, "-sae}");
 }
 
 static void random_instructions_have_the_length_and_target_that_capstone_gives(void **state)

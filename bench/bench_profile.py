@@ -31,11 +31,19 @@ def perf_inline_seconds(script: Command) -> tuple[float, str]:
 def beside_perf(bench: Bench, label: str, command: Command, shorter: Command) -> None:
     run_once([bench.assay, "run", "--profile", "--force", "-o", "long.assay", "--", *command])
     run_once([bench.assay, "run", "--profile", "--force", "-o", "short.assay", "--", *shorter])
-    run_once(["perf", "record", "-N", "-F", "999", "--call-graph", "dwarf", "-o", "perf.data", "--", *command])
-    long_bytes, short_bytes, perf_bytes = (Path(p).stat().st_size for p in ("long.assay", "short.assay", "perf.data"))
+    run_once(
+        ["perf", "record", "-N", "-F", "999", "--call-graph", "dwarf", "-o", "perf.data", "--", *command]
+    )
+    long_bytes, short_bytes, perf_bytes = (
+        Path(p).stat().st_size for p in ("long.assay", "short.assay", "perf.data")
+    )
     ratio = perf_bytes / long_bytes
-    bench.report(f"sealed size, {label}", f"1/{ratio:.0f} of perf.data ({long_bytes // 1024} KiB)", "1/40", ratio >= 40)
-    further = (long_bytes - short_bytes) / (samples_in(bench, "long.assay") - samples_in(bench, "short.assay"))
+    bench.report(
+        f"sealed size, {label}", f"1/{ratio:.0f} of perf.data ({long_bytes // 1024} KiB)", "1/40", ratio >= 40
+    )
+    further = (long_bytes - short_bytes) / (
+        samples_in(bench, "long.assay") - samples_in(bench, "short.assay")
+    )
     bench.report(f"each further sample, {label}", f"{further:.0f} bytes", "50", further <= 50)
 
     script = ["perf", "script", "-i", "perf.data"]
@@ -73,7 +81,14 @@ def measure(bench: Bench) -> None:
     beside_perf(bench, "CPython", [*python, str(SECONDS)], [*python, str(SECONDS / 2)])
     many_samples(bench, "long.assay")
 
-    Path("unit.cc").write_text('#include <regex>\nbool f(const char *s) { return std::regex_match(s, std::regex("a+")); }\n')
+    Path("unit.cc").write_text(
+        '#include <regex>\nbool f(const char *s) { return std::regex_match(s, std::regex("a+")); }\n'
+    )
     compiler = ["g++", "-O2", "-c", "unit.cc"]
     times = max(2, round(SECONDS / run_once(compiler).cpu))
-    beside_perf(bench, "a C++ compile", compiler + ["unit.cc"] * (times - 1), compiler + ["unit.cc"] * (times // 2 - 1))
+    beside_perf(
+        bench,
+        "a C++ compile",
+        compiler + ["unit.cc"] * (times - 1),
+        compiler + ["unit.cc"] * (times // 2 - 1),
+    )

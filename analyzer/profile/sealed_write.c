@@ -2,6 +2,7 @@
 #include "analyzer/profile/seal.h"
 #include "analyzer/profile/sealed.h"
 #include "common/base/text.h"
+#include "common/wire/decode.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -191,6 +192,12 @@ static void pack_compressed(struct packer *p, const char *key, const struct pack
     free(data);
 }
 
+static bool is_readable(const struct packer *plain)
+{
+    size_t length;
+    return wire_measure(plain->data, plain->size, &length) == WIRE_WHOLE;
+}
+
 void sealed_write(struct wire_writer *out, const struct object *object, enum facts_part part,
                   const struct facts *facts, size_t first)
 {
@@ -207,7 +214,7 @@ void sealed_write(struct wire_writer *out, const struct object *object, enum fac
     pack_array(c.p, "texts");
     VEC_EACH (text, &c.texts.strings)
         pack_text(c.p, NULL, text->text, text->size);
-    if (pack_finish(c.p)) {
+    if (pack_finish(c.p) && is_readable(c.p)) {
         struct packer *p = wire_begin(out, types[part]);
         pack_key(p, object);
         pack_compressed(p, "data", c.p);

@@ -220,12 +220,26 @@ static const char *restyle(struct symbols *symbols, void (*style)(struct buffer 
     return string_pool_intern(&symbols->strings, buffer_text(&symbols->scratch));
 }
 
+/* The full name, less the hash at the end of Rust's. */
+static void name_for_display(struct buffer *out, const char *symbol)
+{
+    enum { HASH_DIGITS = 16 };
+    name_full(out, symbol);
+    for (const char *at = buffer_text(out); (at = strstr(at, "::h")); at++) {
+        const char *digits = at + strlen("::h");
+        if (strspn(digits, "0123456789abcdef") == HASH_DIGITS && strchr(" .", digits[HASH_DIGITS])) {
+            buffer_truncate(out, (size_t)(at - out->data));
+            return;
+        }
+    }
+}
+
 struct code_function store_name(struct symbols *symbols, const struct symbol *symbol, const char *object)
 {
     struct code_function function = {
         .link_addr = symbol->link_addr, .size_bytes = symbol->size_bytes, .nameless = !symbol->name};
     if (symbol->name) {
-        function.name = restyle(symbols, name_full, symbol->name);
+        function.name = restyle(symbols, name_for_display, symbol->name);
         function.identity = restyle(symbols, name_stable, symbol->name);
     } else {
         buffer_truncate(&symbols->scratch, 0);

@@ -1,5 +1,6 @@
-/* Draws a flame graph. Each frame is a small <svg> of its own, placed in percent, so that it clips its
- * label and follows the window's width without a script. flame/flame.js adds zoom and search. */
+/* Draws a flame graph, with its root at the top: a few deep stacks would otherwise fill the first screen.
+ * Each frame is a small <svg> of its own, placed in percent, so that it clips its label and follows the
+ * window's width without a script. flame/flame.js adds zoom and search. */
 #include "analyzer/profile/call_tree.h"
 #include "analyzer/render/escape.h"
 #include "analyzer/render/export.h"
@@ -10,7 +11,7 @@
 
 extern const char flame_script[], flame_style[];
 
-enum { ROW_PIXELS = 18, HEADER_PIXELS = 64, FOOTER_PIXELS = 32, SHADES = 6 };
+enum { ROW_PIXELS = 18, HEADER_PIXELS = 74, SHADES = 6 };
 
 /* Narrower frames are left out: even zoomed in, they would be most of the file and show nothing. */
 #define NARROWEST_SHARE 0.0001
@@ -50,7 +51,7 @@ static void draw_frame(struct drawing *d, const struct call_node *node, double l
             node->inlined ? "inlined" : classes[function->kind],
             (unsigned)(hash_bytes(name, strlen(name)) % SHADES),
             share < NARROWEST_LABELLED_SHARE ? " narrow" : "", 100 * left,
-            HEADER_PIXELS + (d->rows - 1 - node->depth) * ROW_PIXELS, 100 * share, ROW_PIXELS);
+            HEADER_PIXELS + node->depth * ROW_PIXELS, 100 * share, ROW_PIXELS);
     fprintf(d->out, "<title>%s (%" PRIu64 " sample%s, %.2f%%%s)</title>", name, node->total.samples,
             node->total.samples == 1 ? "" : "s", 100 * share, node->inlined ? ", inlined" : "");
     fprintf(d->out, "<rect width=\"100%%\" height=\"100%%\"/><text x=\"4\" y=\"13\">%s</text></svg>\n", name);
@@ -76,13 +77,15 @@ static void draw_frames(struct drawing *d)
 static void draw_header(struct drawing *d, const struct export_request *request)
 {
     const char *name = request->runs.items[0]->name;
-    fprintf(d->out, "<text id=\"heading\" x=\"10\" y=\"24\">%s", xml(d, name ? name : ""));
+    fprintf(d->out, "<svg width=\"60%%\" height=\"32\"><text id=\"heading\" x=\"10\" y=\"24\">%s",
+            xml(d, name ? name : ""));
     if (request->runs.count > 1)
         fprintf(d->out, " and %zu more", request->runs.count - 1);
     char *summary = profile_summary(d->profile);
-    fprintf(d->out, "</text>\n<text id=\"summary\" x=\"10\" y=\"46\">%s</text>\n", xml(d, summary));
+    fprintf(d->out, "</text></svg>\n<text id=\"summary\" x=\"10\" y=\"44\">%s</text>\n", xml(d, summary));
     free(summary);
-    fputs("<foreignObject x=\"50%\" y=\"6\" width=\"50%\" height=\"30\">"
+    fputs("<text id=\"details\" x=\"10\" y=\"64\"></text>\n"
+          "<foreignObject x=\"60%\" y=\"6\" width=\"40%\" height=\"30\">"
           "<div xmlns=\"http://www.w3.org/1999/xhtml\" id=\"controls\"><span id=\"matched\"></span>"
           "<input id=\"search\" type=\"search\" placeholder=\"Search (/)\" aria-label=\"Search functions\"/>"
           "<button id=\"reset\">Reset zoom</button></div></foreignObject>\n",
@@ -96,7 +99,7 @@ bool export_svg(const struct export_request *request, FILE *out, struct error *e
     VEC_EACH (node, &d.tree.nodes)
         if (is_drawn(&d, node) && node->depth >= d.rows)
             d.rows = node->depth + 1;
-    unsigned height = HEADER_PIXELS + d.rows * ROW_PIXELS + FOOTER_PIXELS;
+    unsigned height = HEADER_PIXELS + (d.rows + 1) * ROW_PIXELS;
     fprintf(out,
             "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
             "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"100%%\" height=\"%u\">\n"
@@ -104,9 +107,7 @@ bool export_svg(const struct export_request *request, FILE *out, struct error *e
             height, flame_style);
     draw_header(&d, request);
     draw_frames(&d);
-    fprintf(out,
-            "<text id=\"details\" x=\"10\" y=\"%u\"></text>\n<script><![CDATA[\n%s]]></script>\n</svg>\n",
-            height - FOOTER_PIXELS / 3, flame_script);
+    fprintf(out, "<script><![CDATA[\n%s]]></script>\n</svg>\n", flame_script);
     call_tree_free(&d.tree);
     buffer_free(&d.text);
     return true;

@@ -25,7 +25,12 @@ def framed(kind, **members):
 def zstd_frame(data):
     """One block, stored as it is."""
     assert len(data) < 1 << 17
-    return b"\x28\xb5\x2f\xfd\xa0" + struct.pack("<I", len(data)) + (len(data) << 3 | 1).to_bytes(3, "little") + data
+    return (
+        b"\x28\xb5\x2f\xfd\xa0"
+        + struct.pack("<I", len(data))
+        + (len(data) << 3 | 1).to_bytes(3, "little")
+        + data
+    )
 
 
 def varints(numbers):
@@ -59,9 +64,21 @@ class Recording:
         self.t = 10 * MS
         info = self.path.stat()
         build_id = re.search(r"Build ID: (\w+)", run(need("readelf"), "-n", program).stdout)
-        identity = {"size_bytes": info.st_size, "mtime_ns": info.st_mtime_ns, "build_id": build_id and build_id[1]}
+        identity = {
+            "size_bytes": info.st_size,
+            "mtime_ns": info.st_mtime_ns,
+            "build_id": build_id and build_id[1],
+        }
         self.records = [
-            framed("run", format="assay", version=1, id="1", name=self.path.name, command=[str(self.path)], options=options),
+            framed(
+                "run",
+                format="assay",
+                version=1,
+                id="1",
+                name=self.path.name,
+                command=[str(self.path)],
+                options=options,
+            ),
             framed("start", t=MS, pid=100),
             framed("object", id=0, path=str(self.path), **identity),
             framed("image", t=MS, pid=100, ppid=99, argv=[self.path.name], objects=[0]),
@@ -76,7 +93,9 @@ class Recording:
         stack = 0
         for call in calls:
             call = self.symbols[call][0] if isinstance(call, str) else call
-            frame = self.frames.setdefault((FILE, 0, call) if isinstance(call, int) else call, len(self.frames) + 1)
+            frame = self.frames.setdefault(
+                (FILE, 0, call) if isinstance(call, int) else call, len(self.frames) + 1
+            )
             stack = self.stacks.setdefault((stack, frame), len(self.stacks) + 1)
         for _ in range(count):
             self.t += MS

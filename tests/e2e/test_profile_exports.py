@@ -68,5 +68,11 @@ def test_speedscope_reads_the_same_figures(form):
 def test_a_trace_has_calls_that_end_in_order():
     events = [event for event in json.loads(export("trace"))["traceEvents"] if event["tid"] == 100]
     calls = [(event["ph"], event["name"], event["ts"] // 1000) for event in events if event["ph"] != "M"]
-    assert calls[:5] == [("B", "main", 9), ("B", "heavy", 9), ("B", "churn", 9), ("E", "churn", 69), ("E", "heavy", 69)]
+    assert calls[:5] == [
+        ("B", "main", 9),
+        ("B", "heavy", 9),
+        ("B", "churn", 9),
+        ("E", "churn", 69),
+        ("E", "heavy", 69),
+    ]
     assert calls[-1] == ("E", "main", 109)

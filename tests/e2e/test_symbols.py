@@ -179,7 +179,13 @@ def test_a_rebuilt_program_lends_no_names_but_the_original_is_found_elsewhere(fl
     result = assay("export", "--format", "folded", "r.assay")
     assert result.stdout == "[split];[split] 100\n" and "changed since the run" in result.stderr
     with open(kept, "rb") as held:
-        assay("seal", option, held.fileno() if option == "--held-fd" else "kept", "r.assay", pass_fds=[held.fileno()])
+        assay(
+            "seal",
+            option,
+            held.fileno() if option == "--held-fd" else "kept",
+            "r.assay",
+            pass_fds=[held.fileno()],
+        )
     shutil.rmtree("kept")
     assert export("folded") == NAMED
 

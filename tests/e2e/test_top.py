@@ -5,7 +5,16 @@ import re
 from pathlib import Path
 
 import pytest
-from profile_support import annotated, by_name, compile_here, export, hot_address, line_of, split_recording, top
+from profile_support import (
+    annotated,
+    by_name,
+    compile_here,
+    export,
+    hot_address,
+    line_of,
+    split_recording,
+    top,
+)
 from support import FIXTURES, assay, need, run, runs_of
 from synthetic import BROKEN, CUT, JIT, KERNEL, MS, Recording, symbols_of
 
@@ -42,7 +51,9 @@ def test_functions_have_their_samples_and_sizes(split):
 
 def test_lines_are_those_of_the_innermost_source(split):
     split_recording(split).write()
-    rows = {(row["name"], row.get("line")): (row["self"], row["total"]) for row in top("--by", "line")["lines"]}
+    rows = {
+        (row["name"], row.get("line")): (row["self"], row["total"]) for row in top("--by", "line")["lines"]
+    }
     assert rows["churn", line_of("the hot line")] == (60, 60)
     assert rows["heavy", line_of("the inlined call")] == (0, 60)
 
@@ -57,9 +68,15 @@ def test_threads_processes_and_objects_leave_out_what_was_not_selected(split):
     recording.sample(5, "main").sample(3, "medium", (KERNEL, 0, 0xFFFF_0000_0000_0010), tid=101)
     recording.sample(2, "light", pid=200, tid=200).sample(7, "never_run", pid=300, tid=300).write()
     threads = top("--by", "thread")["threads"]
-    assert [(row["tid"], row["name"], row["self"]) for row in threads][1:] == [(101, "worker", 3), (200, "split", 2)]
+    assert [(row["tid"], row["name"], row["self"]) for row in threads][1:] == [
+        (101, "worker", 3),
+        (200, "split", 2),
+    ]
     assert [(row["pid"], row["self"]) for row in top("--by", "process")["processes"]] == [(100, 8), (200, 2)]
-    assert by_name(top("--by", "object")["objects"], "self", "total") == {"split": (7, 10), "[kernel]": (3, 3)}
+    assert by_name(top("--by", "object")["objects"], "self", "total") == {
+        "split": (7, 10),
+        "[kernel]": (3, 3),
+    }
     assert "medium;do_syscall 3" in export("folded") and "never_run" not in export("samples")
     assert runs_of("r.assay")[0]["profile"]["samples"] == 10
 
@@ -69,12 +86,17 @@ def test_a_recursion_counts_once_in_totals_callers_and_callees(split):
     recording.sample(1, "main", "medium").sample(2, "main", "light").write()
     assert by_name(top()["functions"], "total") == {"main": 7, "medium": 5, "light": 6}
     assert by_name(top("--callers", "medium")["callers"], "total") == {"main": 5, "light": 4}
-    assert by_name(top("--callees", "main")["callees"], "self", "total") == {"medium": (1, 5), "light": (2, 2)}
+    assert by_name(top("--callees", "main")["callees"], "self", "total") == {
+        "medium": (1, 5),
+        "light": (2, 2),
+    }
 
 
 def test_shares_follow_weights_and_cycles_become_time(split):
     recording = Recording(split, event="cycles", unit="events")
-    recording.sample(1, "medium", weight=9000).sample(9, "light", weight=111).sample(1, "main", weight=1).write()
+    recording.sample(1, "medium", weight=9000).sample(9, "light", weight=111).sample(
+        1, "main", weight=1
+    ).write()
     first = top()["functions"][0]
     assert (first["name"], first["self"]) == ("medium", 1)
     assert (first["self_share"], first["self_ns"]) == pytest.approx((0.9, 0.9 * 11 * MS), rel=1e-3)
@@ -88,7 +110,9 @@ def test_events_that_are_not_time_have_no_time_and_do_not_mix_with_it(split):
 
 
 def test_lost_samples_and_incomplete_stacks_are_counted_and_marked(split):
-    Recording(split).sample(2, "light", flags=CUT).sample(1, "light", flags=BROKEN).sample(4, "light").write(lost=5)
+    Recording(split).sample(2, "light", flags=CUT).sample(1, "light", flags=BROKEN).sample(4, "light").write(
+        lost=5
+    )
     profile = runs_of("r.assay")[0]["profile"]
     assert [profile[key] for key in ("samples", "lost", "truncated", "broken")] == [7, 5, 2, 1]
     assert export("folded") == "[truncated];light 2\n[unknown caller];light 1\nlight 4\n"
@@ -119,8 +143,12 @@ def test_reused_jit_memory_means_the_method_that_was_there_at_the_time(split):
     recording = Recording(split)
     recording.add("jit", pid=100, t=2 * MS, address=0x1000, size_bytes=32, name="Old.run")
     recording.sample(3, (JIT, 100, 0x1011), "light")
-    recording.add("jit", pid=100, t=recording.t + 1, address=0x1010, size_bytes=2, name="New.run", code=b"\x90\xc3")
-    recording.sample(2, (JIT, 100, 0x1011), "light").sample(5, (JIT, 100, 0x1011)).sample(1, (JIT, 100, 0x9000)).write()
+    recording.add(
+        "jit", pid=100, t=recording.t + 1, address=0x1010, size_bytes=2, name="New.run", code=b"\x90\xc3"
+    )
+    recording.sample(2, (JIT, 100, 0x1011), "light").sample(5, (JIT, 100, 0x1011)).sample(
+        1, (JIT, 100, 0x9000)
+    ).write()
     assert export("folded") == "New.run 5\nNew.run;light 2\nOld.run;light 3\n[jit] 1\n"
     assert [(row["text"], row["self"]) for row in annotated("New.run")[0]["rows"]] == [("nop", 0), ("ret", 5)]
 
@@ -134,7 +162,9 @@ def test_hot_and_cold_code(split):
         (99, sizes["heavy"] + sizes["medium"] + sizes["light"]),
     ]
     assert code["cold"][0] == {"name": "never_run", "object": "split", "size_bytes": sizes["never_run"]}
-    assert code["size_bytes"] - code["cold_bytes"] == sum(sizes[n] for n in ("heavy", "medium", "light", "main"))
+    assert code["size_bytes"] - code["cold_bytes"] == sum(
+        sizes[n] for n in ("heavy", "medium", "light", "main")
+    )
 
 
 def test_a_profile_with_no_samples_is_empty_everywhere(split):

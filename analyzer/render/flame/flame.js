@@ -15,7 +15,7 @@
   }));
 
   const holds = (outer, inner) =>
-    outer.y >= inner.y &&
+    outer.y <= inner.y &&
     inner.left > outer.left - ROUNDING &&
     inner.left + inner.width < outer.left + outer.width + ROUNDING;
 

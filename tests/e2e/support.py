@@ -81,3 +81,12 @@ def processes_named(found, name):
 def unprivileged():
     """Options for run() that drop root, if the tests have it."""
     return {"user": NOBODY, "group": NOBODY, "extra_groups": []} if os.geteuid() == 0 else {}
+
+
+def browse(tests, page="page.html"):
+    """Runs tests/browser/TESTS.test.js on a page, in Chromium."""
+    if not (ROOT / "tests" / "node_modules" / "playwright-core").exists():
+        missing("playwright-core: run `npm ci` in tests/")
+    env = {"CHROMIUM": need("chromium"), "PAGE": Path(page).resolve()}
+    result = run(need("node"), ROOT / "tests" / "browser" / f"{tests}.test.js", env=env, check=False)
+    assert result.returncode == 0, result.stdout + result.stderr

@@ -5,11 +5,10 @@ import io
 import json
 import re
 import xml.dom.minidom
-from pathlib import Path
 
 import pytest
 from profile_support import export, line_of, split_recording
-from support import ROOT, assay, missing, need, run
+from support import assay, browse, need, run
 from synthetic import JIT, MS
 
 AWKWARD = b'a;b "<script>&]]>\n\xff'
@@ -21,14 +20,6 @@ def recording(here, build):
     recording.add("jit", pid=100, address=0x1000, size_bytes=16, name=AWKWARD)
     recording.add("thread", t=MS, pid=100, tid=101, name="worker")
     recording.sample(25, (JIT, 100, 0x1000), tid=101).write()
-
-
-def browse(tests, page):
-    if not (ROOT / "tests" / "node_modules" / "speedscope").exists():
-        missing("playwright-core and speedscope: run `npm ci` in tests/")
-    env = {"CHROMIUM": need("chromium"), "PAGE": Path(page).resolve()}
-    result = run(need("node"), ROOT / "tests" / "browser" / f"{tests}.test.js", env=env, check=False)
-    assert result.returncode == 0, result.stdout + result.stderr
 
 
 def test_folded_stacks_go_from_root_to_leaf():

@@ -7,15 +7,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from support import FIXTURES, ROOT, assay, missing, need, run
-
-
-def browse(tests, page="page.html"):
-    if not (ROOT / "tests" / "node_modules" / "playwright-core").exists():
-        missing("playwright-core: run `npm ci` in tests/")
-    env = {"CHROMIUM": need("chromium"), "PAGE": Path(page).resolve()}
-    result = run(need("node"), ROOT / "tests" / "browser" / f"{tests}.test.js", env=env, check=False)
-    assert result.returncode == 0, result.stdout + result.stderr
+from support import FIXTURES, assay, browse, need, run
 
 
 def report(*arguments):

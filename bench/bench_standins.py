@@ -1,6 +1,7 @@
 """The stand-ins beside their originals."""
 
 import shutil
+from pathlib import Path
 
 from measure import ROOT, Bench, output_of, race
 
@@ -13,7 +14,7 @@ def measure(bench: Bench) -> None:
     real = shutil.which("perf")
     if not real:
         return
-    perfs = [compat / "perf", real]
+    perfs = [compat / "perf", Path(real)]
     ours, theirs = race([[perf, "stat", "true"] for perf in perfs], 50)
     bench.report("`perf stat true`, the stand-in", f"{ours.wall / theirs.wall:.2f}× perf")
 

@@ -168,7 +168,7 @@ static bool count_once(struct count *count, struct error *err)
         counting_close(counting);
     }
     scope_close(&scope);
-    if (watch->command_ended && WIFSIGNALED(watch->status))
+    if (count->command && watch->command_ended && WIFSIGNALED(watch->status))
         psignal(WTERMSIG(watch->status), count->command[0]);
     return counted;
 }

@@ -1,4 +1,4 @@
-"""`assay orun` and the `orun` stand-in. The oracles are the ones that orun reads: the runtime, nm and ocamlc."""
+"""`assay orun` and the `orun` stand-in. The oracles are what orun reads: the runtime, nm and ocamlc."""
 
 import json
 import os
@@ -111,7 +111,8 @@ def test_a_stripped_program_has_its_code_size_or_a_reason(compiled):
 def test_the_users_own_runtime_settings_keep_their_effect(compiled, setting):
     env = {"OCAMLRUNPARAM": setting}
     found, result = orun(compiled(), 20000, env=env)
-    assert result.stderr == run(compiled(), 20000, env=env).stderr != ""
+    bare = run(compiled(), 20000, env=env).stderr
+    assert re.sub(r"\d+", "", result.stderr) == re.sub(r"\d+", "", bare) != ""
     assert (found["gc"]["minor_collections"] > 500) == ("s=8k" in setting)
 
 

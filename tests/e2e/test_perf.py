@@ -1,7 +1,8 @@
-"""The perf stand-in, with the real perf as the oracle. -a is used only within a cgroup that the test makes."""
+"""The perf stand-in, with perf as the oracle. -a is used only within a cgroup that the test makes."""
 
 import json
 import os
+import pty
 import re
 import shlex
 import signal
@@ -262,6 +263,19 @@ def test_record_takes_cycles_on_any_machine(program):
 def test_record_with_no_inherit_leaves_out_the_children(program):
     run(PERF, "record", "-i", "sh", "-c", f"{program} spin; true")
     assert "heavy" not in run(PERF, "report").stdout
+
+
+def test_ctrl_c_lets_the_command_end_in_its_own_way():
+    script = "trap 'sleep 0.1; echo tidied > out; exit' INT; touch ready; while :; do sleep 0.1; done"
+    pid, terminal = pty.fork()
+    if pid == 0:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        os.execv(PERF, ["perf", "stat", "-o", "counts", "sh", "-c", script])
+    wait_for(Path("ready").exists)
+    os.write(terminal, b"\x03")
+    assert os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) == -signal.SIGINT
+    os.close(terminal)
+    assert Path("out").read_text() == "tidied\n" and "task-clock" in Path("counts").read_text()
 
 
 def in_background(line):

@@ -16,7 +16,7 @@ struct settings {
 
 static const struct option_spec options[] = {
     {'o', "output", OPTION_TEXT, offsetof(struct settings, output), "FILE", "Where to write the result"},
-    {0, "force", OPTION_FLAG, offsetof(struct settings, force), NULL, "Replace FILE if it exists"},
+    {'f', "force", OPTION_FLAG, offsetof(struct settings, force), NULL, "Replace FILE if it exists"},
     {0, "strict", OPTION_FLAG, offsetof(struct settings, strict), NULL,
      "Fail, and write nothing, if a shard is missing or anything is unfinished or damaged"},
     {0},

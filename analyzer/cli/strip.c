@@ -21,7 +21,7 @@ struct settings {
 
 static const struct option_spec options[] = {
     {'o', "output", OPTION_TEXT, AT(output), "FILE", "Where to write the result"},
-    {0, "force", OPTION_FLAG, AT(force), NULL, "Replace FILE if it exists"},
+    {'f', "force", OPTION_FLAG, AT(force), NULL, "Replace FILE if it exists"},
     {0, "process", OPTION_LIST, AT(processes), "RE", "Remove processes, by their executable's base name"},
     {0, "function", OPTION_LIST, AT(functions), "RE",
      "Remove functions and JIT-compiled methods; their samples go to their callers"},

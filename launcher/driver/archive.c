@@ -13,7 +13,8 @@
 
 static bool create(struct archive *archive, struct error *err)
 {
-    return run_output_open(&archive->file, archive->options, "bench", err);
+    const char *name = archive->options->name;
+    return run_output_open(&archive->file, archive->options, name ? name : "bench", err);
 }
 
 bool archive_open(struct archive *archive, const struct run_options *options, struct error *err)

@@ -10,7 +10,7 @@
 static const struct option_spec options[] = {
     {0, "target", OPTION_TEXT, AT(target), "URL", "The machine that has it: ssh://[USER@]HOST[:PORT]"},
     {'o', "output", OPTION_TEXT, AT(output), "FILE", "Where to write the recording"},
-    {0, "force", OPTION_FLAG, AT(force), NULL, "Replace FILE if it exists"},
+    {'f', "force", OPTION_FLAG, AT(force), NULL, "Replace FILE if it exists"},
     {0, "sysroot", OPTION_TEXT, AT(sysroot), "DIR",
      "Seal from this copy of the target's files, and fetch none"},
     {0},

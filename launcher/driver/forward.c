@@ -91,6 +91,7 @@ int forward_status(int status)
 int forward_to_target(const struct forwarding *f)
 {
     struct run_options options = *f->options;
+    options.name = options.name ? options.name : f->argv[0];
     options.force = options.force || f->continues_output;
     struct error err;
     struct remote remote;

@@ -78,6 +78,7 @@ static bool check_settings(struct settings *s, const struct operands *operands, 
         return fail(err, "--resume needs -o to name a file, not a folder");
     if (s->runs != NOT_GIVEN && (s->runs == 0 || s->runs > SUITE_MAX_RUNS))
         return fail(err, "the number of runs must be from 1 to %d", SUITE_MAX_RUNS);
+    s->run.name = "suite"; /* for a fresh file in -o DIR/ */
     s->choice.runs = s->runs == NOT_GIVEN ? 0 : s->runs;
     return run_options_check(&s->run, err);
 }

@@ -52,7 +52,7 @@ def test_the_shim_follows_a_tree_of_processes():
     assert found["complete"] and found["exit"]["code"] == 3 and found["counters"]["page-faults"] > 0
     (split,) = processes_named(found, "split")
     assert split["argv"] == ["split", "10"] and split["exit"]["code"] == 0 and split["max_rss_bytes"] > 0
-    assert split["runtime"]["name"] == "native"
+    assert split["runtime"]["name"] == "native" and found["host"]["cpu"]
 
 
 def test_hardware_counters_count_a_known_loop():
@@ -64,7 +64,7 @@ def test_hardware_counters_count_a_known_loop():
 
 
 def test_regions_and_processes_have_counters_of_their_own():
-    found = record(*ON_BOARD, "--per-process", "-e", "instructions:u", "sh", "-c", "loop 2000000; loop 4000000")
+    found = record(*ON_BOARD, "--per-process", "-e", "instructions:u", "sh", "-c", "loop 2000000; loop 4000000; :")
     small, large = (process["counters"]["instructions:u"] for process in processes_named(found, "loop"))
     assert large - small == pytest.approx(2 * 2000000, rel=0.01)
     (region,) = found["regions"]
@@ -84,6 +84,12 @@ def test_stacks_unwind_to_main_without_frame_pointers(program):
     for stack, _ in in_leaf:
         assert stack[stack.index("main") + 1 : stack.index("leaf")] == ["descend"] * 40
     assert found["profile"]["samples"] > 100 and found["profile"]["lost"] == 0
+
+
+def test_a_user_without_perf_events_or_a_home_gets_a_profile_by_timers():
+    found = record("--target", "ssh://visitor@board", "--profile", "split", "600")
+    assert found["counters"]["page-faults"] is None and found["profile"]["samples"] > 50
+    assert max(stacks_of("r.assay"), key=lambda row: row[1])[0][-2:] == ["main", "heavy"]
 
 
 def test_the_boards_code_is_sealed_and_annotated_here():

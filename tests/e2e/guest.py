@@ -33,7 +33,7 @@ def copy_with_libraries(sysroot, source, destination, root):
 
 
 def make_image(sysroot, root, public_key, programs):
-    for folder in "bin lib modules proc sys dev tmp etc/dropbear root/.ssh".split():
+    for folder in "bin lib modules proc sys dev tmp etc/dropbear home/.ssh".split():
         (root / folder).mkdir(parents=True)
     (root / "tmp").chmod(0o1777)
     tools = [first_in(sysroot, ("bin", "usr/bin", "usr/sbin"), name) for name in ("busybox", "dropbear")]
@@ -42,8 +42,11 @@ def make_image(sysroot, root, public_key, programs):
     for module in sysroot.glob("**/lib/modules/**/*.ko*"):
         if module.name.split(".")[0] in MODULES:
             shutil.copy(module, root / "modules")
-    shutil.copy(public_key, root / "root/.ssh/authorized_keys")
-    (root / "etc/passwd").write_text("root:x:0:0::/root:/bin/sh\n")
+    shutil.copy(public_key, root / "home/.ssh/authorized_keys")
+    (root / "home/.ssh/authorized_keys").chmod(0o644)
+    # The visitor may write nowhere but in /tmp, and Debian's kernel allows it no perf events.
+    (root / "etc/passwd").write_text("root:x:0:0::/home:/bin/sh\nvisitor:x:1000:1000::/home:/bin/sh\n")
+    (root / "etc/group").write_text("root:x:0:\nvisitor:x:1000:\n")
     (root / "init").write_text(INIT)
     (root / "init").chmod(0o755)
     need("cpio")
@@ -59,7 +62,7 @@ def booted(sysroot, folder, programs):
         configuration.write("  User root\n  ConnectTimeout 60\n")
     (kernel,) = sysroot.glob("boot/vmlinuz-*")
     # With -icount, QEMU's PMU counts instructions exactly. The guest can reach no network.
-    machine = "-M virt -cpu cortex-a57 -m 512 -icount shift=2 -nographic -no-reboot".split()
+    machine = "-M virt -cpu max,pauth-impdef=on,sve=off -m 512 -icount shift=2 -nographic -no-reboot".split()
     network = f"user,id=net,restrict=on,hostfwd=tcp:127.0.0.1:{client.port}-:22"
     initrd = make_image(sysroot, folder / "root", client.public_key, programs)
     command = [need("qemu-system-aarch64"), *machine, "-kernel", kernel, "-initrd", initrd]

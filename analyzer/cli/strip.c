@@ -22,7 +22,8 @@ struct settings {
 static const struct option_spec options[] = {
     {'o', "output", OPTION_TEXT, AT(output), "FILE", "Where to write the result"},
     {'f', "force", OPTION_FLAG, AT(force), NULL, "Replace FILE if it exists"},
-    {0, "process", OPTION_LIST, AT(processes), "RE", "Remove processes, by their executable's base name"},
+    {0, "process", OPTION_LIST, AT(processes), "RE",
+     "Remove processes, by base name, as run's --skip matches them"},
     {0, "function", OPTION_LIST, AT(functions), "RE",
      "Remove functions and JIT-compiled methods; their samples go to their callers"},
     {'a', "all", OPTION_FLAG, AT(all), NULL, "Name everything that was removed, not only the first ten"},
@@ -106,8 +107,8 @@ static void print_outcome(const struct settings *settings, const struct strip *s
         fputs("Removed nothing: no name matched.\n", terminal.out);
 }
 
-static int strip_file(const struct settings *settings, const string_list *paths, struct pattern *processes,
-                      struct pattern *functions)
+static int strip_file(const struct settings *settings, const string_list *paths,
+                      const struct selection *processes, struct pattern *functions)
 {
     struct recording *recording = open_input(paths->items[0]);
     if (!recording)
@@ -136,13 +137,14 @@ static int strip(const struct settings *settings, const string_list *paths)
     if (!settings->processes.count && !settings->functions.count)
         return options_wrong(&command, "say what to remove, with --process or --function");
     struct error err;
-    struct pattern *processes = NULL;
+    struct selection processes = {0};
     struct pattern *functions = NULL;
-    int status = compile_any(&settings->processes, &processes, &err) &&
-                         compile_any(&settings->functions, &functions, &err)
-                     ? strip_file(settings, paths, processes, functions)
-                     : options_wrong(&command, "%s", err.message);
-    pattern_free(processes);
+    bool valid = compile_any(&settings->functions, &functions, &err);
+    VEC_EACH (source, &settings->processes)
+        valid = valid && selection_add(&processes, SELECT_SKIP, *source, &err);
+    int status = valid ? strip_file(settings, paths, &processes, functions)
+                       : options_wrong(&command, "%s", err.message);
+    selection_free(&processes);
     pattern_free(functions);
     return status;
 }

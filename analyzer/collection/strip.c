@@ -61,12 +61,12 @@ static void keep_process(struct run_cut *cut, const struct process *process)
 
 static void decide_processes(struct run_cut *cut)
 {
-    struct pattern *unwanted = cut->strip->unwanted_processes;
     VEC_EACH (each, &cut->run->processes) {
         const struct process *process = *each;
         const struct process_fate *parent = process->parent ? &cut->processes[process->parent->index] : NULL;
         struct process_fate *fate = &cut->processes[process->index];
-        fate->removed = unwanted && pattern_matches(unwanted, process->name);
+        fate->removed = !selection_includes(
+            cut->strip->kept, process->exe ? process->exe->path : process->name, &process->argv);
         fate->bereft = parent && parent->removed;
         fate->kept_parent = fate->bereft ? parent->kept_parent : process->parent;
         if (fate->removed)

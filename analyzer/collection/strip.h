@@ -3,10 +3,11 @@
 
 #include "analyzer/profile/filter.h"
 #include "analyzer/recording/recording.h"
+#include "common/base/selection.h"
 
 struct strip {
-    struct pattern *unwanted_processes; /* borrowed; by the executable's base name. NULL removes none. */
-    struct function_filter *filter;     /* borrowed; it keeps its own account of what it removed */
+    const struct selection *kept;   /* borrowed: the processes that stay */
+    struct function_filter *filter; /* borrowed; it keeps its own account of what it removed */
     /* The processes that were removed: how many had each name. */
     struct string_pool names;
     VEC(uint64_t) counts;

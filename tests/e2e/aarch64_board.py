@@ -77,7 +77,8 @@ def test_an_event_that_the_board_lacks_is_announced():
 
 
 @pytest.mark.parametrize("program", ["deep", "deep-signed", "deep-static"])
-def test_stacks_unwind_to_main_without_frame_pointers(program):
+def test_stacks_unwind_to_main_without_frame_pointers(board, program):
+    assert "paca" in board.shell("cat /proc/cpuinfo").stdout, "return addresses would not be signed"
     found = record(*ON_BOARD, "--profile", program)
     in_leaf = [(stack, count) for stack, count in stacks_of("r.assay") if "leaf" in stack]
     assert sum(count for _, count in in_leaf) > 0.8 * sum(count for _, count in stacks_of("r.assay"))

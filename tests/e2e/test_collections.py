@@ -144,10 +144,21 @@ def test_stripping_a_process_changes_no_other_figure():
     assert not [each for each in records_of("s.assay") if each.get("pid") == awk["pid"]]
 
 
+def test_stripping_twice_keeps_the_totals_of_a_selection_and_a_forked_childs_program():
+    before = record("--only", "^(sh|true)$", "--", "sh", "-c", "(/bin/true; :); exec env /bin/echo")
+    assay("strip", "-o", "once", "--process", "^echo$", "r.assay")
+    assay("strip", "-o", "twice", "--process", "^true$", "once")
+    (after,) = runs_of("twice")
+    for key in ("user_ns", "sys_ns", "max_rss_bytes", "counters", "complete"):
+        assert after[key] == before[key]
+    (subshell,) = after["processes"]
+    for key in ("exe", "argv", "selected", "user_ns", "sys_ns"):
+        assert subshell[key] == before["processes"][1][key]
+
+
 def test_the_harness_itself_can_be_stripped_with_its_samples(build):
     before = record("--profile", "--", "sh", "-c", f"{build(SPLIT)}; true")
-    shell = Path(before["processes"][0]["exe"]).name
-    assay("strip", "-o", "inner", "--process", f"^{shell}$", "r.assay")
+    assay("strip", "-o", "inner", "--process", "^sh$", "r.assay")
     (inner,) = runs_of("inner")
     assert [process["argv"] for process in inner["processes"]] == [[str(build(SPLIT))]]
     assert inner["exit"] == before["exit"] and inner["wall_ns"] == before["wall_ns"]

@@ -26,6 +26,10 @@ endforeach()
 add_executable(compare_unwinders tools/compare_unwinders.c)
 target_link_libraries(compare_unwinders PRIVATE assay_sampler assay_run dep::msgpack)
 assay_sanitize(compare_unwinders)
+# The launcher linked dynamically, so that a test can preload a failing malloc.
+add_executable(assay-dynamic ../launcher/main.c)
+target_link_libraries(assay-dynamic PRIVATE assay_run assay_base)
+assay_sanitize(assay-dynamic)
 
 # Without ASSAY_FUZZ the targets are only compiled, so that they keep up with the code.
 file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/fuzz_*.c)

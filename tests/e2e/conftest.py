@@ -48,3 +48,23 @@ def build(scratch):
         return built[key]
 
     return compile_once
+
+
+@pytest.fixture(scope="session")
+def work(build):
+    return build("programs/work.c", "-pthread")
+
+
+@pytest.fixture(scope="session")
+def static_work(build):
+    return build("programs/work.c", "-pthread", "-static")
+
+
+@pytest.fixture(scope="session")
+def family(build):
+    return build("programs/family.c")
+
+
+@pytest.fixture(scope="session")
+def unruly(build):
+    return build("programs/unruly.c")

@@ -1,0 +1,135 @@
+"""The process tree, and each process's own figures."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from support import ASSAY, NOBODY, assay, need, need_root, processes_named, record, run, runs_of
+
+MIB = 1 << 20
+MS = 1_000_000
+
+
+def cpu_ns(figures):
+    return figures["user_ns"] + figures["sys_ns"]
+
+
+@pytest.mark.parametrize("how", ["fork", "vfork", "posix_spawn"])
+@pytest.mark.parametrize("linking", ["work", "static_work"])
+def test_children_are_followed_however_they_start(family, how, linking, request):
+    program = request.getfixturevalue(linking)
+    found = record(family, how, "2", program, "spin", "60", "touch", "20", "_exit", "4")
+    parent, *children = found["processes"]
+    assert len(children) == 2 and cpu_ns(parent) < 40 * MS and parent["max_rss_bytes"] < 5 * MIB
+    for child in children:
+        assert (child["ppid"], child["exe"], child["argv"][1]) == (parent["pid"], str(program), "spin")
+        assert child["exit"] == {"code": 4, "signal": None}
+        assert cpu_ns(child) >= 60 * MS and 20 * MIB <= child["max_rss_bytes"] < 25 * MIB
+
+
+def test_a_child_that_never_executes_runs_its_parents_program(family):
+    parent, child = record(family, "fork", "1")["processes"]
+    assert (child["exe"], child["argv"], child["exit"]["code"]) == (parent["exe"], parent["argv"], 3)
+
+
+def test_a_process_appears_once_under_its_last_program(work):
+    (process,) = record("env", "A=1", "nice", "sh", "-c", f"exec {work}")["processes"]
+    assert process["exe"] == str(work)
+    assert [Path(exe["path"]).name for exe in process["earlier_exes"]][:2] == ["env", "nice"]
+
+
+def test_a_failed_exec_leaves_the_program_as_it_was(family):
+    Path("broken").write_text("#!/no/such/shell\n")
+    Path("broken").chmod(0o755)
+    assert [process["exe"] for process in record(family, "vfork", "1", "./broken")["processes"]] == [str(family)] * 2
+
+
+def test_a_child_killed_by_a_signal_has_its_figures(work):
+    (child,) = processes_named(record("sh", "-c", f"{work} touch 30 spin 50 raise 9; true"), "work")
+    assert child["exit"] == {"code": None, "signal": 9}
+    assert cpu_ns(child) >= 50 * MS and child["max_rss_bytes"] >= 30 * MIB
+
+
+def test_a_small_child_of_a_large_parent_is_never_given_the_parents_peak(work, static_work):
+    script = f"import subprocess; x = b'x' * (200 << 20); subprocess.run('{work}'); subprocess.run('{static_work}')"
+    dynamic, static = processes_named(record("/usr/bin/python3", "-c", script), "work")
+    assert dynamic["max_rss_bytes"] < 5 * MIB
+    assert static["max_rss_bytes"] is None and "static" in static["unavailable"]["max_rss_bytes"]
+
+
+def test_libc_and_libraries_loaded_later_are_listed():
+    (process,) = record("/usr/bin/python3", "-c", "import ctypes; ctypes.CDLL('libelf.so.1')")["processes"]
+    assert process["libc"] == os.confstr("CS_GNU_LIBC_VERSION")
+    names = [Path(library["path"]).name for library in process["libraries"]]
+    assert "libc.so.6" in names and any(name.startswith("libelf") for name in names)
+    assert not any("assay" in name for name in names) and len(names) == len(set(names))
+
+
+@pytest.mark.parametrize("flags", [(), ("-static",), ("-m32",)])
+def test_code_size_and_build_id_agree_with_readelf(build, flags):
+    program = build("programs/observe.c", *flags)
+    listing = run("readelf", "-SWn", program).stdout
+    sizes = re.findall(r"PROGBITS +\w+ \w+ (\w+) \w+ +AX", listing)
+    code = record(program, check=False)["processes"][0]["code"]
+    assert code == {"build_id": re.search(r"Build ID: (\w+)", listing)[1], "text_bytes": sum(int(s, 16) for s in sizes)}
+
+
+@pytest.mark.parametrize("flags", [(), ("-Wl,--build-id=none",)])
+@pytest.mark.parametrize("fate", ["changed", "deleted"])
+def test_a_file_that_is_no_longer_the_same_has_no_code_size(build, work, flags, fate):
+    shutil.copy(build("programs/observe.c", *flags), "program")
+    assert record("./program", check=False)["processes"][0]["code"]["text_bytes"] > 0
+    os.unlink("program")
+    if fate == "changed":
+        shutil.copy(work, "program")
+    code = runs_of("r.assay")[0]["processes"][0]["code"]
+    assert code["text_bytes"] is None and "program" in code["unavailable"]["text_bytes"]
+    assert "No code size" in assay("show", "r.assay").stdout
+
+
+def test_without_the_shim_the_kernel_still_gives_the_tree(work):
+    found = record("--no-shim", "sh", "-c", f"{work} env LD_PRELOAD; true")
+    assert found["result"].stdout == "unset\n"
+    (child,) = processes_named(found, "work")
+    assert child["ppid"] == found["processes"][0]["pid"] and child["code"]["build_id"]
+    assert child["user_ns"] is None and child["unavailable"]["user_ns"]
+
+
+def test_without_perf_events_everything_else_is_recorded(build, work, static_work):
+    script = f"{work} spin 50 exit 2; {static_work} spin 50 exit 3; (true); exit 4"
+    result = run(build("programs/deny_perf.c"), ASSAY, "run", "-o", "r.assay", "sh", "-c", script, check=False)
+    assert (result.returncode, result.stderr) == (4, "")
+    (found,) = runs_of("r.assay")
+    assert set(found["counters"].values()) == {None} and "seccomp" in found["unavailable"]["page-faults"]
+    assert [process["exit"]["code"] for process in found["processes"]] == [4, 2, 3, 0]
+    assert [process["exe"] for process in found["processes"][1:3]] == [str(work), str(static_work)]
+    assert cpu_ns(found) >= 100 * MS and cpu_ns(found["processes"][1]) >= 50 * MS
+
+
+def test_a_child_that_gives_up_root_still_reports(work):
+    need_root()
+    found = record("/usr/bin/python3", "-c", f"import os; os.setuid({NOBODY}); os.system('{work} touch 9')")
+    assert found["result"].stderr == ""
+    assert processes_named(found, "work")[0]["max_rss_bytes"] >= 9 * MIB
+
+
+def test_processes_in_a_pid_namespace_keep_their_outside_pids(work):
+    need_root()
+    found = record(need("unshare"), "--pid", "--fork", "--mount-proc", "sh", "-c", f"{work} exit 3; (exit 4); true")
+    assert [process["exit"]["code"] for process in found["processes"]] == [0, 0, 3, 4]
+    assert min(process["pid"] for process in found["processes"]) > 10
+
+
+def test_a_run_within_a_run(work):
+    outer = record(ASSAY, "run", "-o", "inner.assay", work, "touch", "9")
+    assert runs_of("inner.assay")[0]["processes"][0]["max_rss_bytes"] >= 9 * MIB
+    assert processes_named(outer, "work")
+
+
+def test_five_thousand_processes_fold_into_a_screenful(family):
+    found = record(family, "fork", "2", family, "vfork", "2500", "true")
+    assert len(found["processes"]) == 5003 or found["lost_records"]
+    text = assay("show", "r.assay").stdout
+    assert re.search(r"true ×[45],\d{3}", text) and len(text.splitlines()) < 45

@@ -1,0 +1,118 @@
+"""The file format: stock readers, joined files, damage, and every version that was ever released."""
+
+import json
+import os
+import signal
+import struct
+import subprocess
+import time
+import zlib
+from pathlib import Path
+
+import msgpack
+import pytest
+from support import ASSAY, FIXTURES, assay, record, records_of, runs_of
+
+
+def unpack(path):
+    with open(path, "rb") as file:
+        return list(msgpack.Unpacker(file))
+
+
+def frame(fields):
+    """A record, by the rules of docs/format.md."""
+    fields = {key: value for key, value in fields.items() if key != "crc"}
+    body = b"\xde" + struct.pack(">H", len(fields) + 1)
+    body += b"".join(msgpack.packb(part) for member in fields.items() for part in member) + b"\xa3crc\xce"
+    return body + struct.pack(">I", zlib.crc32(body))
+
+
+@pytest.fixture
+def recorded():
+    record("sh", "-c", "true | cat", b"\xff")
+    return Path("r.assay").read_bytes()
+
+
+def test_a_stock_library_reads_what_dump_prints(recorded):
+    stock = unpack("r.assay")
+    assert [each["type"] for each in stock] == [each["type"] for each in records_of("r.assay")]
+    assert (stock[0]["format"], stock[0]["version"], stock[-1]["type"]) == ("assay", 1, "end")
+    assert b"".join(map(frame, stock)) == recorded
+
+
+def test_joined_recordings_are_one(recorded):
+    Path("both").write_bytes(recorded + recorded[: len(recorded) // 2] + recorded)
+    assert [each["complete"] for each in runs_of("both")] == [True, False, True]
+
+
+def test_unknown_records_and_keys_are_skipped(recorded):
+    stock = unpack("r.assay")
+    novel = [frame({**each, "novel": [{"a": 1}]}) + frame({"type": "novel", "pid": 1}) for each in stock]
+    Path("novel").write_bytes(b"".join(novel) + msgpack.packb({"unframed": 1}))
+    result = assay("show", "--json", "novel")
+    assert result.stderr == "" and json.loads(result.stdout)["runs"] == runs_of("r.assay")
+
+
+def test_a_cut_file_shows_what_is_whole(recorded):
+    Path("cut").write_bytes(recorded[:-10])
+    result = assay("show", "cut")
+    assert "cut short" in result.stderr and "incomplete" in result.stdout and "cat" in result.stdout
+    (found,) = runs_of("cut")
+    assert found["wall_ns"] is None and found["unavailable"]["wall_ns"] and found["exit"]["code"] is None
+
+
+def test_a_damaged_record_is_reported(recorded):
+    at = recorded.index(b"user_ns") + 9
+    Path("bad").write_bytes(recorded[:at] + bytes([recorded[at] ^ 1]) + recorded[at + 1 :])
+    assert "checksum" in assay("show", "bad").stderr and not runs_of("bad")[0]["complete"]
+    assert assay("dump", "bad", check=False).returncode == 1
+
+
+@pytest.mark.parametrize("command", ["show", "dump"])
+@pytest.mark.parametrize(
+    "contents, cause",
+    [
+        (b"", "is empty"),
+        (b"\xde\x00\x0c\xa4ty", "cut short"),
+        (b"hello, world\n", "not an assay recording"),
+        (Path("/bin/true").read_bytes(), "ELF"),
+        (msgpack.packb({"type": "run"}), "not an assay recording"),
+        (b"\xde\x00\x02\xa4type\xa3run\xa1a\xdd\xff\xff\xff\xff", "not an assay recording"),
+    ],
+    ids=["empty", "cut", "text", "elf", "msgpack", "huge"],
+)
+def test_what_is_no_recording_gets_an_error_with_the_cause(command, contents, cause):
+    Path("file").write_bytes(contents)
+    result = assay(command, "file", check=False)
+    assert result.returncode == 1 and "file" in result.stderr and cause in result.stderr
+
+
+def test_a_newer_format_asks_for_an_upgrade():
+    Path("new").write_bytes(frame({"type": "run", "format": "assay", "version": 99}))
+    assert "upgrade" in assay("show", "new", check=False).stderr
+
+
+def test_a_killed_launcher_leaves_all_but_the_last_second():
+    script = "/bin/true; echo $$; read line; echo finished"
+    command = [ASSAY, "run", "-o", "r.assay", "sh", "-c", script]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as launcher:
+        launcher.stdout.readline()
+        time.sleep(1.5)
+        os.kill(launcher.pid, signal.SIGKILL)
+        assert launcher.communicate(b"\n")[0] == b"finished\n"
+    (found,) = runs_of("r.assay")
+    assert not found["complete"] and found["processes"][1]["exit"]["code"] == 0
+
+
+@pytest.mark.parametrize("sample", sorted((FIXTURES / "recordings").glob("v*.assay")), ids=lambda path: path.name)
+def test_every_released_format_opens_whole(sample):
+    def within(old, new):
+        if isinstance(old, dict):
+            return all(key in new and within(value, new[key]) for key, value in old.items())
+        if isinstance(old, list):
+            return len(old) == len(new) and all(map(within, old, new))
+        return old == new
+
+    result = assay("show", "--json", sample)
+    assert result.stderr == ""
+    assert within(json.loads(sample.with_suffix(".json").read_text()), json.loads(result.stdout))

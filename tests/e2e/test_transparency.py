@@ -1,0 +1,108 @@
+"""Wrapped or bare, a program sees the same world, and its caller sees the same program."""
+
+import os
+import resource
+import shutil
+import signal
+from pathlib import Path
+
+import pytest
+from support import FIXTURES, NOBODY, PREFIX, need, need_root, processes_named, record, run, runs_of, unprivileged
+
+KINDS = {
+    "glibc": ((), "gcc"),
+    "static": (("-static",), "gcc"),
+    "musl": ((), "musl-gcc"),
+    "32-bit": (("-m32",), "gcc"),
+    "asan": (("-fsanitize=address",), "gcc"),
+}
+USERS = {"caller": {}, "unprivileged": unprivileged()}
+
+
+def unusual_state():
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1, signal.SIGCHLD])
+    for number in (signal.SIGHUP, signal.SIGCHLD, signal.SIGPIPE):
+        signal.signal(number, signal.SIG_IGN)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (100, 200))
+    os.umask(0o002)
+    os.close(0)
+
+
+def assert_same(assay, command, *flags, **options):
+    """Runs the command bare and wrapped, and returns the recorded run."""
+    bare = run(*command, check=False, **options)
+    wrapped = run(assay, "run", "-o", "r.assay", *flags, "--", *command, check=False, **options)
+    assert (wrapped.returncode, wrapped.stdout, wrapped.stderr) == (bare.returncode, bare.stdout, bare.stderr)
+    assert bare.returncode == 7
+    return runs_of("r.assay")[0]
+
+
+@pytest.mark.parametrize("user", USERS)
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_kind_of_program_is_unaffected(build, public_assay, kind, user):
+    flags, compiler = KINDS[kind]
+    program = build("programs/observe.c", *flags, compiler=compiler)
+    found = assert_same(public_assay, ["sh", "-c", '"$@"; exit $?', "sh", program, "", "a b", b"\xff"], **USERS[user])
+    (process,) = processes_named(found, "observe")
+    assert process["exit"]["code"] == 7 and process["argv"][1:] == ["", "a b", "\\xff"]
+    assert (process["libc"] or "none").split()[0] == {"musl": "musl", "static": "none", "32-bit": "none"}.get(kind, "glibc")
+
+
+@pytest.mark.parametrize("flags", [(), ("--per-process",), ("--no-shim",)])
+def test_the_callers_signals_limits_and_descriptors_arrive_intact(build, public_assay, flags):
+    with open("/dev/null") as extra:
+        assert_same(public_assay, [build("programs/observe.c")], *flags, preexec_fn=unusual_state, pass_fds=[extra.fileno()])
+
+
+def test_go(public_assay, here):
+    run(need("go"), "build", "-o", "hello", FIXTURES / "programs/hello.go", env={"GOCACHE": here / "cache"})
+    assert assert_same(public_assay, ["./hello", "a"])["processes"][0]["exe"] == str(here / "hello")
+
+
+def test_asan_with_options_of_its_own(build, public_assay):
+    assert_same(public_assay, [build("programs/asan_options.c", "-fsanitize=address")], env={"ASAN_OPTIONS": "verbosity=0"})
+
+
+def test_setuid_runs_as_its_owner_and_the_cut_counters_are_withheld(build, public_assay):
+    need_root()
+    shutil.copy(build("programs/observe.c"), "observe")
+    os.chown("observe", NOBODY - 1, NOBODY)
+    os.chmod("observe", 0o4755)
+    found = assert_same(public_assay, ["sh", "-c", "./observe; exit $?"], **unprivileged())
+    assert processes_named(found, "observe")[0]["exit"]["code"] == 7
+    assert found["counters"]["page-faults"] is None and "setuid" in found["unavailable"]["page-faults"]
+
+
+def test_the_users_preload_comes_first(build, public_assay):
+    preload = build("programs/own_preload.c", "-shared", "-fPIC")
+    found = record("--env", f"LD_PRELOAD={preload}", "sh", "-c", "id -ru; echo $LD_PRELOAD")
+    assert found["result"].stdout.startswith(f"4242\n{preload}:")
+    assert found["processes"][0]["libc"]
+
+
+@pytest.mark.parametrize("folder", ["with space", "with:colon"])
+def test_an_installation_that_ld_preload_cannot_name(build, folder):
+    for part in ("bin", "libexec/assay/shim"):
+        shutil.copytree(PREFIX / part, Path(folder, part), symlinks=True)
+    assert assert_same(f"./{folder}/bin/assay", [build("programs/observe.c")])["processes"][0]["libc"]
+
+
+def test_a_chroot_without_the_shim_prints_no_loader_error(build, public_assay):
+    need_root()
+    program = build("programs/observe.c")
+    for path in [program, *(word for word in run("ldd", program).stdout.split() if word.startswith("/"))]:
+        Path(f"jail{path}").parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(path, f"jail{path}")
+    assert_same(public_assay, [shutil.which("chroot", path="/usr/sbin:/usr/bin"), "jail", program])
+
+
+@pytest.mark.parametrize("flags", [(), ("--per-process",)])
+def test_a_program_that_closes_every_descriptor_keeps_its_files_to_itself(unruly, flags):
+    (process,) = record(*flags, unruly, "close-all")["processes"]
+    assert {path.read_text() for path in Path().glob("own*")} == {"mine"}
+    assert process["exit"]["code"] == 0 and process["max_rss_bytes"] > 0
+    assert not flags or process["counters"]["page-faults"] > 0
+
+
+def test_a_sandboxed_program_is_not_killed_for_the_shims_system_calls(unruly):
+    assert record(unruly, "sandbox", check=False)["exit"]["code"] == 5

@@ -55,6 +55,7 @@ function(assay_program name destination main)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${destination})
   assay_sanitize(${name})
   install(TARGETS ${name} RUNTIME DESTINATION ${destination})
+  set_property(GLOBAL APPEND PROPERTY ASSAY_PROGRAMS ${name})
 endfunction()
 
 # Links a program statically, except under the sanitizers, which cannot be.

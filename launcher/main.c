@@ -30,10 +30,10 @@ static void print_help(FILE *out)
           "Record what a command costs, and find out what got slower or bigger.\n\nCommands:\n",
           out);
     for (const struct command *command = commands; command->name; command++)
-        fprintf(out, "  %-14s%s\n", command->name, command->summary);
+        fprintf(out, "  %-15s%s\n", command->name, command->summary);
     fputs("\nOptions:\n"
-          "  -h, --help    Show this help; 'assay COMMAND --help' shows a command's\n"
-          "      --version Show the version\n"
+          "  -h, --help     Show this help; 'assay COMMAND --help' shows a command's\n"
+          "      --version  Show the version\n"
           "\nExamples:\n"
           "  assay run -- make -j8\n"
           "  assay bench --profile -o ab.assay ./old ./new && assay compare ab.assay\n",

@@ -14,7 +14,7 @@ enum { PATIENCE_SECONDS = 1, NAME_BYTES = sizeof CHANNEL_NAME_PREFIX + CHANNEL_F
 static struct {
     uint64_t pid, fd, secret;
     char name[NAME_BYTES];
-    bool foreign, unresponsive;
+    bool foreign;
 } launcher;
 
 static bool parse_variable(const char *text)
@@ -55,14 +55,15 @@ static bool await_reply(long fd)
     do {
         ready = SYSTEM_CALL(SYS_ppoll, &watched, 1, &patience, 0, 0);
     } while (ready == -EINTR);
-    launcher.unresponsive = ready == 0;
+    if (ready == 0 && shim.shared)
+        shim.shared->unresponsive = true;
     return ready > 0;
 }
 
 /* With `memory_fd`, also receives the memory's descriptor. */
 static bool handshake(struct channel_reply *reply, long *memory_fd)
 {
-    long fd = launcher.unresponsive ? -1 : dial();
+    long fd = shim.shared && shim.shared->unresponsive ? -1 : dial();
     if (fd < 0)
         return false;
     union {

@@ -7,6 +7,8 @@ if(NOT CMOCKA_INCLUDE OR NOT CMOCKA_LIBRARY OR ASSAY_TARGET_ONLY)
   return()
 endif()
 
+add_compile_definitions(FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
+
 # A unit test may use any of the project's libraries.
 get_property(libraries GLOBAL PROPERTY ASSAY_LIBRARIES)
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)
@@ -14,7 +16,6 @@ foreach(source ${unit_tests})
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
   target_include_directories(${name} PRIVATE ${CMOCKA_INCLUDE})
-  target_compile_definitions(${name} PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
   target_link_libraries(${name} PRIVATE ${libraries} ${CMOCKA_LIBRARY})
   assay_sanitize(${name})
   string(REPLACE test_ unit. label ${name})
@@ -26,6 +27,7 @@ endforeach()
 add_executable(compare_unwinders tools/compare_unwinders.c)
 target_link_libraries(compare_unwinders PRIVATE assay_sampler assay_run dep::msgpack)
 assay_sanitize(compare_unwinders)
+
 # The launcher linked dynamically, so that a test can preload a failing malloc.
 add_executable(assay-dynamic ../launcher/main.c)
 target_link_libraries(assay-dynamic PRIVATE assay_run assay_base)
@@ -55,3 +57,5 @@ foreach(source ${e2e_tests})
   set_tests_properties(${label} PROPERTIES TIMEOUT 1200
     ENVIRONMENT "ASSAY_PREFIX=${PROJECT_BINARY_DIR};ASSAY_SANITIZED=${ASSAY_SANITIZE}")
 endforeach()
+# A sanitized build is not what gets packaged.
+set_tests_properties(e2e.packaging PROPERTIES LABELS unsanitized)

@@ -175,8 +175,9 @@ static void on_exit_record(struct replay *r)
 static void on_gone(struct replay *r)
 {
     r->history->gone = true;
-    /* The kernel also says so when a setuid exec makes it stop watching. */
-    if (!r->history->announced_exe)
+    /* The kernel also says so when a setuid exec makes it stop watching, before anything is mapped. */
+    r->history->exec_unseen |= r->history->awaits_exe;
+    if (!r->history->announced_exe && !r->history->awaits_exe)
         r->process->end_t = r->t;
 }
 

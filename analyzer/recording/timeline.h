@@ -9,7 +9,7 @@ struct history {
     bool gone, exited, reaped;
     bool has_shim;    /* its last program loaded the shim */
     bool awaits_exe;  /* the kernel reported an exec, and not yet what it mapped */
-    bool exec_unseen; /* its last exec is known only from its announcement */
+    bool exec_unseen; /* the kernel did not watch its last program run */
     uint32_t reaped_by;
     uint64_t rss_floor_bytes;                    /* the peak that it inherited */
     struct usage at_exit, children, when_reaped; /* UNMEASURED where no record gave them */

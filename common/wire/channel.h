@@ -52,6 +52,8 @@ struct channel_memory {
     struct channel_settings settings;
     _Atomic uint64_t lost, samples_lost, regions_refused;
     _Atomic uint32_t regions_used;
+    /* Set by a shim that waited in vain, so that no other does until the launcher is back and clears it. */
+    _Atomic uint32_t unresponsive;
     /* Bytes ever reserved by shims, and ever consumed by the launcher. */
     _Alignas(64) _Atomic uint64_t head;
     _Alignas(64) _Atomic uint64_t tail;

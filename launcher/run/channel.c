@@ -185,6 +185,7 @@ static void answer(struct channel *channel, int connection)
 static void serve(void *state)
 {
     struct channel *channel = state;
+    channel->inbox.shared->unresponsive = false;
     drain(channel, PATIENCE_NS);
     for (int turn = 0; turn < CONNECTIONS_A_TURN && session_is_ready(channel->session, channel->listener);
          turn++) {

@@ -3,6 +3,7 @@
 import os
 import random
 import resource
+import select
 import signal
 import socket
 import subprocess
@@ -82,17 +83,17 @@ def test_the_launcher_killed_at_random_moments():
         assert runs_of(f"{attempt}.assay")[0]["command"][0] == "sh"
 
 
-def test_a_stopped_launcher_holds_the_program_up_only_briefly():
+def test_a_stopped_launcher_does_not_hold_up_every_process():
     command = [ASSAY, "run", "--per-process", "-o", "r.assay", "sh", "-c", f"echo; read line; {LOOP}"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as launcher:
         launcher.stdout.readline()
         launcher.send_signal(signal.SIGSTOP)
-        began = time.monotonic()
         launcher.stdin.write(b"\n")
         launcher.stdin.flush()
-        assert launcher.stdout.readline() == b"done\n"
+        finished = select.select([launcher.stdout], [], [], 100)[0]
         launcher.send_signal(signal.SIGCONT)
-    assert launcher.returncode == 5 and time.monotonic() - began < 100
+        assert finished and launcher.stdout.read() == b"done\n"
+    assert launcher.returncode == 5
 
 
 @replaces_malloc

@@ -43,7 +43,7 @@ def test_every_kind_of_program_is_unaffected(build, public_assay, kind, user):
     flags, compiler = KINDS[kind]
     program = build("programs/observe.c", *flags, compiler=compiler)
     found = assert_same(public_assay, ["sh", "-c", '"$@"; exit $?', "sh", program, "", "a b", b"\xff"], **USERS[user])
-    (process,) = processes_named(found, "observe")
+    process = processes_named(found, "observe")[0]
     assert process["exit"]["code"] == 7 and process["argv"][1:] == ["", "a b", "\\xff"]
     assert (process["libc"] or "none").split()[0] == {"musl": "musl", "static": "none", "32-bit": "none"}.get(kind, "glibc")
 

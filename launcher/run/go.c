@@ -178,7 +178,7 @@ static void loading(void *state, pid_t pid, uint64_t t, uint64_t object, const c
     }
     struct go_process process = {STARTING, pid, .t = t, .program = program};
     if (run_options_gc_mode(watch->session->options) == GC_OFF)
-        end(&process, "--gc=off");
+        end(&process, "--gc=off was given");
     else if (!program->file.has_variables)
         end(&process, GO_STRIPPED);
     VEC_PUSH(&watch->processes, process);

@@ -6,6 +6,9 @@
 #include <string.h>
 #include <sys/uio.h>
 
+/* About the most that a processor allocates before it adds to the total. */
+enum { CACHED_BYTES = 1 << 20 };
+
 static void note_changes(struct go_memory *memory, const char *before, const char *after, size_t size)
 {
     if (!memory->highest) {
@@ -78,11 +81,13 @@ void go_memory_pack_gc(const struct go_memory *memory, const struct go_layout *l
     uint64_t heap_bytes = read_field(memory, layout, GO_HEAP_IN_USE) +
                           read_field(memory, layout, GO_HEAP_FREE) +
                           read_field(memory, layout, GO_HEAP_RELEASED);
+    uint64_t allocated = read_field(memory, layout, GO_TOTAL_ALLOC);
     struct gc_figures figures = {
         .collections = MEASURED(read_field(memory, layout, GO_NUM_GC)),
         .pause_total_ns = MEASURED(read_field(memory, layout, GO_PAUSE_TOTAL_NS)),
         .pause_max_ns = longest_pause(memory, layout),
-        .allocated_bytes = MEASURED(read_field(memory, layout, GO_TOTAL_ALLOC)),
+        .allocated_bytes = MEASURED_IF(allocated >= CACHED_BYTES, allocated,
+                                       "under 1 MiB, most of which Go had yet to count"),
         .peak_heap_bytes = MEASURED(heap_bytes), /* Go never unmaps its heap */
     };
     pack_gc_figures(p, &figures);
@@ -93,7 +98,7 @@ void go_memory_pack_gc(const struct go_memory *memory, const struct go_layout *l
     pack_u64(p, "NumGC", figures.collections.value);
     pack_u64(p, "NumForcedGC", read_field(memory, layout, GO_NUM_FORCED_GC));
     pack_u64(p, "PauseTotalNs", figures.pause_total_ns.value);
-    pack_u64(p, "TotalAlloc", figures.allocated_bytes.value);
+    pack_u64(p, "TotalAlloc", allocated);
     pack_u64(p, "HeapSys", heap_bytes);
     pack_double(p, "GCCPUFraction", cpu_fraction);
     pack_close(p);

@@ -8,27 +8,23 @@
 #include <string.h>
 
 extern IF_PRESENT const char caml_verb_gc[], hs_main[], JLI_Launch[], JNI_CreateJavaVM[], Py_GetVersion[],
-    ruby_api_version[], napi_get_node_version[];
+    ruby_api_version[], node_start[] __asm__("_ZN4node5StartEiPPc");
 
 /* The first that matches wins: a program may embed a scripting language beside its own runtime. */
 static const struct runtime_kind kinds[] = {
-    {"ocaml",
-     {caml_verb_gc},
-     {"newlocale", "sigaltstack"},
-     "OCAMLRUNPARAM",
-     {"OCAMLRUNPARAM=", "CAMLRUNPARAM="}},
-    {"ghc", {hs_main}, {"ctime_r", "iconv_open"}, "GHCRTS", {"GHCRTS="}},
-    {"jvm", {JLI_Launch, JNI_CreateJavaVM}},
-    {"dotnet",
-     {0},
-     {"dladdr", "fnmatch", "getpwuid"},
-     "hostfxr_main_startupinfo",
-     {"DOTNET_gc", "DOTNET_GC", "DOTNET_Tiered", "DOTNET_TC_", "DOTNET_ReadyToRun=", "COMPlus_"}},
-    {"node", {napi_get_node_version}, .variables = {"NODE_OPTIONS=", "UV_THREADPOOL_SIZE="}},
-    {"python",
-     {Py_GetVersion},
+    {"ocaml", .symbols = {caml_verb_gc}, .imports = {"newlocale", "sigaltstack"}, .marker = "OCAMLRUNPARAM",
+     .variables = {"OCAMLRUNPARAM=", "CAMLRUNPARAM="}},
+    {"ghc", .symbols = {hs_main}, .imports = {"ctime_r", "iconv_open"}, .marker = "GHCRTS",
+     .variables = {"GHCRTS="}},
+    {"jvm", .symbols = {JLI_Launch, JNI_CreateJavaVM}, .has_jit = true},
+    {"dotnet", .imports = {"dladdr", "fnmatch", "getpwuid"}, .marker = "hostfxr_main_startupinfo",
+     .has_jit = true,
+     .variables = {"DOTNET_gc", "DOTNET_GC", "DOTNET_Tiered", "DOTNET_TC_",
+                   "DOTNET_ReadyToRun=", "COMPlus_"}},
+    {"node", .symbols = {node_start}, .has_jit = true, .variables = {"NODE_OPTIONS=", "UV_THREADPOOL_SIZE="}},
+    {"python", .symbols = {Py_GetVersion},
      .variables = {"PYTHONMALLOC=", "PYTHONOPTIMIZE=", "PYTHONHASHSEED=", "PYTHON_GIL=", "PYTHON_JIT="}},
-    {"ruby", {ruby_api_version}, .variables = {"RUBY_GC_", "RUBY_YJIT_", "RUBYOPT="}},
+    {"ruby", .symbols = {ruby_api_version}, .variables = {"RUBY_GC_", "RUBY_YJIT_", "RUBYOPT="}},
 };
 
 const struct runtime_kind runtime_native = {"native", .variables = {"MALLOC_", "GLIBC_TUNABLES="}};

@@ -1,6 +1,8 @@
 /* The table of runtimes, and how each is recognised from within a process. */
 #pragma once
 
+#include <stdbool.h>
+
 /* The loader leaves the address of such a symbol NULL where nothing defines it. */
 #define IF_PRESENT __attribute__((weak, visibility("default")))
 
@@ -14,6 +16,8 @@ struct runtime_kind {
     /* or if the executable imports all of these, a cheap test that few others pass, and holds `marker`. */
     const char *imports[RUNTIME_IMPORTS];
     const char *marker;
+
+    bool has_jit; /* its adapter has work to do for a profile, even under --gc=off */
 
     /* Variables that start with one of these tune it. */
     const char *variables[RUNTIME_VARIABLES];

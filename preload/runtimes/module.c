@@ -76,7 +76,8 @@ void module_each_import(const struct module *module, import_visitor *visit, void
          dynamic_value(module, DT_RELASZ)},
     };
     for (size_t t = 0; t < 2 && symbols && names; t++) {
-        for (size_t i = tables[t].first; i < tables[t].size_bytes / sizeof(ElfW(Rela)); i++) {
+        for (size_t i = tables[t].first; tables[t].entries && i < tables[t].size_bytes / sizeof(ElfW(Rela));
+             i++) {
             const ElfW(Rela) *entry = &tables[t].entries[i];
             const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(entry->r_info)];
             uint32_t type = ELF64_R_TYPE(entry->r_info);

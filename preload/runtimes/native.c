@@ -72,9 +72,11 @@ static bool may_be_in_handler(void)
     return blocked != 0;
 }
 
-static void measure_glibc(bool orderly, struct gc_report *report)
+void native_finish(bool orderly, struct gc_report *report)
 {
-    if (!__curbrk)
+    if (strcmp(allocator, "glibc") != 0)
+        report->missing = "only glibc's malloc is measured";
+    else if (!__curbrk)
         report->missing = "the program never called malloc";
     else if (!orderly || may_be_in_handler())
         report->missing = "malloc is not safe to call after _exit or with signals blocked";
@@ -124,13 +126,9 @@ void native_start(void)
         allocator = !malloc_is_libcs() ? "custom" : libc_glibc_version() ? "glibc" : "musl";
 }
 
-void native_finish(bool wants_figures, bool orderly, struct gc_report *report)
+void native_send_runtime(void)
 {
     struct runtime_report runtime = {.version_missing = "native code has none"};
     facts_text(&runtime.settings, "allocator", allocator);
     send_runtime_record(&runtime_native, &runtime);
-    if (wants_figures && strcmp(allocator, "glibc") == 0)
-        measure_glibc(orderly, report);
-    else if (wants_figures)
-        report->missing = "only glibc's malloc is measured";
 }

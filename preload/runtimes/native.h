@@ -6,5 +6,6 @@
 /* Before `main`: at exit, the loader's lock may be taken. */
 void native_start(void);
 
-/* Sends the process's `runtime` record, and fills in `report` if `wants_figures`. */
-void native_finish(bool wants_figures, bool orderly, struct gc_report *report);
+/* Both at exit, when it is clear that no other runtime was used. `orderly` is false for `_exit`. */
+void native_send_runtime(void);
+void native_finish(bool orderly, struct gc_report *report);

@@ -36,8 +36,8 @@ static const char *load_adapter(void)
 {
     static const char prefix[] = "adapter-", suffix[] = ".so";
     char path[1024];
-    if (!host.gc && !host.profiling)
-        return "--gc=off";
+    if (!host.gc && !(host.profiling && kind->has_jit))
+        return "--gc=off was given";
     if (!libc_glibc_version() || !dlopen)
         return "adapters need a program that uses glibc's dynamic loader";
     if (!shim_folder(path, sizeof path - sizeof prefix - strlen(kind->name) - sizeof suffix))
@@ -88,10 +88,14 @@ void runtimes_forked(void)
 
 void runtimes_exit(bool orderly)
 {
-    struct gc_report report = {.missing = host.gc ? no_adapter : "--gc=off"};
     if (!in_use)
-        native_finish(host.gc, orderly, &report);
-    else if (!report.missing)
+        native_send_runtime();
+    if (!host.gc)
+        return;
+    struct gc_report report = {.missing = in_use ? no_adapter : NULL};
+    if (!in_use)
+        native_finish(orderly, &report);
+    else if (!no_adapter)
         adapter->finish(&report);
     send_gc_record(&report);
 }

@@ -11,13 +11,12 @@ from pathlib import Path
 
 import pytest
 from runtime_programs import BUILDERS, build_program, ghc, go
-from support import ASSAY, CONDA, assay, need, need_root, record, run, runs_of, unprivileged
+from support import ASSAY, assay, need, need_root, record, records_of, run, runs_of, unprivileged
 
 PYTHON = "/usr/bin/python3"
 FIGURES = ["collections", "pause_total_ns", "pause_max_ns", "allocated_bytes", "peak_heap_bytes"]
 # What the default mode lacks, as docs/runtimes.md has it.
 LACKS = {
-    "dotnet": {"pause_max_ns", "peak_heap_bytes"},
     "python": {"allocated_bytes", "peak_heap_bytes"},
     "ruby": {"pause_max_ns", "allocated_bytes", "peak_heap_bytes"},
 }
@@ -85,12 +84,10 @@ def test_an_abrupt_end_keeps_the_figures_and_looks_as_it_does_bare(program, name
 @pytest.mark.parametrize("name", ONE_OF_EACH)
 def test_threads_are_counted_for_an_unprivileged_user_behind_wrappers(program, public_assay, name):
     wrappers = ["env", "A=1", "sh", "-c", '"$@"; exit', "sh", "nice"]
-    before = set(Path("/tmp").glob("*perf*-*"))
     found = record("--", *wrappers, *program(name), "threads", program=public_assay, **unprivileged())
     check_against_own_figures(found, name)
     pid = only(found, name)["pid"]
     assert sorted(os.listdir()) == [f"{pid}.json", "r.assay"]
-    assert not [path for path in set(Path("/tmp").glob("*perf*-*")) - before if str(pid) in path.name]
 
 
 @pytest.mark.parametrize("name", ["ocaml-4", "ocaml-5", "go", "node", "python", "ruby", "ghc"])
@@ -136,6 +133,23 @@ def test_the_users_settings_keep_their_effect_and_are_recorded(program, name, va
     assert "password" not in str(settings)
 
 
+@pytest.mark.parametrize("name", ["jvm", "dotnet", "node"])
+def test_a_profile_has_jit_code_named_and_leaves_no_file(program, name):
+    started = time.time()
+    found = record("--profile", "--", *program(name), "return")
+    pid = only(found, name)["pid"]
+    assert any("churn" in method["name"].lower() for method in records_of("r.assay", "jit"))
+    assert sorted(os.listdir()) == [f"{pid}.json", "r.assay"]
+    assert not [path for path in Path("/tmp").glob(f"*-{pid}.*") if path.stat().st_mtime >= started]
+
+
+def test_a_map_that_the_user_asked_for_is_kept():
+    found = record("--profile", "--", need("node"), "--perf-basic-prof", "-e", "0")
+    kept = Path(f"/tmp/perf-{only(found, 'node')['pid']}.map")
+    assert kept.read_text()
+    kept.unlink()
+
+
 def test_ghc_needs_no_runtime_option_and_does_not_see_one(here):
     (command,) = ghc(here, "-rtsopts=none")
     found = record("--", command, "return")
@@ -165,7 +179,7 @@ def test_a_killed_process_has_its_runtime_and_a_reason():
 @pytest.mark.parametrize("name", ["python", "go"])
 def test_gc_off_names_the_runtime_and_loads_nothing_into_it(program, name):
     process = only(record("--gc=off", "--", *program(name), "return"), name)
-    assert process["gc"] is None and process["unavailable"]["gc"] == "--gc=off"
+    assert process["gc"] is None and process["unavailable"]["gc"] == "--gc=off was given"
     assert (
         "adapter-"
         not in record("--gc=off", "--", PYTHON, "-c", "print(open('/proc/self/maps').read())")[
@@ -207,7 +221,7 @@ def test_show_gives_gcs_share_and_says_when_deep_would_give_more(program):
 
 
 def test_go_is_read_when_position_independent_and_with_no_shim(here):
-    command = go(here, CONDA / "bin" / "go", "-ldflags=-compressdwarf=false", "-buildmode=pie")
+    command = go(here, "go", "-ldflags=-compressdwarf=false", "-buildmode=pie")
     check_against_own_figures(record("--no-shim", "--", *command, "return"), "go")
 
 

@@ -1,13 +1,15 @@
-/* .NET: calls System.GC's own methods at exit, through the hosting interface. It needs no startup hook
- * and no trace file. The host loads hostfxr, which loads hostpolicy, which loads the runtime; the
- * adapter follows that chain by each one's dlsym. */
+/* .NET: calls System.GC's own methods at exit, through the hosting interface, and hears of each pause as
+ * a profiler. It needs no startup hook and no trace file. The host loads hostfxr, which loads hostpolicy,
+ * which loads the runtime; the adapter follows that chain by each one's dlsym. */
 #include "common/base/error.h"
 #include "preload/runtimes/adapter.h"
 #include "preload/runtimes/module.h"
+#include "preload/runtimes/support/clr_profiler.h"
 #include "preload/runtimes/support/redirect.h"
 #include "preload/runtimes/support/version.h"
 
 #include <dlfcn.h>
+#include <fnmatch.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -26,6 +28,7 @@ static struct {
 static struct {
     int32_t (*collection_count)(int32_t generation);
     int64_t (*allocated_bytes)(int32_t precise);
+    int64_t (*heap_bytes)(int32_t collect);
     int64_t (*pause_ticks)(void);
     uint8_t (*is_server)(void);
 } gc;
@@ -36,6 +39,7 @@ static const struct {
 } methods[] = {
     {"System.GC", "CollectionCount", &gc.collection_count},
     {"System.GC", "GetTotalAllocatedBytes", &gc.allocated_bytes},
+    {"System.GC", "GetTotalMemory", &gc.heap_bytes},
     {"System.GC", "_GetTotalPauseDuration", &gc.pause_ticks},
     {"System.Runtime.GCSettings", "get_IsServerGC", &gc.is_server},
 };
@@ -57,8 +61,11 @@ static void read_figures(bool precise)
         MEASURED_IF(gc.pause_ticks, gc.pause_ticks() * NS_PER_TICK, "needs .NET 7 or later");
     last.figures.allocated_bytes =
         MEASURED_IF(gc.allocated_bytes, gc.allocated_bytes(precise), "needs .NET Core 3 or later");
-    last.figures.pause_max_ns = last.figures.peak_heap_bytes =
-        MISSING(".NET keeps it for the last collection alone");
+    const char *no_profiler = "the process has a profiler of its own, or has diagnostics turned off";
+    if (gc.heap_bytes)
+        tally_max(&clr_profile.peak_heap_bytes, gc.heap_bytes(false));
+    last.figures.pause_max_ns = MEASURED_IF(clr_profile.active, clr_profile.pauses.max_ns, no_profiler);
+    last.figures.peak_heap_bytes = MEASURED_IF(clr_profile.active, clr_profile.peak_heap_bytes, no_profiler);
     for (int generation = 0; generation < GENERATIONS; generation++)
         facts_count(&last.native, keys[generation], gc.collection_count(generation));
 }
@@ -112,14 +119,9 @@ static void describe(int count, const char **keys, const char **values)
     runtime.version = find_version();
     if (gc.is_server)
         facts_text(&runtime.settings, "collector", gc.is_server() ? "server" : "workstation");
-    static const char *const prefixes[] = {"System.GC.", "System.Runtime.Tiered"};
-    for (int i = 0; i < count; i++) {
-        for (size_t p = 0; p < COUNT_OF(prefixes); p++) {
-            char *key = strncmp(keys[i], prefixes[p], strlen(prefixes[p])) == 0 ? strdup(keys[i]) : NULL;
-            if (key)
-                facts_text(&runtime.settings, key, strdup(values[i]));
-        }
-    }
+    for (int i = 0; i < count; i++)
+        if (fnmatch("System.GC.*", keys[i], 0) == 0 || fnmatch("System.Runtime.Tiered*", keys[i], 0) == 0)
+            facts_text(&runtime.settings, keys[i], values[i]);
     host->send_runtime(&runtime);
 }
 
@@ -149,8 +151,11 @@ static int on_initialize(const char *executable, const char *name, int count, co
                          const char **values, void **handle, unsigned *domain)
 {
     bool variable_set = host->profiling && name_jit_code();
+    if (host->gc)
+        clr_profiler_offer();
     bool stubs_set = variable_set && !getenv(STUBS_VARIABLE) && setenv(STUBS_VARIABLE, "2", false) == 0;
     int result = clr.initialize(executable, name, count, keys, values, handle, domain);
+    clr_profiler_withdraw();
     if (variable_set)
         unsetenv(PERF_MAP_VARIABLE);
     if (stubs_set)

@@ -35,7 +35,7 @@ struct gc_flags {
     uint32_t generations;
 };
 
-enum { BLOCK_BYTES = 4096 };
+enum { BLOCK_BYTES = 4096, VERSION_BYTES = 32 };
 
 static struct {
     int (*main)(int argc, char **argv, void *closure, struct rts_config config);
@@ -100,32 +100,42 @@ static void *on_mmap(void *address, size_t size, int protection, int flags, int 
     return mmap(address, size, protection, flags, fd, offset);
 }
 
+/* As a library, the runtime is libHSrts-ghcVERSION.so, or libHSrts_WAY-ghcVERSION.so. */
+static bool version_from_library(char version[VERSION_BYTES])
+{
+    struct module library;
+    const char *name = rts.main && module_find(&library, rts.main) ? strstr(library.path, "libHSrts") : NULL;
+    const char *found = name ? strstr(name, "-ghc") : NULL;
+    if (!found || sscanf(found, "-ghc%31[0-9.]", version) != 1)
+        return false;
+    version[strlen(version) - 1] = '\0'; /* the dot of ".so" */
+    return true;
+}
+
 /* GHC signs the executables that it links, in their .comment section. */
-static const char *find_version(void)
+static void version_from_signature(char version[VERSION_BYTES])
 {
     static const char signature[] = "\0GHC ";
-    static char version[32];
     struct module executable;
     struct elf_view file;
     if (!executable_map(&file, &executable))
-        return NULL;
+        return;
     struct elf_bytes comments = elf_view_section(&file, ".comment", NULL);
     const char *found =
         comments.data ? memmem(comments.data, comments.size, signature, sizeof signature - 1) : NULL;
     if (found) {
         found += sizeof signature - 1;
-        snprintf(version, sizeof version, "%.*s", (int)(comments.data + comments.size - found), found);
+        snprintf(version, VERSION_BYTES, "%.*s", (int)(comments.data + comments.size - found), found);
     }
     elf_view_unmap(&file);
-    return looks_like_version(version) ? version : NULL;
 }
 
 /* Returns the reason if the figures are out of reach. */
 static const char *attach(void)
 {
-    if (!rts.flags)
+    if (!rts.flags || !runtime.version)
         return "the executable is stripped";
-    if (!runtime.version || strncmp(runtime.version, KNOWN_SERIES, strlen(KNOWN_SERIES)) != 0)
+    if (strncmp(runtime.version, KNOWN_SERIES, strlen(KNOWN_SERIES)) != 0)
         return "assay knows the runtime of GHC " KNOWN_SERIES "x alone";
     bool hooked =
         rts.config ? redirect_import(NULL, "mmap", on_mmap) : redirect_import(NULL, "hs_main", on_main);
@@ -136,7 +146,10 @@ static void start(const struct adapter_host *shim)
 {
     host = shim;
     symbols_resolve(symbols, COUNT_OF(symbols));
-    runtime.version = find_version();
+    static char version[VERSION_BYTES];
+    if (!version_from_library(version))
+        version_from_signature(version);
+    runtime.version = looks_like_version(version) ? version : NULL;
     runtime.version_missing = "the executable is stripped of its .comment section";
     if (rts.is_threaded)
         facts_flag(&runtime.settings, "threaded", rts.is_threaded());

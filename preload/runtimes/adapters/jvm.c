@@ -1,38 +1,21 @@
 /* The JVM (HotSpot). The adapter stands between the launcher and JNI_CreateJavaVM, so it needs no option
- * and no variable. The jstat counters give collections and their time; JVMTI's events give each pause,
- * and a last moment on a Java thread at which to ask for the bytes allocated. */
+ * and no variable. The jstat counters give collections and their time; JVMTI's events give each pause. */
 #include "common/base/clock.h"
 #include "common/base/error.h"
 #include "preload/runtimes/adapter.h"
 #include "preload/runtimes/module.h"
 #include "preload/runtimes/support/hotspot.h"
+#include "preload/runtimes/support/jni.h"
 #include "preload/runtimes/support/redirect.h"
 #include "preload/runtimes/support/symbols.h"
 #include "preload/runtimes/support/tally.h"
 
 #include <dlfcn.h>
 #include <fnmatch.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-/* JNI's and JVMTI's objects each point to a table of functions. Their specifications fix these numbers. */
-typedef void *const *const *interface;
-enum { VM_GET_ENV = 6, JVMTI_SET_EVENT_MODE = 1, JVMTI_SET_CALLBACKS = 121, JVMTI_ADD_CAPABILITIES = 141 };
-enum { FIRST_EVENT = 50, EVENT_VM_DEATH = 51, EVENT_GC_START = 81, EVENT_GC_FINISH = 82 };
-enum { JVMTI_VERSION_1_2 = 0x30010200, CAPABILITY_GC_EVENTS = 31 };
-#define METHOD(object, index, ...) ((int (*)(interface, __VA_ARGS__))(*(object))[index])
-
-struct vm_arguments {
-    int32_t version, count;
-    struct vm_option {
-        const char *text;
-        void *extra;
-    } * options;
-    uint8_t ignore_unrecognized;
-};
 
 /* From this release on, any use of JVMTI slows virtual threads down. */
 enum { VIRTUAL_THREADS_RELEASE = 21 };
@@ -51,8 +34,8 @@ static const struct collector {
 };
 
 static const struct adapter_host *host;
-static int (*create_vm)(interface *vm, void **jni, struct vm_arguments *arguments);
-static interface java_vm;
+static int (*create_vm)(java_vm *vm, void **jni, struct vm_arguments *arguments);
+static java_vm the_vm;
 static struct runtime_report runtime;
 static const char *unreadable;
 static const struct collector *collector;
@@ -61,7 +44,7 @@ static const int64_t *generation_bytes[2];
 static uint64_t pause_start_ns;
 static struct pauses pauses;
 static _Atomic uint64_t peak_heap_bytes;
-static int64_t allocated_bytes = -1;
+static struct gc_figure allocated_bytes = {.missing = NEEDS_DEEP};
 
 static void note_heap_size(void)
 {
@@ -81,40 +64,19 @@ static void on_gc_finish(void)
         pauses_add(&pauses, monotonic_ns() - pause_start_ns);
 }
 
-/* Calls ThreadMXBean's native half directly: loading its classes would take 20 ms. */
-static void on_vm_death(interface jvmti, void *jni)
+static void count_bytes(void)
 {
-    (void)jvmti;
-    struct module jvm;
-    char path[PATH_MAX];
-    if (!module_find(&jvm, create_vm) || !strchr(jvm.path, '/'))
-        return;
-    snprintf(path, sizeof path, "%.*s/../libmanagement.so", (int)(strrchr(jvm.path, '/') - jvm.path),
-             jvm.path);
-    void *library = dlopen(path, RTLD_LAZY);
-    int (*on_load)(interface, void *) = library ? dlsym(library, "JNI_OnLoad") : NULL;
-    int64_t (*total)(void *, void *) =
-        on_load ? dlsym(library, "Java_sun_management_ThreadImpl_getTotalThreadAllocatedMemory") : NULL;
-    if (total && on_load(java_vm, NULL) > 0)
-        allocated_bytes = total(jni, NULL);
+    int64_t bytes = jni_allocated_bytes(the_vm);
+    allocated_bytes = MEASURED_IF(bytes >= 0, bytes, "this JVM keeps no total; 17.0.9 and later do");
 }
 
-static bool subscribe(void)
+/* When `main` returns, the total is final only if no other thread keeps the JVM alive. */
+static void count_bytes_if_final(bool exiting)
 {
-    interface jvmti;
-    uint32_t capabilities[4] = {1U << CAPABILITY_GC_EVENTS};
-    void *callbacks[] = {[EVENT_VM_DEATH - FIRST_EVENT] = on_vm_death,
-                         [EVENT_GC_START - FIRST_EVENT] = on_gc_start,
-                         [EVENT_GC_FINISH - FIRST_EVENT] = on_gc_finish};
-    if (METHOD(java_vm, VM_GET_ENV, interface *, int)(java_vm, &jvmti, JVMTI_VERSION_1_2) != 0 ||
-        METHOD(jvmti, JVMTI_ADD_CAPABILITIES, void *)(jvmti, capabilities) != 0 ||
-        METHOD(jvmti, JVMTI_SET_CALLBACKS, void *, int)(jvmti, callbacks, sizeof callbacks) != 0)
-        return false;
-    for (int i = 0; i < (int)COUNT_OF(callbacks); i++)
-        if (callbacks[i] && METHOD(jvmti, JVMTI_SET_EVENT_MODE, int, int, void *,
-                                   ...)(jvmti, true, FIRST_EVENT + i, NULL) != 0)
-            return false;
-    return true;
+    const int64_t *live = hotspot_counter("java.threads.live"),
+                  *daemons = hotspot_counter("java.threads.daemon");
+    if (exiting || (live && daemons && *live - *daemons == 1))
+        count_bytes();
 }
 
 /* Keeps the options for the JVM itself. Properties and agents' arguments may hold secrets. */
@@ -163,13 +125,18 @@ static void attach(void)
     generation_bytes[0] = hotspot_counter("sun.gc.generation.0.capacity");
     generation_bytes[1] = hotspot_counter("sun.gc.generation.1.capacity");
     if (host->deep || strtol(runtime.version, NULL, 10) < VIRTUAL_THREADS_RELEASE)
-        no_events = subscribe() ? NULL : "this JVM has no JVMTI";
+        no_events =
+            jni_subscribe(the_vm, on_gc_start, on_gc_finish, count_bytes) ? NULL : "this JVM has no JVMTI";
+    if (no_events)
+        jni_on_exit(the_vm, count_bytes_if_final);
+    else
+        allocated_bytes = MISSING("native code exited behind the JVM's back");
 }
 
-/* The user's options come last, and so win. The JVM keeps pointers into none of the array. */
-static int create_for_profiling(interface *vm, void **jni, const struct vm_arguments *given)
+/* The user's options come last, and so win. */
+static int create_for_profiling(java_vm *vm, void **jni, const struct vm_arguments *given)
 {
-    /* A JVM skips the options that it does not have only if told to for all, so ask its library. */
+    /* An unknown option is fatal, and this one came with release 16. */
     struct module jvm;
     bool has_map = module_find(&jvm, create_vm) && module_search(&jvm, "DumpPerfMapAtExit");
     struct vm_option options[given->count + 3];
@@ -191,11 +158,11 @@ static int create_for_profiling(interface *vm, void **jni, const struct vm_argum
     return create_vm(vm, jni, &arguments);
 }
 
-static int on_create_vm(interface *vm, void **jni, struct vm_arguments *arguments)
+static int on_create_vm(java_vm *vm, void **jni, struct vm_arguments *arguments)
 {
     int result = host->profiling ? create_for_profiling(vm, jni, arguments) : create_vm(vm, jni, arguments);
     if (result == 0) {
-        java_vm = *vm;
+        the_vm = *vm;
         attach();
     }
     return result;
@@ -271,9 +238,7 @@ static void finish(struct gc_report *report)
             ? MEASURED((double)counted.ticks * (NS_PER_SECOND / (double)*ticks_per_second))
             : MEASURED_IF(!no_events, pauses.total_ns, no_events);
     report->figures.pause_max_ns = MEASURED_IF(!no_events, pauses.max_ns, no_events);
-    report->figures.allocated_bytes =
-        MEASURED_IF(allocated_bytes >= 0, allocated_bytes,
-                    no_events ? no_events : "this JVM keeps no total; 17.0.9 and later do");
+    report->figures.allocated_bytes = allocated_bytes;
     report->figures.peak_heap_bytes =
         MEASURED_IF(!no_events && peak_heap_bytes, peak_heap_bytes,
                     no_events ? no_events : "-XX:-UsePerfData turned the JVM's counters off");

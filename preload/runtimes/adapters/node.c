@@ -3,6 +3,7 @@
 #include "common/base/clock.h"
 #include "common/base/error.h"
 #include "preload/runtimes/adapter.h"
+#include "preload/runtimes/guard.h"
 #include "preload/runtimes/support/redirect.h"
 #include "preload/runtimes/support/tally.h"
 
@@ -168,10 +169,11 @@ static char *on_getenv(const char *name)
     return getenv(name);
 }
 
-static void read_version(void)
+static void read_version(void *unused)
 {
+    (void)unused;
     static char version[40];
-    uint64_t environment[128] = {0}; /* The call only clears its last error. */
+    uint64_t environment[128] = {0}; /* There is none yet; the call only clears its last error. */
     const uint32_t *parts;
     runtime.version_missing = "Node did not give its version";
     if (napi_get_node_version(environment, &parts) == 0) {
@@ -183,7 +185,8 @@ static void read_version(void)
 static void start(const struct adapter_host *shim)
 {
     host = shim;
-    read_version();
+    if (!guard_run(read_version, NULL))
+        runtime.version = NULL;
     facts_text(&runtime.settings, "v8", v8_version());
     host->send_runtime(&runtime);
     if (host->gc && strtol(v8_version(), NULL, 10) >= OLDEST_V8)

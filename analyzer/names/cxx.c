@@ -33,8 +33,6 @@ static const struct shape {
     /* These take the name of the function or class that they serve. */
     [DEMANGLE_COMPONENT_VTABLE] = {"", ""},
     [DEMANGLE_COMPONENT_VTT] = {"", ""},
-    [DEMANGLE_COMPONENT_TYPEINFO] = {"", ""},
-    [DEMANGLE_COMPONENT_TYPEINFO_NAME] = {"", ""},
     [DEMANGLE_COMPONENT_THUNK] = {"", ""},
     [DEMANGLE_COMPONENT_VIRTUAL_THUNK] = {"", ""},
     [DEMANGLE_COMPONENT_COVARIANT_THUNK] = {"", ""},
@@ -119,6 +117,12 @@ static bool print(struct printer *p, component *c)
         return print_own_class(p, "", c->u.s_ctor.name);
     case DEMANGLE_COMPONENT_DTOR:
         return print_own_class(p, "~", c->u.s_dtor.name);
+    case DEMANGLE_COMPONENT_TYPEINFO:
+    case DEMANGLE_COMPONENT_TYPEINFO_NAME:
+        do
+            c = c->u.s_binary.left;
+        while (c && (c->type == DEMANGLE_COMPONENT_POINTER || c->type == DEMANGLE_COMPONENT_CONST));
+        return print(p, c);
     case DEMANGLE_COMPONENT_CONSTRUCTION_VTABLE:
         return print(p, c->u.s_binary.right);
     case DEMANGLE_COMPONENT_TAGGED_NAME:
@@ -169,19 +173,33 @@ static bool demangle_short(struct buffer *out, const char *symbol)
     return true;
 }
 
+/* libiberty writes "> >", as C++ once had to. */
+static bool demangle_full(struct buffer *out, const char *symbol, const char *clone, int clone_length)
+{
+    size_t kept = out->size;
+    if (!demangle_bounded(out, cplus_demangle_v3_callback, symbol, OPTIONS | DMGL_PARAMS))
+        return false;
+    for (size_t at = kept, start = kept; at < out->size; at++)
+        if (kept == start || out->data[kept - 1] != '>' || out->data[at] != ' ' || out->data[at + 1] != '>')
+            out->data[kept++] = out->data[at];
+    buffer_truncate(out, kept);
+    if (clone_length)
+        buffer_printf(out, " (%.*s)", clone_length, clone);
+    return true;
+}
+
 bool cxx_demangle(struct buffer *out, const char *symbol, unsigned style)
 {
-    if (!text_starts_with(symbol, "_Z"))
-        return false;
-    size_t length = strcspn(symbol, "@");
-    if (length > SYMBOL_LIMIT_BYTES)
+    size_t length = text_starts_with(symbol, "_Z") ? strcspn(symbol, ".@") : 0;
+    if (length == 0 || length > SYMBOL_LIMIT_BYTES)
         return false;
     char bare[SYMBOL_LIMIT_BYTES + 1];
-    *(char *)mempcpy(bare, symbol, style & NAME_SHORT ? strcspn(symbol, ".@") : length) = '\0';
-    bool known = style & NAME_SHORT
-                     ? demangle_short(out, bare)
-                     : demangle_bounded(out, cplus_demangle_v3_callback, bare, OPTIONS | DMGL_PARAMS);
+    *(char *)mempcpy(bare, symbol, length) = '\0';
+    const char *clone = symbol + length;
+    const char *version = strchrnul(clone, '@');
+    bool known = style & NAME_SHORT ? demangle_short(out, bare)
+                                    : demangle_full(out, bare, clone, (int)(version - clone));
     if (known)
-        buffer_puts(out, symbol + length); /* the version, as in "@GLIBCXX_3.4" */
+        buffer_puts(out, version);
     return known;
 }

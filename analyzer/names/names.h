@@ -4,7 +4,7 @@
 
 #include "common/base/buffer.h"
 
-/* All that the symbol says: "std::vector<int>::push_back(int const&) [clone .cold]". */
+/* All that the symbol says: "std::vector<int>::push_back(int const&) (.cold)". */
 void name_full(struct buffer *out, const char *symbol);
 
 /* Without return type, parameters, template arguments or clone suffix: "std::vector<>::push_back()". */

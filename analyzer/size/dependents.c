@@ -94,16 +94,13 @@ static bool claim_table(struct table *table, struct error *err)
     return whole || fail(err, "%s is damaged in %s", elf_file_info(table->member->elf)->path, section->name);
 }
 
-bool claim_dependents(struct claims *claims, const struct size_input *input, const size_symbol_list *symbols,
+bool claim_dependents(struct claims *claims, const struct size_input *input, const reference_list *references,
                       struct error *err)
 {
     /* Constants come first: relocations may describe what only an instruction gives an owner to. */
-    reference_list references = {0};
-    size_symbols_scan(symbols, input, claims->layout, REFERENCES_RELATIVE, &references);
-    VEC_EACH (reference, &references)
+    VEC_EACH (reference, references)
         if (reference->to)
             claims_add_open(claims, reference->to, claims_owner_at(claims, reference->from));
-    VEC_FREE(&references);
     VEC_EACH (member, &input->members) {
         const struct elf_info *info = elf_file_info(member->elf);
         for (size_t i = 1; i < info->section_count && claims->work_left >= 0; i++)

@@ -2,12 +2,13 @@
  * most arrive in order of address, and remembering the last place makes those a few comparisons. */
 #include "analyzer/size/range_map.h"
 
-#include "common/base/alloc.h"
+#include "common/base/vec.h"
 
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 
-enum { FANOUT = 32, CACHE_LINE_BYTES = 64 };
+enum { FANOUT = 32, CACHE_LINE_BYTES = 64, HUGE_PAGE_BYTES = 2 << 20 };
 
 struct node {
     unsigned count;
@@ -30,31 +31,43 @@ struct place {
 struct range_map {
     struct node *root, *first;
     struct place claimed, looked_up; /* the latest of each: the two often take turns, far apart */
+    VEC(struct node *) slabs;
+    size_t slab_bytes, spare_nodes; /* of the last slab */
 };
+
+/* Slabs double up to a huge page: a large map is searched all over, and would otherwise miss the TLB. */
+static struct node *new_node(struct range_map *map)
+{
+    if (map->spare_nodes == 0) {
+        map->slab_bytes = map->slab_bytes ? MIN(2 * map->slab_bytes, HUGE_PAGE_BYTES) : 4096;
+        bool huge = map->slab_bytes == HUGE_PAGE_BYTES;
+        struct node *slab = aligned_alloc(huge ? HUGE_PAGE_BYTES : CACHE_LINE_BYTES, map->slab_bytes);
+        if (!slab)
+            alloc_failed();
+        if (huge)
+            madvise(slab, HUGE_PAGE_BYTES, MADV_HUGEPAGE);
+        VEC_PUSH(&map->slabs, slab);
+        map->spare_nodes = map->slab_bytes / sizeof *slab;
+    }
+    return &map->slabs.items[map->slabs.count - 1][--map->spare_nodes];
+}
 
 struct range_map *range_map_new(void)
 {
-    /* An empty range at 0 gives every address a predecessor. */
-    struct node *leaf = xcalloc(1, sizeof *leaf);
-    leaf->count = 1;
-    leaf->is_leaf = true;
-    leaf->limit = UINT64_MAX;
     struct range_map *map = xcalloc(1, sizeof *map);
-    *map = (struct range_map){leaf, leaf, {leaf}, {leaf}};
+    map->root = map->first = map->claimed.leaf = map->looked_up.leaf = new_node(map);
+    /* An empty range at 0 gives every address a predecessor. */
+    *map->root = (struct node){.count = 1, .is_leaf = true, .limit = UINT64_MAX};
     return map;
-}
-
-static void free_node(struct node *node)
-{
-    for (unsigned i = 0; !node->is_leaf && i < node->count; i++)
-        free_node(node->values[i].child);
-    free(node);
 }
 
 void range_map_free(struct range_map *map)
 {
-    if (map)
-        free_node(map->root);
+    if (!map)
+        return;
+    VEC_EACH (slab, &map->slabs)
+        free(*slab);
+    VEC_FREE(&map->slabs);
     free(map);
 }
 
@@ -119,10 +132,9 @@ static void open_slot(struct node *node, unsigned index, uint64_t start)
 
 /* Splits a full child just after `address` if that is in its upper half: a run of claims in order
  * then leaves full nodes behind it. */
-static void split_child(struct node *parent, unsigned index, uint64_t address)
+static void split_child(struct node *parent, unsigned index, struct node *right, uint64_t address)
 {
     struct node *left = parent->values[index].child;
-    struct node *right = xrealloc(NULL, 1, sizeof *right);
     unsigned after = slot_for(left, address) + 1;
     left->count = MIN(MAX(after, FANOUT / 2), FANOUT - 1);
     right->count = FANOUT - left->count;
@@ -140,16 +152,15 @@ static void split_child(struct node *parent, unsigned index, uint64_t address)
 static void make_room(struct range_map *map, uint64_t address)
 {
     if (map->root->count == FANOUT) {
-        struct node *root = xcalloc(1, sizeof *root);
-        root->count = 1;
-        root->values[0].child = map->root;
+        struct node *root = new_node(map);
+        *root = (struct node){.count = 1, .values[0].child = map->root};
         map->root = root;
     }
     struct node *node = map->root;
     while (!node->is_leaf) {
         unsigned index = slot_for(node, address);
         if (node->values[index].child->count == FANOUT)
-            split_child(node, index, address);
+            split_child(node, index, new_node(map), address);
         node = node->values[slot_for(node, address)].child;
     }
     map->claimed = (struct place){node, slot_for(node, address)};

@@ -10,6 +10,8 @@
 /* A bracketed range this short, right after one with a real label, is taken for its padding. */
 enum { PADDING_LIMIT_BYTES = 16 };
 
+enum { PARALLEL_INPUT_BYTES = 256 << 10 };
+
 struct finished {
     struct size_source source;
     struct labelling labelling;
@@ -20,8 +22,9 @@ struct size_scan {
     struct string_pool *labels;
     struct size_layout layout;
     struct labelling layout_labelling;
-    bool has_symbols, has_units;
+    bool has_symbols, has_references, has_units;
     size_symbol_list symbols;
+    reference_list references;
     struct debug_units units;
     address_list symbol_starts;
     struct claims claims[BASIS_COUNT];
@@ -97,6 +100,7 @@ void size_scan_free(struct size_scan *scan)
         claims_free(&scan->claims[i]);
     VEC_FREE(&scan->symbol_starts);
     debug_units_free(&scan->units);
+    VEC_FREE(&scan->references);
     VEC_FREE(&scan->symbols);
     free_labelling(&scan->layout_labelling);
     size_layout_free(&scan->layout);
@@ -106,6 +110,16 @@ void size_scan_free(struct size_scan *scan)
 static bool need_symbols(struct size_scan *scan, struct error *err)
 {
     return scan->has_symbols || (scan->has_symbols = size_symbols_read(&scan->symbols, scan->input, err));
+}
+
+static bool need_references(struct size_scan *scan, struct error *err)
+{
+    if (!need_symbols(scan, err))
+        return false;
+    if (!scan->has_references)
+        size_symbols_scan(&scan->symbols, scan->input, &scan->layout, REFERENCES_RELATIVE, &scan->references);
+    scan->has_references = true;
+    return true;
 }
 
 static bool need_units(struct size_scan *scan, const struct size_source *source, struct error *err)
@@ -124,13 +138,13 @@ static bool need_units(struct size_scan *scan, const struct size_source *source,
 static bool claim_by_symbols(struct size_scan *scan, struct claims *claims, struct error *err)
 {
     claim_symbols(claims, &scan->symbols);
-    return claim_dependents(claims, scan->input, &scan->symbols, err);
+    return claim_dependents(claims, scan->input, &scan->references, err);
 }
 
 static bool claim_by_units(struct size_scan *scan, struct claims *claims, struct error *err)
 {
     return claim_compile_units(claims, scan->input, &scan->units, &scan->symbols, err) &&
-           claim_dependents(claims, scan->input, &scan->symbols, err);
+           claim_dependents(claims, scan->input, &scan->references, err);
 }
 
 static bool claim_by_lines(struct size_scan *scan, struct claims *claims, struct error *err)
@@ -144,14 +158,14 @@ static bool claim_by_lines(struct size_scan *scan, struct claims *claims, struct
 static const struct basis {
     void (*from_headers)(struct claims *, const struct size_input *);
     bool (*from_contents)(struct size_scan *, struct claims *, struct error *);
-    bool needs_symbols, needs_units;
+    bool needs_references, needs_units;
 } bases[BASIS_COUNT] = {
     [BASIS_SEGMENTS] = {claim_segments},
     [BASIS_SECTIONS] = {claim_sections},
     [BASIS_MEMBERS] = {claim_members},
     [BASIS_INPUTS] = {claim_whole_input},
-    [BASIS_SYMBOLS] = {NULL, claim_by_symbols, .needs_symbols = true},
-    [BASIS_COMPILE_UNITS] = {NULL, claim_by_units, .needs_symbols = true, .needs_units = true},
+    [BASIS_SYMBOLS] = {NULL, claim_by_symbols, .needs_references = true},
+    [BASIS_COMPILE_UNITS] = {NULL, claim_by_units, .needs_references = true, .needs_units = true},
     [BASIS_LINES] = {NULL, claim_by_lines, .needs_units = true},
 };
 
@@ -172,6 +186,16 @@ static bool make_claims(struct size_scan *scan, enum size_basis basis, struct er
     }
     claim_all_leftovers(claims, scan->input);
     return claims_check(claims, scan->input, err);
+}
+
+/* For a small input, starting a thread would take longer than the work. */
+static void run_tasks(const struct size_scan *scan, size_t count, parallel_task *task, void *context)
+{
+    if (scan->input->size_bytes >= PARALLEL_INPUT_BYTES)
+        parallel_for(count, task, context);
+    else
+        for (size_t i = 0; i < count; i++)
+            task(context, i);
 }
 
 struct preparation {
@@ -243,18 +267,18 @@ const struct labelling *size_scan_labelling(struct size_scan *scan, const struct
     }
     const struct basis *basis = &bases[source->basis];
     if ((basis->needs_units && !need_units(scan, source, err)) ||
-        (basis->needs_symbols && !need_symbols(scan, err)))
+        (basis->needs_references && !need_references(scan, err)))
         return NULL;
     struct preparation preparation = {scan, source, err};
-    parallel_for(source->basis == BASIS_SYMBOLS ? 2 : 1, prepare, &preparation);
+    run_tasks(scan, source->basis == BASIS_SYMBOLS ? 2 : 1, prepare, &preparation);
     if (!preparation.ok)
         return NULL;
     struct finished *finished = xcalloc(1, sizeof *finished);
     finished->source = *source;
     VEC_PUSH(&scan->finished, finished);
     struct label *labels = label_owners(scan, source);
-    parallel_for(DOMAIN_COUNT, convert_domain,
-                 &(struct conversion){&scan->claims[source->basis], labels, &finished->labelling});
+    run_tasks(scan, DOMAIN_COUNT, convert_domain,
+              &(struct conversion){&scan->claims[source->basis], labels, &finished->labelling});
     free(labels);
     return &finished->labelling;
 }

@@ -32,7 +32,7 @@ void claim_symbols(struct claims *claims, const size_symbol_list *symbols);
  * instruction. Then gives each entry of the tables of symbols, relocations and frames to the owner
  * of the address that it describes. */
 MUST_CHECK bool claim_dependents(struct claims *claims, const struct size_input *input,
-                                 const size_symbol_list *symbols, struct error *err);
+                                 const reference_list *references, struct error *err);
 
 /* Appends the references of the functions in the list, in its order, scanning them in parallel. */
 void size_symbols_scan(const size_symbol_list *symbols, const struct size_input *input,

@@ -41,7 +41,7 @@ static void short_names_are_spelled_as_bloaty_spells_them(void **state)
 static void full_names_keep_everything(void **state)
 {
     static const struct example examples[] = {
-        {"_Z1fIiEvT_.cold", "void f<int>(int) [clone .cold]"},
+        {"_Z1fI1AIiEEvT_.cold", "void f<A<int>>(A<int>) (.cold)"},
         {"_ZN3app10Foo$LT$T$GT$4work17h0123456789abcdefE", "_ZN3app10Foo$LT$T$GT$4work17h0123456789abcdefE"},
         {"_ZN3app12Foo$LT$T$GT$4work17h0123456789abcdefE", "app::Foo<T>::work::h0123456789abcdef"},
         {"_RINvCs1_3app4workhEB2_", "app::work::<u8>"},

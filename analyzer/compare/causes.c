@@ -1,4 +1,5 @@
 /* Weighs the evidence of a pairing, and says in a few sentences what changed it. */
+#include "analyzer/compare/brief.h"
 #include "analyzer/compare/explain.h"
 #include "analyzer/compare/wording.h"
 #include "common/base/text.h"
@@ -86,17 +87,18 @@ static bool has_same_instructions(const struct inquiry *q, const struct matched_
 static void describe_function(struct buffer *text, const struct inquiry *q,
                               const struct matched_function *function, double delta_ns)
 {
+    struct brief name = brief_name(function->name);
     double outside_ns = delta_ns - matching_time_change(q->matching, function, TIME_SELF).delta_ns;
     double grown = function->of[HEAD].bytes - function->of[BASE].bytes;
     bool listed = function->own && !q->matching->sizes_missing &&
                   (function->of[BASE].object || function->of[HEAD].object);
     if (listed && isnan(function->of[BASE].bytes))
-        buffer_printf(text, "%s is new, and takes %s a run", function->name, human_ns(delta_ns).text);
+        buffer_printf(text, "%s is new, and takes %s a run", name.text, human_ns(delta_ns).text);
     else if (listed && isnan(function->of[HEAD].bytes))
-        buffer_printf(text, "%s is gone or inlined; it took %s a run", function->name,
+        buffer_printf(text, "%s is gone or inlined; it took %s a run", name.text,
                       human_ns(-delta_ns).text);
     else
-        buffer_printf(text, "%s takes %s %s a run", function->name, human_ns(fabs(delta_ns)).text,
+        buffer_printf(text, "%s takes %s %s a run", name.text, human_ns(fabs(delta_ns)).text,
                       more_or_less(delta_ns));
     if (outside_ns / delta_ns > LEADING_PART) {
         const struct function_change *callee = chief_callee(q, function);
@@ -227,15 +229,16 @@ struct size_group {
 
 static void describe_size_group(struct buffer *text, const struct size_group *group)
 {
+    struct brief entry = brief_name(group->entry);
     struct human bytes = human_bytes(fabs(group->bytes));
     bool added = group->presence == PRESENT_ADDED;
     if (group->presence == PRESENT_IN_BOTH)
-        buffer_printf(text, "%s %s by %s", group->entry, group->bytes > 0 ? "grew" : "shrank", bytes.text);
+        buffer_printf(text, "%s %s by %s", entry.text, group->bytes > 0 ? "grew" : "shrank", bytes.text);
     else if (!group->referrer)
-        buffer_printf(text, "%s (%s) is %s", group->entry, bytes.text, added ? "new" : "gone");
+        buffer_printf(text, "%s (%s) is %s", entry.text, bytes.text, added ? "new" : "gone");
     else
-        buffer_printf(text, "%s %s refers to %s, which %s %s in %zu function%s", group->referrer,
-                      added ? "now" : "no longer", group->entry, added ? "pulls in" : "drops", bytes.text,
+        buffer_printf(text, "%s %s refers to %s, which %s %s in %zu function%s", brief_name(group->referrer).text,
+                      added ? "now" : "no longer", entry.text, added ? "pulls in" : "drops", bytes.text,
                       group->functions, plural(group->functions));
 }
 

@@ -64,10 +64,23 @@ static void put_library(json_t *flat, const struct object *library)
     free(version);
 }
 
+/* A runtime reports the variables that it read; those that the run already has need no second row. */
+static void put_settings(json_t *flat, json_t *settings)
+{
+    const char *name;
+    json_t *value;
+    json_object_foreach (settings, name, value) {
+        char *variable = xformat("env.%s", name);
+        if (!json_equal(value, json_object_get(flat, variable)))
+            put(flat, "runtime.settings.", name, json_incref(value));
+        free(variable);
+    }
+}
+
 static void put_process(json_t *flat, const struct process *process)
 {
     put_members(flat, "runtime.", process->runtime);
-    put_members(flat, "runtime.settings.", json_object_get(process->runtime, "settings"));
+    put_settings(flat, json_object_get(process->runtime, "settings"));
     VEC_EACH (library, &process->libraries)
         put_library(flat, *library);
     if (process->argv.count > 1) {

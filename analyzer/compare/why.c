@@ -93,7 +93,7 @@ static void account(struct pairing *pairing, const struct matching *matching)
          sampled ? matching->unsampled_ns[HEAD] - matching->unsampled_ns[BASE] : NAN},
         {"gc", "GC pauses", sampled ? NAN : delta_of(pairing, METRIC_PAUSES)},
         {"kernel", "in the kernel", sampled ? NAN : delta_of(pairing, METRIC_SYS)},
-        {"waiting", "waiting, less work in parallel", wall_ns - delta_of(pairing, METRIC_CPU)},
+        {"waiting", "waiting (wall less CPU time)", wall_ns - delta_of(pairing, METRIC_CPU)},
     };
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         if (!isnan(parts[i].delta_ns)) {

@@ -1,11 +1,12 @@
 /* The reasons of a comparison: its causes in a few sentences, and then the evidence for them. */
+#include "analyzer/compare/brief.h"
 #include "analyzer/compare/wording.h"
 #include "analyzer/render/comparison_text.h"
 
 #include <math.h>
 #include <sys/param.h>
 
-enum { MOST_FUNCTIONS = 8, MOST_LINES = 30, MOST_CONDITIONS = 20, MOST_LINKS = 3 };
+enum { MOST_FUNCTIONS = 8, MOST_LINES = 30, MOST_CONDITIONS = 20, MOST_LINKS = 2 };
 
 /* A part of the change in time that is smaller than this is not worth a row. */
 #define SMALLEST_PART 0.02
@@ -43,7 +44,7 @@ static void add_delta(struct table *table, struct human (*form)(double), double 
 
 static void add_time_row(struct table *table, const struct function_change *function)
 {
-    table_cell(table, TONE_PLAIN, "%s", function->name);
+    table_cell(table, TONE_PLAIN, "%s", brief_name(function->name).text);
     table_cell(table, TONE_PLAIN, "%s", function->base_ns > 0 ? human_ns(function->base_ns).text : "–");
     table_cell(table, TONE_PLAIN, "%s", function->head_ns > 0 ? human_ns(function->head_ns).text : "–");
     add_delta(table, human_ns, function->delta_ns);
@@ -54,7 +55,7 @@ static void add_time_row(struct table *table, const struct function_change *func
     if (!function->own)
         buffer_printf(&where, "%s%s", function->object, function->caller ? ", " : "");
     if (function->caller)
-        buffer_printf(&where, "from %s", function->caller);
+        buffer_printf(&where, "from %s", brief_name(function->caller).text);
     table_cell(table, TONE_DIM, "%s", buffer_text(&where));
     buffer_free(&where);
 }
@@ -114,12 +115,9 @@ static void add_origin(struct table *table, const struct function_change *functi
     const string_list *chain = &function->pulled_in_by;
     struct buffer text = {0};
     buffer_puts(&text, presences[function->presence]);
-    for (size_t i = 0; i < chain->count; i++) {
-        if (i < MOST_LINKS - 1 || i + 1 == chain->count)
-            buffer_printf(&text, "%s%s", i ? " → " : ", through ", chain->items[i]);
-        else if (i == MOST_LINKS - 1)
-            buffer_puts(&text, " → …");
-    }
+    for (size_t i = 0; i < MIN(chain->count, MOST_LINKS); i++)
+        buffer_printf(&text, "%s%s", i ? " → " : ", through ", brief_name(chain->items[i]).text);
+    buffer_puts(&text, chain->count > MOST_LINKS ? " → …" : "");
     table_cell(table, TONE_DIM, "%s", buffer_text(&text));
     buffer_free(&text);
 }
@@ -140,7 +138,7 @@ static void print_sizes(struct document *document, const struct why *why, size_t
     struct table table = {.alignment = "LrrrL"};
     table_headings(&table, "function", "base", "head", "change", "");
     for (const struct function_change *f = resized.items; f < resized.items + MIN(resized.count, most); f++) {
-        table_cell(&table, TONE_PLAIN, "%s", f->name);
+        table_cell(&table, TONE_PLAIN, "%s", brief_name(f->name).text);
         table_cell(&table, TONE_PLAIN, "%s",
                    f->presence == PRESENT_ADDED ? "–" : human_bytes(f->base_bytes).text);
         table_cell(&table, TONE_PLAIN, "%s",
@@ -193,7 +191,7 @@ static void print_instructions(struct document *document, const struct function_
         table_cell(&table, tone, "%s", mark);
         add_instruction(&table, gap ? "…" : pair->head, pair->head_ns, tone);
     }
-    document_open(document, true, "Instructions of %s", function->name);
+    document_open(document, true, "Instructions of %s", brief_name(function->name).text);
     document_table(document, &table);
     print_rest(document, function->instructions.count, shown);
     document_close(document, true);

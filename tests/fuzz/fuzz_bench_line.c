@@ -1,4 +1,5 @@
-/* What is typed to bench and compare: commands, parameters and limits. Seeds: compare/lines/?*.txt */
+/* What is typed to bench and compare: commands, parameters, limits; and names. Seeds: compare/lines/?*.txt */
+#include "analyzer/compare/brief.h"
 #include "analyzer/compare/gate.h"
 #include "common/base/text.h"
 #include "launcher/driver/parameters.h"
@@ -37,6 +38,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     char *text = xmemdup(data, size);
     check_words(text);
+    if (strlen(brief_name(text).text) >= sizeof(struct brief))
+        abort();
     check_scan(scan_add_list, text);
     check_scan(scan_add_range, text);
     struct error err;

@@ -53,7 +53,9 @@ def names_the_cause(bench: Bench, case: Case) -> bool:
     (result,) = json.loads(output_of([bench.assay, "compare", "--json", "ab.assay"]))["benchmarks"]
     first = result["causes"][0] if result["causes"] else {"subject": "", "text": "no cause"}
     found = re.search(case.cause, first["subject"]) is not None
-    print(f"{case.title}: {result['summary']}. {first['text']}{'' if found else ' (MISSED)'}", file=sys.stderr)
+    print(
+        f"{case.title}: {result['summary']}. {first['text']}{'' if found else ' (MISSED)'}", file=sys.stderr
+    )
     return found
 
 

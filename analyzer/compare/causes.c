@@ -95,8 +95,7 @@ static void describe_function(struct buffer *text, const struct inquiry *q,
     if (listed && isnan(function->of[BASE].bytes))
         buffer_printf(text, "%s is new, and takes %s a run", name.text, human_ns(delta_ns).text);
     else if (listed && isnan(function->of[HEAD].bytes))
-        buffer_printf(text, "%s is gone or inlined; it took %s a run", name.text,
-                      human_ns(-delta_ns).text);
+        buffer_printf(text, "%s is gone or inlined; it took %s a run", name.text, human_ns(-delta_ns).text);
     else
         buffer_printf(text, "%s takes %s %s a run", name.text, human_ns(fabs(delta_ns)).text,
                       more_or_less(delta_ns));
@@ -237,9 +236,9 @@ static void describe_size_group(struct buffer *text, const struct size_group *gr
     else if (!group->referrer)
         buffer_printf(text, "%s (%s) is %s", entry.text, bytes.text, added ? "new" : "gone");
     else
-        buffer_printf(text, "%s %s refers to %s, which %s %s in %zu function%s", brief_name(group->referrer).text,
-                      added ? "now" : "no longer", entry.text, added ? "pulls in" : "drops", bytes.text,
-                      group->functions, plural(group->functions));
+        buffer_printf(text, "%s %s refers to %s, which %s %s in %zu function%s",
+                      brief_name(group->referrer).text, added ? "now" : "no longer", entry.text,
+                      added ? "pulls in" : "drops", bytes.text, group->functions, plural(group->functions));
 }
 
 static bool is_found(const struct inquiry *q, const char *subject)

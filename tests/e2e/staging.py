@@ -11,7 +11,9 @@ from support import assay
 
 
 def framed(record):
-    members = b"".join(msgpack.packb(key) + msgpack.packb(value) for key, value in record.items() if key != "crc")
+    members = b"".join(
+        msgpack.packb(key) + msgpack.packb(value) for key, value in record.items() if key != "crc"
+    )
     body = struct.pack(">BH", 0xDE, len(record)) + members + b"\xa3crc\xce"
     return body + struct.pack(">I", zlib.crc32(body))
 

@@ -44,7 +44,9 @@ def test_a_seed_repeats_the_order_and_the_first_command_stays_the_base():
         bench("--seed", seed, "-w", 0, "-r", 3, "true 1", "true 2", "true 3", "true 4")
         orders.append(tuple(names()))
         compared = json.loads(assay("compare", "--json", "b.assay").stdout)["benchmarks"]
-        assert [(one["base"]["name"], one["name"]) for one in compared] == [("true 1", f"true {n}") for n in "234"]
+        assert [(one["base"]["name"], one["name"]) for one in compared] == [
+            ("true 1", f"true {n}") for n in "234"
+        ]
     assert orders[0] == orders[3] and len(set(orders)) == 3
 
 
@@ -80,7 +82,21 @@ def test_a_failing_hook_stops_the_series_but_not_the_cleanup():
 
 
 def test_parameters_multiply_and_each_value_has_its_own_base():
-    bench("-r", 1, "-w", 0, "-L", "k=x,y\\,z", "-P", "n=1..4:x2", "-n", "old {n}", "-n", "new {n}", *["true {k} {n} {}"] * 2)
+    bench(
+        "-r",
+        1,
+        "-w",
+        0,
+        "-L",
+        "k=x,y\\,z",
+        "-P",
+        "n=1..4:x2",
+        "-n",
+        "old {n}",
+        "-n",
+        "new {n}",
+        *["true {k} {n} {}"] * 2,
+    )
     commands = Counter(tuple(run["command"][1:]) for run in runs_of("b.assay"))
     assert commands == {(k, n, "{}"): 2 for k in ("x", "y,z") for n in "124"}
     compared = json.loads(assay("compare", "--json", "b.assay").stdout)["benchmarks"]

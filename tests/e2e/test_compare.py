@@ -61,7 +61,13 @@ def test_the_gate_needs_the_whole_interval_beyond_the_limit(stage):
     stage.interleaved("f", old=noisy(100, 12, 1, 0.03), new=noisy(110, 12, 2, 0.03))
     wall = only("f")["metrics"]["wall_ns"]
     low, estimate = (wall["interval"][0] - 1) * 100, (wall["ratio"] - 1) * 100
-    assert [gate(limit, "f") for limit in (low - 0.1, estimate - 0.1, "1%", "size=0", "cpu=1")] == [3, 0, 3, 0, 3]
+    assert [gate(limit, "f") for limit in (low - 0.1, estimate - 0.1, "1%", "size=0", "cpu=1")] == [
+        3,
+        0,
+        3,
+        0,
+        3,
+    ]
     assert [gate(limit, "f") for limit in ("fast", "2,5", "-1", "nothing=1")] == [2, 2, 2, 1]
     save("a", stage.runs("x", noisy(100, 8, 1)))
     save("b", stage.runs("x", noisy(100, 8, 2), rss=1 << 25))
@@ -130,7 +136,9 @@ def test_hostile_names_stay_text(stage, others):
     stage.interleaved("f", old=noisy(100, 8, 1), **{HOSTILE: noisy(200, 8, 2)}, **others)
     assert compare("f")["benchmarks"][0]["name"] == HOSTILE
     assert "\033" not in assay("compare", "f").stdout + assay("show", "f").stdout
-    html = run(need("cmark-gfm"), "--unsafe", "-e", "table", input=assay("compare", "--markdown", "f").stdout).stdout
+    html = run(
+        need("cmark-gfm"), "--unsafe", "-e", "table", input=assay("compare", "--markdown", "f").stdout
+    ).stdout
     assert "<img" not in html and "</script" not in html and "img src=x" in html
     for table in re.findall("<table>.*?</table>", html, re.S):
         assert len({len(re.findall("<t[dh][ >]", row)) for row in table.split("<tr>")[1:]}) == 1
@@ -159,7 +167,11 @@ def test_a_slower_function_comes_first_even_after_the_programs_are_gone(planted)
     assay("bench", "-r", 6, "--profile", "-c", "rm old new", "-o", "f", "./old", "./new")
     benchmark = only("f")
     first = benchmark["functions"][0]
-    assert (first["name"], first["delta_bytes"], benchmark["causes"][0]["subject"]) == ("clamp", growth, "clamp")
+    assert (first["name"], first["delta_bytes"], benchmark["causes"][0]["subject"]) == (
+        "clamp",
+        growth,
+        "clamp",
+    )
     assert first["delta_ns"] == pytest.approx(benchmark["metrics"]["cpu_ns"]["delta"], rel=0.5)
     assert any("div" in (pair["head"] or "") and pair["differs"] for pair in first["instructions"])
     parts = benchmark["wall_delta_ns"]
@@ -195,7 +207,9 @@ def test_a_build_that_a_hook_replaces_is_still_told_apart(planted):
 
 
 def test_a_changed_collector_setting_is_the_first_cause():
-    Path("lists.ml").write_text("let () = for _ = 1 to 2000 do ignore (List.rev (List.init 1000 Fun.id)) done")
+    Path("lists.ml").write_text(
+        "let () = for _ = 1 to 2000 do ignore (List.rev (List.init 1000 Fun.id)) done"
+    )
     run(need("ocamlopt"), "lists.ml", "-o", "lists")
     assay("bench", "-r", 6, "-o", "f", "./lists", "env OCAMLRUNPARAM=s=4k ./lists")
     benchmark = only("f")
@@ -206,4 +220,7 @@ def test_a_changed_collector_setting_is_the_first_cause():
 
 
 def test_the_workflow_example_passes_actionlint():
-    run(need(shutil.which("actionlint") or CONDA / "bin" / "actionlint"), ROOT / "docs/examples/pull-request.yml")
+    run(
+        need(shutil.which("actionlint") or CONDA / "bin" / "actionlint"),
+        ROOT / "docs/examples/pull-request.yml",
+    )

@@ -42,7 +42,9 @@ def test_hyperfine_json_has_the_keys_and_units_of_the_real_one(recording):
     assert {key: type(ours[key]) for key in peer} == {key: type(value) for key, value in peer.items()}
     seconds = [ms / 1000 for ms in TIMES]
     assert (ours["times"], ours["parameters"], ours["exit_codes"]) == (seconds, {"n": "4"}, [0] * 7)
-    for key, function in dict(mean=statistics.mean, stddev=statistics.stdev, median=statistics.median).items():
+    for key, function in dict(
+        mean=statistics.mean, stddev=statistics.stdev, median=statistics.median
+    ).items():
         assert ours[key] == pytest.approx(function(seconds))
 
 

@@ -78,7 +78,7 @@ static bool can_check(const struct comparison *c, const struct pairing *pairing,
                         "can have limits",
                         limit->metric);
         VEC_EACH (row, &pairing->metrics)
-            if (row->metric == metric && row->missing && !metric->member)
+            if (metric && row->metric == metric && row->missing && !metric->member)
                 return fail(err, "the %s of %s cannot be checked: %s", metric->label, pairing->head->name,
                             row->missing);
     }

@@ -72,7 +72,7 @@ def test_sqlite_answers_queries(recording, build):
             return db.execute(query, values).fetchall()
 
         assert ask("pragma integrity_check") == [("ok",)] and ask("pragma foreign_key_check") == []
-        total = "select sum(value) from runs join metrics using (run) where name = ? and status = ? and metric = ?"
+        total = "select sum(value) from runs join metrics using (run) where name=? and status=? and metric=?"
         assert ask(total, NAME, "ok", "wall_ns") == [(sum(TIMES) * 10**6,)]
         assert ask("select run, value from conditions where key = 'tag.commit'") == [(10, "abc")]
         assert ask("select name from functions order by self_samples desc limit 1") == [("mix",)]

@@ -51,6 +51,8 @@ static number_list random_values(uint64_t *seed, size_t count)
 
 static void check_against_table(struct shift shift, number_list *table, size_t rank, bool widened)
 {
+    if (!table->items)
+        abort();
     VEC_SORT(table, number_order);
     assert_true(shift.estimate == summary_of(table->items, table->count).median);
     double low = table->items[rank - 1], high = table->items[table->count - rank];

@@ -60,7 +60,8 @@ static const char *input_at(const char *output, const recording_list *recordings
     if (stat(output, &page) != 0 || !S_ISREG(page.st_mode))
         return NULL;
     VEC_EACH (recording, recordings)
-        if (stat((*recording)->path, &input) == 0 && input.st_dev == page.st_dev && input.st_ino == page.st_ino)
+        if (stat((*recording)->path, &input) == 0 && input.st_dev == page.st_dev &&
+            input.st_ino == page.st_ino)
             return (*recording)->path;
     return NULL;
 }
@@ -75,13 +76,12 @@ static json_t *compare(struct benchmark_set *base, struct benchmark_set *head, s
     return report;
 }
 
-static bool write_page(const struct settings *settings, struct benchmark_set *base, struct benchmark_set *head,
-                       string_list *warnings, struct error *err)
+static bool write_page(const struct settings *settings, struct benchmark_set *base,
+                       struct benchmark_set *head, string_list *warnings, struct error *err)
 {
-    json_t *report = settings->bases.count > 0 ? compare(base, head, warnings, err)
-                     : !settings->index && report_is_contest(head)
-                         ? compare(head, base, warnings, err)
-                         : report_of_benchmarks(head, warnings);
+    json_t *report = settings->bases.count > 0                     ? compare(base, head, warnings, err)
+                     : !settings->index && report_is_contest(head) ? compare(head, base, warnings, err)
+                                                                   : report_of_benchmarks(head, warnings);
     struct output_file out;
     bool opened = report && output_file_open(&out, settings->output, err);
     if (opened)

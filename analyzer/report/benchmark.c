@@ -32,11 +32,12 @@ static json_t *metric_json(const struct benchmark *benchmark, const struct metri
     json_put(json, "key", json_text(metric->key));
     json_put(json, "label", json_text(metric->label));
     json_put(json, "unit", json_text(metric_unit_name(metric)));
-    json_put(json, "headline", json_boolean(metric->rank == RANK_HEADLINE || text_equal(metric->key, METRIC_CPU)));
+    json_put(json, "headline",
+             json_boolean(metric->rank == RANK_HEADLINE || text_equal(metric->key, METRIC_CPU)));
     json_put(json, "values", measured);
     json_put(json, "typical", json_finite(metric_read(metric, typical)));
     json_put(json, "median", json_finite(summary.median));
-    
+
     json_put(json, "min", json_finite(summary.min));
     json_put(json, "max", json_finite(summary.max));
     if (isnan(metric_read(metric, typical)))

@@ -78,8 +78,8 @@ static json_t *sitting_json(const struct benchmark_set *sitting)
     const struct run *run = benchmark->runs.items[0];
     return json_pack("{so so sO sO* so so}", "unix_ms", json_figure(run->started_unix_ns / NS_PER_MS), "file",
                      json_text(path_base_name(run->recording->path)), "tags", run->tags, "cpu",
-                     json_object_get(run->conditions, "host.cpu"), "runs", json_figure(benchmark->timed.count),
-                     "quartiles", figures);
+                     json_object_get(run->conditions, "host.cpu"), "runs",
+                     json_figure(benchmark->timed.count), "quartiles", figures);
 }
 
 json_t *sittings_json(const sitting_list *sittings)

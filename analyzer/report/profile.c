@@ -20,8 +20,8 @@ static json_t *row_json(const struct profile *profile, const struct annotation_r
     bool source = row->kind == ANNOTATION_SOURCE;
     char *place = source ? xformat("%s:%u", path_base_name(row->file ? row->file : "?"), row->line)
                          : xformat("%llx", (unsigned long long)row->addr);
-    json_t *json = json_pack("{so so}", source ? "line" : "address", json_text(place), "text",
-                             json_text(row->text));
+    json_t *json =
+        json_pack("{so so}", source ? "line" : "address", json_text(place), "text", json_text(row->text));
     if (row->self.weight > 0)
         json_put(json, "self", weight_json(profile, row->self));
     free(place);
@@ -62,8 +62,8 @@ static json_t *function_json(const struct report_context *context, const struct 
                              const struct profile_function *function)
 {
     json_t *json = json_pack("{so so so so so so}", "name", json_text(function->name), "object",
-                             json_text(function->object), "self", weight_json(profile, function->self), "total",
-                             weight_json(profile, function->total), "samples",
+                             json_text(function->object), "self", weight_json(profile, function->self),
+                             "total", weight_json(profile, function->total), "samples",
                              json_figure(function->self.samples), "bytes", json_figure(function->size_bytes));
     if (function->inlined)
         json_put(json, "inlined", json_true());
@@ -92,7 +92,7 @@ json_t *report_profile(const struct report_context *context, const struct profil
     json_put(json, "truncated", json_figure(profile->truncated + profile->broken));
     json_put(json, "unsampled_ns", json_figure(profile->unsampled_ns));
     json_put(json, "notes", json_texts(&profile->notes));
-json_put(json, "warnings", json_texts(&profile->warnings));
+    json_put(json, "warnings", json_texts(&profile->warnings));
     json_put(json, "functions", functions);
     json_put(json, "listings", listings_json(context, profile));
     json_put(json, "tree", report_call_tree(profile, node_limit, (uint32_t)profile->functions.count));

@@ -40,7 +40,7 @@ static char *benchmark_title(const json_t *benchmark)
     buffer_puts(&title, json_string_value(json_object_get(benchmark, "name")));
     const char *key;
     json_t *part;
-    json_object_foreach(json_object_get(benchmark, "subject"), key, part)
+    json_object_foreach (json_object_get(benchmark, "subject"), key, part)
         buffer_printf(&title, " · %s", json_string_value(part));
     return buffer_take(&title);
 }
@@ -63,7 +63,7 @@ json_t *report_of_benchmarks(const struct benchmark_set *set, string_list *warni
     json_t *benchmarks = json_array();
     VEC_EACH (benchmark, &set->benchmarks)
         json_array_append_new(benchmarks, benchmark_with_history(&context, benchmark));
-    
+
     return report_new(benchmarks, count == 1 ? benchmark_title(json_array_get(benchmarks, 0))
                                              : xformat("%zu benchmarks", count));
 }
@@ -89,25 +89,26 @@ static json_t *layout_json(const struct comparison *comparison, const struct pai
     const struct change *leading = pairing_leading_change(pairing);
     return json_pack("{so so ss so so}", "base", position_json(comparison, pairing->base), "head",
                      position_json(comparison, pairing->head), "verdict",
-                     verdict_name(leading ? leading->verdict : VERDICT_INCONCLUSIVE), "notable", notable, "parts", parts);
+                     verdict_name(leading ? leading->verdict : VERDICT_INCONCLUSIVE), "notable", notable,
+                     "parts", parts);
 }
 
 json_t *report_of_comparison(const struct comparison *comparison, string_list *warnings)
 {
     const struct benchmark_set *sets[] = {&comparison->base, &comparison->head};
     struct report_context context = {
-        
+
         .benchmark_count = comparison->base.benchmarks.count + comparison->head.benchmarks.count,
         .with_identities = true,
         .warnings = warnings,
     };
     json_t *benchmarks = json_array(), *layouts = json_array();
     for (size_t i = 0; i < COUNT_OF(sets); i++) {
-context.symbols = sets[i]->symbols;
-VEC_EACH (benchmark, &sets[i]->benchmarks)
+        context.symbols = sets[i]->symbols;
+        VEC_EACH (benchmark, &sets[i]->benchmarks)
             json_array_append_new(benchmarks, report_benchmark(&context, benchmark, &sets[i]->metrics));
-}
-    
+    }
+
     VEC_EACH (pairing, &comparison->pairings)
         json_array_append_new(layouts, layout_json(comparison, pairing));
 

@@ -25,7 +25,8 @@ static size_t choose_processes(const struct run *run, size_t limit, bool *chosen
     VEC(struct lifetime) lifetimes = {0};
     VEC_EACH (process, &run->processes)
         if ((*process)->selected)
-            VEC_PUSH(&lifetimes, (struct lifetime){(*process)->index, (*process)->end_t - (*process)->start_t});
+            VEC_PUSH(&lifetimes,
+                     (struct lifetime){(*process)->index, (*process)->end_t - (*process)->start_t});
     VEC_SORT(&lifetimes, lifetime_order);
     size_t selected = lifetimes.count;
     for (size_t i = 0; i < selected && i < limit; i++)
@@ -63,10 +64,11 @@ static json_t *counter_rows(const struct run *run)
     json_t *rows = json_array();
     VEC_EACH (counter, &run->counters)
         if (counter->value != UNMEASURED)
-            json_array_append_new(rows, json_pack("{so so so sf sb}", "name", json_text(counter->name), "count",
-                                                  json_text(counter_text(counter).text), "rate",
-                                                  json_text(counter_rate(counter, &run->counters, run->wall_ns, cpu_ns).text),
-                                                  "running_share", counter->running_share, "user_only", counter->user_only));
+            json_array_append_new(
+                rows, json_pack("{so so so sf sb}", "name", json_text(counter->name), "count",
+                                json_text(counter_text(counter).text), "rate",
+                                json_text(counter_rate(counter, &run->counters, run->wall_ns, cpu_ns).text),
+                                "running_share", counter->running_share, "user_only", counter->user_only));
     return rows;
 }
 
@@ -74,7 +76,8 @@ json_t *report_run(const struct report_context *context, const struct run *run)
 {
     json_t *json = run_totals_to_json(context->symbols, run);
     bool *chosen = xcalloc(run->processes.count, sizeof *chosen);
-    size_t selected = choose_processes(run, report_allowance(context, PROCESSES_PER_PAGE, LEAST_PROCESSES), chosen);
+    size_t selected =
+        choose_processes(run, report_allowance(context, PROCESSES_PER_PAGE, LEAST_PROCESSES), chosen);
     json_put(json, "processes", processes_json(context->symbols, run, chosen));
     json_put(json, "selected_count", json_figure(selected));
     json_put(json, "counter_rows", counter_rows(run));

@@ -65,11 +65,12 @@ static json_t *object_json(struct symbols *symbols, const struct run *run, const
     const struct code_summary *summary = symbols_summary(symbols, run, object);
     json_t *sections = json_array();
     VEC_EACH (section, &summary->sections)
-        json_array_append_new(sections, json_pack("[oo]", json_text(section->name), json_figure(section->size_bytes)));
+        json_array_append_new(sections,
+                              json_pack("[oo]", json_text(section->name), json_figure(section->size_bytes)));
     sized_functions functions = functions_of(symbols_functions(symbols, run, object), name, profile);
-    json_t *json = json_pack("{so so so so so}", "name", json_text(name), "reason", json_text(summary->reason),
-                             "text_bytes", json_figure(summary->text_bytes), "sections", sections, "functions",
-                             functions_json(&functions, limit));
+    json_t *json = json_pack("{so so so so so}", "name", json_text(name), "reason",
+                             json_text(summary->reason), "text_bytes", json_figure(summary->text_bytes),
+                             "sections", sections, "functions", functions_json(&functions, limit));
     VEC_FREE(&functions);
     return json;
 }
@@ -80,9 +81,13 @@ json_t *report_sizes(const struct report_context *context, const struct run *run
     object_list objects = {0};
     benchmark_objects(run, &objects);
     size_t count = objects.count < MOST_OBJECTS ? objects.count : MOST_OBJECTS;
+    size_t all = 1;
+    for (size_t i = 0; i < count; i++)
+        all += symbols_functions(context->symbols, run, objects.items[i])->all.count;
     json_t *json = json_array();
     for (size_t i = 0; i < count; i++) {
-        size_t limit = report_allowance(context, FUNCTIONS_PER_PAGE / count, LEAST_FUNCTIONS);
+        size_t own = symbols_functions(context->symbols, run, objects.items[i])->all.count;
+        size_t limit = report_allowance(context, FUNCTIONS_PER_PAGE * own / all, LEAST_FUNCTIONS);
         json_array_append_new(json, object_json(context->symbols, run, objects.items[i], profile, limit));
     }
     VEC_FREE(&objects);

@@ -7,12 +7,12 @@ const names = async (page) => (await column(page, "Benchmark")).map((text) => te
 commonTests();
 
 pageTest("columns sort both ways, with what was not measured last", async (page) => {
-  const heading = page.getByRole("button", { name: "wall time" });
+  const heading = page.getByRole("button", { name: "Wall time" });
   await heading.click();
   assert.deepEqual(await names(page), ["naps", "steady", "broken"]);
   await heading.press("Enter");
   assert.deepEqual(await names(page), ["steady", "naps", "broken"]);
-  assert.equal((await column(page, "wall time"))[2], "not measured");
+  assert.equal((await column(page, "Wall time"))[2], "not measured");
   await page.getByLabel("Filter benchmarks").fill("nap");
   assert.deepEqual(await names(page), ["naps"]);
 });

@@ -23,6 +23,10 @@ def record_suite(path, commands, *options, runs=1):
     assay("suite", *options, "-o", path, "suite.json", check=False)
 
 
+def test_the_logic_of_the_page():
+    browse("logic")
+
+
 def test_run_page(build):
     shutil.copy("/bin/sh", "harness")
     options = "--profile --name callers --tag machine=rig --skip harness -o r.assay".split()

@@ -90,6 +90,11 @@ export function formatRatio(ratio) {
   return `${signOf(percent)}${Math.abs(percent).toFixed(1)}%`;
 }
 
+/** @param {string} text */
+export function capitalised(text) {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
 /** @param {number} unixMs */
 export function formatDate(unixMs) {
   return `${new Date(unixMs).toISOString().slice(0, 16).replace("T", " ")} UTC`;

@@ -20,6 +20,11 @@ function cpuTime({ user_ns, sys_ns }) {
 }
 
 /** @param {Process} process */
+function peakHeap({ gc }) {
+  return gc?.peak_heap_bytes;
+}
+
+/** @param {Process} process */
 function lifetime({ start_ns, end_ns }) {
   return start_ns === null || end_ns === null ? null : end_ns - start_ns;
 }
@@ -40,7 +45,7 @@ function lane({ start_ns, end_ns, exit }, span) {
 function processLabel({ argv, label, depth }) {
   const text = argv?.length ? formatCommand(argv) : label;
   const attributes = { class: "nested", style: `--depth:${Math.min(depth, DEEPEST_INDENT)}`, title: text };
-  return html("span", attributes, code(text.length > 120 ? `${text.slice(0, 119)}…` : text));
+  return html("span", attributes, code(text));
 }
 
 /**
@@ -82,6 +87,12 @@ export function processesSection({ processes, selected_count, wall_ns }) {
         kind: "number wide",
         cell: (row) => figure(row.max_rss_bytes, "bytes"),
         key: (row) => row.max_rss_bytes,
+      },
+      {
+        title: "Peak heap",
+        kind: "number wide",
+        cell: (row) => figure(peakHeap(row), "bytes"),
+        key: peakHeap,
       },
       { title: "End", kind: "wide", cell: (row) => dim(row.survived ? "still running" : exitText(row.exit)) },
     ],
@@ -126,7 +137,9 @@ function collectorOf(process) {
 
 /** @param {Run} run */
 export function gcSection({ processes }) {
-  const collected = processes.filter(({ gc }) => gc).sort((a, b) => (cpuTime(b) ?? 0) - (cpuTime(a) ?? 0));
+  const collected = processes
+    .filter(({ gc, runtime }) => gc && runtime?.name !== "native")
+    .sort((a, b) => (cpuTime(b) ?? 0) - (cpuTime(a) ?? 0));
   const rest = collected.slice(MOST_COLLECTORS);
   return (
     collected.length > 0 &&

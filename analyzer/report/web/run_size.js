@@ -1,5 +1,6 @@
 // The section of a run's view about the size of its code.
 import { addressOf, reveal } from "./address.js";
+import { html } from "./dom.js";
 import { formatBytes } from "./format.js";
 import { shortName } from "./names.js";
 import { listingId } from "./run_profile.js";
@@ -61,9 +62,7 @@ function objectNode({ name, functions, text_bytes }, profile) {
 /** @param {SizedObject} object */
 function sectionSizes({ name, sections }) {
   const sorted = [...sections].sort((a, b) => b[1] - a[1]);
-  return disclosure(`Sections of ${name}`, () =>
-    facts(sorted.map(([title, bytes]) => [title, formatBytes(bytes)])),
-  );
+  return [html("h3", {}, name), facts(sorted.map(([title, bytes]) => [title, formatBytes(bytes)]))];
 }
 
 /** @param {Benchmark} benchmark */
@@ -77,7 +76,7 @@ export function sizeSection({ objects, profile }) {
     section(
       "Size",
       nodes.length > 0 && new Treemap(nodes.length === 1 ? nodes[0] : sizeGroup("all code", nodes)).element,
-      known.slice(0, 5).map(sectionSizes),
+      known.length > 0 && disclosure("Sections, with data", () => known.flatMap(sectionSizes)),
       objects.map(({ name, reason }) => reason && note(`${name}: ${reason}`)),
     )
   );

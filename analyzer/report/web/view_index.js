@@ -1,6 +1,6 @@
 // The index of many benchmarks.
 import { html } from "./dom.js";
-import { formatDate, formatRatio, formatWhole } from "./format.js";
+import { capitalised, formatDate, formatRatio, formatWhole } from "./format.js";
 import { Table } from "./table.js";
 import { sparkline, trendPoints } from "./trend.js";
 import { subjectText } from "./view_run.js";
@@ -28,7 +28,7 @@ function metricColumns(benchmarks) {
       const median = (/** @type {Benchmark} */ { metrics }) =>
         metrics.find((metric) => metric.key === key)?.median;
       return {
-        title: label,
+        title: capitalised(label),
         kind: rank ? "number wide" : "number",
         cell: (row) => figure(median(row), unit),
         key: median,
@@ -45,7 +45,7 @@ function trendColumns() {
     return last && last.median / before.median;
   };
   return [
-    { title: "Trend", cell: (row) => points(row).length > 1 && sparkline(points(row)) },
+    { title: "Trend of time", cell: (row) => points(row).length > 1 && sparkline(points(row)) },
     { title: "Last step", kind: "number", cell: (row) => step(row) > 0 && formatRatio(step(row)), key: step },
   ];
 }

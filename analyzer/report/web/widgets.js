@@ -21,7 +21,7 @@ export function note(...children) {
 
 /** @param {string} text */
 export function warning(text) {
-  return html("p", { class: "warning", role: "note" }, text[0].toUpperCase() + text.slice(1));
+  return html("p", { class: "warning", role: "note" }, text);
 }
 
 /** @param {string} text */

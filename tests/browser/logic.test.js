@@ -1,0 +1,45 @@
+// The page's modules that need no browser.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { ticks } from "../../analyzer/report/web/axis.js";
+import { formatBytes, formatQuantity, formatRatio, formatTime } from "../../analyzer/report/web/format.js";
+import { shortName } from "../../analyzer/report/web/names.js";
+import { squarify } from "../../analyzer/report/web/squarify.js";
+
+test("long names lose their arguments, and keep their operators", () => {
+  const string = "std::basic_string<char, std::char_traits<char> >";
+  const names = {
+    [`void std::sort<${string}*>(${string}*, int)`]: "std::sort<…>(…)",
+    [`bool Less::operator()<${string} >(int, int) const`]: "Less::operator()<…>(…) const",
+    [`(anonymous namespace)::Key::operator<(${string} const&)`]: "(anonymous namespace)::Key::operator<(…)",
+    [`std::vector<${string} >::clear() [clone .cold]`]: "std::vector<…>::clear() [clone .cold]",
+    "<alloc::vec::Vec<T, A> as core::ops::drop::Drop>::drop":
+      "<alloc::vec::Vec<…> as core::ops::drop::Drop>::drop",
+  };
+  for (const [name, short] of Object.entries(names)) assert.equal(shortName(name), short);
+  const unbalanced = `broken::name<${string}`;
+  assert.equal(shortName(unbalanced), unbalanced);
+});
+
+test("a treemap's boxes have their areas, stay inside, and never overlap", () => {
+  const sizes = Array.from({ length: 60 }, (_, i) => 1 + ((i * i * 7919) % 1009)).sort((a, b) => b - a);
+  const total = sizes.reduce((a, b) => a + b);
+  const boxes = squarify(sizes, { x: 0, y: 0, width: 900, height: 300 });
+  const shared = (a, b, at, length) =>
+    Math.min(a[at] + a[length], b[at] + b[length]) - Math.max(a[at], b[at]);
+  boxes.forEach((box, i) => {
+    assert.ok(Math.abs((box.width * box.height) / 270000 - sizes[i] / total) < 1e-9);
+    assert.ok(box.x + box.width < 900.001 && box.y + box.height < 300.001);
+    for (const other of boxes.slice(0, i))
+      assert.ok(Math.min(shared(box, other, "x", "width"), shared(box, other, "y", "height")) < 1e-6);
+  });
+});
+
+test("figures round into the next unit, and a missing one is never 0", () => {
+  assert.deepEqual([999.6e6, 125e9, 7260e9].map(formatTime), ["1.00 s", "2m 05s", "2h 01m"]);
+  assert.deepEqual([0, 9756672].map(formatBytes), ["0 B", "9.30 MiB"]);
+  assert.deepEqual([0.9999, 0.9, 3].map(formatRatio), ["0.0%", "−10.0%", "3.00×"]);
+  assert.equal(formatQuantity(null, "ns"), "not measured");
+  const labels = ticks([0, 3.2 * 2 ** 20], 4, "bytes").map(({ label }) => label);
+  assert.deepEqual(labels, ["0", "1.00 MiB", "2.00 MiB", "3.00 MiB"]);
+});

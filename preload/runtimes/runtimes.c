@@ -2,6 +2,7 @@
 #include "preload/runtimes/runtimes.h"
 
 #include "preload/libc.h"
+#include "preload/runtimes/guard.h"
 #include "preload/runtimes/native.h"
 #include "preload/runtimes/records.h"
 #include "preload/shim.h"
@@ -86,17 +87,28 @@ void runtimes_forked(void)
     errno = saved_errno;
 }
 
+static void report_through_adapter(void *unused)
+{
+    (void)unused;
+    struct gc_report report = {.missing = no_adapter};
+    if (!no_adapter)
+        adapter->finish(&report);
+    send_gc_record(&report);
+}
+
 void runtimes_exit(bool orderly)
 {
     if (!in_use)
         native_send_runtime();
     if (!host.gc)
         return;
-    struct gc_report report = {.missing = in_use ? no_adapter : NULL};
+    struct gc_report report = {0};
     if (!in_use)
         native_finish(orderly, &report);
-    else if (!no_adapter)
-        adapter->finish(&report);
+    else if (guard_run(report_through_adapter, NULL))
+        return;
+    else
+        report.missing = "the runtime was taken down before it could be read";
     send_gc_record(&report);
 }
 

@@ -188,6 +188,22 @@ def test_gc_off_names_the_runtime_and_loads_nothing_into_it(program, name):
     )
 
 
+@pytest.mark.parametrize("gc", ["basic", "deep"])
+@pytest.mark.parametrize(
+    "name, command",
+    [
+        ("ruby", ["ruby", "--disable-gems", "-e", "0"]),
+        ("python", [PYTHON, "-I", "-S", "-c", "0"]),
+        ("node", ["node", "-e", "0"]),
+        ("jvm", ["java", "-XX:+PerfDisableSharedMem", "-XX:+UseParallelGC", "--version"]),
+    ],
+)
+def test_a_program_that_does_nothing_ends_cleanly_with_figures(name, command, gc):
+    found = record(f"--gc={gc}", "--", need(command[0]), *command[1:])
+    assert found["result"].stderr == ""
+    assert only(found, name)["gc"]["native"]
+
+
 def test_python_cannot_tell_that_gc_was_imported():
     command = [PYTHON, "-S", "-X", "importtime", "-c", "import sys; print(sorted(sys.modules))"]
     bare, wrapped = run(*command), record("--", *command)["result"]

@@ -5,6 +5,7 @@
 #include "preload/runtimes/support/redirect.h"
 #include "preload/runtimes/support/tally.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -75,7 +76,11 @@ static void on_gc_exit(VALUE tracepoint, void *unused)
 static int add_statistic(VALUE key, VALUE value, VALUE unused)
 {
     (void)unused;
-    facts_count(&last.native, rb_id2name(rb_sym2id(key)), rb_num2ull(value));
+    /* The report is sent after Ruby has freed its own names. */
+    static char names[FACTS_MAX + 1][64];
+    char *name = names[last.native.count];
+    snprintf(name, sizeof *names, "%s", rb_id2name(rb_sym2id(key)));
+    facts_count(&last.native, name, rb_num2ull(value));
     return 0;
 }
 

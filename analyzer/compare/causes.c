@@ -1,65 +1,14 @@
 /* Weighs the evidence of a pairing, and says in a few sentences what changed it. */
 #include "analyzer/compare/brief.h"
-#include "analyzer/compare/explain.h"
-#include "analyzer/compare/wording.h"
+#include "analyzer/compare/inquiry.h"
 #include "common/base/text.h"
 
 #include <math.h>
 
-enum { MOST_FUNCTION_CAUSES = 3, MOST_SIZE_CAUSES = 2, MOST_CONDITION_CAUSES = 3 };
+enum { MOST_FUNCTION_CAUSES = 3, MOST_CONDITION_CAUSES = 3 };
 
-/* A cause is worth a sentence from this part of the change, and leads the others from the second. */
-#define NOTABLE_PART 0.1
-#define LEADING_PART 0.33
+/* A program that keeps more CPUs than this busy works in parallel. */
 #define PARALLEL_CPUS 1.2
-
-/* Causes are ordered by tier, and within one by how much they account for. */
-enum tier { TIER_SETTING, TIER_COLLECTOR, TIER_TIME, TIER_SECONDARY, TIER_SIZE, TIER_SUSPECT };
-
-struct finding {
-    enum tier tier;
-    struct cause cause;
-};
-typedef VEC(struct finding) finding_list;
-
-struct inquiry {
-    const struct pairing *pairing;
-    const struct matching *matching;
-    const struct change *time; /* what the functions should explain; NULL if no time changed */
-    finding_list findings;
-};
-
-static int finding_order(const void *left, const void *right)
-{
-    const struct finding *a = left, *b = right;
-    const double keys[][2] = {
-        {a->tier, b->tier},
-        {fmax(fabs(b->cause.delta_ns), 0), fmax(fabs(a->cause.delta_ns), 0)},
-        {fmax(fabs(b->cause.delta_bytes), 0), fmax(fabs(a->cause.delta_bytes), 0)},
-    };
-    for (size_t i = 0; i < COUNT_OF(keys); i++)
-        if (keys[i][0] != keys[i][1])
-            return ORDER(keys[i][0], keys[i][1]);
-    return strcmp(a->cause.subject, b->cause.subject);
-}
-
-/* Drops all but the best `most` of the findings from `first` on. */
-static void keep_best(struct inquiry *q, size_t first, size_t most)
-{
-    if (q->findings.count > first)
-        qsort(q->findings.items + first, q->findings.count - first, sizeof *q->findings.items, finding_order);
-    while (q->findings.count > first + most) {
-        struct cause *dropped = &q->findings.items[--q->findings.count].cause;
-        free(dropped->subject);
-        free(dropped->text);
-    }
-}
-
-static void find(struct inquiry *q, enum tier tier, const char *kind, const char *subject,
-                 struct buffer *text, double delta_ns, double delta_bytes)
-{
-    VEC_PUSH(&q->findings, {tier, {kind, xstrdup(subject), buffer_take(text), delta_ns, delta_bytes}});
-}
 
 static const char *more_or_less(double delta)
 {
@@ -126,10 +75,11 @@ static void find_in_functions(struct inquiry *q)
             continue;
         struct buffer text = {0};
         describe_function(&text, q, function, time.delta_ns);
-        find(q, q->time || fabs(time.delta_ns) > convincing_ns ? TIER_TIME : TIER_SUSPECT, "function",
-             function->name, &text, time.delta_ns, function->of[HEAD].bytes - function->of[BASE].bytes);
+        inquiry_add(q, q->time || fabs(time.delta_ns) > convincing_ns ? TIER_TIME : TIER_SUSPECT, "function",
+                    function->name, &text, time.delta_ns,
+                    function->of[HEAD].bytes - function->of[BASE].bytes);
     }
-    keep_best(q, first, MOST_FUNCTION_CAUSES);
+    inquiry_keep_best(q, first, MOST_FUNCTION_CAUSES);
 }
 
 /* Wall time that CPU time explains neither as an amount nor, as it would on a busy machine, as a ratio. */
@@ -147,7 +97,8 @@ static void find_in_waiting(struct inquiry *q, const struct change *wall, const 
         buffer_printf(&text, "It spends %s %s a run off the CPU: asleep, in I/O, or waiting its turn",
                       human_ns(fabs(delta_ns)).text, more_or_less(delta_ns));
     bool work_changed_too = wall->verdict == cpu->verdict && cpu->delta / wall->delta > NOTABLE_PART;
-    find(q, work_changed_too ? TIER_SECONDARY : TIER_TIME, "waiting", METRIC_WALL, &text, delta_ns, NAN);
+    inquiry_add(q, work_changed_too ? TIER_SECONDARY : TIER_TIME, "waiting", METRIC_WALL, &text, delta_ns,
+                NAN);
 }
 
 static void describe_gc_change(struct buffer *text, const struct inquiry *q, const char *key)
@@ -177,8 +128,8 @@ static bool find_in_collector(struct inquiry *q)
     describe_gc_change(&text, q, METRIC_PAUSES);
     double delta_ns = change_is_certain(pauses) ? pauses->delta : NAN;
     double part = q->time ? delta_ns / q->time->delta : NAN;
-    find(q, part > LEADING_PART ? TIER_COLLECTOR : TIER_TIME, "gc",
-         allocation ? METRIC_ALLOCATED : METRIC_COLLECTIONS, &text, delta_ns, NAN);
+    inquiry_add(q, part > LEADING_PART ? TIER_COLLECTOR : TIER_TIME, "gc",
+                allocation ? METRIC_ALLOCATED : METRIC_COLLECTIONS, &text, delta_ns, NAN);
     return !allocation;
 }
 
@@ -193,12 +144,12 @@ static void find_in_conditions(struct inquiry *q, bool decisive)
         buffer_printf(&text, "%s changed: %s → %s", condition->key, base, head);
         bool set_by_user =
             text_starts_with(condition->key, "env.") || text_equal(condition->key, CONDITION_ARGUMENTS);
-        find(q, decisive && set_by_user ? TIER_SETTING : TIER_SUSPECT, "condition", condition->key, &text,
-             NAN, NAN);
+        inquiry_add(q, decisive && set_by_user ? TIER_SETTING : TIER_SUSPECT, "condition", condition->key,
+                    &text, NAN, NAN);
         free(base);
         free(head);
     }
-    keep_best(q, first, MOST_CONDITION_CAUSES);
+    inquiry_keep_best(q, first, MOST_CONDITION_CAUSES);
 }
 
 static void find_in_libraries(struct inquiry *q)
@@ -213,71 +164,9 @@ static void find_in_libraries(struct inquiry *q)
                       json_is_null(condition->base)   ? "now loaded"
                       : json_is_null(condition->head) ? "no longer loaded"
                                                       : "a different build");
-        find(q, TIER_SECONDARY, "library", name, &text, NAN, NAN);
+        inquiry_add(q, TIER_SECONDARY, "library", name, &text, NAN, NAN);
     }
-    keep_best(q, first, MOST_CONDITION_CAUSES);
-}
-
-/* The functions that came or went behind one new reference, or a lone function that changed in size. */
-struct size_group {
-    const char *entry, *referrer;
-    size_t functions;
-    double bytes;
-    enum presence presence;
-};
-
-static void describe_size_group(struct buffer *text, const struct size_group *group)
-{
-    struct brief entry = brief_name(group->entry);
-    struct human bytes = human_bytes(fabs(group->bytes));
-    bool added = group->presence == PRESENT_ADDED;
-    if (group->presence == PRESENT_IN_BOTH)
-        buffer_printf(text, "%s %s by %s", entry.text, group->bytes > 0 ? "grew" : "shrank", bytes.text);
-    else if (!group->referrer)
-        buffer_printf(text, "%s (%s) is %s", entry.text, bytes.text, added ? "new" : "gone");
-    else
-        buffer_printf(text, "%s %s refers to %s, which %s %s in %zu function%s",
-                      brief_name(group->referrer).text, added ? "now" : "no longer", entry.text,
-                      added ? "pulls in" : "drops", bytes.text, group->functions, plural(group->functions));
-}
-
-static bool is_found(const struct inquiry *q, const char *subject)
-{
-    VEC_EACH (finding, &q->findings)
-        if (text_equal(finding->cause.subject, subject))
-            return true;
-    return false;
-}
-
-static void find_in_sizes(struct inquiry *q, const struct change *code)
-{
-    struct string_pool entries = {0};
-    VEC(struct size_group) groups = {0};
-    VEC_EACH (function, &q->pairing->why.functions) {
-        const string_list *chain = &function->pulled_in_by;
-        const char *entry = chain->count > 1 ? chain->items[1] : function->name;
-        uint32_t index = string_pool_add(&entries, entry, strlen(entry));
-        if (index >= groups.count)
-            VEC_PUSH(&groups, {entry, chain->count ? chain->items[0] : NULL, .presence = function->presence});
-        groups.items[index].functions++;
-        groups.items[index].bytes +=
-            function->own && !isnan(function->delta_bytes) ? function->delta_bytes : 0;
-    }
-    double least = NOTABLE_PART;
-    VEC_EACH (group, &groups)
-        least = fmax(least, LEADING_PART * group->bytes / code->delta);
-    size_t first = q->findings.count;
-    VEC_EACH (group, &groups) {
-        if (group->bytes / code->delta < least || (group->functions == 1 && is_found(q, group->entry)))
-            continue;
-        struct buffer text = {0};
-        describe_size_group(&text, group);
-        find(q, TIER_SIZE, group->presence == PRESENT_IN_BOTH ? "function" : "linked", group->entry, &text,
-             NAN, group->bytes);
-    }
-    keep_best(q, first, MOST_SIZE_CAUSES);
-    string_pool_free(&entries);
-    VEC_FREE(&groups);
+    inquiry_keep_best(q, first, MOST_CONDITION_CAUSES);
 }
 
 static bool anything_changed(const struct pairing *pairing)
@@ -305,8 +194,8 @@ void explain_causes(struct pairing *pairing, const struct matching *matching)
         find_in_libraries(&q);
     }
     if (change_is_certain(code))
-        find_in_sizes(&q, code);
-    VEC_SORT(&q.findings, finding_order);
+        inquiry_find_in_sizes(&q, code);
+    inquiry_keep_best(&q, 0, SIZE_MAX);
     VEC_EACH (finding, &q.findings)
         VEC_PUSH(&pairing->why.causes, finding->cause);
     VEC_FREE(&q.findings);

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <sys/param.h>
 
-enum { MOST_FUNCTIONS = 8, MOST_LINES = 30, MOST_CONDITIONS = 20, MOST_LINKS = 2 };
+enum { MOST_FUNCTIONS = 8, MOST_LINES = 30, MOST_CONDITIONS = 20, MOST_LINKS = 2, NOTE_WIDTH = 24 };
 
 /* A part of the change in time that is smaller than this is not worth a row. */
 #define SMALLEST_PART 0.02
@@ -15,6 +15,22 @@ static void print_rest(struct document *document, size_t count, size_t shown)
 {
     if (count > shown)
         document_line(document, TONE_DIM, "… and %zu more, which --all shows.", count - shown);
+}
+
+/* The last column only has notes. On a narrow terminal they go, before the names are cut. */
+static void print_with_notes(struct document *document, struct table *table)
+{
+    size_t columns = strlen(table->alignment), width = 0;
+    for (size_t column = 0; column < columns; column++) {
+        size_t widest = 0;
+        for (size_t i = column; i < table->cells.count; i += columns)
+            widest = MAX(widest, strlen(table->cells.items[i].text));
+        width += 2 + (column + 1 < columns ? widest : MIN(widest, NOTE_WIDTH));
+    }
+    bool cramped = document->terminal.width && width > document->terminal.width;
+    for (size_t i = columns - 1; cramped && i < table->cells.count; i += columns)
+        table->cells.items[i].text[0] = '\0';
+    document_table(document, table);
 }
 
 static void print_causes(struct document *document, const struct pairing *pairing)
@@ -105,7 +121,7 @@ static void print_times(struct document *document, const struct pairing *pairing
     }
     add_parts(&table, &pairing->why, wall->delta);
     document_open(document, true, "Where the time went");
-    document_table(document, &table);
+    print_with_notes(document, &table);
     document_close(document, true);
 }
 
@@ -148,7 +164,7 @@ static void print_sizes(struct document *document, const struct why *why, size_t
     }
     document_open(document, true, "Size by function: %zu changed, %zu added, %zu removed",
                   counts[PRESENT_IN_BOTH], counts[PRESENT_ADDED], counts[PRESENT_REMOVED]);
-    document_table(document, &table);
+    print_with_notes(document, &table);
     print_rest(document, resized.count, most);
     document_close(document, true);
     VEC_FREE(&resized);

@@ -111,8 +111,11 @@ static bool could_not_start(const struct trial *trial)
 
 static bool keep(struct series *s, struct contender *contender, const struct trial *trial, struct error *err)
 {
-    if (could_not_start(trial))
-        return fail(err, "%s", trial->last_error);
+    if (could_not_start(trial)) {
+        bool like_argument = contender != s->contenders->items && !strpbrk(contender->name, "/ ");
+        return fail(err, "%s%s", trial->last_error,
+                    like_argument ? "; a command and its arguments go in one pair of quotes" : "");
+    }
     bool excused = s->plan->any_status && trial->complete && !trial->timed_out && WIFEXITED(trial->status);
     bool good = trial_succeeded(trial) || excused;
     if (!good && !contender->first_failure)

@@ -107,7 +107,7 @@ def test_parameters_multiply_and_each_value_has_its_own_base():
 
 
 def test_it_stops_at_a_precision_or_a_budget():
-    bench("--precision", 1000, "true", "true")
+    bench("--precision", 100000, "true", "true")
     assert len(names()) == 20
     result = bench("--precision", 0.00001, "--max-runs", 12, "true")
     assert len(names()) == 12 and "short of" in result.stderr
@@ -132,6 +132,7 @@ def test_a_command_that_cannot_start_costs_no_earlier_recording():
     before = Path("b.assay").read_bytes()
     result = bench("true", "./absent", check=False)
     assert result.returncode == 1 and "./absent" in result.stderr
+    assert "quotes" in bench("sleep", "0", check=False).stderr
     refused = assay("bench", "-o", "b.assay", logging("ran"), check=False)
     assert refused.returncode == 1 and "--force" in refused.stderr and not Path("log").exists()
     assert Path("b.assay").read_bytes() == before

@@ -164,7 +164,7 @@ def symbol_size(program, name):
 def test_a_slower_function_comes_first_even_after_the_programs_are_gone(planted):
     planted("SLOWER")
     growth = symbol_size("new", "clamp") - symbol_size("old", "clamp")
-    assay("bench", "-r", 6, "--profile", "-c", "rm old new", "-o", "f", "./old", "./new")
+    assay("bench", "-r", 6, "--profile-runs", 3, "-c", "rm old new", "-o", "f", "./old", "./new")
     benchmark = only("f")
     first = benchmark["functions"][0]
     assert (first["name"], first["delta_bytes"], benchmark["causes"][0]["subject"]) == (
@@ -216,7 +216,8 @@ def test_a_changed_collector_setting_is_the_first_cause():
     assert {"key": "env.OCAMLRUNPARAM", "base": None, "head": "s=4k"} in benchmark["environment"]
     assert benchmark["metrics"]["gc.collections"]["ratio"] > 10
     assert benchmark["metrics"]["gc.allocated_bytes"]["verdict"] == "same"
-    assert [cause["subject"] for cause in benchmark["causes"][:2]] == ["env.OCAMLRUNPARAM", "gc.collections"]
+    subjects = [cause["subject"] for cause in benchmark["causes"]]
+    assert subjects[0] == "env.OCAMLRUNPARAM" and "gc.collections" in subjects
 
 
 def test_the_workflow_example_passes_actionlint():

@@ -44,14 +44,11 @@ static void print_functions(const struct profile *profile, const function_list *
     json_object_set_new(json, "functions", annotated);
     if (!settings->json)
         profile_print_summary(profile, 0, &terminal);
-    struct string_pool warned = {0};
     VEC_EACH (function, functions) {
         struct annotation annotation = annotation_build(profile, *function);
         if (!settings->all)
             annotation_trim(&annotation, profile, settings->instruction_percent / 100,
                             settings->context_rows);
-        VEC_EACH (warning, &annotation.warnings)
-            string_pool_intern(&warned, *warning);
         if (settings->json) {
             json_array_append_new(annotated, annotation_to_json(&annotation, profile, *function));
         } else {
@@ -65,10 +62,6 @@ static void print_functions(const struct profile *profile, const function_list *
     else if (!functions->count)
         printf("\nNo function has %g%% of the samples; name one, or lower --min-function.\n",
                settings->function_percent);
-    fflush(stdout);
-    VEC_EACH (warning, &warned.strings)
-        warn_user("%s", warning->text);
-    string_pool_free(&warned);
     json_decref(json);
 }
 

@@ -153,6 +153,7 @@ json_t *annotation_to_json(const struct annotation *annotation, const struct pro
         json_array_append_new(rows, annotation_row_to_json(line));
     json_object_set_new(object, "rows", rows);
     json_object_set_new(object, "notes", json_texts(&annotation->notes));
+    json_object_set_new(object, "warnings", json_texts(&annotation->warnings));
     if (annotation->reason)
         json_object_set_new(object, "unavailable", json_pack("{so}", "rows", json_text(annotation->reason)));
     return object;

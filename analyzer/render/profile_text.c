@@ -41,6 +41,14 @@ char *profile_summary(const struct profile *profile)
     return buffer_take(&text);
 }
 
+void profile_print_notes(const string_list *notes, size_t indent, const struct terminal *terminal)
+{
+    VEC_EACH (note, notes) {
+        terminal_print(terminal, TONE_WARN, "%*s%s", (int)indent, "", *note);
+        fputc('\n', terminal->out);
+    }
+}
+
 void profile_print_summary(const struct profile *profile, size_t indent, const struct terminal *terminal)
 {
     char *summary = profile_summary(profile);
@@ -48,10 +56,7 @@ void profile_print_summary(const struct profile *profile, size_t indent, const s
     terminal_print(terminal, TONE_PLAIN, "%s", summary);
     fputc('\n', terminal->out);
     free(summary);
-    VEC_EACH (note, &profile->notes) {
-        terminal_print(terminal, TONE_WARN, "%*s%s", (int)indent, "", *note);
-        fputc('\n', terminal->out);
-    }
+    profile_print_notes(&profile->notes, indent, terminal);
 }
 
 static enum tone tone_of(double share)
@@ -215,10 +220,8 @@ void annotation_print(const struct annotation *annotation, const struct profile 
         terminal_print(terminal, TONE_WARN, "  no code to show: %s", annotation->reason);
         fputc('\n', terminal->out);
     }
-    VEC_EACH (note, &annotation->notes) {
-        terminal_print(terminal, TONE_WARN, "  %s", *note);
-        fputc('\n', terminal->out);
-    }
+    profile_print_notes(&annotation->notes, 2, terminal);
+    profile_print_notes(&annotation->warnings, 2, terminal);
     struct table table = {.alignment = "rrL", .indent = 2};
     VEC_EACH (row, &annotation->rows)
         add_annotation_row(&table, profile, row);

@@ -12,6 +12,8 @@ NEVER_NULL char *profile_summary(const struct profile *profile);
 /* That, and the recorder's notes. */
 void profile_print_summary(const struct profile *profile, size_t indent, const struct terminal *terminal);
 
+void profile_print_notes(const string_list *notes, size_t indent, const struct terminal *terminal);
+
 /* The first `limit` rows. `subject` heads the column of names; the others appear if any row has them. */
 void ranking_print(const struct ranking *ranking, const struct profile *profile, const char *subject,
                    size_t limit, size_t indent, const struct terminal *terminal);

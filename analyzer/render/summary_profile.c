@@ -14,10 +14,7 @@ void summary_print_profile(const struct run_summary *summary)
         return;
     summary_heading(summary->terminal, "Hot functions");
     profile_print_summary(profile, INDENT, summary->terminal);
-    VEC_EACH (warning, &profile->warnings) {
-        terminal_print(summary->terminal, TONE_WARN, "%*s%s", INDENT, "", *warning);
-        fputc('\n', summary->terminal->out);
-    }
+    profile_print_notes(&profile->warnings, INDENT, summary->terminal);
     function_list hot = {0};
     find_hot_functions(profile, LEAST_SHARE, &hot);
     struct ranking ranking = rank_functions(profile, false);

@@ -162,8 +162,8 @@ def test_a_source_that_changed_after_sealing_is_flagged_and_shown_as_it_was():
     split_recording(compile_here()).write()
     assay("seal", "r.assay")
     Path("split.c").write_text("/* rewritten */\n" * 100)
-    result = assay("annotate", "r.assay")
-    assert "the hot line" in result.stdout and result.stderr.count("split.c has changed") == 1
+    shown = assay("annotate", "r.assay", "heavy").stdout
+    assert "the hot line" in shown and "split.c has changed since sealing" in shown
 
 
 @pytest.mark.parametrize("flags", [[], ["-Wl,--build-id=none"]])

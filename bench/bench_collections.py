@@ -20,7 +20,9 @@ def write_shards(folder: Path, template: bytes, runs: int) -> None:
     for shard in range(SHARDS):
         with open(folder / f"{shard}.assay", "wb") as out:
             for number in range(shard, runs, SHARDS):
-                first = (head[:id_at] + b"%08x" % number + head[id_at + 8 :]).replace(b"run-XXXXX", b"run-%05d" % number)
+                first = (head[:id_at] + b"%08x" % number + head[id_at + 8 :]).replace(
+                    b"run-XXXXX", b"run-%05d" % number
+                )
                 out.write(first + zlib.crc32(first).to_bytes(4, "big") + rest)
 
 

@@ -64,11 +64,15 @@ def test_hardware_counters_count_a_known_loop():
 
 
 def test_regions_and_processes_have_counters_of_their_own():
-    found = record(*ON_BOARD, "--per-process", "-e", "instructions:u", "sh", "-c", "loop 2000000; loop 4000000; :")
+    found = record(
+        *ON_BOARD, "--per-process", "-e", "instructions:u", "sh", "-c", "loop 2000000; loop 4000000; :"
+    )
     small, large = (process["counters"]["instructions:u"] for process in processes_named(found, "loop"))
     assert large - small == pytest.approx(2 * 2000000, rel=0.01)
     (region,) = found["regions"]
-    assert region["count"] == 2 and region["counters"]["instructions:u"] == pytest.approx(2 * 6000000, rel=0.01)
+    assert region["count"] == 2 and region["counters"]["instructions:u"] == pytest.approx(
+        2 * 6000000, rel=0.01
+    )
 
 
 def test_an_event_that_the_board_lacks_is_announced():

@@ -66,10 +66,19 @@ def booted(sysroot, folder, programs):
     network = f"user,id=net,restrict=on,hostfwd=tcp:127.0.0.1:{client.port}-:22"
     initrd = make_image(sysroot, folder / "root", client.public_key, programs)
     command = [need("qemu-system-aarch64"), *machine, "-kernel", kernel, "-initrd", initrd]
-    command += ["-append", "panic=-1 quiet cryptomgr.notests", "-netdev", network, "-device", "virtio-net-device,netdev=net"]
+    command += [
+        "-append",
+        "panic=-1 quiet cryptomgr.notests",
+        "-netdev",
+        network,
+        "-device",
+        "virtio-net-device,netdev=net",
+    ]
     console = folder / "console.log"
     with serving(console, *command) as qemu:
-        wait_until(lambda: qemu.poll() is not None or b"Not backgrounding" in console.read_bytes(), "boot", 600)
+        wait_until(
+            lambda: qemu.poll() is not None or b"Not backgrounding" in console.read_bytes(), "boot", 600
+        )
         assert qemu.poll() is None, console.read_text()
         wait_until(client.answers, "the guest's SSH server")
         yield client

@@ -28,7 +28,9 @@ def shards(made_shards):
 
 
 def ls(*arguments):
-    (rows,) = [rows for key, rows in json.loads(assay("ls", "--json", *arguments).stdout).items() if key != "schema"]
+    (rows,) = [
+        rows for key, rows in json.loads(assay("ls", "--json", *arguments).stdout).items() if key != "schema"
+    ]
     return rows
 
 
@@ -163,7 +165,10 @@ def test_the_harness_itself_can_be_stripped_with_its_samples(build):
     assert [process["argv"] for process in inner["processes"]] == [[str(build(SPLIT))]]
     assert inner["exit"] == before["exit"] and inner["wall_ns"] == before["wall_ns"]
     assay("strip", "-o", "outer", "--process", "split", "r.assay")
-    assert runs_of("outer")[0]["profile"]["samples"] <= before["profile"]["samples"] - inner["profile"]["samples"]
+    assert (
+        runs_of("outer")[0]["profile"]["samples"]
+        <= before["profile"]["samples"] - inner["profile"]["samples"]
+    )
 
 
 def test_a_stripped_function_gives_its_samples_to_its_caller(build):

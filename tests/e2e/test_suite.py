@@ -88,7 +88,9 @@ def test_shards_hold_every_benchmark_exactly_once(count):
 def test_a_slurm_array_with_gaps_is_refused():
     array = {f"SLURM_ARRAY_TASK_{key}": value for key, value in dict(ID=2, MIN=1, MAX=3, COUNT=3).items()}
     assert listed("--shard", "slurm", FULL, env=array) == ["café"]
-    result = assay("suite", "--list", "--shard=slurm", FULL, env={**array, "SLURM_ARRAY_TASK_MAX": 9}, check=False)
+    result = assay(
+        "suite", "--list", "--shard=slurm", FULL, env={**array, "SLURM_ARRAY_TASK_MAX": 9}, check=False
+    )
     assert result.returncode == 2 and "no gaps" in result.stderr
 
 

@@ -47,7 +47,9 @@ def board(server, monkeypatch):
 
 
 def start(*arguments):
-    return subprocess.Popen([ASSAY, *map(str, arguments)], stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+    return subprocess.Popen(
+        [ASSAY, *map(str, arguments)], stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+    )
 
 
 def top_of(path):
@@ -56,7 +58,10 @@ def top_of(path):
 
 @pytest.mark.skipif(SANITIZED, reason="the sanitizers cannot be linked statically")
 def test_what_goes_to_a_target_needs_no_library():
-    for program in ("bin/assay", *(f"libexec/assay/assay-{name}" for name in ("drive", "sample", "background"))):
+    for program in (
+        "bin/assay",
+        *(f"libexec/assay/assay-{name}" for name in ("drive", "sample", "background")),
+    ):
         assert "INTERP" not in run(need("readelf"), "-l", PREFIX / program).stdout
 
 
@@ -98,14 +103,20 @@ def test_the_input_is_this_machines_and_the_directory_the_targets(board, here):
 
 @pytest.mark.parametrize(
     "arguments, status",
-    [(["sh", "-c", "kill -SEGV $$"], -signal.SIGSEGV), (["nothing"], 127), (["--timeout=0.1", "sleep", "99"], 124)],
+    [
+        (["sh", "-c", "kill -SEGV $$"], -signal.SIGSEGV),
+        (["nothing"], 127),
+        (["--timeout=0.1", "sleep", "99"], 124),
+    ],
 )
 def test_it_ends_as_a_local_run_would(board, arguments, status):
     assert assay("run", "--target", URL, "-o", "r.assay", *arguments, check=False).returncode == status
 
 
 def test_a_signal_reaches_the_command_and_the_recording_still_comes_back(board, here):
-    with start("run", "--target", URL, "-o", "r.assay", "sh", "-c", f"touch {here}/began; exec sleep 100") as host:
+    with start(
+        "run", "--target", URL, "-o", "r.assay", "sh", "-c", f"touch {here}/began; exec sleep 100"
+    ) as host:
         wait_until(Path("began").exists, "the command")
         host.terminate()
     assert host.returncode == -signal.SIGTERM
@@ -151,7 +162,18 @@ def test_a_profile_is_sealed_from_the_targets_binaries(board, build, here):
         hidden[1] = "-m"
     run(*hidden, "run", "--target", URL, "--profile", "-o", "fetched", here / "far/split")
     shutil.copytree("far", f"sysroot{here}/far")
-    run(*hidden, "run", "--target", URL, "--profile", "--sysroot", "sysroot", "-o", "local", here / "far/split")
+    run(
+        *hidden,
+        "run",
+        "--target",
+        URL,
+        "--profile",
+        "--sysroot",
+        "sysroot",
+        "-o",
+        "local",
+        here / "far/split",
+    )
     shutil.rmtree("far")
     shutil.rmtree("sysroot")
     assert [top_of(path)[0]["name"] for path in ("fetched", "local")] == ["heavy"] * 2
@@ -198,7 +220,9 @@ def test_start_and_stop_record_a_process_there(board, build, here):
     env = {"XDG_STATE_HOME": here / "state"}
     with serving(os.devnull, build(SPLIT), 100000) as busy:
         assay("start", *label, "-o", "bg.assay", "-e", "task-clock", "-p", busy.pid, env=env)
-        assert assay("start", *label, "-o", "other.assay", "-p", busy.pid, env=env, check=False).returncode == 1
+        assert (
+            assay("start", *label, "-o", "other.assay", "-p", busy.pid, env=env, check=False).returncode == 1
+        )
         assert assay("stop", *label, env=env, cwd="/").stdout == f"{here}/bg.assay\n"
     (found,) = runs_of("bg.assay")
     assert found["complete"] and found["counters"]["task-clock"] > 0

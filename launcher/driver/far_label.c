@@ -49,14 +49,6 @@ static bool read_note(const char *path, struct buffer *note, const char **fields
            fail(err, "%s is damaged; remove it", path);
 }
 
-static bool can_land(const struct run_options *options, struct error *err)
-{
-    struct landing landing;
-    bool ok = landing_open(&landing, options, err);
-    landing_close(&landing);
-    return ok;
-}
-
 int far_label_start(const struct forwarding *forwarding, const char *label)
 {
     const struct run_options *options = forwarding->options;
@@ -68,7 +60,7 @@ int far_label_start(const struct forwarding *forwarding, const char *label)
     int status = 0;
     bool ok = (access(path, F_OK) != 0 ||
                fail(&err, "the label '%s' is in use on %s, until 'assay stop'", label, options->target)) &&
-              can_land(options, &err) && make_parents(path, &err) &&
+              landing_check(options, &err) && make_parents(path, &err) &&
               remote_connect(&remote, options->target, &err) &&
               forward_run(forwarding, &remote, &began, &err) && job_status(&remote, true, &status, &err);
     if (ok && status == 0 && (ok = output_file_open(&note, path, &err))) {

@@ -94,12 +94,13 @@ int forward_to_target(const struct forwarding *f)
     options.name = options.name ? options.name : f->argv[0];
     options.force = options.force || f->continues_output;
     struct error err;
-    struct remote remote;
+    struct remote remote = {0};
     struct landing landing = {0};
     bool began = false;
     int status = -1;
-    bool ok = remote_connect(&remote, options.target, &err) && landing_open(&landing, &options, &err) &&
-              forward_run(f, &remote, &began, &err) && landing_receive(&landing, &remote, &status, &err);
+    bool ok = landing_check(&options, &err) && remote_connect(&remote, options.target, &err) &&
+              forward_run(f, &remote, &began, &err) && landing_open(&landing, &options, &err) &&
+              landing_receive(&landing, &remote, &status, &err);
     if (ok && !options.output && f->summary)
         landing_summarize(&landing, status == 0 ? f->summary : "show");
     if (!ok && began)

@@ -1,6 +1,8 @@
 /* Keeps a job's recording in an archive, and hands the target's binaries to `assay seal`. */
 #include "launcher/driver/landing.h"
 
+#include <sys/stat.h>
+
 bool landing_open(struct landing *landing, const struct run_options *options, struct error *err)
 {
     *landing = (struct landing){.options = *options};
@@ -11,6 +13,18 @@ bool landing_open(struct landing *landing, const struct run_options *options, st
             xformat("%s/" JOB_RECORDING, landing->scratch_folder);
     }
     return archive_open(&landing->archive, &landing->options, err);
+}
+
+bool landing_check(const struct run_options *options, struct error *err)
+{
+    /* Opening a pipe and closing it again would end its reader. */
+    struct stat info;
+    if (options->output && stat(options->output, &info) == 0 && S_ISFIFO(info.st_mode))
+        return true;
+    struct landing landing;
+    bool ok = landing_open(&landing, options, err);
+    landing_close(&landing);
+    return ok;
 }
 
 static bool keep(void *context, const struct file_view *recording, struct error *err)

@@ -11,6 +11,9 @@ struct landing {
     char *scratch_folder, *scratch_output; /* in place of -o, if that was not given */
 };
 
+/* Whether landing_open would work. It leaves no file behind, as an interrupt may follow. */
+MUST_CHECK bool landing_check(const struct run_options *options, struct error *err);
+
 /* Follows the `output`, `force`, `log` and `sysroot` of the options, whose strings it borrows. */
 MUST_CHECK bool landing_open(struct landing *landing, const struct run_options *options, struct error *err);
 

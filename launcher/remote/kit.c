@@ -17,7 +17,7 @@
 #define OTHER_KITS "libexec/assay/targets"
 
 static const char *const roots[] = {LAUNCHER_PROGRAM, "libexec/assay"};
-static const char *const host_only[] = {ANALYZER_PROGRAM, "libexec/assay/compat", OTHER_KITS};
+static const char *const host_only[] = {ANALYZER_PROGRAM, COMPAT_PROGRAM, "libexec/assay/compat", OTHER_KITS};
 
 static bool add_entry(struct kit *kit, const char *name, struct buffer *summary, struct error *err);
 

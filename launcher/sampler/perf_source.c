@@ -82,7 +82,8 @@ static int open_any_part(const struct perf_source *source, const struct perf_tar
         struct perf_event_attr attr = source->attr;
         attr.type = source->event->parts[i].type;
         attr.config = source->event->parts[i].config;
-        /* Newer kernels refuse an unprivileged user who asks for kernel frames, even of user-space samples. */
+        /* Newer kernels refuse an unprivileged user who asks for kernel frames, even of user-space samples.
+         */
         attr.exclude_callchain_kernel = attr.exclude_kernel;
         fd = perf_open(&attr, target->pid, cpu, -1, target->is_cgroup ? PERF_FLAG_PID_CGROUP : 0);
     }

@@ -1,87 +1,74 @@
 /* A call tree as three columns, cut down to a size that a browser opens at once.
  *
- * A node whose total is below a threshold is dropped. Its own samples are not: they hang from the nearest
- * ancestor that stays, by way of one node that stands for the dropped frames. So every function keeps its
- * exact self time, which is what an inverted graph starts from. */
+ * Nodes whose total is below a threshold are dropped, and one node takes the place of all that a caller
+ * lost, so every frame that stays has its exact width. The dropped self weights are also listed by
+ * function, so that an inverted graph starts from exact widths too. */
 #include "analyzer/profile/call_tree.h"
 
 #include "analyzer/report/parts.h"
 
-struct cut_node {
-    uint32_t parent, function;
-    uint64_t self;
+struct columns {
+    json_t *parents, *functions, *weights;
 };
 
-struct cut_tree {
-    VEC(struct cut_node) nodes;
-    struct int_map children; /* from a parent and a function to the child's index plus one */
-};
-
-static void cut_tree_free(struct cut_tree *cut)
+/* The least threshold, within a factor of two, that keeps `limit` nodes at most. */
+static uint64_t threshold_for(const struct call_tree *tree, size_t limit)
 {
-    VEC_FREE(&cut->nodes);
-    int_map_free(&cut->children);
+    size_t count_by_bits[65] = {0};
+    VEC_EACH (node, &tree->nodes)
+        count_by_bits[node->total.weight ? 64 - __builtin_clzll(node->total.weight) : 0]++;
+    size_t kept = 0;
+    for (int bits = 64; bits >= 0; bits--)
+        if ((kept += count_by_bits[bits]) > limit)
+            return bits < 64 ? UINT64_C(1) << bits : UINT64_MAX;
+    return 0;
 }
 
-static uint32_t child_of(struct cut_tree *cut, uint32_t parent, uint32_t function, uint64_t self)
+/* Returns the node's row. */
+static json_int_t add_row(struct columns *columns, json_int_t parent, uint32_t function, uint64_t weight)
 {
-    uint64_t *slot = int_map_slot(&cut->children, (uint64_t)parent << 32 | function);
-    if (*slot == 0) {
-        VEC_PUSH(&cut->nodes, (struct cut_node){.parent = parent, .function = function});
-        *slot = cut->nodes.count;
-    }
-    cut->nodes.items[*slot - 1].self += self; /* NOLINT(clang-analyzer-core.NullDereference) */
-    return (uint32_t)(*slot - 1);
+    json_array_append_new(columns->parents, json_integer(parent));
+    json_array_append_new(columns->functions, json_integer(function));
+    json_array_append_new(columns->weights, json_figure(weight));
+    return (json_int_t)json_array_size(columns->parents) - 1;
 }
 
-/* Gives up, and returns false, on passing `node_limit`. */
-static bool cut_below(const struct call_tree *tree, uint64_t threshold, uint32_t gap_function,
-                      size_t node_limit, struct cut_tree *cut)
+static uint64_t dropped_below(const struct call_tree *tree, const struct call_node *node, uint64_t threshold)
 {
-    uint32_t *anchors = xcalloc(tree->nodes.count, sizeof *anchors);
-    anchors[0] = PROFILE_NONE;
-    for (size_t i = 1; i < tree->nodes.count && cut->nodes.count <= node_limit; i++) {
-        const struct call_node *node = &tree->nodes.items[i];
-        uint32_t anchor = anchors[i] = anchors[node->parent];
-        if (node->total.weight >= threshold) {
-            anchors[i] = child_of(cut, anchor, node->function, node->self.weight);
-        } else if (node->self.weight > 0) {
-            if (tree->nodes.items[node->parent].total.weight < threshold)
-                anchor = child_of(cut, anchor, gap_function, 0);
-            child_of(cut, anchor, node->function, node->self.weight);
-        }
-    }
-    free(anchors);
-    return cut->nodes.count <= node_limit;
+    uint64_t dropped = 0;
+    for (uint32_t at = node->first_child; at != PROFILE_NONE; at = tree->nodes.items[at].next_sibling)
+        if (tree->nodes.items[at].total.weight < threshold)
+            dropped += tree->nodes.items[at].total.weight;
+    return dropped;
 }
 
-static struct cut_tree cut_to_fit(const struct call_tree *tree, size_t node_limit, uint32_t gap_function)
-{
-    struct tally all = tree->nodes.items[0].total;
-    uint64_t one_sample = all.weight / (all.samples + 1) + 1;
-    for (uint64_t threshold = 0;; threshold = 2 * (threshold + one_sample)) {
-        /* With only the widest frames left, what remains is about a node for each function. */
-        bool last_try = threshold >= all.weight / 8;
-        struct cut_tree cut = {0};
-        if (cut_below(tree, threshold, gap_function, last_try && threshold ? SIZE_MAX : node_limit, &cut))
-            return cut;
-        cut_tree_free(&cut);
-    }
-}
-
-json_t *report_call_tree(const struct profile *profile, size_t node_limit, uint32_t gap_function)
+json_t *report_call_tree(const struct profile *profile, size_t node_limit)
 {
     struct call_tree tree = call_tree_build(profile, true);
-    struct cut_tree cut = cut_to_fit(&tree, node_limit, gap_function);
-    json_t *parents = json_array(), *functions = json_array(), *weights = json_array();
-    VEC_EACH (node, &cut.nodes) {
-        json_array_append_new(parents, json_integer((int32_t)node->parent));
-        json_array_append_new(functions, json_integer(node->function));
-        json_array_append_new(weights, json_figure(node->self / profile->run_count));
+    uint64_t threshold = threshold_for(&tree, node_limit);
+    uint32_t stand_in = (uint32_t)profile->functions.count;
+    struct columns columns = {json_array(), json_array(), json_array()};
+    json_int_t *rows = xcalloc(tree.nodes.count, sizeof *rows);
+    uint64_t *rare = xcalloc(stand_in + 1, sizeof *rare);
+    for (size_t i = 0; i < tree.nodes.count; i++) {
+        const struct call_node *node = &tree.nodes.items[i];
+        if (i > 0 && node->total.weight < threshold) {
+            rare[node->function] += node->self.weight;
+            continue;
+        }
+        rows[i] = i == 0 ? -1
+                         : add_row(&columns, rows[node->parent], node->function,
+                                   node->self.weight / profile->run_count);
+        uint64_t dropped = dropped_below(&tree, node, threshold);
+        if (dropped > 0)
+            add_row(&columns, rows[i], stand_in, dropped / profile->run_count);
     }
-    bool shortened = cut.nodes.count + 1 != tree.nodes.count && tree.nodes.count > node_limit;
-    cut_tree_free(&cut);
+    json_t *rare_json = json_array();
+    for (uint32_t function = 0; threshold > 0 && function < stand_in; function++)
+        json_array_append_new(rare_json, json_figure(rare[function] / profile->run_count));
+    free(rare);
+    free(rows);
     call_tree_free(&tree);
-    return json_pack("{so so so sb}", "parent", parents, "function", functions, "self", weights, "shortened",
-                     shortened);
+    return json_pack("{so so so so}", "parent", columns.parents, "function", columns.functions, "self",
+                     columns.weights, "rare", rare_json);
 }

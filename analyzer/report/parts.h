@@ -31,8 +31,8 @@ json_t *report_run(const struct report_context *context, const struct run *run);
 
 json_t *report_profile(const struct report_context *context, const struct profile *profile);
 
-/* About `node_limit` nodes at most: rare stacks lose their middle frames to `gap_function`. */
-json_t *report_call_tree(const struct profile *profile, size_t node_limit, uint32_t gap_function);
+/* Keeps `node_limit` nodes at most. One more function, after the profile's last, stands for the rest. */
+json_t *report_call_tree(const struct profile *profile, size_t node_limit);
 
 /* The sizes of the functions in the benchmark's own objects. `profile` may be NULL. */
 json_t *report_sizes(const struct report_context *context, const struct run *run,

@@ -3,7 +3,7 @@
 #include "analyzer/report/parts.h"
 #include "common/base/text.h"
 
-enum { NODES_PER_PAGE = 150000, LEAST_NODES = 2000 };
+enum { NODES_PER_PAGE = 100000, LEAST_NODES = 2000 };
 enum { LISTINGS_PER_PAGE = 100, LEAST_LISTINGS = 5 };
 /* A function of no more rows than this is shown whole. */
 enum { WHOLE_LISTING_ROWS = 80 };
@@ -77,9 +77,9 @@ json_t *report_profile(const struct report_context *context, const struct profil
     json_t *functions = json_array();
     VEC_EACH (function, &profile->functions)
         json_array_append_new(functions, function_json(context, profile, function));
-    struct profile_function gap = {
-        .name = "[rare callers]", .identity = "[rare callers]", .object = "", .size_bytes = UNMEASURED};
-    json_array_append_new(functions, function_json(context, profile, &gap));
+    struct profile_function stand_in = {
+        .name = "[rare stacks]", .identity = "[rare stacks]", .object = "", .size_bytes = UNMEASURED};
+    json_array_append_new(functions, function_json(context, profile, &stand_in));
     size_t node_limit = report_allowance(context, NODES_PER_PAGE, LEAST_NODES);
 
     json_t *json = json_object();
@@ -95,6 +95,6 @@ json_t *report_profile(const struct report_context *context, const struct profil
     json_put(json, "warnings", json_texts(&profile->warnings));
     json_put(json, "functions", functions);
     json_put(json, "listings", listings_json(context, profile));
-    json_put(json, "tree", report_call_tree(profile, node_limit, (uint32_t)profile->functions.count));
+    json_put(json, "tree", report_call_tree(profile, node_limit));
     return json;
 }

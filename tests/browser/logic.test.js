@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { ticks } from "../../analyzer/report/web/axis.js";
+import { calleeTree, callerTree, childrenOf, treeToDraw } from "../../analyzer/report/web/calltree.js";
 import { formatBytes, formatQuantity, formatRatio, formatTime } from "../../analyzer/report/web/format.js";
 import { shortName } from "../../analyzer/report/web/names.js";
 import { squarify } from "../../analyzer/report/web/squarify.js";
@@ -19,6 +20,23 @@ test("long names lose their arguments, and keep their operators", () => {
   for (const [name, short] of Object.entries(names)) assert.equal(shortName(name), short);
   const unbalanced = `broken::name<${string}`;
   assert.equal(shortName(unbalanced), unbalanced);
+});
+
+test("inverted, the stacks that were dropped count for the functions that were running", () => {
+  const [main, leaf, standIn] = [0, 1, 2];
+  const tree = { parent: [-1, 0, 0], function: [main, leaf, standIn], self: [1, 10, 7], rare: [2, 5] };
+  const inverted = treeToDraw(tree, true);
+  const widths = (frame) => childrenOf(inverted, frame).map(({ index, time }) => [index, time]);
+  const root = callerTree(inverted);
+  assert.equal(root.time, calleeTree(treeToDraw(tree, false)).time);
+  assert.deepEqual(widths(root), [
+    [main, 3],
+    [leaf, 15],
+  ]);
+  assert.deepEqual(widths(root.children[1]), [
+    [main, 10],
+    [standIn, 5],
+  ]);
 });
 
 test("a treemap's boxes have their areas, stay inside, and never overlap", () => {

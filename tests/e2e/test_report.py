@@ -89,19 +89,20 @@ def test_a_sealed_recording_gives_the_same_pages_after_its_binaries_and_sources_
     ] == before
 
 
-def test_rare_stacks_are_shortened_and_every_function_keeps_its_self_time(build):
+def test_rare_stacks_are_joined_and_every_function_keeps_its_self_time(build):
     assay("run", "--profile", "-o", "maze.assay", "--", build("report/maze.c"))
     record_suite("others.assay", {f"other{n}": ["true"] for n in range(80)})
     whole = report("maze.assay")["benchmarks"][0]["profile"]["tree"]
     crowded = report("maze.assay", "others.assay")["benchmarks"]
     (cut,) = [benchmark["profile"]["tree"] for benchmark in crowded if benchmark["profile"]]
-    assert len(whole["self"]) > 2000 >= len(cut["self"])
-    assert cut["shortened"] and not whole["shortened"]
+    stand_in = len(cut["rare"])
+    assert len(whole["self"]) > 2000 >= sum(function != stand_in for function in cut["function"]) > 20
+    assert sum(cut["self"]) == sum(whole["self"]) and whole["rare"] == []
 
     def self_times(tree):
-        times = Counter()
+        times = Counter(dict(enumerate(tree["rare"])))
         for function, weight in zip(tree["function"], tree["self"]):
-            times[function] += weight
+            times[function] += weight * (function != stand_in)
         return +times
 
     assert self_times(cut) == self_times(whole)

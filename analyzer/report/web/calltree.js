@@ -27,6 +27,25 @@ export class Frame {
 }
 
 /**
+ * Seen from its callers, a rare stack that was dropped ends in the function that stands for them all.
+ * Inverted, it starts from the function that was running, and that stand-in is its caller.
+ * @param {CallTree} tree
+ * @param {boolean} inverted
+ * @returns {CallTree}
+ */
+export function treeToDraw(tree, inverted) {
+  const { rare } = tree;
+  if (!inverted || rare.length === 0) return tree;
+  const standIn = rare.length;
+  return {
+    parent: [...tree.parent, -1, ...rare.map(() => tree.parent.length)],
+    function: [...tree.function, standIn, ...rare.keys()],
+    self: [...tree.self.map((weight, node) => (tree.function[node] === standIn ? 0 : weight)), 0, ...rare],
+    rare,
+  };
+}
+
+/**
  * The tree from callers down to callees.
  * @param {CallTree} tree
  */

@@ -26,16 +26,17 @@ const FLAME_HINT = "Callers are above their callees. Click to zoom, or use the a
 
 export class FlameGraph {
   /**
-   * @param {CallTree} tree
+   * @param {(inverted: boolean) => CallTree} treeFor
    * @param {{name: string}[]} functions
    * @param {FlameStyle} style
    */
-  constructor(tree, functions, style) {
-    this.tree = tree;
+  constructor(treeFor, functions, style) {
+    this.treeFor = treeFor;
+    this.tree = treeFor(false);
     this.functions = functions;
     this.labels = functions.map(({ name }) => shortName(name));
     this.style = style;
-    this.root = this.zoomed = this.cursor = calleeTree(tree);
+    this.root = this.zoomed = this.cursor = calleeTree(this.tree);
     this.widthsFromBase = false;
     this.pixels = 0;
     /** @type {import("./flame_layout.js").Placed[][]} */
@@ -71,6 +72,7 @@ export class FlameGraph {
 
   makeToolbar() {
     const invert = (/** @type {boolean} */ inverted) => {
+      this.tree = this.treeFor(inverted);
       this.root = inverted ? callerTree(this.tree) : calleeTree(this.tree);
       this.zoom(this.root);
     };
@@ -114,9 +116,10 @@ export class FlameGraph {
     this.sheet.style.height = `${this.rows.length * FRAME_HEIGHT}px`;
     this.sheet.style.minHeight = `${Math.min(this.sheet.offsetHeight, ROWS_IN_VIEW * FRAME_HEIGHT)}px`;
     const times = (this.widthsFromBase && this.tree.base_self) || this.tree.self;
+    const bound = this.tree.rare.length > 0 ? "at least " : "";
     const hidden = this.rows.length - ROWS_IN_VIEW;
     const remarks = [
-      this.matches && `${formatShare(matchedShare(this.tree, this.matches, times))} matched`,
+      this.matches && `${bound}${formatShare(matchedShare(this.tree, this.matches, times))} matched`,
       hidden > 0 && `scroll for ${plural(hidden, "deeper row")}`,
     ];
     fill(this.remarks, remarks.filter(Boolean).join(" · "));

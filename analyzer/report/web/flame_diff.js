@@ -1,4 +1,5 @@
 // The differential flame graph: two profiles in one tree, coloured by the change in time.
+import { treeToDraw } from "./calltree.js";
 import { changeColour } from "./colours.js";
 import { FlameGraph } from "./flame.js";
 import { formatDelta, formatQuantity, formatRatio } from "./format.js";
@@ -9,46 +10,57 @@ const LEAST_FULL_CHANGE = 0.05;
 
 /**
  * Functions are matched by their identity across builds, whatever their objects are called.
- * @param {Profile} base
- * @param {Profile} head
+ * @param {Profile[]} profiles
+ * @returns the functions of all, and for each profile where its own are among them
  */
-function mergeProfiles(base, head) {
+function mergeFunctions(profiles) {
   /** @type {Map<string, number>} */
   const byIdentity = new Map();
-  /** @type {Map<string, number>} */
-  const byPlace = new Map();
   /** @type {ProfileFunction[]} */
   const functions = [];
-  /** @type {Required<CallTree>} */
-  const tree = { parent: [], function: [], self: [], base_self: [], shortened: false };
-
-  const functionOf = (/** @type {ProfileFunction} */ entry) => {
+  const indexOf = (/** @type {ProfileFunction} */ entry) => {
     const identity = entry.identity ?? entry.name;
     if (!byIdentity.has(identity)) byIdentity.set(identity, functions.push(entry) - 1);
     return byIdentity.get(identity) ?? -1;
   };
+  return { functions, indices: profiles.map((profile) => profile.functions.map(indexOf)) };
+}
+
+/**
+ * @param {CallTree[]} trees the head's, then the base's
+ * @param {number[][]} indices from mergeFunctions
+ * @returns {CallTree}
+ */
+function mergeTrees(trees, indices) {
+  /** @type {Required<CallTree>} */
+  const merged = {
+    parent: [],
+    function: [],
+    self: [],
+    base_self: [],
+    rare: trees.flatMap(({ rare }) => rare),
+  };
+  /** @type {Map<number, number>} */
+  const byPlace = new Map();
   const nodeOf = (/** @type {number} */ parent, /** @type {number} */ index) => {
-    const place = `${parent} ${index}`;
+    const place = parent * 2 ** 26 + index;
     if (!byPlace.has(place)) {
-      byPlace.set(place, tree.parent.push(parent) - 1);
-      tree.function.push(index);
-      tree.self.push(0);
-      tree.base_self.push(0);
+      byPlace.set(place, merged.parent.push(parent) - 1);
+      merged.function.push(index);
+      merged.self.push(0);
+      merged.base_self.push(0);
     }
     return byPlace.get(place) ?? -1;
   };
-  const add = (/** @type {Profile} */ profile, /** @type {number[]} */ weights) => {
-    const indices = profile.functions.map(functionOf);
+  trees.forEach((tree, side) => {
     /** @type {number[]} */
     const nodes = [];
-    profile.tree.parent.forEach((parent, node) => {
-      nodes.push(nodeOf(nodes[parent] ?? -1, indices[profile.tree.function[node]]));
-      weights[nodes[node]] += profile.tree.self[node];
+    tree.parent.forEach((parent, node) => {
+      nodes.push(nodeOf(nodes[parent] ?? -1, indices[side][tree.function[node]]));
+      (side === 0 ? merged.self : merged.base_self)[nodes[node]] += tree.self[node];
     });
-  };
-  add(head, tree.self);
-  add(base, tree.base_self);
-  return { tree, functions };
+  });
+  return merged;
 }
 
 /**
@@ -56,9 +68,14 @@ function mergeProfiles(base, head) {
  * @param {Profile} head
  */
 export function differentialFlame(base, head) {
-  const { tree, functions } = mergeProfiles(base, head);
+  const { functions, indices } = mergeFunctions([head, base]);
+  const treeFor = (/** @type {boolean} */ inverted) =>
+    mergeTrees(
+      [head, base].map(({ tree }) => treeToDraw(tree, inverted)),
+      indices,
+    );
   const full = Math.max(LEAST_FULL_CHANGE * base.total, Math.abs(head.total - base.total));
-  return new FlameGraph(tree, functions, {
+  return new FlameGraph(treeFor, functions, {
     legend: legend([
       [changeColour(1), "more time in the head"],
       [changeColour(0), "the same"],

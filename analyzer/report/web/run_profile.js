@@ -1,5 +1,6 @@
 // The sections of a run's view that come from its profile: the flame graph, hot functions and their code.
 import { linkTo } from "./address.js";
+import { treeToDraw } from "./calltree.js";
 import { seriesColour, seriesLegend } from "./colours.js";
 import { html } from "./dom.js";
 import { FlameGraph } from "./flame.js";
@@ -46,7 +47,7 @@ function objectsByHeat({ functions }) {
 function profileFlame(profile) {
   const { functions, tree, unit } = profile;
   const objects = objectsByHeat(profile);
-  return new FlameGraph(tree, functions, {
+  return new FlameGraph((inverted) => treeToDraw(tree, inverted), functions, {
     legend: legend(seriesLegend(objects)),
     colour({ index }) {
       const { object, name } = functions[index] ?? {};
@@ -70,7 +71,7 @@ function profileRemarks({ samples, runs, event, lost, truncated, unsampled_ns, t
     lost > 0 && `${formatWhole(lost)} more were lost.`,
     truncated > 0 && `${formatWhole(truncated)} have a stack that is cut short.`,
     !!unsampled_ns && `${formatTime(unsampled_ns / runs)} of CPU time was not sampled.`,
-    tree.shortened && "To keep the page small, the middle of the rarest stacks is shown as [rare callers].",
+    tree.rare.length > 0 && "To keep the page small, the narrowest frames are joined as [rare stacks].",
   ];
   return remarks.filter(Boolean).join(" ");
 }

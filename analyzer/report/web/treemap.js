@@ -19,7 +19,7 @@ import { button, legend } from "./widgets.js";
  */
 
 const GROUP_TITLE_HEIGHT = 20;
-const LEAST_TILE_AREA = 60;
+const LEAST_TILE_AREA = 200;
 
 /**
  * The weight of the hottest leaf, which a group too small to open takes its colour from.

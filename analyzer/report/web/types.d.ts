@@ -158,7 +158,8 @@ interface CallTree {
   self: number[];
   /** Only in the tree that flame_diff.js makes. */
   base_self?: number[];
-  shortened: boolean;
+  /** If rare stacks were dropped, their self weights by function; the last function stands for them. */
+  rare: number[];
 }
 
 interface Listing {

@@ -205,7 +205,7 @@ def test_a_program_that_does_nothing_ends_cleanly_with_figures(name, command, gc
 
 
 def test_python_cannot_tell_that_gc_was_imported():
-    command = [PYTHON, "-S", "-X", "importtime", "-c", "import sys; print(sorted(sys.modules))"]
+    command = [PYTHON, "-S", "-v", "-X", "importtime", "-c", "import sys; print(sorted(sys.modules))"]
     bare, wrapped = run(*command), record("--", *command)["result"]
     assert wrapped.stdout == bare.stdout
     assert len(wrapped.stderr.splitlines()) == len(bare.stderr.splitlines())

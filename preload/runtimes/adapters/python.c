@@ -174,9 +174,8 @@ static void count_allocations(const char *abi_flags)
 static int attach(void *unused)
 {
     (void)unused;
-    PyObject *gc = create_gc_module();
+    PyObject *gc = create_gc_module(); /* never released: -v would print a line for that */
     unreadable = gc && add_callback(gc) ? NULL : "this version has no gc.callbacks";
-    Py_DecRef(gc);
     PyErr_Clear();
 
     static char abi_flags[8];

@@ -11,9 +11,10 @@
 #include <stdio.h>
 #include <string.h>
 
-typedef void *const **jvmti;
+typedef void *const **jvmti, *const **jni;
 
 enum { VM_DETACH_THREAD = 5, VM_GET_ENV = 6, VM_FUNCTIONS = 8, JNI_VERSION_1_2 = 0x10002 };
+enum { JNI_THROW = 13, JNI_EXCEPTION_OCCURRED = 15, JNI_EXCEPTION_CLEAR = 17 };
 enum { JVMTI_SET_EVENT_MODE = 1, JVMTI_SET_CALLBACKS = 121, JVMTI_ADD_CAPABILITIES = 141 };
 enum { FIRST_EVENT = 50, EVENT_VM_DEATH = 51, EVENT_GC_START = 81, EVENT_GC_FINISH = 82 };
 enum { JVMTI_VERSION_1_2 = 0x30010200, CAPABILITY_GC_EVENTS = 31 };
@@ -69,10 +70,24 @@ static void on_halt(int status)
     ending.halt(status);
 }
 
+/* An exception that `main` left is still pending, and no JNI call may be made until it is put aside. */
+static void after_main(jni environment)
+{
+    void *(*occurred)(jni) = (*environment)[JNI_EXCEPTION_OCCURRED];
+    void (*clear)(jni) = (*environment)[JNI_EXCEPTION_CLEAR];
+    int (*rethrow)(jni, void *) = (*environment)[JNI_THROW];
+    void *exception = occurred(environment);
+    clear(environment);
+    ending.last_chance(false);
+    if (exception)
+        rethrow(environment, exception);
+}
+
 static int on_detach(java_vm vm)
 {
-    if (pthread_equal(pthread_self(), ending.main_thread))
-        ending.last_chance(false);
+    jni environment = environment_of(vm, JNI_VERSION_1_2);
+    if (environment && pthread_equal(pthread_self(), ending.main_thread))
+        after_main(environment);
     return ending.detach(vm);
 }
 

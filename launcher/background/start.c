@@ -114,8 +114,10 @@ static bool record(struct job *job, struct error *err)
 {
     const struct run_options *run = &job->settings->run;
     struct run_output output;
-    if (!run_output_open(&output, run, run->name, err))
+    if (!run_output_open(&output, run, run->name, err)) {
+        run_output_close(&output, false);
         return false;
+    }
     struct recorder_plan plan = {
         .options = run,
         .scope = &job->scope,

@@ -144,10 +144,11 @@ static bool record_scope(struct job *job, struct error *err)
 {
     const struct run_options *run = &job->settings->run;
     struct run_output output;
-    if (!keep_previous(run->output, err) || !run_output_open(&output, run, "perf", err))
+    if (!keep_previous(run->output, err))
         return false;
+    bool opened = run_output_open(&output, run, "perf", err);
     job->plan.output_fd = output.fd;
-    struct recorder *recorder = recorder_start(&job->plan, err);
+    struct recorder *recorder = opened ? recorder_start(&job->plan, err) : NULL;
     bool began = recorder && watch_release_command(&job->watch, err);
     bool whole = began && (recorder_follow(recorder, &job->watch, err) ||
                            fail(err, "%s: %s", output.path, err->message));

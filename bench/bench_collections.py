@@ -8,6 +8,7 @@ from measure import Bench, peak_rss_bytes, race, run_once
 RUNS = 10_000
 SHARDS = 10
 MIB = 1 << 20
+ID_KEY = b"\xa2id\xd9\x20"
 CRC_KEY = b"\xa3crc\xce"
 
 
@@ -15,7 +16,7 @@ def write_shards(folder: Path, template: bytes, runs: int) -> None:
     """Copies a real run, each time with another id and name in its first record."""
     checked = template.index(CRC_KEY) + len(CRC_KEY)
     head, rest = template[:checked], template[checked + 4 :]
-    id_at = head.index(b"\xa2id") + 4
+    id_at = head.index(ID_KEY) + len(ID_KEY)
     folder.mkdir()
     for shard in range(SHARDS):
         with open(folder / f"{shard}.assay", "wb") as out:

@@ -160,7 +160,7 @@ static bool read_members(const struct source *source, const struct json_place *p
         if (key == keys + COUNT_OF(keys)) {
             if (!is_note(name))
                 return refuse_key(source, &member);
-        } else if (!key->read(value, (char *)benchmark + key->offset)) {
+        } else if (!json_is_null(value) && !key->read(value, (char *)benchmark + key->offset)) {
             return fail_at(source, &member, "\"%s\" must be %s", name, key->form);
         }
     }

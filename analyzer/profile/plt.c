@@ -81,7 +81,8 @@ void functions_from_plt(const struct elf_file *file, const symbol_list *function
 {
     const struct elf_info *info = elf_file_info(file);
     unsigned machine = info->header.e_machine;
-    if (!info->is_64_bit || info->big_endian || (machine != EM_X86_64 && machine != EM_AARCH64))
+    if (!info->section_count || !info->is_64_bit || info->big_endian ||
+        (machine != EM_X86_64 && machine != EM_AARCH64))
         return;
     elf_symbol_list imports = {0};
     const struct elf_section *table = elf_file_section_of_type(file, SHT_DYNSYM);

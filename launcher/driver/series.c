@@ -13,6 +13,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* The statuses that `assay run` has of its own begin and end with these. */
+enum { NOT_RECORDED = 125, NOT_FOUND = 127 };
+
 enum phase { WARMING, TIMING, PROFILING, PHASES };
 
 /* Two seconds at the usual rate place a function's share to about 1%; several rounds show how it varies. */
@@ -105,17 +108,14 @@ static struct run_options options_for(const struct series *s, const struct conte
 
 static bool could_not_start(const struct trial *trial)
 {
-    return trial->own_error && WIFEXITED(trial->status) && WEXITSTATUS(trial->status) >= 125 &&
-           WEXITSTATUS(trial->status) <= 127;
+    return trial->own_error && WIFEXITED(trial->status) && WEXITSTATUS(trial->status) >= NOT_RECORDED &&
+           WEXITSTATUS(trial->status) <= NOT_FOUND;
 }
 
 static bool keep(struct series *s, struct contender *contender, const struct trial *trial, struct error *err)
 {
-    if (could_not_start(trial)) {
-        bool like_argument = contender != s->contenders->items && !strpbrk(contender->name, "/ ");
-        return fail(err, "%s%s", trial->last_error,
-                    like_argument ? "; a command and its arguments go in one pair of quotes" : "");
-    }
+    if (could_not_start(trial))
+        return fail(err, "%s", trial->last_error);
     bool excused = s->plan->any_status && trial->complete && !trial->timed_out && WIFEXITED(trial->status);
     bool good = trial_succeeded(trial) || excused;
     if (!good && !contender->first_failure)
@@ -147,6 +147,10 @@ static bool run_once(struct series *s, struct contender *contender, struct error
     struct trial_request request = {&options, contender->line.words.items, NULL, show ? OUTPUT_SHOW : quiet};
     struct trial trial;
     bool kept = trial_run(&request, &trial, err) && !interrupt_signal() && keep(s, contender, &trial, err);
+    bool like_argument = contender != s->contenders->items && !strpbrk(contender->name, "/ ");
+    if (!kept && !interrupt_signal() && like_argument && WIFEXITED(trial.status) &&
+        WEXITSTATUS(trial.status) == NOT_FOUND)
+        error_set(err, "%s; a command and its arguments go in one pair of quotes", err->message);
     trial_free(&trial);
     string_list_free(&options.env);
     string_list_free(&options.meta);

@@ -5,10 +5,21 @@ import sys
 
 from measure import ROOT, Bench, race
 
-RUNTIMES = ["ocaml-4", "ocaml-5", "go-current", "jvm", "dotnet", "node", "python", "ruby", "ghc"]
-# The others have no costlier source. The JVM has one only from release 21.
-HAS_DEEP = {"python", "ruby"}
-ROUNDS = 9
+RUNTIMES = [
+    "ocaml-4",
+    "ocaml-5",
+    "go-current",
+    "jvm",
+    "jvm-current",
+    "dotnet",
+    "node",
+    "python",
+    "ruby",
+    "ghc",
+]
+# The others have no costlier source.
+HAS_DEEP = {"jvm-current", "python", "ruby"}
+ROUNDS = 7
 
 
 def measure(bench: Bench) -> None:

@@ -31,9 +31,9 @@ def go(folder, program, *flags):
     return [folder / "churn"]
 
 
-def jvm(folder):
+def jvm(folder, java):
     run(need("javac"), "-J-XX:TieredStopAtLevel=1", "-d", folder, SOURCES / "Churn.java")
-    return [need("java"), "-Xmx128m", "-Xmn16m", "-cp", folder, "Churn"]
+    return [need(java), "-Xmx128m", "-Xmn16m", "-cp", folder, "Churn"]
 
 
 def dotnet(folder, source=SOURCES / "Churn.cs"):
@@ -79,7 +79,8 @@ BUILDERS = {
     "ocaml-5-bytecode": lambda folder: ocaml(folder, 5, "ocamlc"),
     "go": lambda folder: go(folder, "go"),
     "go-current": lambda folder: go(folder, CONDA / "bin" / "go"),
-    "jvm": jvm,
+    "jvm": lambda folder: jvm(folder, "java"),
+    "jvm-current": lambda folder: jvm(folder, CONDA / "bin" / "java"),
     "dotnet": dotnet,
     # With a young generation this large, no collection comes before the program can count it.
     "node": lambda folder: script(folder, "node", "churn.js", "--min-semi-space-size=16"),

@@ -17,6 +17,7 @@ PYTHON = "/usr/bin/python3"
 FIGURES = ["collections", "pause_total_ns", "pause_max_ns", "allocated_bytes", "peak_heap_bytes"]
 # What the default mode lacks, as docs/runtimes.md has it.
 LACKS = {
+    "jvm-current": {"pause_max_ns", "peak_heap_bytes"},
     "python": {"allocated_bytes", "peak_heap_bytes"},
     "ruby": {"pause_max_ns", "allocated_bytes", "peak_heap_bytes"},
 }
@@ -72,7 +73,7 @@ def visible(result):
 
 @pytest.mark.parametrize(
     "name, ending",
-    [(name, "raise") for name in BUILDERS] + [(name, "exit") for name in ONE_OF_EACH],
+    [(name, "raise") for name in BUILDERS] + [(name, "exit") for name in [*ONE_OF_EACH, "jvm-current"]],
 )
 def test_an_abrupt_end_keeps_the_figures_and_looks_as_it_does_bare(program, name, ending):
     found = record("--", *program(name), ending, check=False)
@@ -221,6 +222,18 @@ def test_deep_counts_pythons_bytes():
         record("--gc=deep", "--", PYTHON, "-S", "-c", "for _ in range(1000): bytearray(10**6)"), "python"
     )["gc"]
     assert gc["allocated_bytes"] == pytest.approx(10**9, rel=0.03)
+
+
+@pytest.mark.parametrize("collector", ["Z", "Shenandoah"])
+def test_deep_times_a_current_jvms_pauses_without_its_concurrent_work(program, collector):
+    java, *rest = program("jvm-current")
+    found = record("--gc=deep", "--", java, f"-XX:+Use{collector}GC", *rest, "return")
+    process = only(found, "jvm")
+    gc = process["gc"]
+    assert process["runtime"]["settings"]["collector"] == collector
+    assert 0 < gc["pause_max_ns"] <= gc["pause_total_ns"] < found["wall_ns"]
+    assert gc["peak_heap_bytes"] > 10 << 20
+    assert gc["collections"] > 0 if collector == "Z" else gc["unavailable"]["collections"]
 
 
 def test_show_gives_gcs_share_and_says_when_deep_would_give_more(program):

@@ -97,7 +97,8 @@ static void describe(void)
 {
     static char version[64];
     const char *const *release = hotspot_field("Abstract_VM_Version", "_s_vm_release", NULL);
-    if (release && sscanf(*release, "%63[^+]", version) == 1)
+    runtime.version = hotspot_counter("java.property.java.version");
+    if (!runtime.version && release && sscanf(*release, "%63[^+]", version) == 1)
         runtime.version = version;
     for (size_t i = 0; i < COUNT_OF(collectors) && !collector; i++) {
         const bool *used = hotspot_flag(collectors[i].flag);

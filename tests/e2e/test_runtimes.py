@@ -58,7 +58,10 @@ def check_against_own_figures(found, name, count=1):
             assert gc["allocated_bytes"] == pytest.approx(own["allocated_bytes"], rel=0.03)
         if "pause_total_ns" in own:
             # A busy machine can take the processor away between the two clocks' readings.
-            assert gc["pause_total_ns"] == pytest.approx(own["pause_total_ns"], rel=0.10, abs=10e6)
+            slack = 10e6
+            # Some runtimes collect again on their way out, after the program has written its figures.
+            slack += max(0, gc["collections"] - own["collections"]) * (gc["pause_max_ns"] or 0)
+            assert gc["pause_total_ns"] == pytest.approx(own["pause_total_ns"], rel=0.10, abs=slack)
         lacking = {key for key in FIGURES if gc[key] is None}
         assert lacking == set(gc.get("unavailable", {})) == LACKS.get(name, set())
         assert all(gc[key] > 0 for key in FIGURES if key not in lacking)

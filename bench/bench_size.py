@@ -9,12 +9,15 @@ import io
 import os
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Iterator, Optional
+from typing import Iterator
 
 from measure import Bench, Command, output_of, peak_rss_bytes, race, run_once
 
 MIB = 1 << 20
+SPEEDUPS = {"shortsymbols": 10, "compileunits": 3}
+SHARES = {"shortsymbols": 0.99, "compileunits": 0.98}
 # Of each list, the first file that still has its symbols is used.
 CANDIDATES = [
     [shutil.which("node") or ""],
@@ -42,39 +45,44 @@ def rows_of(text: str) -> dict[str, tuple[int, int]]:
     return {row[0]: (int(row[1]), int(row[2])) for row in list(csv.reader(io.StringIO(text)))[1:]}
 
 
-def agreement(ours: dict[str, tuple[int, int]], theirs: dict[str, tuple[int, int]], domain: int) -> float:
-    """The share of the bytes that both put in rows of the same name."""
+def agreement(assay: Path, bloaty: str, path: str, source: str) -> float:
+    """The share of the bytes that both put in rows of the same name: VM bytes for compile units."""
+    arguments = ["-d", source, "-n", "0", "--csv", path]
+    ours, theirs = rows_of(output_of([assay, "size", *arguments])), rows_of(output_of([bloaty, *arguments]))
+    domain = 0 if source == "compileunits" else 1
     shared = sum(min(sizes[domain], ours.get(label, (0, 0))[domain]) for label, sizes in theirs.items())
     return shared / sum(sizes[domain] for sizes in theirs.values())
 
 
-def beside_bloaty(bench: Bench, bloaty: str, path: str, source: str, target: int, share: float) -> None:
-    """bloaty takes seconds, so it runs once, and that run gives its time, memory and rows."""
-    arguments: Command = ["-d", source, "-n", "0", "--csv", path]
-    ours: Command = [bench.assay, "size", *arguments]
+def race_bloaty(bench: Bench, bloaty: str, path: str, source: str) -> None:
+    """bloaty takes seconds, so one run gives both its time and its memory."""
+    ours: Command = [bench.assay, "size", "-d", source, path]
     (cost,) = race([ours], 5)
-    peer = run_once(["/usr/bin/time", "-f", "%M", "-o", "peak", "sh", "-c", 'exec "$@" >rows', "sh", bloaty, *arguments])
+    peer = run_once(["/usr/bin/time", "-f", "%M", "-o", "peak", bloaty, "-d", source, path])
     name = f"`-d {source}` on {short_name(path)}"
-    speedup = peer.wall / cost.wall
-    bench.report(f"{name}: speed", f"{speedup:.1f}× bloaty ({cost.wall:.2f} s, {peer.wall:.2f} s)", f"{target}×", speedup >= target)
+    speedup, target = peer.wall / cost.wall, SPEEDUPS[source]
+    result = f"{speedup:.1f}× bloaty ({cost.wall:.2f} s, {peer.wall:.2f} s)"
+    bench.report(f"{name}: speed", result, f"{target}×", speedup >= target)
     own_peak, peer_peak = peak_rss_bytes(ours), int(Path("peak").read_text()) * 1024
-    bench.report(f"{name}: memory", f"{own_peak / MIB:.0f} MiB, bloaty {peer_peak / MIB:.0f} MiB", "less", own_peak < peer_peak)
-    same = agreement(rows_of(output_of(ours)), rows_of(Path("rows").read_text()), int(source != "compileunits"))
-    bench.report(f"{name}: bytes with bloaty's label", f"{same:.2%}", f"{share:.0%}", same >= share)
+    result = f"{own_peak / MIB:.0f} MiB, bloaty {peer_peak / MIB:.0f} MiB"
+    bench.report(f"{name}: memory", result, "less", own_peak < peer_peak)
 
 
-def one_file(bench: Bench, bloaty: Optional[str], path: str) -> None:
-    name = short_name(path)
-    ours, floor = race([[bench.assay, "size", "-d", "shortsymbols", path], ["nm", "-SC", path]], 3)
-    bench.report(f"`-d shortsymbols` on {name}: time", f"{ours.wall / floor.wall:.2f}× `nm -SC` ({ours.wall:.2f} s)")
-    if not bloaty:
-        return
-    layout = ["-d", "segments,sections", "-n", "0", "--csv", path]
-    equal = output_of([bench.assay, "size", *layout]) == output_of([bloaty, *layout])
-    bench.report(f"`-d segments,sections` on {name}", "equal" if equal else "different", "bloaty's", equal)
-    beside_bloaty(bench, bloaty, path, "shortsymbols", 10, 0.99)
-    if has_section(path, ".debug_info"):
-        beside_bloaty(bench, bloaty, path, "compileunits", 3, 0.98)
+def beside_bloaty(bench: Bench, bloaty: str, paths: list[str]) -> None:
+    cases = [(path, "shortsymbols") for path in paths]
+    cases += [(path, "compileunits") for path in paths if has_section(path, ".debug_info")]
+    for path, source in cases:
+        race_bloaty(bench, bloaty, path, source)
+    for path in paths:
+        layout = ["-d", "segments,sections", "-n", "0", "--csv", path]
+        equal = output_of([bench.assay, "size", *layout]) == output_of([bloaty, *layout])
+        result = "equal" if equal else "different"
+        bench.report(f"`-d segments,sections` on {short_name(path)}", result, "bloaty's", equal)
+    with ThreadPoolExecutor(2) as pool:
+        shares = pool.map(lambda case: agreement(bench.assay, bloaty, *case), cases)
+    for (path, source), share in zip(cases, shares):
+        name = f"`-d {source}` on {short_name(path)}: bytes with bloaty's label"
+        bench.report(name, f"{share:.2%}", f"{SHARES[source]:.0%}", share >= SHARES[source])
 
 
 def generated(functions: int) -> str:
@@ -87,16 +95,26 @@ def generated(functions: int) -> str:
                 f".fill 40,4,0x01c08348\nret\n.cfi_endproc\n.size {name},.-{name}\n"
                 f".section .rodata\n.L{index}: .quad {index}\n"
             )
-    subprocess.run(["cc", "-shared", "-nostdlib", "-Wa,--noexecstack", "generated.s", "-o", f"{functions}.so"], check=True)
+    subprocess.run(
+        ["cc", "-shared", "-nostdlib", "-Wa,--noexecstack", "generated.s", "-o", f"{functions}.so"],
+        check=True,
+    )
     return f"{functions}.so"
 
 
 def measure(bench: Bench) -> None:
     bloaty = os.environ.get("BLOATY")
-    if not bloaty:
+    paths = list(large_files())
+    for path in paths:
+        ours, floor = race([[bench.assay, "size", "-d", "shortsymbols", path], ["nm", "-SC", path]], 3)
+        result = f"{ours.wall / floor.wall:.2f}× the time of `nm -SC`"
+        bench.report(f"`-d shortsymbols` on {short_name(path)}: beside the floor", result)
+    if bloaty:
+        beside_bloaty(bench, bloaty, paths)
+    else:
         bench.report("size beside bloaty", "not measured: set BLOATY to its path")
-    for path in large_files():
-        one_file(bench, bloaty, path)
-    small, large = race([[bench.assay, "size", "-d", "shortsymbols", generated(n)] for n in (25_000, 250_000)], 5)
+    small, large = race(
+        [[bench.assay, "size", "-d", "shortsymbols", generated(n)] for n in (25_000, 250_000)], 5
+    )
     growth = large.wall / small.wall
     bench.report("size of a file ten times as large", f"{growth:.1f}× the time", "about 10×", growth <= 13)

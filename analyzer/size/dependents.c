@@ -25,7 +25,7 @@ static bool claim_symbol_entries(const struct table *table, struct error *err)
 {
     elf_symbol_list symbols = {0};
     bool ok = elf_symbols_read(table->member->elf, table->section, &symbols, err);
-    table->claims->work_left -= (int64_t)symbols.count;
+    table->claims->work_left -= (int64_t)(symbols.count + elf_file_info(table->member->elf)->section_count);
     uint32_t *owners = xcalloc(symbols.count, sizeof *owners);
     for (size_t i = 1; i < symbols.count; i++) {
         const struct elf_symbol *symbol = &symbols.items[i];

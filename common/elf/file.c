@@ -6,10 +6,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { BUILD_ID_LIMIT_BYTES = 64 };
+/* Linkers put the build ID first among the notes, or in a section of its own. */
+enum { BUILD_ID_LIMIT_BYTES = 64, NOTES_SEARCHED_BYTES = 4096 };
 
 struct elf_file {
     struct elf_info info;
@@ -147,8 +149,8 @@ static void find_build_id_in(struct elf_file *file, uint64_t offset, uint64_t si
 {
     if (file->info.build_id || size == 0)
         return;
-    Elf_Data *notes =
-        elf_getdata_rawchunk(file->elf, (int64_t)offset, size, alignment == 8 ? ELF_T_NHDR8 : ELF_T_NHDR);
+    Elf_Data *notes = elf_getdata_rawchunk(file->elf, (int64_t)offset, MIN(size, NOTES_SEARCHED_BYTES),
+                                           alignment == 8 ? ELF_T_NHDR8 : ELF_T_NHDR);
     GElf_Nhdr note;
     size_t name;
     size_t value;

@@ -65,21 +65,34 @@ def test_json_nests_rows_and_counts_their_symbols():
 
 def test_a_file_diffed_against_itself_shows_nothing():
     assert sizes("-d", "compileunits,symbols", APP, "--", APP) == {}
-    assert assay("size", APP, "--", APP).stdout.splitlines()[2:] == ["  [ = ]       0  [ = ]       0    TOTAL"]
+    assert assay("size", APP, "--", APP).stdout.splitlines()[2:] == [
+        "  [ = ]       0  [ = ]       0    TOTAL"
+    ]
 
 
 def test_options_may_follow_the_base_and_one_domain_may_be_shown():
-    lines = assay("size", APP.with_name("app-v2"), "--", APP, "--domain=vm", "-n", "1", "-w").stdout.splitlines()
+    lines = assay(
+        "size", APP.with_name("app-v2"), "--", APP, "--domain=vm", "-n", "1", "-w"
+    ).stdout.splitlines()
     assert [line.split()[-1] for line in lines] == ["SIZE", "--------------", ".bss", "Others]", "TOTAL"]
 
 
 @pytest.mark.parametrize(
     "flags",
     [
-        "gcc -gdwarf-2", "gcc -gdwarf-3", "gcc -gdwarf-4 -fdebug-types-section", "gcc -gdwarf-5 -ffunction-sections",
-        "gcc -g -gz=zlib", "gcc -g -gz=zlib-gnu", "gcc -g -Wl,--compress-debug-sections=zstd", "gcc -g -gdwarf64",
-        "gcc -g -m32", "clang -gdwarf-5 -ffunction-sections", "clang -g --target=powerpc-linux -fuse-ld=lld",
-        "clang -g --target=aarch64_be-linux -fuse-ld=lld", "clang -gdwarf-4 --target=thumbv7m-linux-eabi -fuse-ld=lld",
+        "gcc -gdwarf-2",
+        "gcc -gdwarf-3",
+        "gcc -gdwarf-4 -fdebug-types-section",
+        "gcc -gdwarf-5 -ffunction-sections",
+        "gcc -g -gz=zlib",
+        "gcc -g -gz=zlib-gnu",
+        "gcc -g -Wl,--compress-debug-sections=zstd",
+        "gcc -g -gdwarf64",
+        "gcc -g -m32",
+        "clang -gdwarf-5 -ffunction-sections",
+        "clang -g --target=powerpc-linux -fuse-ld=lld",
+        "clang -g --target=aarch64_be-linux -fuse-ld=lld",
+        "clang -gdwarf-4 --target=thumbv7m-linux-eabi -fuse-ld=lld",
     ],
 )
 def test_units_lines_and_symbols_are_found_in_every_dialect(flags):
@@ -124,7 +137,9 @@ def test_a_debug_file_with_the_wrong_build_id_is_refused(separated):
     shutil.copy(APP.with_name("app-v2"), "app.debug")
     assert "main" not in sizes("-d", "symbols", "app")
     result = assay("size", "-d", "compileunits", "--debug-file", "app.debug", "app", check=False)
-    assert result.returncode == 1 and "app.debug does not match" in result.stderr and "build ID" in result.stderr
+    assert (
+        result.returncode == 1 and "app.debug does not match" in result.stderr and "build ID" in result.stderr
+    )
 
 
 def test_archives_may_have_long_names_and_foreign_members():
@@ -132,7 +147,10 @@ def test_archives_may_have_long_names_and_foreign_members():
     Path("notes.txt").write_text("odd")
     run("ar", "rc", "lib.a", "notes.txt", "a-name-longer-than-sixteen.o")
     members = sizes("-d", "armembers", "lib.a")
-    assert members["a-name-longer-than-sixteen.o"] == (672, 2432) and members["[AR Non-ELF Member File]"] == (0, 4)
+    assert members["a-name-longer-than-sixteen.o"] == (672, 2432) and members["[AR Non-ELF Member File]"] == (
+        0,
+        4,
+    )
 
 
 def test_stable_names_match_across_builds():
@@ -160,7 +178,9 @@ def test_awkward_names_stay_text():
     run("objcopy", "--redefine-sym", 'plain=say"hi"', "names.o")
     assert {*names, 'say"hi"'} <= set(sizes("-d", "symbols", "names.o"))
     assert "\x1b" not in assay("size", "-d", "symbols", "names.o").stdout
-    assert {row.count("\t") for row in assay("size", "-d", "symbols", "--tsv", "names.o").stdout.splitlines()} == {2}
+    assert {
+        row.count("\t") for row in assay("size", "-d", "symbols", "--tsv", "names.o").stdout.splitlines()
+    } == {2}
 
 
 CALLS = """
@@ -195,6 +215,8 @@ def test_why_starts_from_the_exports_of_a_library():
     assert why("leaf") == ("exported", ["handlers", "by_pointer", "leaf"])
 
 
-@pytest.mark.parametrize("name", ["_ZN4acme7kernels3runEi", "acme::kernels::run(int)", "acme::kernels::run", "run"])
+@pytest.mark.parametrize(
+    "name", ["_ZN4acme7kernels3runEi", "acme::kernels::run(int)", "acme::kernels::run", "run"]
+)
 def test_why_takes_any_spelling(name):
     assert why(name, APP)[1] == ["_start", "main", "engine_run", "acme::kernels::run(int)"]

@@ -25,7 +25,9 @@ def section_header(image, name):
     (names,) = struct.unpack_from("<Q", image, table + 64 * names_index + 24)
     headers = range(table, table + 64 * count, 64)
     wanted = name.encode() + b"\0"
-    return next(at for at in headers if image.startswith(wanted, names + struct.unpack_from("<I", image, at)[0]))
+    return next(
+        at for at in headers if image.startswith(wanted, names + struct.unpack_from("<I", image, at)[0])
+    )
 
 
 def section_start(image, name):
@@ -35,10 +37,15 @@ def section_start(image, name):
 @pytest.mark.parametrize(
     "contents,said",
     [
-        (b"", "is empty"), (b"hello", "only ELF is read"), (b"\xcf\xfa\xed\xfe" + bytes(99), "Mach-O file; only ELF"),
-        (b"MZ" + bytes(99), "PE file; only ELF"), (b"\0asm\1\0\0\0", "Wasm module; only ELF"),
-        (b"!<thin>\n", "thin archive"), (APP.read_bytes()[:40], "ELF header"),
-        (APP.read_bytes()[:100], "program headers"), (APP.read_bytes()[:-1], "section headers"),
+        (b"", "is empty"),
+        (b"hello", "only ELF is read"),
+        (b"\xcf\xfa\xed\xfe" + bytes(99), "Mach-O file; only ELF"),
+        (b"MZ" + bytes(99), "PE file; only ELF"),
+        (b"\0asm\1\0\0\0", "Wasm module; only ELF"),
+        (b"!<thin>\n", "thin archive"),
+        (APP.read_bytes()[:40], "ELF header"),
+        (APP.read_bytes()[:100], "program headers"),
+        (APP.read_bytes()[:-1], "section headers"),
         ((REFERENCE / "elf" / "libapp.a").read_bytes()[:5000], "archive member"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -52,14 +59,20 @@ def test_a_cut_or_foreign_file_is_named_with_the_part(contents, said):
 @pytest.mark.parametrize(
     "section,in_header,offset,source",
     [
-        (".text", True, 32, "sections"), (".symtab", True, 40, "symbols"), (".symtab", False, 48, "symbols"),
-        (".eh_frame", False, 0, "symbols"), (".debug_info", False, 0, "compileunits"),
-        (".debug_aranges", False, 0, "compileunits"), (".debug_line", False, 0, "inlines"),
+        (".text", True, 32, "sections"),
+        (".symtab", True, 40, "symbols"),
+        (".symtab", False, 48, "symbols"),
+        (".eh_frame", False, 0, "symbols"),
+        (".debug_info", False, 0, "compileunits"),
+        (".debug_aranges", False, 0, "compileunits"),
+        (".debug_line", False, 0, "inlines"),
     ],
 )
 def test_damage_is_named_by_its_section(section, in_header, offset, source):
     image = bytearray(APP.read_bytes())
-    struct.pack_into("<I", image, (section_header if in_header else section_start)(image, section) + offset, 1 << 30)
+    struct.pack_into(
+        "<I", image, (section_header if in_header else section_start)(image, section) + offset, 1 << 30
+    )
     Path("input").write_bytes(image)
     message = complaint("-d", source, "input")
     assert message.startswith("assay: input ") and section in message
@@ -98,8 +111,12 @@ def test_random_damage_gives_an_error_or_rows_that_add_up():
 @pytest.mark.parametrize(
     "variant",
     [
-        GROUPS.replace("\n", "\r\n"), "\ufeff" + GROUPS, GROUPS.replace('"', "'"), GROUPS.replace(": {", " {"),
-        GROUPS.replace("{", "<").replace("}", ">;"), GROUPS.replace('"other"', '"ot" \'h\\145\\x72\''),
+        GROUPS.replace("\n", "\r\n"),
+        "\ufeff" + GROUPS,
+        GROUPS.replace('"', "'"),
+        GROUPS.replace(": {", " {"),
+        GROUPS.replace("{", "<").replace("}", ">;"),
+        GROUPS.replace('"other"', "\"ot\" 'h\\145\\x72'"),
     ],
     ids=["crlf", "bom", "quotes", "no colons", "angles", "joined"],
 )
@@ -114,7 +131,9 @@ def test_a_configuration_can_hold_the_options_and_the_command_line_overrides_it(
         f'filename: "{APP}" data_source: ["symbols"] max_rows_per_level: 0\n'
         'demangle: DEMANGLE_NONE sort_by: SORTBY_VMSIZE source_filter: "arena"'
     )
-    assert assay("size", "-c", "c.bloaty", "--csv").stdout.splitlines()[1:] == ["_ZN4acme7runtime5arenaE,4096,48"]
+    assert assay("size", "-c", "c.bloaty", "--csv").stdout.splitlines()[1:] == [
+        "_ZN4acme7runtime5arenaE,4096,48"
+    ]
     assert "\nacme::runtime::arena," in assay("size", "-c", "c.bloaty", "--csv", "-C", "short").stdout
 
 
@@ -122,10 +141,15 @@ def test_a_configuration_can_hold_the_options_and_the_command_line_overrides_it(
 @pytest.mark.parametrize(
     "old,new,line,said",
     [
-        ("name:", "nome:", 3, "unknown field 'nome'"), ('"groups"', '"groups', 3, "not closed"),
-        ('"shortsymbols"', '"shorts"', 4, "not a built-in source"), ('"shortsymbols"', '"symbols"', 4, "--demangle"),
-        ("(std|", "(std((|", 7, "bad pattern"), ("\\\\1", "\\\\2", 6, "group 2"), ("\\\\[", "\\[", 10, "written twice"),
-        ('  name: "groups"', "", 2, "needs a name"), ("}\n}", "}", 13, "'}' for line 2"),
+        ("name:", "nome:", 3, "unknown field 'nome'"),
+        ('"groups"', '"groups', 3, "not closed"),
+        ('"shortsymbols"', '"shorts"', 4, "not a built-in source"),
+        ('"shortsymbols"', '"symbols"', 4, "--demangle"),
+        ("(std|", "(std((|", 7, "bad pattern"),
+        ("\\\\1", "\\\\2", 6, "group 2"),
+        ("\\\\[", "\\[", 10, "written twice"),
+        ('  name: "groups"', "", 2, "needs a name"),
+        ("}\n}", "}", 13, "'}' for line 2"),
     ],
 )
 def test_a_configuration_error_names_its_line(old, new, line, said, ending):
@@ -134,7 +158,9 @@ def test_a_configuration_error_names_its_line(old, new, line, said, ending):
     assert f"c.bloaty:{line}: " in message and said in message
 
 
-@pytest.mark.parametrize("arguments", [[], ["-d", "nonesuch", APP], ["-s", "size", APP], ["--source-filter=(", APP]])
+@pytest.mark.parametrize(
+    "arguments", [[], ["-d", "nonesuch", APP], ["-s", "size", APP], ["--source-filter=(", APP]]
+)
 def test_wrong_usage_exits_2_and_as_bloaty_1(arguments):
     assert "--help" in complaint(*arguments, status=2)
     assert run(COMPAT / "bloaty", *arguments, check=False).returncode == 1

@@ -23,7 +23,9 @@ def metadata(out="out"):
 
 def expected_rows(name):
     with open(REFERENCE / "expected" / name) as rows:
-        return [{k: int(v) if k.endswith("size") else v for k, v in row.items()} for row in csv.DictReader(rows)]
+        return [
+            {k: int(v) if k.endswith("size") else v for k, v in row.items()} for row in csv.DictReader(rows)
+        ]
 
 
 def test_the_files_hold_what_bloaty_prints():
@@ -33,18 +35,30 @@ def test_the_files_hold_what_bloaty_prints():
     found = metadata("a/b")
     assert sorted(found.pop("segments_head"), key=str) == sorted(expected_rows("app-segments.csv"), key=str)
     assert found == {
-        "job": "linux", "binary_name": "app", "head_sha": "abc", "stripped_head": 15453,
-        "sections_head": expected_rows("app-sections.csv"), "groups_head": expected_rows("app-groups.csv"),
-        "groups_head_stripped": expected_rows("stripped-groups.csv"), "symbols_head": expected_rows("app-shortsymbols.csv"),
+        "job": "linux",
+        "binary_name": "app",
+        "head_sha": "abc",
+        "stripped_head": 15453,
+        "sections_head": expected_rows("app-sections.csv"),
+        "groups_head": expected_rows("app-groups.csv"),
+        "groups_head_stripped": expected_rows("stripped-groups.csv"),
+        "symbols_head": expected_rows("app-shortsymbols.csv"),
     }
     full, own = Path("a/b/full.txt").read_text(), Path("a/b/head_only.txt").read_text()
     assert own == (REFERENCE / "expected" / "app-filtered.txt").read_text()
-    assert full == assay("size", *BUCKETS[:2], "-d", "groups,sections,shortsymbols", "-n", 30, "-s", "vm", OLD).stdout
+    assert (
+        full
+        == assay("size", *BUCKETS[:2], "-d", "groups,sections,shortsymbols", "-n", 30, "-s", "vm", OLD).stdout
+    )
     summary = Path("summary.md").read_text()
     assert summary.startswith("earlier step\n## Size: `linux` / `app`")
     assert all(part in summary for part in (full, own, "**7,515 bytes**", "| `runtime` | 6,421 | 3,978 |"))
     assert sorted(path.name for path in Path().rglob("*") if path.name not in ("a", "b")) == [
-        "full.txt", "head_only.txt", "metadata.json", "summary.md"]
+        "full.txt",
+        "head_only.txt",
+        "metadata.json",
+        "summary.md",
+    ]
 
 
 def test_a_base_may_be_a_binary_or_its_metadata():
@@ -61,7 +75,17 @@ def test_a_base_may_be_a_binary_or_its_metadata():
 
 
 @pytest.mark.parametrize(
-    "budget,status", [("20530", 0), ("20529", 3), ("21Ki", 0), ("20Ki", 3), ("+5077", 0), ("+5076", 3), ("+33%", 0), ("+32.5%", 3)]
+    "budget,status",
+    [
+        ("20530", 0),
+        ("20529", 3),
+        ("21Ki", 0),
+        ("20Ki", 3),
+        ("+5077", 0),
+        ("+5076", 3),
+        ("+33%", 0),
+        ("+32.5%", 3),
+    ],
 )
 def test_an_exceeded_budget_exits_3_after_writing_everything(budget, status):
     assert report(NEW, "--base", OLD, "--budget", budget, check=False).returncode == status
@@ -84,9 +108,12 @@ def test_awkward_names_stay_text_in_markdown():
 @pytest.mark.parametrize(
     "arguments,status,said",
     [
-        (["--strip-tool", "false"], 1, "false could not strip"), (["--strip-tool", "./nonesuch"], 1, "cannot run"),
-        (["--base", "cut.json"], 1, "cut.json:2:"), (["--base", "other.json"], 1, "'segments_head'"),
-        (["--budget", "+5"], 2, "needs --base"), (["--budget", "lots"], 2, "not 'lots'"),
+        (["--strip-tool", "false"], 1, "false could not strip"),
+        (["--strip-tool", "./nonesuch"], 1, "cannot run"),
+        (["--base", "cut.json"], 1, "cut.json:2:"),
+        (["--base", "other.json"], 1, "'segments_head'"),
+        (["--budget", "+5"], 2, "needs --base"),
+        (["--budget", "lots"], 2, "not 'lots'"),
     ],
 )
 def test_a_failure_is_explained_and_writes_nothing(arguments, status, said):

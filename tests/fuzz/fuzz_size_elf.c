@@ -1,5 +1,6 @@
 /* Any bytes as an ELF file or an archive, through every source of sizes and the search for references.
- * Seeds: size/elf/firmware.elf size/elf/main.o size/elf/libapp.a size/elf/app-v1-stripped size-seeds/dwarf?.elf */
+ * Seeds: size/elf/firmware.elf size/elf/main.o size/elf/libapp.a size/elf/app-v1-stripped
+ * size-seeds/dwarf?.elf */
 #include "analyzer/size/tally.h"
 #include "analyzer/size/why.h"
 #include "tests/fuzz/fuzz.h"
@@ -12,7 +13,8 @@ static void check_adds_up(struct size_input *input, const struct size_source *so
     struct size_tally tally;
     size_tally_init(&tally, &query, &labels);
     struct size_scan *scan = size_scan_new(input, &labels, &err);
-    if (scan && size_tally_add(&tally, scan, SIDE_HEAD, &err) && tally.nodes.items[0].sides[SIDE_HEAD].bytes[DOMAIN_FILE] != (int64_t)input->size_bytes)
+    if (scan && size_tally_add(&tally, scan, SIDE_HEAD, &err) &&
+        tally.nodes.items[0].sides[SIDE_HEAD].bytes[DOMAIN_FILE] != (int64_t)input->size_bytes)
         abort();
     size_scan_free(scan);
     size_tally_free(&tally);

@@ -72,6 +72,7 @@ static void the_first_owner_stays_and_the_ranges_cover_everything(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(the_first_owner_stays_and_the_ranges_cover_everything)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_first_owner_stays_and_the_ranges_cover_everything)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -18,12 +18,15 @@ static void check_instruction(const cs_insn *instruction)
     x86_find_references(code, instruction->size + sizeof marker, ADDRESS, REFERENCES_RELATIVE, &found);
     size_t expected = 0;
     const cs_x86 *detail = &instruction->detail->x86;
-    for (const cs_x86_op *operand = detail->operands; operand < detail->operands + detail->op_count; operand++) {
-        if (operand->type == X86_OP_MEM && operand->mem.base == X86_REG_RIP && !operand->mem.segment && expected < found.count)
+    for (const cs_x86_op *operand = detail->operands; operand < detail->operands + detail->op_count;
+         operand++) {
+        if (operand->type == X86_OP_MEM && operand->mem.base == X86_REG_RIP && !operand->mem.segment &&
+            expected < found.count)
             assert_int_equal(found.items[expected++].to, ADDRESS + instruction->size + operand->mem.disp);
     }
     if (found.count != expected + 1 || found.items[expected].from != (uint64_t)ADDRESS + instruction->size)
-        fail_msg("%s %s (%02x %02x %02x) was misread", instruction->mnemonic, instruction->op_str, code[0], code[1], code[2]);
+        fail_msg("%s %s (%02x %02x %02x) was misread", instruction->mnemonic, instruction->op_str, code[0],
+                 code[1], code[2]);
     VEC_FREE(&found);
 }
 
@@ -32,13 +35,17 @@ static bool is_disputed(const cs_insn *instruction)
 {
     bool short_operand = memchr(instruction->bytes, 0x66, instruction->size) != NULL;
     const char *name = instruction->mnemonic;
-    return (short_operand && (strchr(name, 'j') || strstr(name, "call") || strstr(name, "ret") || strstr(name, "extrq"))) ||
+    return (short_operand &&
+            (strchr(name, 'j') || strstr(name, "call") || strstr(name, "ret") || strstr(name, "extrq"))) ||
            strstr(name, "ud") == name || strstr(instruction->op_str, "-sae}");
 }
 
 static void random_instructions_have_the_length_and_target_that_capstone_gives(void **state)
 {
-    static const char *const openings[] = {"", "\x48", "\x41", "\x66", "\x0f", "\x66\x0f", "\xf3\x48\x0f", "\x66\x0f\x38", "\x66\x0f\x3a", "\x64\x48", "\xc5", "\xc4\xe2", "\xc4\xe3", "\x62\xf1"};
+    static const char *const openings[] = {
+        "",         "\x48",         "\x41",         "\x66",         "\x0f",
+        "\x66\x0f", "\xf3\x48\x0f", "\x66\x0f\x38", "\x66\x0f\x3a", "\x64\x48",
+        "\xc5",     "\xc4\xe2",     "\xc4\xe3",     "\x62\xf1"};
     csh capstone;
     uint64_t seed = 1;
     size_t checked = 0;
@@ -64,6 +71,7 @@ static void random_instructions_have_the_length_and_target_that_capstone_gives(v
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(random_instructions_have_the_length_and_target_that_capstone_gives)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(random_instructions_have_the_length_and_target_that_capstone_gives)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -65,7 +65,7 @@ static inline uint64_t cursor_number(struct cursor *c, unsigned size)
 /* `value` of `bits` bits, from 1 to 64, with its sign extended. */
 static inline uint64_t sign_extended(uint64_t value, unsigned bits)
 {
-    uint64_t sign = (uint64_t)1 << (bits - 1);
+    uint64_t sign = (uint64_t)1 << ((bits - 1) % 64);
     return (value ^ sign) - sign;
 }
 

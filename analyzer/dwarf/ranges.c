@@ -21,7 +21,7 @@ static bool read_pair(const struct debug_unit *unit, struct cursor *c, uint64_t 
 {
     *start = cursor_number(c, unit->address_bytes);
     *end = cursor_number(c, unit->address_bytes);
-    *is_base = *start == UINT64_MAX >> (64 - 8 * unit->address_bytes);
+    *is_base = *start == debug_unit_last_address(unit);
     return (*start || *end) && !c->failed;
 }
 

@@ -100,8 +100,13 @@ MUST_CHECK bool debug_value_address(const struct debug_unit *unit, const struct 
 /* An entry of .debug_addr, or 0. */
 uint64_t debug_unit_address(const struct debug_unit *unit, uint64_t index);
 
+static inline uint64_t debug_unit_last_address(const struct debug_unit *unit)
+{
+    return UINT64_MAX >> ((64U - 8U * unit->address_bytes) % 64);
+}
+
 /* Linkers put 0, or all ones, in place of the address of code that they dropped. */
 static inline bool debug_address_is_live(const struct debug_unit *unit, uint64_t address)
 {
-    return address != 0 && address < (UINT64_MAX >> (64 - 8 * unit->address_bytes)) - 1;
+    return address != 0 && address < debug_unit_last_address(unit) - 1;
 }

@@ -60,9 +60,9 @@ void size_tally_add_row(struct size_tally *tally, const char *label, enum size_s
     add_to(tally, child_of(tally, 0, id), side, figures);
 }
 
-static bool passes_filter(struct size_tally *tally, const struct range *const *spans, size_t count)
+static bool passes_filter(struct size_tally *tally, const struct range *const *spans, size_t levels)
 {
-    for (size_t i = 0; i < count && tally->query->filter; i++) {
+    for (size_t i = 0; i <= levels && tally->query->filter; i++) {
         struct label_state *state = &tally->states.items[spans[i]->owner];
         if (state->filter == FILTER_UNTRIED)
             state->filter =
@@ -105,7 +105,7 @@ static void sweep(struct size_tally *tally, const struct labelling *const *label
         if (symbol_starts)
             figures.symbols =
                 (int64_t)(address_list_rank(symbol_starts, end) - address_list_rank(symbol_starts, start));
-        if (passes_filter(tally, spans, levels + 1)) {
+        if (passes_filter(tally, spans, levels)) {
             add_to(tally, 0, side, &figures);
             for (uint32_t i = 0, node = 0; i < levels; i++) {
                 prefetch_ahead(tally, spans[i], &labellings[i]->spans[domain]);

@@ -68,7 +68,7 @@ static bool read_escape(struct proto_reader *r)
     static const char letters[] = "abfnrtv\\?'\"";
     static const char meanings[] = "\a\b\f\n\r\t\v\\?'\"";
     char kind = *r->at++;
-    const char *letter = memchr(letters, kind, strlen(letters));
+    const char *letter = kind ? strchr(letters, kind) : NULL;
     if (letter) {
         buffer_putc(&r->value, meanings[letter - letters]);
     } else if (kind >= '0' && kind <= '7') {

@@ -18,17 +18,15 @@ def compile_in(folder: Path) -> Command:
     """About five seconds of cc1plus: each regular expression engine is thousands of templates."""
     source = folder / "regex.cc"
     source.write_text('#include <regex>\nbool f(char *s) { return std::regex_match(s, std::regex("a+")); }\n')
-    return ["g++", "-O2", "-c", source, "-o", folder / "regex.o"]
+    return ["g++", "-O2", "-c", source]
 
 
 def profile(bench: Bench, command: Command, *options: str) -> dict[str, Any]:
     """The profile's totals, with the program's CPU time and the size of the sealed recording."""
     path = bench.scratch / "sampler.assay"
     run_once([bench.assay, "run", "--profile", *options, "--force", "-o", path, *command])
-    records = {
-        record["type"]: record
-        for record in map(json.loads, output_of([bench.assay, "dump", path]).splitlines())
-    }
+    lines = output_of([bench.assay, "dump", path]).split("\n")[:-1]
+    records = {record["type"]: record for record in map(json.loads, lines)}
     usage = records["end"]["usage"]
     return {
         **records["profile_end"],
@@ -77,8 +75,8 @@ def measure(bench: Bench) -> None:
             ratio = perf_data_bytes(bench, command) / found["bytes"]
             result = f"1/{ratio:.0f} of perf.data ({found['bytes'] / 1024:.0f} KiB)"
             bench.report(f"sealed recording, {label}", result, "at most 1/40", ratio >= 40)
-    compiler = compile_in(bench.scratch)
-    longer = {"CPython": python_for(10), "C++ compile": ["sh", "-c", '"$@" && "$@"', "twice", *compiler]}
+    # The longer compile adds another program, as a repeat would bring few new stacks.
+    longer = {"CPython": python_for(10), "C++ compile": [*compile_in(bench.scratch), SOURCES / "sorting.cc"]}
     for label, command in longer.items():
         short, long = profiles[label], profile(bench, command)
         each = (long["bytes"] - short["bytes"]) / (long["samples"] - short["samples"])

@@ -10,10 +10,6 @@ from measure import ROOT, Bench, Command, output_of, run_once
 SOURCES = ROOT / "tests" / "fixtures" / "sampler"
 
 
-def python_for(seconds: float) -> Command:
-    return ["/usr/bin/python3", SOURCES / "workload.py", str(seconds)]
-
-
 def compile_in(folder: Path) -> Command:
     """About five seconds of cc1plus: each regular expression engine is thousands of templates."""
     source = folder / "regex.cc"
@@ -21,10 +17,10 @@ def compile_in(folder: Path) -> Command:
     return ["g++", "-O2", "-c", source]
 
 
-def profile(bench: Bench, command: Command, *options: str) -> dict[str, Any]:
+def profile(bench: Bench, command: Command, rate_hz: int) -> dict[str, Any]:
     """The profile's totals, with the program's CPU time and the size of the sealed recording."""
     path = bench.scratch / "sampler.assay"
-    run_once([bench.assay, "run", "--profile", *options, "--force", "-o", path, *command])
+    run_once([bench.assay, "run", f"--profile={rate_hz}", "--force", "-o", path, *command])
     lines = output_of([bench.assay, "dump", path]).split("\n")[:-1]
     records = {record["type"]: record for record in map(json.loads, lines)}
     usage = records["end"]["usage"]
@@ -44,10 +40,19 @@ def perf_data_bytes(bench: Bench, command: Command) -> int:
 
 
 def report_cpu(bench: Bench, label: str, found: dict[str, Any]) -> None:
-    share = found["recorder_ns"] / found["cpu_ns"]
-    bench.report(
-        f"recorder's CPU time at 999 Hz, {label}", f"{share:.2%}", "at most 2%; aim 0.5%", share <= 0.02
-    )
+    """Naming is a fixed cost, nearly all of it the kernel's printing /proc/kallsyms, which only root pays."""
+    spans = {
+        "while the command runs": found["recorder_ns"] - found["naming_ns"],
+        "with naming kernel frames": found["recorder_ns"],
+    }
+    for span, ns in spans.items():
+        share = ns / found["cpu_ns"]
+        bench.report(
+            f"recorder's CPU time at 999 Hz, {label}, {span}",
+            f"{share:.2%}",
+            "at most 2%; aim 0.5%",
+            share <= 0.02,
+        )
 
 
 def report_unwinding(bench: Bench, label: str, command: Command) -> None:
@@ -62,22 +67,20 @@ def report_unwinding(bench: Bench, label: str, command: Command) -> None:
     )
 
 
+def report_size(bench: Bench, label: str, command: Command, found: dict[str, Any]) -> None:
+    if shutil.which("perf"):
+        ratio = perf_data_bytes(bench, command) / found["bytes"]
+        result = f"1/{ratio:.0f} of perf.data ({found['bytes'] / 1024:.0f} KiB)"
+        bench.report(f"sealed recording, {label}", result, "at most 1/40", ratio >= 40)
+    denser = profile(bench, command, 2997)
+    each = (denser["bytes"] - found["bytes"]) / (denser["samples"] - found["samples"])
+    bench.report(f"each further sample, {label}", f"{each:.0f} bytes", "at most 50", each <= 50)
+
+
 def measure(bench: Bench) -> None:
-    profiles = {}
-    for label, command in {"CPython": python_for(5), "C++ compile": compile_in(bench.scratch)}.items():
-        found = profiles[label] = profile(bench, command)
+    python: Command = ["/usr/bin/python3", SOURCES / "workload.py", "5"]
+    for label, command in {"CPython": python, "C++ compile": compile_in(bench.scratch)}.items():
+        found = profile(bench, command, 999)
         report_cpu(bench, label, found)
-        report_cpu(
-            bench, f"{label}, without kernel frames", profile(bench, command, "--profile-event=cpu-clock:u")
-        )
         report_unwinding(bench, label, command)
-        if shutil.which("perf"):
-            ratio = perf_data_bytes(bench, command) / found["bytes"]
-            result = f"1/{ratio:.0f} of perf.data ({found['bytes'] / 1024:.0f} KiB)"
-            bench.report(f"sealed recording, {label}", result, "at most 1/40", ratio >= 40)
-    # The longer compile adds another program, as a repeat would bring few new stacks.
-    longer = {"CPython": python_for(10), "C++ compile": [*compile_in(bench.scratch), SOURCES / "sorting.cc"]}
-    for label, command in longer.items():
-        short, long = profiles[label], profile(bench, command)
-        each = (long["bytes"] - short["bytes"]) / (long["samples"] - short["samples"])
-        bench.report(f"each further sample, {label}", f"{each:.0f} bytes", "at most 50", each <= 50)
+        report_size(bench, label, command, found)

@@ -247,6 +247,7 @@ static void collect_jit_methods(struct collector *collector)
 void collector_finish(struct collector *collector, uint64_t cpu_ns)
 {
     write_block(collector);
+    uint64_t sampling_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
     system_symbols_write_kernel(collector->writer, "/proc/kallsyms", &collector->table.kernel_addresses);
     system_symbols_write_vdso(collector->writer, collector->tasks.vdso, &collector->table.vdso_addresses);
     collect_jit_methods(collector);
@@ -259,6 +260,8 @@ void collector_finish(struct collector *collector, uint64_t cpu_ns)
     pack_u64(p, "throttled", collector->throttled);
     if (collector->timed && cpu_ns != UNMEASURED)
         pack_u64(p, "unsampled_ns", cpu_ns > collector->weight ? cpu_ns - collector->weight : 0);
-    pack_u64(p, "recorder_ns", clock_read_ns(CLOCK_PROCESS_CPUTIME_ID));
+    uint64_t recorder_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
+    pack_u64(p, "recorder_ns", recorder_ns);
+    pack_u64(p, "naming_ns", recorder_ns - sampling_ns);
     wire_end(collector->writer);
 }

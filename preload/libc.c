@@ -3,17 +3,11 @@
 
 #include "preload/shim.h"
 
-#include <dlfcn.h>
 #include <gnu/libc-version.h>
 
 #pragma weak gnu_get_libc_version
 
 struct libc_functions libc;
-
-void *shim_next(const char *name)
-{
-    return dlsym(RTLD_NEXT, name);
-}
 
 void libc_resolve(void)
 {

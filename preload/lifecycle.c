@@ -25,6 +25,8 @@ struct shim_state shim;
 /* ru_maxrss when the program began: the size of whatever spawned it, which exec does not reset. */
 static long inherited_peak_kib;
 static _Atomic bool exit_reported;
+/* After a fork, the loader's lock may be held by a thread that the child does not have. */
+static bool is_fork;
 
 static uint64_t own_peak_bytes(const struct rusage *self)
 {
@@ -71,7 +73,7 @@ static void report_exit(int code, bool orderly)
     bool owns_memory = pid == shim.global_pid;
     if (!pid || (owns_memory && atomic_exchange(&exit_reported, true)))
         return;
-    if (owns_memory && orderly)
+    if (owns_memory && orderly && !is_fork)
         image_report_new_libraries();
     if (owns_memory)
         runtimes_exit(orderly);
@@ -110,6 +112,7 @@ static void forked(void)
     int parent = shim.global_pid;
     inherited_peak_kib = 0;
     exit_reported = false;
+    is_fork = true;
     regions_forked();
     connection_forked();
     if (!shim.shared)

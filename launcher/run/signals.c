@@ -3,8 +3,11 @@
 
 #include "common/base/clock.h"
 
+#include <errno.h>
 #include <sched.h>
 #include <signal.h>
+#include <string.h>
+#include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
@@ -52,6 +55,12 @@ __attribute__((no_sanitize("address"))) static void die_with_launcher(pid_t laun
 __attribute__((no_sanitize("address"))) static int be_witness(void *launcher)
 {
     die_with_launcher((pid_t)(intptr_t)launcher);
+    /* It takes another name and command line: `pkill assay` must not look like a signal to the group.
+     * The kernel puts the arguments, the environment and then the program's path one after another. */
+    char *end = (char *)getauxval(AT_EXECFN);
+    if (end > program_invocation_name)
+        explicit_bzero(program_invocation_name, (size_t)(end - program_invocation_name));
+    syscall(SYS_prctl, PR_SET_NAME, "signal-witness");
     for (;;)
         syscall(SYS_rt_sigsuspend, &every_signal, sizeof every_signal);
     return 0;
@@ -61,7 +70,7 @@ void signals_start_witness(struct signals *signals)
 {
     static _Alignas(16) char stack[WITNESS_STACK_BYTES];
     if (!signals->witness)
-        signals->witness = clone(be_witness, stack + sizeof stack, CLONE_VM | CLONE_FILES | CLONE_FS,
+        signals->witness = clone(be_witness, stack + sizeof stack, CLONE_FILES | CLONE_FS,
                                  (void *)(intptr_t)getpid());
 }
 

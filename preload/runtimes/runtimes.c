@@ -13,6 +13,7 @@
 #include <fcntl.h>
 
 #pragma weak dlopen
+#pragma weak dlsym
 #pragma weak dlerror
 
 static struct adapter_host host;

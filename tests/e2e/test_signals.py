@@ -138,6 +138,12 @@ def test_a_signal_to_the_launcher_or_its_group_arrives_once(listener, send):
     assert (conversation.all.count("TERM"), conversation.all.count("INT")) == (2, 1)
 
 
+def test_nothing_else_answers_to_the_launchers_name(listener):
+    launcher, pid, _ = listener
+    (helper,) = set(Path(f"/proc/{launcher.pid}/task/{launcher.pid}/children").read_text().split()) - {str(pid)}
+    assert "assay" not in Path(f"/proc/{helper}/cmdline").read_text() + Path(f"/proc/{helper}/comm").read_text()
+
+
 def test_the_launcher_goes_on_when_only_the_command_is_continued(listener):
     launcher, pid, _ = listener
     os.kill(pid, signal.SIGSTOP)

@@ -7,7 +7,7 @@ import signal
 from pathlib import Path
 
 import pytest
-from support import FIXTURES, NOBODY, PREFIX, need, need_root, processes_named, record, run, runs_of, unprivileged
+from support import CONDA, FIXTURES, NOBODY, PREFIX, missing, need, need_root, processes_named, record, run, runs_of, unprivileged
 
 KINDS = {
     "glibc": ((), "gcc"),
@@ -57,6 +57,16 @@ def test_the_callers_signals_limits_and_descriptors_arrive_intact(build, public_
 def test_go(public_assay, here):
     run(need("go"), "build", "-o", "hello", FIXTURES / "programs/hello.go", env={"GOCACHE": here / "cache"})
     assert assert_same(public_assay, ["./hello", "a"])["processes"][0]["exe"] == str(here / "hello")
+
+
+def test_a_program_of_an_older_glibc(public_assay):
+    sysroot = next(CONDA.glob("old-glibc/*/sysroot"), None) or missing("an old glibc")
+    loader = next(sysroot.glob("lib64/ld-linux*"))
+    linking = [f"--sysroot={sysroot}", f"-B{sysroot}/usr/lib64", f"-L{sysroot}/usr/lib64", f"-Wl,-I{loader},-rpath,{loader.parent}"]
+    for name in ("observe", "family"):
+        run("gcc", *linking, FIXTURES / f"programs/{name}.c", "-o", name)
+    found = assert_same(public_assay, ["sh", "-c", "./family vfork 1 ./observe; exit 7"])
+    assert [(each["libc"], each["exit"]["code"]) for each in found["processes"][1:]] == [("glibc 2.17", 0), ("glibc 2.17", 7)]
 
 
 def test_asan_with_options_of_its_own(build, public_assay):

@@ -23,7 +23,9 @@ def measure(bench: Bench) -> None:
 
     ours, theirs = race([[*wrap, "true"], ["/usr/bin/time", "-o", "time.txt", "true"]], 1000)
     ratio = ours.wall / theirs.wall
-    bench.report("Wrapping `true`", f"{ratio:.2f}× GNU time ({ours.wall * 1e3:.2f} ms)", "≤ 1.5×, aim 1×", ratio <= 1.5)
+    bench.report(
+        "Wrapping `true`", f"{ratio:.2f}× GNU time ({ours.wall * 1e3:.2f} ms)", "≤ 1.5×, aim 1×", ratio <= 1.5
+    )
 
     ours, bare = race([[*wrap, *loop(500)], loop(500)], 40)
     ratio = ours.wall / bare.wall

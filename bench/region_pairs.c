@@ -16,6 +16,7 @@ int main(void)
         assay_region_end("solve");
     }
     clock_gettime(CLOCK_MONOTONIC, &end);
-    printf("%f\n", ((double)(end.tv_sec - begin.tv_sec) * 1e9 + (double)(end.tv_nsec - begin.tv_nsec)) / PAIRS);
+    printf("%f\n",
+           ((double)(end.tv_sec - begin.tv_sec) * 1e9 + (double)(end.tv_nsec - begin.tv_nsec)) / PAIRS);
     return 0;
 }

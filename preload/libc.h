@@ -11,7 +11,8 @@
 #define INTERPOSED(X)                                                                                        \
     X(_exit)                                                                                                 \
     X(execve)                                                                                                \
-    X(execvpe) X(posix_spawn) X(posix_spawnp) X(waitpid) X(wait4) X(waitid) X(prctl) X(sigaction) X(signal)  \
+    X(execvpe)                                                                                               \
+    X(posix_spawn) X(posix_spawnp) X(waitpid) X(wait4) X(waitid) X(prctl) X(sigaction) X(signal)             \
         X(dl_iterate_phdr)
 
 struct libc_functions {

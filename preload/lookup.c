@@ -14,7 +14,8 @@ static const void *table_of(const struct link_map *library, ElfW(Sxword) tag)
 {
     for (const ElfW(Dyn) *entry = library->l_ld; entry->d_tag != DT_NULL; entry++)
         if (entry->d_tag == tag)
-            return (const void *)(entry->d_un.d_ptr + (entry->d_un.d_ptr < library->l_addr ? library->l_addr : 0));
+            return (const void *)(entry->d_un.d_ptr +
+                                  (entry->d_un.d_ptr < library->l_addr ? library->l_addr : 0));
     return NULL;
 }
 

@@ -70,8 +70,8 @@ void signals_start_witness(struct signals *signals)
 {
     static _Alignas(16) char stack[WITNESS_STACK_BYTES];
     if (!signals->witness)
-        signals->witness = clone(be_witness, stack + sizeof stack, CLONE_FILES | CLONE_FS,
-                                 (void *)(intptr_t)getpid());
+        signals->witness =
+            clone(be_witness, stack + sizeof stack, CLONE_FILES | CLONE_FS, (void *)(intptr_t)getpid());
 }
 
 static void dismiss(pid_t helper)

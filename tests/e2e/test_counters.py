@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 from support import ASSAY, assay, need, need_root, processes_named, record, run, unprivileged
 
-HAS_PMU = any(Path("/sys/bus/event_source/devices").glob("cpu*")) or any(Path("/sys/bus/event_source/devices").glob("armv*"))
+HAS_PMU = any(Path("/sys/bus/event_source/devices").glob("cpu*")) or any(
+    Path("/sys/bus/event_source/devices").glob("armv*")
+)
 PAGES_IN_40_MIB = (40 << 20) // os.sysconf("SC_PAGE_SIZE")
 
 
@@ -15,13 +17,17 @@ def test_the_default_counters_agree_with_rusage(work):
     found = record("sh", "-c", f"{work} touch 40 spin 200; {work} touch 40")
     assert found["counters"]["page-faults"] == pytest.approx(found["minor_faults"], rel=0.02)
     assert found["counters"]["task-clock"] >= 190e6
-    assert {"cpu-migrations", "cycles", "instructions", "branch-misses", "cache-misses"} <= set(found["counters"])
+    assert {"cpu-migrations", "cycles", "instructions", "branch-misses", "cache-misses"} <= set(
+        found["counters"]
+    )
 
 
 def test_counts_agree_with_perf_stat(work):
     command = [work, "touch", "40"]
     theirs = run(need("perf"), "stat", "-x,", "-e", "page-faults:u", *command).stderr.split(",")[0]
-    assert record("-e", "page-faults:u", *command)["counters"]["page-faults:u"] == pytest.approx(int(theirs), rel=0.01)
+    assert record("-e", "page-faults:u", *command)["counters"]["page-faults:u"] == pytest.approx(
+        int(theirs), rel=0.01
+    )
 
 
 def test_hardware_events_are_counted_or_null_with_the_reason(work):
@@ -43,7 +49,17 @@ def test_modifiers_groups_and_pmu_terms(work):
 
 
 def test_an_unprivileged_user_gets_no_false_zero(public_assay, work):
-    found = record("-e", "cs,migrations,faults,faults:k", work, "sleep", "1", "sleep", "1", program=public_assay, **unprivileged())
+    found = record(
+        "-e",
+        "cs,migrations,faults,faults:k",
+        work,
+        "sleep",
+        "1",
+        "sleep",
+        "1",
+        program=public_assay,
+        **unprivileged(),
+    )
     assert found["counters"]["cs"] >= 2 and found["counters"]["faults"] > 0
     if int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) >= 2:
         assert found["counter_notes"]["faults"]["user_only"]
@@ -65,10 +81,14 @@ def test_each_process_gets_its_own_counters(public_assay, work, static_work, use
 def test_events_lists_what_can_be_counted():
     text = assay("events").stdout
     assert re.search(r"page-faults or faults +available", text)
-    assert re.search(r"cpu-cycles or cycles +" + ("available" if HAS_PMU else "unavailable: .*hardware"), text)
+    assert re.search(
+        r"cpu-cycles or cycles +" + ("available" if HAS_PMU else "unavailable: .*hardware"), text
+    )
     assert "no event" in assay("events", "zzzz", check=False).stderr
 
 
 def test_doctor_says_what_is_missing_and_the_cure(build):
     assert re.search(r"^yes +shim", assay("doctor").stdout, re.M)
-    assert re.search(r"^no +perf events.*\n.*--cap-add", run(build("programs/deny_perf.c"), ASSAY, "doctor").stdout, re.M)
+    assert re.search(
+        r"^no +perf events.*\n.*--cap-add", run(build("programs/deny_perf.c"), ASSAY, "doctor").stdout, re.M
+    )

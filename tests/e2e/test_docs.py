@@ -15,7 +15,9 @@ def commands_of(page):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if commands_of(page)], ids=lambda page: page.name)
 def test_the_commands_of_a_page_run_in_order(page):
-    result = run("bash", "-ec", commands_of(page), check=False, env={"PATH": f"{ASSAY.parent}:{os.environ['PATH']}"})
+    result = run(
+        "bash", "-ec", commands_of(page), check=False, env={"PATH": f"{ASSAY.parent}:{os.environ['PATH']}"}
+    )
     assert result.returncode == 0, result.stderr
 
 

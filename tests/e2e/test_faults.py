@@ -53,7 +53,9 @@ def test_a_useless_temporary_folder_does_no_harm(here, mount_options):
 @pytest.mark.parametrize("descriptors", range(6, 16))
 def test_few_descriptors(descriptors):
     script = "/bin/true; exit 5"
-    found = record("--per-process", "sh", "-c", script, check=False, **limited(resource.RLIMIT_NOFILE, descriptors))
+    found = record(
+        "--per-process", "sh", "-c", script, check=False, **limited(resource.RLIMIT_NOFILE, descriptors)
+    )
     assert (found["result"].returncode, found["result"].stderr, found["complete"]) == (5, "", True)
 
 
@@ -66,7 +68,9 @@ def test_no_locked_memory(public_assay):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_a_program_that_scribbles_on_the_channel(unruly, seed):
-    found = record("-e", "faults", "sh", "-c", f"{unruly} scribble {seed} && exit 1; /bin/true; exit 5", check=False)
+    found = record(
+        "-e", "faults", "sh", "-c", f"{unruly} scribble {seed} && exit 1; /bin/true; exit 5", check=False
+    )
     assert (found["result"].returncode, found["result"].stderr, found["complete"]) == (5, "", True)
     assert found["lost_records"] > 0 and len(found["processes"]) == 3
 
@@ -102,7 +106,16 @@ def test_each_allocation_of_the_launcher_may_fail(build):
     preload = build("programs/failing_malloc.c", "-shared", "-fPIC")
     outcomes = set()
     for count in range(1, 2000):
-        command = ["env", "-i", f"LD_PRELOAD={preload}", f"FAIL_AT={count}", launcher, "run", "-o", f"{count}.assay"]
+        command = [
+            "env",
+            "-i",
+            f"LD_PRELOAD={preload}",
+            f"FAIL_AT={count}",
+            launcher,
+            "run",
+            "-o",
+            f"{count}.assay",
+        ]
         result = run(*command, "/bin/sh", "-c", "/bin/true; echo ran; exit 5", check=False)
         outcomes.add((result.returncode, result.stdout, bool(result.stderr)))
         if (5, "ran\n", False) in outcomes:
@@ -116,7 +129,13 @@ def test_each_allocation_of_the_analyzer_may_fail(build):
     whole = assay("show", "r.assay").stdout
     environment = {"LD_PRELOAD": build("programs/failing_malloc.c", "-shared", "-fPIC")}
     for count in range(1, 20000, 7):
-        result = run(PREFIX / "libexec/assay/assay-analyze", "show", "r.assay", check=False, env={**environment, "FAIL_AT": count})
+        result = run(
+            PREFIX / "libexec/assay/assay-analyze",
+            "show",
+            "r.assay",
+            check=False,
+            env={**environment, "FAIL_AT": count},
+        )
         if result.stdout == whole:
             break
         assert result.returncode == 1 and "memory" in result.stderr

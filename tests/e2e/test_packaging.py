@@ -65,7 +65,9 @@ def test_version_and_unknown_commands():
 @pytest.mark.parametrize("command", COMMANDS)
 def test_every_command_has_help_with_examples_and_a_man_page(command):
     assert f"assay {command}" in assay(command, "--help").stdout.partition("Examples:")[2]
-    page = run(need("man"), "--warnings", "-l", PREFIX / f"share/man/man1/assay-{command}.1", env={"MANWIDTH": 200})
+    page = run(
+        need("man"), "--warnings", "-l", PREFIX / f"share/man/man1/assay-{command}.1", env={"MANWIDTH": 200}
+    )
     assert page.stderr == "" and "EXAMPLES" in page.stdout
 
 
@@ -83,4 +85,7 @@ def test_zsh_completion(typed, offered, here):
                  zpty -w z 'fpath+={here}; autoload compinit; compinit -uD; echo rea""dy'; zpty -r z line '*ready*'
                  zpty -wn z $'assay {typed}\\t'; zpty -r z line '*{offered}*' && echo completed; zpty -d z"""
     path = f"{ASSAY.parent}:{os.environ['PATH']}"
-    assert run(need("zsh"), "-fc", script, env={"PATH": path, "TERM": "dumb"}, timeout=60).stdout == "completed\n"
+    assert (
+        run(need("zsh"), "-fc", script, env={"PATH": path, "TERM": "dumb"}, timeout=60).stdout
+        == "completed\n"
+    )

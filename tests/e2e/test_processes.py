@@ -43,7 +43,9 @@ def test_a_process_appears_once_under_its_last_program(work):
 def test_a_failed_exec_leaves_the_program_as_it_was(family):
     Path("broken").write_text("#!/no/such/shell\n")
     Path("broken").chmod(0o755)
-    assert [process["exe"] for process in record(family, "vfork", "1", "./broken")["processes"]] == [str(family)] * 2
+    assert [process["exe"] for process in record(family, "vfork", "1", "./broken")["processes"]] == [
+        str(family)
+    ] * 2
 
 
 def test_a_child_killed_by_a_signal_has_its_figures(work):
@@ -73,7 +75,10 @@ def test_code_size_and_build_id_agree_with_readelf(build, flags):
     listing = run("readelf", "-SWn", program).stdout
     sizes = re.findall(r"PROGBITS +\w+ \w+ (\w+) \w+ +AX", listing)
     code = record(program, check=False)["processes"][0]["code"]
-    assert code == {"build_id": re.search(r"Build ID: (\w+)", listing)[1], "text_bytes": sum(int(s, 16) for s in sizes)}
+    assert code == {
+        "build_id": re.search(r"Build ID: (\w+)", listing)[1],
+        "text_bytes": sum(int(s, 16) for s in sizes),
+    }
 
 
 @pytest.mark.parametrize("flags", [(), ("-Wl,--build-id=none",)])
@@ -99,7 +104,9 @@ def test_without_the_shim_the_kernel_still_gives_the_tree(work):
 
 def test_without_perf_events_everything_else_is_recorded(build, work, static_work):
     script = f"{work} spin 50 exit 2; {static_work} spin 50 exit 3; (true); exit 4"
-    result = run(build("programs/deny_perf.c"), ASSAY, "run", "-o", "r.assay", "sh", "-c", script, check=False)
+    result = run(
+        build("programs/deny_perf.c"), ASSAY, "run", "-o", "r.assay", "sh", "-c", script, check=False
+    )
     assert (result.returncode, result.stderr) == (4, "")
     (found,) = runs_of("r.assay")
     assert set(found["counters"].values()) == {None} and "seccomp" in found["unavailable"]["page-faults"]
@@ -117,7 +124,9 @@ def test_a_child_that_gives_up_root_still_reports(work):
 
 def test_processes_in_a_pid_namespace_keep_their_outside_pids(work):
     need_root()
-    found = record(need("unshare"), "--pid", "--fork", "--mount-proc", "sh", "-c", f"{work} exit 3; (exit 4); true")
+    found = record(
+        need("unshare"), "--pid", "--fork", "--mount-proc", "sh", "-c", f"{work} exit 3; (exit 4); true"
+    )
     assert [process["exit"]["code"] for process in found["processes"]] == [0, 0, 3, 4]
     assert min(process["pid"] for process in found["processes"]) > 10
 

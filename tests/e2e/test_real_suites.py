@@ -16,11 +16,15 @@ def assert_same_results(command, verdict, **options):
     assert len(results[0]) > 20 and results[0] == results[1] and bare.returncode == wrapped.returncode
 
 
-@pytest.mark.parametrize("modules", ["test_posix test_resource test_fcntl test_wait4", "test_gc test_os test_pty"])
+@pytest.mark.parametrize(
+    "modules", ["test_posix test_resource test_fcntl test_wait4", "test_gc test_os test_pty"]
+)
 def test_cpython(modules):
     if run(PYTHON, "-c", "import test.test_posix", check=False).returncode:
         missing("CPython's test suite")
-    assert_same_results([PYTHON, "-m", "test", "-v", *modules.split()], r"^(test\w+) .*\.\.\. (ok|FAIL|ERROR|skipped)")
+    assert_same_results(
+        [PYTHON, "-m", "test", "-v", *modules.split()], r"^(test\w+) .*\.\.\. (ok|FAIL|ERROR|skipped)"
+    )
 
 
 def test_gos_process_library(here):

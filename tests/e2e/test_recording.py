@@ -104,7 +104,9 @@ def test_a_killed_launcher_leaves_all_but_the_last_second():
     assert not found["complete"] and found["processes"][1]["exit"]["code"] == 0
 
 
-@pytest.mark.parametrize("sample", sorted((FIXTURES / "recordings").glob("v*.assay")), ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "sample", sorted((FIXTURES / "recordings").glob("v*.assay")), ids=lambda path: path.name
+)
 def test_every_released_format_opens_whole(sample):
     def within(old, new):
         if isinstance(old, dict):

@@ -76,7 +76,9 @@ def test_scripts_run_as_execvp_would_run_them():
 
 
 def test_parallel_runs_into_a_folder_get_a_file_each():
-    runs = [subprocess.Popen([ASSAY, "run", "-o", "out/deep/", "--name", "../a b", "true"]) for _ in range(16)]
+    runs = [
+        subprocess.Popen([ASSAY, "run", "-o", "out/deep/", "--name", "../a b", "true"]) for _ in range(16)
+    ]
     assert [each.wait() for each in runs] == [0] * 16
     files = list(Path("out/deep").iterdir())
     assert len(files) == 16 and all(runs_of(file)[0]["complete"] for file in files)
@@ -166,7 +168,12 @@ def test_a_timeout_ends_the_whole_tree(script):
 
 
 def test_the_callers_own_children_are_not_the_commands():
-    result = run("sh", "-c", f"sleep 60 >&- 2>&- & echo $!; exec {ASSAY} run --timeout 0.2 -o r.assay sleep 9", check=False)
+    result = run(
+        "sh",
+        "-c",
+        f"sleep 60 >&- 2>&- & echo $!; exec {ASSAY} run --timeout 0.2 -o r.assay sleep 9",
+        check=False,
+    )
     os.kill(int(result.stdout), signal.SIGKILL)
     assert len(runs_of("r.assay")[0]["processes"]) == 1
 
@@ -176,7 +183,10 @@ def test_stray_bytes_and_a_comma_locale_give_valid_json(here):
     german = {"LOCPATH": here, "LC_ALL": "de_DE.UTF-8"}
     found = record("--name", b"\xff\x1b[2J", "/usr/bin/printf", b"%.1f \xfe", "1,5", env=german)
     assert found["result"].stdout.startswith("1,5 ")
-    assert json.loads(assay("show", "--json", "r.assay", env=german).stdout)["runs"][0]["command"][1] == "%.1f \\xfe"
+    assert (
+        json.loads(assay("show", "--json", "r.assay", env=german).stdout)["runs"][0]["command"][1]
+        == "%.1f \\xfe"
+    )
     assert records_of("r.assay", "run")[0]["name"] == "\\xff\x1b[2J"
     assert "\x1b" not in assay("show", "r.assay").stdout
 
@@ -189,7 +199,9 @@ def test_what_is_added_to_the_environment_has_one_length():
 
 
 def test_a_real_build_is_explained_process_by_process(here):
-    Path("CMakeLists.txt").write_text("cmake_minimum_required(VERSION 3.10)\nproject(p C)\nadd_executable(p p.c)\n")
+    Path("CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.10)\nproject(p C)\nadd_executable(p p.c)\n"
+    )
     Path("p.c").write_text("int main(void) { return 0; }\n")
     run("cmake", "-B", "build")
     found = record("--", "cmake", "--build", "build")

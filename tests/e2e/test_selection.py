@@ -52,13 +52,18 @@ def test_a_variable_for_the_selected_processes_alone(family, work, how):
     shutil.copy(work, "bench")
     shutil.copy(family, "bench-parent")
     script = f"echo $MODE; {family} {how} 1 ./bench env MODE; ./bench-parent {how} 1 {work} env MODE"
-    found = record("--only", "^bench", "--env-selected", "MODE=fast", "sh", "-c", script, env={"MODE": "usual"})
+    found = record(
+        "--only", "^bench", "--env-selected", "MODE=fast", "sh", "-c", script, env={"MODE": "usual"}
+    )
     assert found["result"].stdout.split() == ["usual", "fast", "usual"]
 
 
 def test_a_static_program_gets_its_variable(static_work):
     script = f"printenv MODE; {static_work} env MODE"
-    assert record("--only", "work", "--env-selected", "MODE=fast", "sh", "-c", script)["result"].stdout == "fast\n"
+    assert (
+        record("--only", "work", "--env-selected", "MODE=fast", "sh", "-c", script)["result"].stdout
+        == "fast\n"
+    )
 
 
 def regions_program(build, *flags, compiler="gcc"):
@@ -66,12 +71,20 @@ def regions_program(build, *flags, compiler="gcc"):
     return build("programs/regions.c", f"-I{PREFIX}/include", "-pthread", *strict, *flags, compiler=compiler)
 
 
-@pytest.mark.parametrize("compiler, flags", [("gcc", ()), ("gcc", ("-fno-pie", "-no-pie")), ("g++", ()), ("musl-gcc", ())])
+@pytest.mark.parametrize(
+    "compiler, flags", [("gcc", ()), ("gcc", ("-fno-pie", "-no-pie")), ("g++", ()), ("musl-gcc", ())]
+)
 def test_regions_are_summed_by_name(build, compiler, flags):
     program = regions_program(build, *flags, compiler=compiler)
     assert run(program).stdout == ""
     regions = {region["name"]: region for region in record(program)["regions"]}
-    assert {name: region["count"] for name, region in regions.items()} == {"outer": 1, "nap": 3, "touch": 1, "worker": 125, "open": 0}
+    assert {name: region["count"] for name, region in regions.items()} == {
+        "outer": 1,
+        "nap": 3,
+        "touch": 1,
+        "worker": 125,
+        "open": 0,
+    }
     assert regions["outer"]["wall_ns"] > regions["nap"]["wall_ns"] >= 60 * MS
     assert regions["open"]["wall_ns"] is None and regions["open"]["unmatched"] == 1
 

@@ -43,7 +43,9 @@ class Conversation:
 def shell():
     pid, fd = pty.fork()
     if pid == 0:
-        os.execvpe("bash", ["bash", "--norc", "--noediting", "-i"], {**os.environ, "PS1": "prompt> ", "HISTFILE": ""})
+        os.execvpe(
+            "bash", ["bash", "--norc", "--noediting", "-i"], {**os.environ, "PS1": "prompt> ", "HISTFILE": ""}
+        )
     conversation = Conversation(fd, fd)
     conversation.expect("prompt> ")
     yield conversation
@@ -56,7 +58,9 @@ def shell():
 def listener(unruly):
     """The launcher, the pid of its command, and a conversation with that."""
     command = [ASSAY, "run", "-o", "r.assay", unruly, "listen"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, process_group=0) as launcher:
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, process_group=0
+    ) as launcher:
         conversation = Conversation(launcher.stdin.fileno(), launcher.stdout.fileno())
         pid = int(conversation.expect(r"ready (\d+)\n")[1])
         conversation.settle()
@@ -140,8 +144,12 @@ def test_a_signal_to_the_launcher_or_its_group_arrives_once(listener, send):
 
 def test_nothing_else_answers_to_the_launchers_name(listener):
     launcher, pid, _ = listener
-    (helper,) = set(Path(f"/proc/{launcher.pid}/task/{launcher.pid}/children").read_text().split()) - {str(pid)}
-    assert "assay" not in Path(f"/proc/{helper}/cmdline").read_text() + Path(f"/proc/{helper}/comm").read_text()
+    (helper,) = set(Path(f"/proc/{launcher.pid}/task/{launcher.pid}/children").read_text().split()) - {
+        str(pid)
+    }
+    assert (
+        "assay" not in Path(f"/proc/{helper}/cmdline").read_text() + Path(f"/proc/{helper}/comm").read_text()
+    )
 
 
 def test_the_launcher_goes_on_when_only_the_command_is_continued(listener):
@@ -153,5 +161,7 @@ def test_the_launcher_goes_on_when_only_the_command_is_continued(listener):
 
 
 def test_a_timeout_ends_a_stopped_command():
-    result = subprocess.run([ASSAY, "run", "-o", "r.assay", "--timeout", "0.3", "sh", "-c", "kill -STOP $$"], timeout=30)
+    result = subprocess.run(
+        [ASSAY, "run", "-o", "r.assay", "--timeout", "0.3", "sh", "-c", "kill -STOP $$"], timeout=30
+    )
     assert result.returncode == 124

@@ -7,7 +7,20 @@ import signal
 from pathlib import Path
 
 import pytest
-from support import CONDA, FIXTURES, NOBODY, PREFIX, missing, need, need_root, processes_named, record, run, runs_of, unprivileged
+from support import (
+    CONDA,
+    FIXTURES,
+    NOBODY,
+    PREFIX,
+    missing,
+    need,
+    need_root,
+    processes_named,
+    record,
+    run,
+    runs_of,
+    unprivileged,
+)
 
 KINDS = {
     "glibc": ((), "gcc"),
@@ -42,16 +55,26 @@ def assert_same(assay, command, *flags, **options):
 def test_every_kind_of_program_is_unaffected(build, public_assay, kind, user):
     flags, compiler = KINDS[kind]
     program = build("programs/observe.c", *flags, compiler=compiler)
-    found = assert_same(public_assay, ["sh", "-c", '"$@"; exit $?', "sh", program, "", "a b", b"\xff"], **USERS[user])
+    found = assert_same(
+        public_assay, ["sh", "-c", '"$@"; exit $?', "sh", program, "", "a b", b"\xff"], **USERS[user]
+    )
     process = processes_named(found, "observe")[0]
     assert process["exit"]["code"] == 7 and process["argv"][1:] == ["", "a b", "\\xff"]
-    assert (process["libc"] or "none").split()[0] == {"musl": "musl", "static": "none", "32-bit": "none"}.get(kind, "glibc")
+    assert (process["libc"] or "none").split()[0] == {"musl": "musl", "static": "none", "32-bit": "none"}.get(
+        kind, "glibc"
+    )
 
 
 @pytest.mark.parametrize("flags", [(), ("--per-process",), ("--no-shim",)])
 def test_the_callers_signals_limits_and_descriptors_arrive_intact(build, public_assay, flags):
     with open("/dev/null") as extra:
-        assert_same(public_assay, [build("programs/observe.c")], *flags, preexec_fn=unusual_state, pass_fds=[extra.fileno()])
+        assert_same(
+            public_assay,
+            [build("programs/observe.c")],
+            *flags,
+            preexec_fn=unusual_state,
+            pass_fds=[extra.fileno()],
+        )
 
 
 def test_go(public_assay, here):
@@ -62,15 +85,27 @@ def test_go(public_assay, here):
 def test_a_program_of_an_older_glibc(public_assay):
     sysroot = next(CONDA.glob("old-glibc/*/sysroot"), None) or missing("an old glibc")
     loader = next(sysroot.glob("lib64/ld-linux*"))
-    linking = [f"--sysroot={sysroot}", f"-B{sysroot}/usr/lib64", f"-L{sysroot}/usr/lib64", f"-Wl,-I{loader},-rpath,{loader.parent}"]
+    linking = [
+        f"--sysroot={sysroot}",
+        f"-B{sysroot}/usr/lib64",
+        f"-L{sysroot}/usr/lib64",
+        f"-Wl,-I{loader},-rpath,{loader.parent}",
+    ]
     for name in ("observe", "family"):
         run("gcc", *linking, FIXTURES / f"programs/{name}.c", "-o", name)
     found = assert_same(public_assay, ["sh", "-c", "./family vfork 1 ./observe; exit 7"])
-    assert [(each["libc"], each["exit"]["code"]) for each in found["processes"][1:]] == [("glibc 2.17", 0), ("glibc 2.17", 7)]
+    assert [(each["libc"], each["exit"]["code"]) for each in found["processes"][1:]] == [
+        ("glibc 2.17", 0),
+        ("glibc 2.17", 7),
+    ]
 
 
 def test_asan_with_options_of_its_own(build, public_assay):
-    assert_same(public_assay, [build("programs/asan_options.c", "-fsanitize=address")], env={"ASAN_OPTIONS": "verbosity=0"})
+    assert_same(
+        public_assay,
+        [build("programs/asan_options.c", "-fsanitize=address")],
+        env={"ASAN_OPTIONS": "verbosity=0"},
+    )
 
 
 def test_setuid_runs_as_its_owner_and_the_cut_counters_are_withheld(build, public_assay):

@@ -15,10 +15,12 @@ enum { RING_BYTES = 1 << 16 };
 static void fill(struct channel_memory *shared, const char *bytes, size_t size)
 {
     size_t length;
-    for (; wire_measure(bytes, size, &length) == WIRE_WHOLE && shared->head + channel_span(length) <= RING_BYTES;
+    for (; wire_measure(bytes, size, &length) == WIRE_WHOLE &&
+           shared->head + channel_span(length) <= RING_BYTES;
          bytes += length, size -= length) {
         struct channel_message *message = (void *)(shared->ring + shared->head);
-        *message = (struct channel_message){shared->head + 1, (uint32_t)length, (uint32_t)channel_hash(bytes, length)};
+        *message = (struct channel_message){shared->head + 1, (uint32_t)length,
+                                            (uint32_t)channel_hash(bytes, length)};
         memcpy(message + 1, bytes, length);
         shared->head += channel_span(length);
     }

@@ -13,7 +13,8 @@
 static void mend_checksums(char *bytes, size_t size)
 {
     size_t length;
-    for (; wire_measure(bytes, size, &length) == WIRE_WHOLE && length > FRAME_CRC_BYTES; bytes += length, size -= length) {
+    for (; wire_measure(bytes, size, &length) == WIRE_WHOLE && length > FRAME_CRC_BYTES;
+         bytes += length, size -= length) {
         uint32_t checksum = htobe32(frame_checksum(bytes, length));
         memcpy(bytes + length - FRAME_CRC_BYTES, &checksum, FRAME_CRC_BYTES);
     }

@@ -45,7 +45,8 @@ static void hostile_text_stays_text(void **state)
     escape_xml(&out, "</a> ");
     escape_markdown(&out, "a|`b` ");
     escape_csv(&out, "=1,\"2\"", true);
-    assert_string_equal(out.data, "\\x1b[2J\\xc0\\xaf\\xed\\xa0\\x80é &#60;/a&#62; a\\|\\`b\\` \"'=1,\"\"2\"\"\"");
+    assert_string_equal(out.data,
+                        "\\x1b[2J\\xc0\\xaf\\xed\\xa0\\x80é &#60;/a&#62; a\\|\\`b\\` \"'=1,\"\"2\"\"\"");
     buffer_free(&out);
 }
 
@@ -59,12 +60,12 @@ struct settings {
 static void options_survive_being_passed_on(void **state)
 {
     (void)state;
-    const struct command_spec spec = {
-        .options = (const struct option_spec[]){{'f', "flag", OPTION_FLAG, offsetof(struct settings, flag)},
-                                                {0, "rate", OPTION_OPTIONAL, offsetof(struct settings, rate)},
-                                                {'i', NULL, OPTION_LIST, offsetof(struct settings, items)},
-                                                {0, "time", OPTION_NUMBER, offsetof(struct settings, seconds)},
-                                                {0}}};
+    const struct command_spec spec = {.options = (const struct option_spec[]){
+                                          {'f', "flag", OPTION_FLAG, offsetof(struct settings, flag)},
+                                          {0, "rate", OPTION_OPTIONAL, offsetof(struct settings, rate)},
+                                          {'i', NULL, OPTION_LIST, offsetof(struct settings, items)},
+                                          {0, "time", OPTION_NUMBER, offsetof(struct settings, seconds)},
+                                          {0}}};
     char *typed[] = {"x", "-fia", "word", "--rate", "-i", "--", "--time", "0.1", "--", "-f"};
     struct settings first = {0};
     struct settings second = {0};
@@ -77,7 +78,8 @@ static void options_survive_being_passed_on(void **state)
     VEC_PUSH(&words, xstrdup("x"));
     options_to_words(spec.options, &first, &words);
     options_free(&spec, &first, &operands);
-    assert_int_equal(options_parse(&spec, (int)words.count, words.items, &second, &operands, NULL), OPTIONS_OK);
+    assert_int_equal(options_parse(&spec, (int)words.count, words.items, &second, &operands, NULL),
+                     OPTIONS_OK);
     assert_true(second.flag && text_equal(second.rate, "") && second.seconds == 0.1);
     assert_string_equal(second.items.items[1], "--");
     options_free(&spec, &second, &operands);

@@ -8,9 +8,10 @@
 #include "launcher/perf/sysfs.h"
 
 #include <errno.h>
+#include <sys/param.h>
 
 #define MODIFIERS "ukhpPDGHI"
-enum { LONGEST_NAME = 512, SUGGESTIONS = 3 };
+enum { LONGEST_NAME = 512, SUGGESTIONS = 3, FARTHEST_SUGGESTION = 7 };
 
 struct parser {
     const char *sysfs;
@@ -121,25 +122,42 @@ static bool resolve_tracepoint(struct parser *p, const char *name, struct event 
     return problem != ENOENT;
 }
 
+struct suggestion {
+    size_t distance;
+    const char *name;
+};
+
+static int nearest_first(const void *left, const void *right)
+{
+    const struct suggestion *a = left;
+    const struct suggestion *b = right;
+    return a->distance != b->distance ? ORDER(a->distance, b->distance) : strcmp(a->name, b->name);
+}
+
 static bool refuse_unknown(const struct parser *p, const char *name)
 {
     event_names known = {0};
     event_names_list(p->sysfs, &known);
-    struct buffer nearest = {0};
-    size_t found = 0;
-    for (size_t distance = 0; distance <= 2 + strlen(name) / 4 && distance < 8 && found < SUGGESTIONS;
-         distance++) {
-        VEC_EACH (entry, &known) {
-            const char *spellings[] = {entry->name, entry->alias};
-            for (size_t i = 0; i < 2 && spellings[i] && found < SUGGESTIONS; i++)
-                if (text_distance(name, spellings[i]) == distance)
-                    buffer_printf(&nearest, "%s%s", found++ ? ", " : "; the nearest are ", spellings[i]);
+    VEC(struct suggestion) near = {0};
+    size_t length = strlen(name);
+    size_t farthest = MIN(2 + length / 4, FARTHEST_SUGGESTION);
+    VEC_EACH (entry, &known) {
+        const char *spellings[] = {entry->name, entry->alias};
+        for (size_t i = 0; i < COUNT_OF(spellings) && spellings[i]; i++) {
+            bool may_be_near =
+                strlen(spellings[i]) <= length + farthest && length <= strlen(spellings[i]) + farthest;
+            size_t distance = may_be_near ? text_distance(name, spellings[i]) : SIZE_MAX;
+            if (distance <= farthest)
+                VEC_PUSH(&near, {distance, spellings[i]});
         }
     }
-    error_set(p->err, "unknown event '%s'%s; 'assay events' lists them all", name, buffer_text(&nearest));
-    buffer_free(&nearest);
+    VEC_SORT(&near, nearest_first);
+    error_set(p->err, "unknown event '%s'", name);
+    for (size_t i = 0; i < near.count && i < SUGGESTIONS; i++)
+        error_set(p->err, "%s%s%s", p->err->message, i ? ", " : "; the nearest are ", near.items[i].name);
+    VEC_FREE(&near);
     event_names_free(&known);
-    return false;
+    return fail(p->err, "%s; 'assay events' lists them all", p->err->message);
 }
 
 static bool resolve_name(struct parser *p, char *name, struct event *event)

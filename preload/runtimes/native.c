@@ -15,6 +15,7 @@
 #include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
+#include <time.h>
 
 #pragma weak fopencookie
 #pragma weak malloc_info
@@ -52,16 +53,17 @@ static ssize_t on_write(void *cookie, const char *text, size_t size)
     return (ssize_t)size;
 }
 
-static void read_peaks(void *unused)
+static void read_peaks(void *timer)
 {
-    (void)unused;
     FILE *stream = fopencookie(NULL, "w", (cookie_io_functions_t){.write = on_write});
     if (!stream)
         return;
     setvbuf(stream, NULL, _IONBF, 0);
+    SYSTEM_CALL(SYS_timer_settime, *(int *)timer, 0, &(struct itimerspec){.it_value.tv_sec = 1}, NULL);
     malloc_info(0, stream);
     stderr = stream;
     malloc_stats();
+    SYSTEM_CALL(SYS_timer_settime, *(int *)timer, 0, &(struct itimerspec){0}, NULL);
 }
 
 /* A handler runs with its signal blocked, and may have interrupted malloc, which then holds its lock. */
@@ -70,6 +72,20 @@ static bool may_be_in_handler(void)
     uint64_t blocked = 0;
     SYSTEM_CALL(SYS_rt_sigprocmask, SIG_BLOCK, NULL, &blocked, sizeof blocked);
     return blocked != 0;
+}
+
+/* malloc_info walks the free lists, which a double free can leave circular. The guard ends the walk when
+ * this timer's SIGABRT arrives. */
+static bool read_peaks_in_time(void)
+{
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGABRT};
+    event._sigev_un._tid = (pid_t)peaks.thread;
+    int timer;
+    if (SYSTEM_CALL(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer) != 0)
+        return false;
+    bool read = guard_run(read_peaks, &timer);
+    SYSTEM_CALL(SYS_timer_delete, timer);
+    return read;
 }
 
 void native_finish(bool orderly, struct gc_report *report)
@@ -84,9 +100,9 @@ void native_finish(bool orderly, struct gc_report *report)
         return;
     peaks.programs_stderr = stderr;
     peaks.thread = SYSTEM_CALL(SYS_gettid);
-    bool read = guard_run(read_peaks, NULL) && peaks.arena_bytes;
+    bool read = read_peaks_in_time() && peaks.arena_bytes;
     stderr = peaks.programs_stderr;
-    report->missing = read ? NULL : "malloc's heap is damaged";
+    report->missing = read ? NULL : "malloc's heap is damaged, or took over a second to read";
     struct gc_figures *figures = &report->figures;
     figures->collections = figures->pause_total_ns = figures->pause_max_ns = MISSING("no collector");
     figures->allocated_bytes = MISSING("malloc keeps no total");

@@ -44,7 +44,8 @@ def test_a_file_size_limit_does_not_kill_the_launcher():
 @pytest.mark.parametrize("mount_options", ["ro", "noexec"])
 def test_a_useless_temporary_folder_does_no_harm(here, mount_options):
     result = in_private_mounts(
-        f"mkdir tmp; mount -t tmpfs -o {mount_options} none tmp; TMPDIR={here}/tmp {ASSAY} run -o r.assay sh -c 'exit 5'"
+        f"mkdir tmp; mount -t tmpfs -o {mount_options} none tmp;"
+        f"TMPDIR={here}/tmp {ASSAY} run -o r.assay sh -c 'exit 5'"
     )
     assert (result.returncode, result.stderr) == (5, "")
     assert runs_of("r.assay")[0]["processes"][0]["libc"]

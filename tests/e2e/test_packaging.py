@@ -73,7 +73,8 @@ def test_every_command_has_help_with_examples_and_a_man_page(command):
 
 @pytest.mark.parametrize("typed, offered", [("sho", "show"), ("run --per", "--per-process")])
 def test_bash_completion(typed, offered):
-    script = f"""source {ROOT}/packaging/assay.bash; COMP_WORDS=(assay {typed}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
+    script = f"""source {ROOT}/packaging/assay.bash; COMP_WORDS=(assay {typed})
+                 COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
                  _assay {ASSAY}; echo "${{COMPREPLY[@]}}" """
     assert run("bash", "-c", script).stdout.split() == [offered]
 
@@ -82,7 +83,8 @@ def test_bash_completion(typed, offered):
 def test_zsh_completion(typed, offered, here):
     shutil.copy(ROOT / "packaging/assay.zsh", "_assay")
     script = f"""zmodload zsh/zpty; zpty z zsh -fi
-                 zpty -w z 'fpath+={here}; autoload compinit; compinit -uD; echo rea""dy'; zpty -r z line '*ready*'
+                 zpty -w z 'fpath+={here}; autoload compinit; compinit -uD; echo rea""dy'
+                 zpty -r z line '*ready*'
                  zpty -wn z $'assay {typed}\\t'; zpty -r z line '*{offered}*' && echo completed; zpty -d z"""
     path = f"{ASSAY.parent}:{os.environ['PATH']}"
     assert (

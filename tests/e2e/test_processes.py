@@ -55,7 +55,7 @@ def test_a_child_killed_by_a_signal_has_its_figures(work):
 
 
 def test_a_small_child_of_a_large_parent_is_never_given_the_parents_peak(work, static_work):
-    script = f"import subprocess; x = b'x' * (200 << 20); subprocess.run('{work}'); subprocess.run('{static_work}')"
+    script = f"from subprocess import run; x = b'x' * (200 << 20); run('{work}'); run('{static_work}')"
     dynamic, static = processes_named(record("/usr/bin/python3", "-c", script), "work")
     assert dynamic["max_rss_bytes"] < 5 * MIB
     assert static["max_rss_bytes"] is None and "static" in static["unavailable"]["max_rss_bytes"]

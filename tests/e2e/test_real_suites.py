@@ -32,6 +32,6 @@ def test_gos_process_library(here):
     source = Path(run(go, "env", "GOROOT").stdout.strip()) / "src/os/exec"
     run(go, "test", "-vet=off", "-c", "-o", here / "exec.test", "os/exec", env={"GOCACHE": here / "cache"})
     # The tests left out open network listeners, or count descriptors by a race.
-    chosen = "-test.run=Test(Echo|Cat|Exit|Pipes|Stdin|Context|LookPath|Command|NoExist|Dedup|String|Ignore|Output)"
-    script = f"cd {source} && exec {here}/exec.test -test.v -test.parallel=1 '{chosen}'"
+    chosen = "Echo|Cat|Exit|Pipes|Stdin|Context|LookPath|Command|NoExist|Dedup|String|Ignore|Output"
+    script = f"cd {source} && exec {here}/exec.test -test.v -test.parallel=1 '-test.run=Test({chosen})'"
     assert_same_results(["sh", "-c", script], r"--- (PASS|FAIL|SKIP): (\S+)")

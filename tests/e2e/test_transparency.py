@@ -151,3 +151,8 @@ def test_a_program_that_closes_every_descriptor_keeps_its_files_to_itself(unruly
 
 def test_a_sandboxed_program_is_not_killed_for_the_shims_system_calls(unruly):
     assert record(unruly, "sandbox", check=False)["exit"]["code"] == 5
+
+
+def test_a_program_that_damaged_its_heap_still_ends(unruly, public_assay):
+    (process,) = assert_same(public_assay, [unruly, "free-twice"], timeout=60)["processes"]
+    assert process["gc"] is None and "damaged" in process["unavailable"]["gc"]

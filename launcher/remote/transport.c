@@ -58,7 +58,7 @@ bool target_parse(struct target *target, const char *url, struct error *err)
         if (text_starts_with(url, scheme) && url + strlen(scheme) == separator)
             target->transport = transports[i];
     }
-    if (!target->transport)
+    if (!separator || !target->transport)
         return fail(err, "--target needs " ADDRESS_FORM ", not '%s'", url);
     const char *start = separator + strlen("://");
     const char *path = start + strcspn(start, "/");

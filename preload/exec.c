@@ -4,6 +4,7 @@
 #include "preload/environment.h"
 #include "preload/image.h"
 #include "preload/libc.h"
+#include "preload/preload_entry.h"
 #include "preload/runtimes/runtimes.h"
 
 #include <fcntl.h>
@@ -56,6 +57,29 @@ static bool locate(const char *file, bool search, char *path)
     }
 }
 
+struct program {
+    bool loads_shim; /* it is for this machine, and has a loader */
+    bool is_urgent;  /* the launcher must hear of it at once */
+};
+
+static struct program inspect(const char *path)
+{
+    struct {
+        Elf64_Ehdr header;
+        Elf64_Phdr segments[3]; /* linkers put the loader's among the first */
+        char end;
+    } file = {0};
+    system_read_file(path, (char *)&file, sizeof file);
+    struct program program = {.is_urgent = runtimes_is_read_from_outside(&file.header)};
+    bool native = memcmp(file.header.e_ident, __ehdr_start.e_ident, EI_OSABI) == 0 &&
+                  file.header.e_machine == __ehdr_start.e_machine &&
+                  file.header.e_phoff == sizeof file.header;
+    for (size_t i = 0; native && i < file.header.e_phnum && i < sizeof file.segments / sizeof *file.segments;
+         i++)
+        program.loads_shim |= file.segments[i].p_type == PT_INTERP;
+    return program;
+}
+
 static void announce(const char *type, int pid, uint64_t t, const char *path, char *const *argv)
 {
     struct shim_record record;
@@ -77,12 +101,13 @@ static int execute(__typeof__(execve) *real, bool search, const char *file, char
         return real(file, argv, envp);
     announce("spawn", pid, system_now_ns(), path, argv);
     bool selected = !shim.settings.must_ask || connection_ask();
-    if (runtimes_is_read_from_outside(path))
+    struct program program = inspect(path);
+    if (program.is_urgent)
         connection_wake();
     size_t room = environment_room(envp);
     char *adjusted[room + 1];
     if (room)
-        environment_adjust(envp, selected, adjusted);
+        environment_adjust(envp, selected, preload_entry_for(program.loads_shim), adjusted);
     int result = real(file, argv, room ? adjusted : envp);
     announce("spawn", pid, system_now_ns(), NULL, NULL);
     return result;
@@ -126,17 +151,21 @@ static int spawn(__typeof__(posix_spawn) *real, bool search, pid_t *pid, const c
     char path[PATH_BYTES];
     if (!shim.shared || connection_is_foreign() || !locate(file, search, path))
         return real(pid, file, actions, attributes, argv, envp);
+    struct program program = inspect(path);
+    bool selected = !shim.settings.selected_env_bytes || !shim.settings.must_ask || would_select(path, argv);
     size_t room = environment_room(envp);
     char *adjusted[room + 1];
+    /* The file actions may change the folder, and so the program that a relative path names. */
     if (room)
-        environment_adjust(envp, !shim.settings.must_ask || would_select(path, argv), adjusted);
+        environment_adjust(envp, selected,
+                           preload_entry_for(program.loads_shim && (!actions || *file == '/')), adjusted);
     pid_t unasked;
     pid = pid ? pid : &unasked;
     uint64_t t = system_now_ns();
     int result = real(pid, file, actions, attributes, argv, room ? adjusted : envp);
     if (result == 0) {
         announce("spawn", *pid, t, path, argv);
-        if (shim.settings.must_ask || runtimes_is_read_from_outside(path))
+        if (shim.settings.must_ask || program.is_urgent)
             connection_wake();
     }
     return result;

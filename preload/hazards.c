@@ -22,7 +22,6 @@ EXPORTED int prctl(int option, ...)
 }
 
 __attribute__((weak)) void __asan_init(void);
-extern const ElfW(Ehdr) __ehdr_start __attribute__((visibility("hidden")));
 
 struct visitor {
     int (*visit)(struct dl_phdr_info *file, size_t size, void *data);

@@ -10,8 +10,6 @@
 
 enum { ARGV_LIMIT_BYTES = 128 << 10, PATH_BYTES = 4096 };
 
-extern const ElfW(Ehdr) __ehdr_start __attribute__((visibility("hidden")));
-
 static const char *shim_path;
 static unsigned long long loads_reported;
 
@@ -86,7 +84,11 @@ static int pack_file(struct dl_phdr_info *file, size_t size, void *data)
 static void pack_files(struct packer *p)
 {
     char executable[PATH_BYTES];
-    long length = SYSTEM_CALL(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", executable, sizeof executable - 1);
+    /* A process's first look into /proc is costly, and a plain run learns the name from the kernel. */
+    bool known = shim.settings.kernel_tree && !shim.settings.must_ask && !shim.settings.profile_hz;
+    long length =
+        known ? 0
+              : SYSTEM_CALL(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", executable, sizeof executable - 1);
     executable[length < 0 ? 0 : length] = '\0';
     pack_array(p, "files");
     if (libc.dl_iterate_phdr)

@@ -12,8 +12,8 @@
     X(_exit)                                                                                                 \
     X(execve)                                                                                                \
     X(execvpe)                                                                                               \
-    X(posix_spawn) X(posix_spawnp) X(waitpid) X(wait4) X(waitid) X(prctl) X(sigaction) X(signal)             \
-        X(dl_iterate_phdr)
+    X(posix_spawn)                                                                                           \
+    X(posix_spawnp) X(waitpid) X(wait4) X(waitid) X(prctl) X(sigaction) X(signal) X(dl_iterate_phdr)
 
 struct libc_functions {
 #define DECLARE(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses) */

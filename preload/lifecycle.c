@@ -4,6 +4,7 @@
 #include "preload/environment.h"
 #include "preload/image.h"
 #include "preload/libc.h"
+#include "preload/preload_entry.h"
 #include "preload/regions.h"
 #include "preload/runtimes/runtimes.h"
 #include "preload/timer.h"
@@ -18,7 +19,7 @@
 __attribute__((weak)) int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void),
                                             void *dso);
 
-enum { CODE_UNKNOWN = -1, MUSL_ARGV_BYTES = 256 << 10 };
+enum { CODE_UNKNOWN = -1, SMALL_PEAK_KIB = 2048, MUSL_ARGV_BYTES = 256 << 10 };
 
 struct shim_state shim;
 
@@ -30,7 +31,8 @@ static bool is_fork;
 
 static uint64_t own_peak_bytes(const struct rusage *self)
 {
-    if (self->ru_maxrss > inherited_peak_kib)
+    /* Asking /proc costs a short process 10%, and a dynamic program is never much below this anyway. */
+    if (self->ru_maxrss > inherited_peak_kib || self->ru_maxrss <= SMALL_PEAK_KIB)
         return (uint64_t)self->ru_maxrss * 1024;
     char status[1536];
     system_read_file("/proc/self/status", status, sizeof status);
@@ -166,6 +168,7 @@ __attribute__((constructor)) static void loaded(int argc, char **argv)
 {
     (void)argc;
     int saved_errno = errno;
+    preload_entry_restore();
     libc_resolve();
     if (connection_open())
         begin(argv);

@@ -25,7 +25,7 @@ struct stack {
 };
 
 /* A thread holds a stack only while it is in a region, so nothing is left when it ends. */
-static _Atomic(struct stack *) stacks[THREADS];
+static _Atomic(void *) stacks; /* THREADS slots, mapped on first use like the stacks in them */
 static __thread __attribute__((tls_model("initial-exec"))) struct stack *own_stack;
 
 static uint64_t now_ns(void)
@@ -54,23 +54,25 @@ static struct channel_region *find_region(struct channel_memory *shared, const c
     return NULL;
 }
 
+/* What the slot points to, mapped now if no thread has done so yet. */
+static void *map_once(_Atomic(void *) *slot, size_t size)
+{
+    void *held = *slot;
+    void *fresh = held ? NULL : system_map(size);
+    if (!fresh || atomic_compare_exchange_strong(slot, &held, fresh))
+        return fresh ? fresh : held;
+    system_unmap(fresh, size);
+    return held;
+}
+
 static struct stack *take_stack(void)
 {
+    _Atomic(void *) *slots = map_once(&stacks, THREADS * sizeof *slots);
     /* The variable's address differs between threads, so they start their searches apart. */
     size_t start = (uintptr_t)&own_stack * 0x9e3779b97f4a7c15U >> 58;
-    for (size_t probe = 0; probe < THREADS; probe++) {
-        _Atomic(struct stack *) *slot = &stacks[(start + probe) % THREADS];
-        struct stack *stack = *slot;
-        if (!stack) {
-            struct stack *fresh = system_map(sizeof *fresh);
-            if (!fresh)
-                return NULL;
-            if (atomic_compare_exchange_strong(slot, &stack, fresh))
-                stack = fresh;
-            else
-                system_unmap(fresh, sizeof *fresh);
-        }
-        if (!atomic_exchange(&stack->taken, true))
+    for (size_t probe = 0; slots && probe < THREADS; probe++) {
+        struct stack *stack = map_once(&slots[(start + probe) % THREADS], sizeof *stack);
+        if (!stack || !atomic_exchange(&stack->taken, true))
             return stack;
     }
     return NULL;

@@ -6,6 +6,8 @@
 #include "common/wire/pack.h"
 #include "preload/system.h"
 
+#include <elf.h>
+
 #define EXPORTED __attribute__((visibility("default")))
 
 struct shim_state {
@@ -19,6 +21,9 @@ struct shim_state {
 };
 
 extern struct shim_state shim;
+
+/* The shim's own ELF header, which the linker provides. */
+extern const Elf64_Ehdr __ehdr_start __attribute__((visibility("hidden")));
 
 /* A record on its way to the launcher. Nothing here takes a lock or changes errno, so a signal
  * handler or a vfork child may send one. */

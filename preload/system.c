@@ -76,7 +76,7 @@ void system_unmap(void *memory, size_t size)
 
 size_t system_read_file(const char *path, char *text, size_t capacity)
 {
-    long fd = SYSTEM_CALL(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
+    long fd = SYSTEM_CALL(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     long size = fd < 0 ? 0 : SYSTEM_CALL(SYS_read, fd, text, capacity - 1);
     if (fd >= 0)
         SYSTEM_CALL(SYS_close, fd);

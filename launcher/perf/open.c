@@ -29,6 +29,15 @@ int perf_paranoia(void)
     return (int)strtol(text, NULL, 10);
 }
 
+/* Every hardware event of a default run asks, on a machine without. */
+static bool has_core_pmu(void)
+{
+    static int known = -1;
+    if (known < 0)
+        known = sysfs_has_core_pmu(SYSFS_ROOT);
+    return known;
+}
+
 static void explain_refusal(const struct perf_event_attr *attr, pid_t pid, int error_number,
                             struct error *why)
 {
@@ -60,7 +69,7 @@ struct error perf_open_failure(const struct perf_event_attr *attr, pid_t pid, in
         error_set(&why, "no file descriptors were left; raise 'ulimit -n'");
     else if (error_number == ESRCH)
         error_set(&why, "the process ended before its counters were armed");
-    else if (on_cpu && !sysfs_has_core_pmu(SYSFS_ROOT))
+    else if (on_cpu && !has_core_pmu())
         error_set(&why, "this machine exposes no hardware counters");
     else if (error_number == ENOENT || error_number == EOPNOTSUPP)
         error_set(&why, "this machine cannot count it");

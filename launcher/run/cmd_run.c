@@ -33,6 +33,12 @@ static void hand_over(const char *program, int argc, char **argv)
     free(words);
 }
 
+static void refuse_for_memory(void)
+{
+    warn_user("out of memory");
+    _exit(STATUS_NOT_RECORDED);
+}
+
 int run_with_observer(int argc, char **argv, const struct observer *extra)
 {
     struct run_options options = {0};
@@ -40,6 +46,7 @@ int run_with_observer(int argc, char **argv, const struct observer *extra)
     struct outcome outcome = {.failure = STATUS_NOT_RECORDED};
     struct error err;
     int status;
+    alloc_on_failure(refuse_for_memory);
     if (!options_read(&spec, argc, argv, &options, &operands, &status))
         outcome.failure = status == STATUS_DONE ? 0 : STATUS_NOT_RECORDED;
     else if (operands.words.count == 0)

@@ -114,13 +114,8 @@ void runtimes_exit(bool orderly)
 }
 
 /* Go's linker, and no other, puts the section headers right after the program headers. */
-bool runtimes_is_read_from_outside(const char *path)
+bool runtimes_is_read_from_outside(const Elf64_Ehdr *header)
 {
-    long fd = host.gc ? SYSTEM_CALL(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
-    if (fd < 0)
-        return false;
-    Elf64_Ehdr header = {0};
-    SYSTEM_CALL(SYS_pread64, fd, &header, sizeof header, 0);
-    SYSTEM_CALL(SYS_close, fd);
-    return header.e_shnum && header.e_shoff == header.e_phoff + header.e_phnum * sizeof(Elf64_Phdr);
+    return host.gc && header->e_shnum &&
+           header->e_shoff == header->e_phoff + header->e_phnum * sizeof(Elf64_Phdr);
 }

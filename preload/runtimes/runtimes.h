@@ -1,6 +1,7 @@
 /* Finds out which runtime a process has, and loads its adapter. */
 #pragma once
 
+#include <elf.h>
 #include <stdbool.h>
 
 /* Before `main`. */
@@ -13,4 +14,4 @@ void runtimes_forked(void);
 void runtimes_exit(bool orderly);
 
 /* True if the program about to be executed looks like Go, which the launcher must hear of at once. */
-bool runtimes_is_read_from_outside(const char *path);
+bool runtimes_is_read_from_outside(const Elf64_Ehdr *header);

@@ -47,7 +47,12 @@ def test_joined_recordings_are_one(recorded):
 
 def test_unknown_records_and_keys_are_skipped(recorded):
     stock = unpack("r.assay")
-    novel = [frame({**each, "novel": [{"a": 1}]}) + frame({"type": "novel", "pid": 1}) for each in stock]
+    # What a runtime adds to its own records is passed through.
+    extra = {
+        kind: {} if kind in ("runtime", "gc") else {"novel": [{"a": 1}]}
+        for kind in (each["type"] for each in stock)
+    }
+    novel = [frame({**each, **extra[each["type"]]}) + frame({"type": "novel", "pid": 1}) for each in stock]
     Path("novel").write_bytes(b"".join(novel) + msgpack.packb({"unframed": 1}))
     result = assay("show", "--json", "novel")
     assert result.stderr == "" and json.loads(result.stdout)["runs"] == runs_of("r.assay")

@@ -192,8 +192,9 @@ def test_stray_bytes_and_a_comma_locale_give_valid_json(here):
 
 
 def test_what_is_added_to_the_environment_has_one_length():
-    outputs = [record("env", "-0")["result"].stdout for _ in range(4)]
+    outputs = [record(*["env"] * depth, "-0")["result"].stdout for depth in (1, 1, 2, 3)]
     assert len({len(output) for output in outputs}) == 1
+    assert all("/$PLATFORM/" in output for output in outputs)
     added = {entry.split("=")[0] for entry in outputs[0].split("\0") if entry} - set(os.environ)
     assert added <= {"LD_PRELOAD", "ASSAY_CHANNEL"}
 

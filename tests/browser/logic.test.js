@@ -12,6 +12,7 @@ test("long names lose their arguments, and keep their operators", () => {
   const names = {
     [`void std::sort<${string}*>(${string}*, int)`]: "std::sort<…>(…)",
     [`bool Less::operator()<${string} >(int, int) const`]: "Less::operator()<…>(…) const",
+    [`unsigned long std::operator< <${string} >(int) (sort.cc)`]: "std::operator< <…>(…) (sort.cc)",
     [`(anonymous namespace)::Key::operator<(${string} const&)`]: "(anonymous namespace)::Key::operator<(…)",
     [`std::vector<${string} >::clear() [clone .cold]`]: "std::vector<…>::clear() [clone .cold]",
     "<alloc::vec::Vec<T, A> as core::ops::drop::Drop>::drop":

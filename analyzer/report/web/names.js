@@ -6,6 +6,9 @@ const LONGEST_UNTOUCHED_NAME = 48;
 /** Brackets, and the things that only look like them. */
 const NAME_TOKENS = /operator ?(?:\(\)|<=>|<<=?|>>=?|->|[<>]=?) ?|\(anonymous namespace\)|->|\w+|[^]/g;
 
+/** Only the name of a template starts with one. */
+const RETURN_TYPE = /^[^(]*? (?=(?:\(anonymous namespace\)|[^ (])+(?:\(\)| )?<…>\()/;
+
 /**
  * "void std::sort<int*>(int*, int*)" becomes "std::sort<…>(…)". Rust's "<T as Trait>::f" keeps its type.
  * @param {string} name
@@ -16,7 +19,7 @@ export function shortName(name) {
   for (const [token] of name.matchAll(NAME_TOKENS)) {
     const opens = token === "<" || token === "(";
     if (depth === 0) {
-      if (opens && short && !short.endsWith("::")) [depth, inside] = [1, ""];
+      if (opens && short && !(token === "(" ? /(::| )$/ : /::$/).test(short)) [depth, inside] = [1, ""];
       short += token;
     } else {
       depth += opens ? 1 : token === ">" || token === ")" ? -1 : 0;
@@ -24,8 +27,8 @@ export function shortName(name) {
       inside = "…";
     }
   }
-  // Only the name of a template starts with its return type.
-  return depth === 0 ? short.replace(/^[^(]* (?=[\w:<…>]+(\(\))?<…>\()/, "") : name;
+
+  return depth === 0 ? short.replace(RETURN_TYPE, "") : name;
 }
 
 /**

@@ -9,16 +9,30 @@ import { disclosure, facts, note, section } from "./widgets.js";
 
 /** @typedef {import("./treemap.js").SizeNode} SizeNode */
 
+const FEWEST_IN_GROUP = 3;
+const DEEPEST_GROUP = 4;
+
 /**
- * A function's namespace, module or package, or else the prefix that C uses for one.
+ * The namespaces, modules or package around a function, or else the prefix that C uses for one.
  * @param {string} name
  */
-function familyOf(name) {
-  return (
-    /^<?([\w/.-]+?)::/.exec(name)?.[1] ??
-    /^([\w/]+)\.[\w(]/.exec(name)?.[1] ??
-    /^_*[a-z\d]+_/i.exec(name)?.[0]
-  );
+function scopesOf(name) {
+  const nested = /^<?((?:\w+(?:<…>)?::)+)/.exec(name)?.[1].split("::").slice(0, -1);
+  const single = /^([\w/]+)\.[A-Z_a-z(]/.exec(name)?.[1] ?? /^_*[a-z\d]+_/i.exec(name)?.[0];
+  return nested?.slice(0, DEEPEST_GROUP) ?? (single ? [single] : []);
+}
+
+/**
+ * @param {SizeNode[]} functions which share their first `depth` scopes
+ * @param {number} depth
+ * @returns {SizeNode[]}
+ */
+function groupedByScope(functions, depth) {
+  return [...Map.groupBy(functions, ({ name }) => scopesOf(name)[depth])].flatMap(([scope, members]) => {
+    if (!scope || members.length < FEWEST_IN_GROUP) return members;
+    const inner = groupedByScope(members, depth + 1);
+    return inner.length === 1 ? { ...inner[0], name: `${scope}::${inner[0].name}` } : sizeGroup(scope, inner);
+  });
 }
 
 /**
@@ -47,11 +61,8 @@ function functionNode([symbol, bytes, index], profile) {
  * @param {Profile | null} profile
  */
 function objectNode({ name, functions, text_bytes }, profile) {
-  const families = Map.groupBy(functions, ([symbol]) => familyOf(shortName(symbol)));
-  const children = [...families].flatMap(([family, members]) => {
-    const nodes = members.map((sized) => functionNode(sized, profile));
-    return family && nodes.length > 2 ? [sizeGroup(family, nodes)] : nodes;
-  });
+  const nodes = functions.map((sized) => functionNode(sized, profile));
+  const children = groupedByScope(nodes, 0);
   const rest = (text_bytes ?? 0) - sizeGroup(name, children).bytes;
   return sizeGroup(
     name,

@@ -89,7 +89,6 @@ prefetch_ahead(const struct size_tally *tally, const struct range *span, const s
 static void sweep(struct size_tally *tally, const struct labelling *const *labellings,
                   enum size_domain domain, enum size_side side, const address_list *symbol_starts)
 {
-    size_t levels = tally->query->level_count;
     const struct range *spans[SIZE_LEVEL_LIMIT + 1];
     for (size_t i = 0; i <= levels; i++)
         spans[i] = labellings[i]->spans[domain].items;
@@ -122,16 +121,17 @@ static void sweep(struct size_tally *tally, const struct labelling *const *label
 bool size_tally_add(struct size_tally *tally, struct size_scan *scan, enum size_side side, struct error *err)
 {
     const struct size_query *query = tally->query;
+    size_t levels = query->level_count;
     const struct labelling *labellings[SIZE_LEVEL_LIMIT + 1];
-    for (size_t i = 0; i < query->level_count; i++)
+    for (size_t i = 0; i < levels; i++)
         if (!(labellings[i] = size_scan_labelling(scan, &query->sources[i], err)))
             return false;
-    labellings[query->level_count] = size_scan_layout(scan);
+    labellings[levels] = size_scan_layout(scan);
     const address_list *symbol_starts = query->counts_symbols ? size_scan_symbol_starts(scan, err) : NULL;
     if (query->counts_symbols && !symbol_starts)
         return false;
     know_every_label(tally);
-    sweep(tally, labellings, DOMAIN_VM, side, symbol_starts);
-    sweep(tally, labellings, DOMAIN_FILE, side, NULL);
+    sweep(tally, labellings, levels, DOMAIN_VM, side, symbol_starts);
+    sweep(tally, labellings, levels, DOMAIN_FILE, side, NULL);
     return true;
 }

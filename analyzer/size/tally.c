@@ -86,7 +86,7 @@ prefetch_ahead(const struct size_tally *tally, const struct range *span, const s
 }
 
 /* `labellings` has one for each level, and then the layout's. All cover the same addresses. */
-static void sweep(struct size_tally *tally, const struct labelling *const *labellings,
+static void sweep(struct size_tally *tally, const struct labelling *const *labellings, size_t levels,
                   enum size_domain domain, enum size_side side, const address_list *symbol_starts)
 {
     const struct range *spans[SIZE_LEVEL_LIMIT + 1];

@@ -21,7 +21,7 @@ def compile_program(source: Path, bench: Bench) -> Path:
 def measure(bench: Bench) -> None:
     wrap: Command = [bench.assay, "run", "--force", "-o", "r.assay", "--"]
 
-    ours, theirs = race([[*wrap, "true"], ["/usr/bin/time", "-o", "time.txt", "true"]], 1000)
+    ours, theirs = race([[*wrap, "true"], ["/usr/bin/time", "true"]], 1000)
     ratio = ours.wall / theirs.wall
     bench.report(
         "Wrapping `true`", f"{ratio:.2f}× GNU time ({ours.wall * 1e3:.2f} ms)", "≤ 1.5×, aim 1×", ratio <= 1.5

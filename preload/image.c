@@ -66,11 +66,7 @@ static int pack_file(struct dl_phdr_info *file, size_t size, void *data)
     bool first = walk->executable != NULL;
     walk->executable = NULL;
     loads_reported = file->dlpi_adds;
-    if (file->dlpi_addr == (uintptr_t)&__ehdr_start) {
-        shim_path = path;
-        return 0;
-    }
-    if (!first && (!path || *path != '/'))
+    if (!first && (!path || *path != '/' || path == shim_path))
         return 0;
     pack_array(walk->packer, NULL);
     pack_string(walk->packer, NULL, path);
@@ -81,19 +77,28 @@ static int pack_file(struct dl_phdr_info *file, size_t size, void *data)
     return 0;
 }
 
+/* A plain run learns the files from the kernel, which spares each process a costly first look into /proc. */
+static bool launcher_knows_files(void)
+{
+    return shim.settings.kernel_tree && !shim.settings.must_ask && !shim.settings.profile_hz;
+}
+
 static void pack_files(struct packer *p)
 {
     char executable[PATH_BYTES];
-    /* A process's first look into /proc is costly, and a plain run learns the name from the kernel. */
-    bool known = shim.settings.kernel_tree && !shim.settings.must_ask && !shim.settings.profile_hz;
-    long length =
-        known ? 0
-              : SYSTEM_CALL(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", executable, sizeof executable - 1);
+    long length = SYSTEM_CALL(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", executable, sizeof executable - 1);
     executable[length < 0 ? 0 : length] = '\0';
     pack_array(p, "files");
-    if (libc.dl_iterate_phdr)
-        libc.dl_iterate_phdr(pack_file, &(struct walk){p, executable});
+    libc.dl_iterate_phdr(pack_file, &(struct walk){p, executable});
     pack_close(p);
+}
+
+static int note_if_shim(struct dl_phdr_info *file, size_t size, void *data)
+{
+    (void)size, (void)data;
+    if (file->dlpi_addr == (uintptr_t)&__ehdr_start)
+        shim_path = file->dlpi_name;
+    return shim_path != NULL;
 }
 
 void image_report(void)
@@ -108,7 +113,9 @@ void image_report(void)
     if (version && strlen(version) < sizeof name - sizeof "glibc ")
         append_text(append_text(name, "glibc ", sizeof "glibc"), version, strlen(version));
     pack_string(p, "libc", name);
-    pack_files(p);
+    libc.dl_iterate_phdr(note_if_shim, NULL);
+    if (!launcher_knows_files())
+        pack_files(p);
     shim_send(&record);
 }
 
@@ -122,7 +129,7 @@ static int loaded_more(struct dl_phdr_info *file, size_t size, void *data)
 void image_report_new_libraries(void)
 {
     bool more = false;
-    if (libc.dl_iterate_phdr)
+    if (!launcher_knows_files())
         libc.dl_iterate_phdr(loaded_more, &more);
     if (!more)
         return;

@@ -3,6 +3,7 @@
 
 #include "common/base/text.h"
 #include "launcher/run/records.h"
+#include "launcher/run/shim_path.h"
 
 struct task_event {
     uint32_t pid, ppid, tid, ptid;
@@ -43,11 +44,13 @@ static struct kernel_mapping record_mapping(struct wire_writer *writer, struct o
     /* Generated code has no file, or one in memory that is mapped over and over. */
     if (*map->path != '/' || map->path[1] == '/' || text_starts_with(map->path, "/memfd:doublemapper"))
         return (struct kernel_mapping){0};
-    /* Runtimes also map their assemblies and their jitdump, which are no libraries. */
-    if (text_ends_with(map->path, ".dll") || text_ends_with(map->path, ".dump"))
+    /* Runtimes also map their assemblies and their jitdump, which are no libraries of the program's.
+     * Nor is the shim. */
+    if (text_ends_with(map->path, ".dll") || text_ends_with(map->path, ".dump") ||
+        text_ends_with(map->path, "/" SHIM_FILE))
         return (struct kernel_mapping){0};
     size_t id_size = event->misc & PERF_RECORD_MISC_MMAP_BUILD_ID ? map->build_id_size : 0;
-    uint64_t object = object_table_id(objects, map->path, map->build_id, id_size);
+    uint64_t object = object_table_id_of_mapped(objects, map->path, map->build_id, id_size);
     pack_u64(begin(writer, "map", event, map->pid), "object", object);
     wire_end(writer);
     return (struct kernel_mapping){map->pid, time_of(event), object, map->path};

@@ -99,6 +99,8 @@ static void write_object(struct object_table *table, const struct object *object
 
 static uint64_t id_of(struct object_table *table, const struct object *object)
 {
+    if (table->ids.count > MOST_REMEMBERED)
+        int_map_free(&table->ids);
     uint64_t *slot = int_map_slot(&table->ids, key_of(object));
     if (*slot == 0) {
         write_object(table, object);
@@ -113,6 +115,18 @@ uint64_t object_table_id_of_open(struct object_table *table, const char *path, i
     snprintf(object.path, sizeof object.path, "%s", path);
     object.build_id_size = build_id_read(fd, object.build_id);
     object.on_disk = fstat(fd, &object.info) == 0;
+    return id_of(table, &object);
+}
+
+uint64_t object_table_id_of_mapped(struct object_table *table, const char *path, const void *build_id,
+                                   size_t build_id_size)
+{
+    if (build_id_size == 0 || build_id_size > BUILD_ID_MAX_BYTES || text_ends_with(path, DELETED))
+        return object_table_id(table, path, build_id, build_id_size);
+    struct object object;
+    snprintf(object.path, sizeof object.path, "%s", path);
+    memcpy(object.build_id, build_id, object.build_id_size = build_id_size);
+    object.on_disk = !int_map_find(&table->ids, key_of(&object)) && stat(path, &object.info) == 0;
     return id_of(table, &object);
 }
 
@@ -133,8 +147,6 @@ uint64_t object_table_id(struct object_table *table, const char *path, const voi
     const uint64_t *known = int_map_find(&table->ids, asked_key);
     if (known)
         return *known - 1;
-    if (table->ids.count > MOST_REMEMBERED)
-        int_map_free(&table->ids);
     if (knowable)
         inspect(&object);
     uint64_t id = id_of(table, &object);

@@ -16,3 +16,7 @@ uint64_t object_table_id(struct object_table *table, const char *path, const voi
 
 /* The same for a file that the caller has open, whatever is now at its resolved `path`. */
 uint64_t object_table_id_of_open(struct object_table *table, const char *path, int fd);
+
+/* The same for a path that the kernel reported, which needs no resolving. */
+uint64_t object_table_id_of_mapped(struct object_table *table, const char *path, const void *build_id,
+                                   size_t build_id_size);

@@ -17,8 +17,6 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#define SHIM_FILE "libassay-shim.so"
-
 static bool others_can_reach(char *folder)
 {
     bool reachable = true;

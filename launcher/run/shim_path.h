@@ -3,6 +3,8 @@
 
 #include "common/base/error.h"
 
+#define SHIM_FILE "libassay-shim.so"
+
 /* The entry for LD_PRELOAD, for the caller to free; or NULL. */
 char *shim_path(struct error *err);
 

@@ -50,17 +50,35 @@ static void end(struct go_process *process, const char *missing)
     process->missing = missing;
 }
 
-static void try_to_trace(struct go_process *process, uint64_t now)
+/* The roster knows only the programs that a shim announced, and Go harnesses start Go programs. */
+static bool is_selected(const struct selection *selection, pid_t pid, const char *exe_link)
+{
+    if (selection->patterns.count == 0)
+        return true;
+    string_list argv = {0};
+    process_argv(pid, &argv);
+    char *exe = realpath(exe_link, NULL);
+    /* There are no arguments in the midst of an exec; the next poll asks again. */
+    bool selected = argv.count == 0 || selection_includes(selection, exe, &argv);
+    free(exe);
+    string_list_free(&argv);
+    return selected;
+}
+
+static void try_to_trace(const struct session *session, struct go_process *process, uint64_t now)
 {
     char path[32];
     struct stat running;
     snprintf(path, sizeof path, "/proc/%d/exe", process->pid);
     const struct stat *expected = &process->program->status;
-    pid_t tid = -1;
-    if (stat(path, &running) == 0)
-        tid = running.st_ino == expected->st_ino && running.st_dev == expected->st_dev
-                  ? go_thread_seize(process->pid)
-                  : 0;
+    pid_t tid = stat(path, &running) == 0 ? 0 : -1;
+    if (tid == 0 && running.st_ino == expected->st_ino && running.st_dev == expected->st_dev) {
+        if (!is_selected(&session->selection, process->pid, path)) {
+            end(process, "it was not selected");
+            return;
+        }
+        tid = go_thread_seize(process->pid);
+    }
     if (tid > 0) {
         process->state = TRACED;
         process->tid = tid;
@@ -149,7 +167,7 @@ static void poll_processes(void *state)
     bool any_starting = false;
     VEC_EACH (process, &watch->processes) {
         if (process->state == STARTING)
-            try_to_trace(process, now);
+            try_to_trace(watch->session, process, now);
         any_starting |= process->state == STARTING;
         if (process->state == TRACED && now > process->copied_t + COPY_PERIOD_NS && copy_memory(process))
             process->copied_t = now;

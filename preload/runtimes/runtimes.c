@@ -38,6 +38,8 @@ static const char *load_adapter(void)
 {
     static const char prefix[] = "adapter-", suffix[] = ".so";
     char path[1024];
+    if (!shim.selected)
+        return "it was not selected";
     if (!host.gc && !(host.profiling && kind->has_jit))
         return "--gc=off was given";
     if (!libc_glibc_version() || !dlopen)
@@ -57,7 +59,7 @@ static const char *load_adapter(void)
 
 void runtimes_start(void)
 {
-    host = (struct adapter_host){.gc = shim.settings.gc_mode != GC_OFF,
+    host = (struct adapter_host){.gc = shim.selected && shim.settings.gc_mode != GC_OFF,
                                  .deep = shim.settings.gc_mode == GC_DEEP,
                                  .profiling = shim.settings.profile_hz != 0,
                                  .argv = shim.argv,
@@ -116,6 +118,6 @@ void runtimes_exit(bool orderly)
 /* Go's linker, and no other, puts the section headers right after the program headers. */
 bool runtimes_is_read_from_outside(const Elf64_Ehdr *header)
 {
-    return host.gc && header->e_shnum &&
+    return shim.settings.gc_mode != GC_OFF && header->e_shnum &&
            header->e_shoff == header->e_phoff + header->e_phnum * sizeof(Elf64_Phdr);
 }

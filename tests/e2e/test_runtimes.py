@@ -326,3 +326,15 @@ def test_an_adapter_is_reached_after_the_tree_gives_up_root(program):
         "--", need("setpriv"), "--reuid=65534", "--regid=65534", "--clear-groups", *program("ruby"), "return"
     )
     check_against_own_figures(found, "ruby")
+
+
+@pytest.mark.parametrize("skipped, chosen", [("python", "go"), ("go", "python")])
+def test_a_skipped_harness_is_named_and_gets_no_adapter(program, skipped, chosen):
+    benchmark = program(chosen)
+    script = " && ".join(
+        " ".join(map(str, [*command, "return"])) for command in (program(skipped), benchmark)
+    )
+    found = record("--only", f"^{Path(benchmark[0]).name}$", "sh", "-c", script)
+    check_against_own_figures(found, chosen)
+    harness = only(found, skipped)
+    assert harness["gc"] is None and harness["unavailable"]["gc"] == "it was not selected"

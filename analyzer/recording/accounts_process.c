@@ -68,7 +68,7 @@ static const char *why_unreported(const struct run *run, const struct process *p
     if (unavailable_reason(run->unavailable, "shim"))
         return "the shim was not in use";
     if (!history->has_shim)
-        return "it loaded no shim: it is static, setuid or 32-bit, or its environment was cleared";
+        return "it loaded no shim: it is static, setuid or 32-bit, or LD_PRELOAD was cleared or replaced";
     return process->exit.signal > 0 ? "a signal ended it before it could report"
                                     : "it ended without reporting";
 }

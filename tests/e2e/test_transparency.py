@@ -156,3 +156,9 @@ def test_a_sandboxed_program_is_not_killed_for_the_shims_system_calls(unruly):
 def test_a_program_that_damaged_its_heap_still_ends(unruly, public_assay):
     (process,) = assert_same(public_assay, [unruly, "free-twice"], timeout=60)["processes"]
     assert process["gc"] is None and "damaged" in process["unavailable"]["gc"]
+
+
+def test_a_replaced_preload_is_left_alone_and_named_as_the_cause():
+    found = record("env", "LD_PRELOAD=libm.so.6", "printenv", "LD_PRELOAD")
+    assert found["result"].stdout == "libm.so.6\n"
+    assert "LD_PRELOAD was cleared or replaced" in found["processes"][0]["unavailable"]["gc"]

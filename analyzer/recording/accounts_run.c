@@ -101,14 +101,22 @@ static void total_selected(struct run *run)
         total_selected_counter(run, counter);
 }
 
+/* wait's peak is never below the launcher's own size, which the command inherits. A floor well above that
+ * was left by an earlier program of the command's, and so belongs to the run. */
+static bool is_launchers_peak(uint64_t peak, const struct history *command)
+{
+    enum { LAUNCHER_GROWTH_BYTES = 1 << 20 };
+    return peak - peak / 16 <= command->rss_floor_bytes &&
+           peak - MIN(peak, LAUNCHER_GROWTH_BYTES) <= command->first_rss_floor_bytes;
+}
+
 static void total_whole_tree(struct run *run, const struct timeline *timeline)
 {
     const struct process *gaps[USAGE_FIELDS] = {0};
     struct usage sum = sum_usage(run, gaps);
-    /* wait's peak is never below the launcher's own size, which the command inherits. */
     uint64_t *peak = &run->usage.of[USAGE_MAX_RSS_BYTES];
     if (run->processes.count && !gaps[USAGE_MAX_RSS_BYTES] && *peak != UNMEASURED &&
-        *peak - *peak / 16 <= timeline->histories.items[0].rss_floor_bytes)
+        is_launchers_peak(*peak, &timeline->histories.items[0]))
         *peak = sum.of[USAGE_MAX_RSS_BYTES];
     /* The kernel charges nobody for the children of a process that ignores SIGCHLD. */
     for (int field = 0; field < USAGE_FIELDS; field++)

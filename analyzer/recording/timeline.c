@@ -113,6 +113,8 @@ static void on_spawn(struct replay *r)
     wire_as_strings(wire_get(r->body, "argv"), &r->history->announced_argv);
     r->history->announced_t = r->t;
     r->history->rss_floor_bytes = wire_u64(r->body, "rss_floor_bytes", UNMEASURED);
+    if (!r->history->first_rss_floor_bytes)
+        r->history->first_rss_floor_bytes = r->history->rss_floor_bytes;
 }
 
 static void on_exec(struct replay *r)

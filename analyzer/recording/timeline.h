@@ -12,6 +12,7 @@ struct history {
     bool exec_unseen; /* the kernel did not watch its last program run */
     uint32_t reaped_by;
     uint64_t rss_floor_bytes;                    /* the peak that it inherited */
+    uint64_t first_rss_floor_bytes;              /* the same for its first program that was announced, or 0 */
     struct usage at_exit, children, when_reaped; /* UNMEASURED where no record gave them */
     /* An exec that was announced, and that nothing has confirmed or withdrawn yet. */
     const struct object *announced_exe;

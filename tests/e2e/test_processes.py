@@ -40,6 +40,12 @@ def test_a_process_appears_once_under_its_last_program(work):
     assert [Path(exe["path"]).name for exe in process["earlier_exes"]][:2] == ["env", "nice"]
 
 
+def test_the_runs_peak_includes_a_program_that_executed_another(work):
+    found = record("/usr/bin/python3", "-c", f"import os; x = b'x' * (60 << 20); os.execl('{work}', 'work')")
+    assert found["tree_rss_bytes"] >= found["max_rss_bytes"] >= 60 * MIB
+    assert found["processes"][0]["max_rss_bytes"] < 5 * MIB
+
+
 def test_a_failed_exec_leaves_the_program_as_it_was(family):
     Path("broken").write_text("#!/no/such/shell\n")
     Path("broken").chmod(0o755)

@@ -7,6 +7,7 @@
 #include "common/base/text.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 struct settings {
     const char *head, *base, *out, *job, *binary_name, *head_sha, *strip_tool, *source, *budget;
@@ -99,6 +100,16 @@ static bool write_file(const struct job *job, const char *name, const struct siz
     return ok && output_file_commit(&out, err);
 }
 
+/* An earlier report's diff would pass for this one's. */
+static bool remove_diff(const struct job *job, struct error *err)
+{
+    char *path = xformat("%s/diff.txt", job->settings.out);
+    bool ok =
+        unlink(path) == 0 || errno == ENOENT || fail(err, "cannot remove %s: %s", path, strerror(errno));
+    free(path);
+    return ok;
+}
+
 static bool append_summary(const struct job *job, struct error *err)
 {
     const char *path = getenv("GITHUB_STEP_SUMMARY");
@@ -117,8 +128,22 @@ static bool write_files(const struct job *job, struct error *err)
     return folder_make(job->settings.out, err) && write_file(job, "metadata.json", NULL, err) &&
            write_file(job, "full.txt", &report->full.head, err) &&
            write_file(job, "head_only.txt", &report->own.head, err) &&
-           (!report->has_base || write_file(job, "diff.txt", &report->largest_changes, err)) &&
+           (report->has_base ? write_file(job, "diff.txt", &report->largest_changes, err)
+                             : remove_diff(job, err)) &&
            append_summary(job, err);
+}
+
+/* A misspelt bucket would otherwise count as 0 bytes. */
+static void note_unknown_buckets(const struct job *job)
+{
+    const struct size_row *groups = &job->report.lists[LIST_GROUPS].head.total;
+    VEC_EACH (bucket, &job->buckets) {
+        bool found = false;
+        for (size_t i = 0; i < groups->child_count; i++)
+            found |= text_equal(*bucket, groups->children[i].label);
+        if (!found)
+            warn_user("nothing in %s falls in a bucket called '%s'", job->settings.head, *bucket);
+    }
 }
 
 static int report(struct job *job)
@@ -127,6 +152,7 @@ static int report(struct job *job)
     struct error err;
     if (!measure(job, &err))
         return error_report(&err, STATUS_FAILED);
+    note_unknown_buckets(job);
     int64_t head_bytes = size_report_stripped_bytes(&job->report, SIDE_HEAD);
     int64_t base_bytes = size_report_stripped_bytes(&job->report, SIDE_BASE);
     int64_t limit_bytes = size_budget_limit_bytes(&job->budget, base_bytes);

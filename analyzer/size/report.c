@@ -55,16 +55,14 @@ static bool open_views(struct size_report *report, const struct size_report_requ
 static bool add_stripped(struct size_report *report, const char *path, const char *tool, enum size_side side,
                          struct error *err)
 {
-    struct elf_file *stripped = stripped_copy(path, tool, err);
     /* Its debug file would bring the symbols back. */
     struct size_input input = {.debug_is_settled = true};
-    struct size_scan *scan = stripped && size_input_borrow(&input, stripped, err)
+    struct size_scan *scan = size_input_open_stripped(&input, path, tool, err)
                                  ? size_scan_new(&input, &report->labels, err)
                                  : NULL;
     bool ok = scan && size_tally_add(&report->lists[LIST_GROUPS_STRIPPED].tally, scan, side, err);
     size_scan_free(scan);
     size_input_close(&input);
-    elf_file_close(stripped);
     return ok;
 }
 

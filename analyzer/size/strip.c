@@ -21,18 +21,19 @@ static bool run_tool(const char *tool, const char *path, char *copy, struct erro
                     strerror(cause));
     int status = 0;
     TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
-    return status == 0 ||
+    return (status == 0 && access(copy, F_OK) == 0) ||
            fail(err, "%s could not strip %s; name the toolchain's strip with --strip-tool", tool, path);
 }
 
-struct elf_file *stripped_copy(const char *path, const char *tool, struct error *err)
+bool size_input_open_stripped(struct size_input *input, const char *path, const char *tool, struct error *err)
 {
     const char *temporary = getenv("TMPDIR");
     char *folder = xformat("%s/assay-strip-XXXXXX", temporary && *temporary ? temporary : "/tmp");
-    struct elf_file *stripped = NULL;
+    bool ok = false;
     if (mkdtemp(folder)) {
         char *copy = xformat("%s/stripped", folder);
-        stripped = run_tool(tool, path, copy, err) ? elf_file_open(copy, err) : NULL;
+        ok = run_tool(tool, path, copy, err) && size_input_open(input, copy, err);
+        input->path = path;
         unlink(copy);
         rmdir(folder);
         free(copy);
@@ -40,5 +41,5 @@ struct elf_file *stripped_copy(const char *path, const char *tool, struct error 
         error_set(err, "cannot make %s: %s", folder, strerror(errno));
     }
     free(folder);
-    return stripped;
+    return ok;
 }

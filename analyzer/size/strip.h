@@ -1,7 +1,8 @@
 /* A binary as it would ship. */
 #pragma once
 
-#include "common/elf/file.h"
+#include "analyzer/size/input.h"
 
-/* Runs `TOOL -o COPY PATH` and opens the copy, for the caller to close. It leaves no file behind. */
-struct elf_file *stripped_copy(const char *path, const char *tool, struct error *err);
+/* Runs `TOOL -o COPY PATH` and opens the copy, as size_input_open does. It leaves no file behind. */
+MUST_CHECK bool size_input_open_stripped(struct size_input *input, const char *path, const char *tool,
+                                         struct error *err);

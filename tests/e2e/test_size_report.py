@@ -93,6 +93,25 @@ def test_an_exceeded_budget_exits_3_after_writing_everything(budget, status):
     assert ("exceeded" in Path("summary.md").read_text()) == (status == 3)
 
 
+def test_a_report_without_a_base_leaves_no_earlier_diff():
+    report(NEW, "--base", OLD)
+    report(NEW)
+    assert not Path("out/diff.txt").exists()
+
+
+def test_a_bucket_that_holds_nothing_is_named():
+    said = report(OLD, *BUCKETS, "--buckets", "kernles").stderr
+    assert said == f"assay: nothing in {OLD} falls in a bucket called 'kernles'\n"
+
+
+def test_an_archive_is_reported_on_too():
+    archive = REFERENCE / "elf" / "libapp.a"
+    report(archive)
+    run("strip", "-o", "bare.a", archive)
+    total = json.loads(assay("size", "--json", "bare.a").stdout)["total"]
+    assert metadata()["stripped_head"] == total["vm_bytes"] > 0
+
+
 def test_without_a_configuration_the_buckets_are_namespaces():
     report(OLD)
     assert {row["groups"] for row in metadata()["groups_head"]} == {"acme", "std", "metadata", "other"}
@@ -109,6 +128,7 @@ def test_awkward_names_stay_text_in_markdown():
     "arguments,status,said",
     [
         (["--strip-tool", "false"], 1, "false could not strip"),
+        (["--strip-tool", "true"], 1, "true could not strip"),
         (["--strip-tool", "./nonesuch"], 1, "cannot run"),
         (["--base", "cut.json"], 1, "cut.json:2:"),
         (["--base", "other.json"], 1, "'segments_head'"),

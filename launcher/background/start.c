@@ -1,10 +1,10 @@
 /* assay start: records running processes or whole CPUs, in a process that stays behind. */
 #include "common/base/text.h"
 #include "launcher/background/commands.h"
+#include "launcher/background/keeping.h"
 #include "launcher/background/label.h"
 #include "launcher/background/recorder.h"
 #include "launcher/driver/far_label.h"
-#include "launcher/run/output.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -113,27 +113,26 @@ static void detach(int ready_fd)
 static bool record(struct job *job, struct error *err)
 {
     const struct run_options *run = &job->settings->run;
-    struct run_output output;
-    if (!run_output_open(&output, run, run->name, err)) {
-        run_output_close(&output, false);
-        return false;
-    }
+    struct kept_output output;
+    bool opened = keeping_open(&output, run, err);
     struct recorder_plan plan = {
         .options = run,
         .scope = &job->scope,
         .counted = &job->counted,
         .sampled = &job->sampled,
         .sampling = {.rate_hz = run_options_profile_hz(run), .stack_bytes = DEFAULT_STACK_BYTES},
-        .output_fd = output.fd,
+        .output_fd = output.file.fd,
     };
-    struct recorder *recorder = recorder_start(&plan, err);
+    struct recorder *recorder = opened ? recorder_start(&plan, err) : NULL;
+    bool began = recorder;
+    keeping_settle(&output, began);
     if (recorder) {
-        char *absolute = realpath(output.path, NULL);
-        const char *path = absolute ? absolute : output.path;
+        char *absolute = realpath(output.file.path, NULL);
+        const char *path = absolute ? absolute : output.file.path;
         label_note_output(&job->label, path);
         detach(job->ready_fd);
         job->watch.request_fd = job->label.request_fd;
-        bool whole = recorder_follow(recorder, &job->watch, err);
+        bool whole = recorder_follow(recorder, &job->watch, err) && keeping_check(&output, path, err);
         if (whole)
             recorder_seal(recorder, path);
         else
@@ -141,9 +140,8 @@ static bool record(struct job *job, struct error *err)
         label_note_end(&job->label, whole ? NULL : err->message);
         free(absolute);
     }
-    bool began = recorder;
     recorder_free(recorder);
-    run_output_close(&output, began);
+    run_output_close(&output.file, began);
     return began;
 }
 

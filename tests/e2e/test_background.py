@@ -64,6 +64,33 @@ def test_it_counts_every_thread_between_start_and_stop(worker, program, labels):
     assert worker.end() == 0
 
 
+def test_force_does_not_take_the_file_of_a_running_recorder(worker):
+    start("one", "-p", worker.pid)
+    rival = assay("start", "--label", "two", "--force", "-o", "one.assay", "-p", worker.pid, check=False)
+    assert stop("one")["name"] == "one"
+    assert rival.returncode == 1 and "still being written" in rival.stderr
+    start("one", "--force", "-p", worker.pid)
+    stop("one")
+
+
+def test_a_start_that_fails_keeps_the_file_that_force_would_replace(worker):
+    Path("one.assay").write_text("earlier")
+    arguments = ["--force", "-p", worker.pid, "--profile", "--profile-event", "software/config=999/"]
+    result = assay("start", "--label", "one", "-o", "one.assay", *arguments, check=False)
+    assert result.returncode == 1 and "cannot sample" in result.stderr
+    assert [path.read_text() for path in Path().glob("one.*")] == ["earlier"]
+    start("one", "--force", "-p", worker.pid)
+    stop("one")
+    assert list(Path().glob("one.*")) == [Path("one.assay")]
+
+
+def test_stop_fails_when_the_file_has_gone(worker):
+    start("one", "-p", worker.pid)
+    Path("one.assay").unlink()
+    result = assay("stop", "--label", "one", check=False)
+    assert result.returncode == 1 and "one.assay: it was deleted" in result.stderr
+
+
 def test_it_follows_what_the_process_starts(worker):
     start("one", "-p", worker.pid, "-e", "page-faults")
     worker.do("fork")

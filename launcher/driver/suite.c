@@ -9,9 +9,11 @@
 #include "launcher/suite/journal.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define NOT_GIVEN UINT64_MAX
@@ -60,12 +62,21 @@ static const struct command_spec spec = {
     .shared_offset = AT(run),
 };
 
+static bool is_same_file(const char *path, const char *other)
+{
+    struct stat a;
+    struct stat b;
+    return stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
 static bool check_settings(struct settings *s, const struct operands *operands, struct error *err)
 {
     if (operands->words.count != 1)
         return fail(err, "suite needs one suite file");
     if (!s->run.output && !s->list)
         return fail(err, "suite needs -o FILE");
+    if (s->run.output && is_same_file(s->run.output, operands->words.items[0]))
+        return fail(err, "%s is the suite file; write to another file", s->run.output);
     if (s->run.name)
         return fail(err, "the suite file names the benchmarks; --filter chooses among them");
     VEC_EACH (tag, &s->run.tags)
@@ -98,11 +109,24 @@ static bool resumes(const struct settings *s)
     return s->resume && access(s->run.output, F_OK) == 0;
 }
 
-/* Slurm may start a requeued task before the old one has gone. */
+static bool is_regular(const char *path)
+{
+    struct stat info;
+    return stat(path, &info) == 0 && S_ISREG(info.st_mode);
+}
+
+/* Slurm may start a requeued task before the old one has gone. A file that --force is to replace is not
+ * open yet, and is only checked. */
 static bool claim(const struct archive *archive, struct error *err)
 {
-    return archive->file.fd < 0 || flock(archive->file.fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK ||
-           fail(err, "another assay suite is writing %s", archive->file.path);
+    const char *path = archive->file.path ? archive->file.path : archive->options->output;
+    int fd = archive->file.fd;
+    if (fd < 0 && is_regular(path))
+        fd = open(path, O_WRONLY | O_CLOEXEC);
+    bool taken = fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    if (fd != archive->file.fd)
+        close(fd);
+    return !taken || fail(err, "another assay suite is writing %s", path);
 }
 
 static bool open_output(const struct settings *s, struct plan *plan, struct archive *archive,

@@ -141,9 +141,9 @@ def test_resume_makes_only_the_runs_that_are_missing(number):
     command = [ASSAY, "suite", "--resume", "-o", "o.assay", suite]
     with subprocess.Popen(command, start_new_session=True) as driver:
         wait_until(Path("began").exists, "the second benchmark")
-        rival = assay(*command[1:], check=False)
+        rivals = [assay("suite", way, *command[3:], check=False) for way in ("--resume", "--force")]
         os.killpg(driver.pid, number)
-    assert rival.returncode == 1 and "another" in rival.stderr
+    assert all(rival.returncode == 1 and "another" in rival.stderr for rival in rivals)
     assert driver.returncode == -number and names_in("o.assay") == ["first"] * 2
     assay(*command[1:])
     assert names_in("o.assay") == ["first", "first", "stuck", "stuck", "last"]
@@ -158,6 +158,13 @@ def test_resume_mends_a_file_that_was_cut_within_a_run(share):
     assay("suite", "--resume", "-o", "o.assay", FULL)
     assert assay("merge", "--strict", "-o", "all.assay", "o.assay").stderr == ""
     assert collections.Counter(names_in("o.assay")) == {"sort": 2, "café": 2, "list": 3}
+
+
+def test_the_suite_file_is_never_the_output():
+    suite = write_suite({"name": "x", "command": ["true"]})
+    result = assay("suite", "--force", "-o", f"./{suite}", suite, check=False)
+    assert result.returncode == 2 and "is the suite file" in result.stderr
+    assert listed(suite) == ["x"]
 
 
 def test_a_file_that_is_not_this_shards_is_left_alone():

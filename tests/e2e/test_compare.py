@@ -107,7 +107,8 @@ def test_failed_and_incomplete_runs_are_marked_and_left_out(stage):
 def test_a_benchmark_that_broke_does_not_pass_the_gate(stage):
     save("a", stage.runs("x", [1, 1, 1]), stage.runs("y", [1, 1, 1]))
     save("b", stage.runs("x", [1, 1, 1]), stage.runs("y", [1, 1, 1], status=9))
-    assert "y: The head has no run" in assay("compare", "a", "b").stdout
+    text = assay("compare", "a", "b").stdout
+    assert "y: The head has no run" in text and re.search(r"^ *y +not measured", text, re.MULTILINE)
     assert gate(5, "a", "b") == 1
 
 

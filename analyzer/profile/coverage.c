@@ -30,8 +30,8 @@ static struct hot_code measure_hot(const struct profile *profile, unsigned perce
 struct cold_search {
     struct coverage *coverage;
     size_t limit;
-    struct string_pool sampled; /* of (object, address) */
-    struct int_map visited;     /* objects */
+    struct string_pool sampled; /* of (build, address) */
+    struct int_map visited;     /* builds */
 };
 
 static bool would_be_listed(const struct cold_search *search, uint64_t size_bytes)
@@ -56,9 +56,9 @@ static void search_object(struct cold_search *search, struct symbols *symbols, c
                           const struct object *object)
 {
     struct known_object *known = store_object(symbols, run, object);
-    const symbol_list *functions =
-        (*int_map_slot(&search->visited, (uintptr_t)known))++ ? NULL : known_functions(known);
-    if (!functions)
+    const symbol_list *functions = known_functions(known);
+    uintptr_t build = (uintptr_t)known_build(known);
+    if (!functions || (*int_map_slot(&search->visited, build))++)
         return;
     struct coverage *coverage = search->coverage;
     const char *base_name = path_base_name(object->path);
@@ -66,7 +66,7 @@ static void search_object(struct cold_search *search, struct symbols *symbols, c
         coverage->size_bytes = coverage->cold_bytes = 0;
     VEC_EACH (function, functions) {
         coverage->size_bytes += function->size_bytes;
-        uint64_t key[] = {(uintptr_t)known, function->link_addr};
+        uint64_t key[] = {build, function->link_addr};
         if (string_pool_find(&search->sampled, key, sizeof key) != STRING_POOL_MISSING)
             continue;
         coverage->cold_bytes += function->size_bytes;
@@ -82,9 +82,10 @@ struct coverage coverage_measure(const struct profile *profile, size_t cold_limi
     struct coverage coverage = {{measure_hot(profile, 90), measure_hot(profile, 99)}, UNMEASURED, UNMEASURED};
     struct cold_search search = {&coverage, cold_limit};
     VEC_EACH (origin, &profile->origin->functions) {
-        uint64_t key[] = {(uintptr_t)origin->known, origin->symbol.link_addr};
-        if (origin->symbol.size_bytes)
+        if (origin->known && origin->symbol.size_bytes) {
+            uint64_t key[] = {(uintptr_t)known_build(origin->known), origin->symbol.link_addr};
             string_pool_add(&search.sampled, key, sizeof key);
+        }
     }
     VEC_EACH (origin, &profile->origin->runs) {
         object_list objects = {0};

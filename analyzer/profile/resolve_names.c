@@ -112,8 +112,9 @@ static uint32_t resolve_in_file(struct profile *profile, const struct run *run, 
     struct place place = known_place(known, link_addr, &calls);
     if (!place.function.size_bytes && known_missing(known))
         warn_once(profile, known_missing(known));
-    struct holder holder = {known,        place.function.link_addr, CODE_NATIVE, path_base_name(object->path),
-                            object->path, {known, place.function}};
+    struct holder holder = {known_build(known), place.function.link_addr,
+                            CODE_NATIVE,        path_base_name(object->path),
+                            object->path,       {known, place.function}};
     add_location(profile, &holder, link_addr, calls, place.call_count);
     return location;
 }
@@ -175,14 +176,15 @@ void resolve_inlined(struct profile *profile)
     struct profile_origin *origin = profile->origin;
     VEC_EACH (inlined, &origin->inlined) {
         struct known_object *known = origin->functions.items[inlined->holder].known;
+        const void *build = known_build(known);
         struct profile_frame *frame = &profile->frames.items[inlined->frame];
-        const uint64_t *called = int_map_find(&origin->function_by_name, name_hash(known, inlined->name));
+        const uint64_t *called = int_map_find(&origin->function_by_name, name_hash(build, inlined->name));
         if (called) {
             frame->function = (uint32_t)*called - 1;
             continue;
         }
         const struct profile_function *outer = &profile->functions.items[inlined->holder];
-        struct holder holder = {known, 0, CODE_NATIVE, outer->object, outer->path, {known, {inlined->name}}};
+        struct holder holder = {build, 0, CODE_NATIVE, outer->object, outer->path, {known, {inlined->name}}};
         frame->function = add_function(profile, &holder);
         profile->functions.items[frame->function].inlined = true;
         profile->functions.items[frame->function].file = frame->file;

@@ -20,6 +20,7 @@ struct stored_record {
 struct known_object {
     struct symbols *symbols;
     const struct object *object; /* NULL until a run asks for it */
+    const char *build;
     struct facts facts;
     struct known_part {
         VEC(struct stored_record) records; /* not read yet */
@@ -96,6 +97,7 @@ static struct known_object *find_or_add(struct symbols *symbols, const struct re
     if (number == symbols->objects.count) {
         struct known_object *known = xcalloc(1, sizeof *known);
         known->symbols = symbols;
+        known->build = string_pool_intern(&symbols->strings, buffer_text(key) + sizeof recording);
         VEC_PUSH(&symbols->objects, known);
     }
     return symbols->objects.items[number];
@@ -177,6 +179,11 @@ static struct binary *binary_of(struct known_object *known)
     if (!known->binary)
         known->missing = string_pool_intern(&symbols->strings, err.message);
     return known->binary;
+}
+
+const void *known_build(const struct known_object *known)
+{
+    return known->build;
 }
 
 const char *known_missing(const struct known_object *known)

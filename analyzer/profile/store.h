@@ -10,6 +10,9 @@ struct known_object;
 NEVER_NULL struct known_object *store_object(struct symbols *symbols, const struct run *run,
                                              const struct object *object);
 
+/* The same pointer for one build of an object, whichever recording has it. */
+const void *known_build(const struct known_object *known);
+
 /* Strings that live as long as the store. */
 struct string_pool *store_strings(struct symbols *symbols);
 

@@ -49,6 +49,16 @@ def test_functions_have_their_samples_and_sizes(split):
     assert re.search(r"60\.0% +60\.0% +60 +\d+ B +split +heavy", assay("top", "r.assay").stdout)
 
 
+def test_one_build_in_several_recordings_has_each_function_once(split):
+    split_recording(split).write()
+    Path("copy.assay").write_bytes(Path("r.assay").read_bytes())
+    one, both = top(), top("copy.assay")
+    assert [(row["name"], row["total"]) for row in both["functions"]] == [
+        (row["name"], 2 * row["total"]) for row in one["functions"]
+    ]
+    assert both["code"] == one["code"]
+
+
 def test_lines_are_those_of_the_innermost_source(split):
     split_recording(split).write()
     rows = {

@@ -65,6 +65,15 @@ static void check(const struct comparison *c, const limit_list *limits, const ch
                      row->change.delta_low == row->change.delta_high ? "" : " or more", limit * 100));
 }
 
+/* A counter or a region may belong to only some benchmarks of a suite. */
+static bool measured_anywhere(const struct comparison *c, const struct metric *metric)
+{
+    VEC_EACH (pairing, &c->pairings)
+        if (pairing_change(pairing, metric->key))
+            return true;
+    return false;
+}
+
 static bool can_check(const struct comparison *c, const struct pairing *pairing, const limit_list *limits,
                       struct error *err)
 {
@@ -78,7 +87,8 @@ static bool can_check(const struct comparison *c, const struct pairing *pairing,
                         "can have limits",
                         limit->metric);
         VEC_EACH (row, &pairing->metrics)
-            if (metric && row->metric == metric && row->missing && !metric->member)
+            if (metric && row->metric == metric && row->missing &&
+                !(metric->member && measured_anywhere(c, metric)))
                 return fail(err, "the %s of %s cannot be checked: %s", metric->label, pairing->head->name,
                             row->missing);
     }

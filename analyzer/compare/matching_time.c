@@ -190,6 +190,14 @@ static void choose_callers(struct matching *matching, const struct int_map *edge
     free(largest);
 }
 
+static char *why_no_samples(const struct profile *profile, const char *side)
+{
+    enum { BRIEF_RUN_NS = 20000000 };
+    if (profile->unsampled_ns != UNMEASURED && profile->unsampled_ns > profile->run_count * BRIEF_RUN_NS)
+        return xformat("no sample caught the %s; 'assay top' tells how it was sampled", side);
+    return xformat("the %s was too brief to be sampled", side);
+}
+
 /* Returns why the two cannot be compared, or NULL. */
 static char *open_profiles(struct matching *matching, const struct pairing *pairing, struct symbols *symbols)
 {
@@ -206,7 +214,7 @@ static char *open_profiles(struct matching *matching, const struct pairing *pair
         if (!matching->profiles[side])
             return xstrdup(err.message);
         if (!matching->profiles[side]->all.weight)
-            return xformat("the %s was too brief to be sampled", side == BASE ? "base" : "head");
+            return why_no_samples(matching->profiles[side], side == BASE ? "base" : "head");
     }
     const char *events[SIDES] = {matching->profiles[BASE]->event, matching->profiles[HEAD]->event};
     if (!text_equal(events[BASE], events[HEAD]) &&

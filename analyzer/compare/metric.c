@@ -228,7 +228,8 @@ void metric_list_extend(metric_list *metrics, struct symbols *symbols, const str
 const struct metric *metric_find(const metric_list *metrics, const char *key)
 {
     VEC_EACH (metric, metrics) {
-        const char *short_name = metric->source->short_name;
+        const char *short_name =
+            metric->source->read == read_counter ? metric->member : metric->source->short_name;
         if (text_equal(metric->key, key) || (short_name && text_equal(short_name, key)))
             return metric;
     }

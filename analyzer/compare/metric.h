@@ -39,7 +39,7 @@ typedef VEC(struct metric) metric_list;
 
 /* Adds the metrics of `run` that the list lacks, in the order of display. They borrow `symbols`. */
 void metric_list_extend(metric_list *metrics, struct symbols *symbols, const struct run *run);
-/* By key, or by one of the short names "time", "cpu", "memory" and "size". NULL if there is none. */
+/* By key, or by a short name: "time", "cpu", "memory", "size" or a counter's. NULL if there is none. */
 const struct metric *metric_find(const metric_list *metrics, const char *key);
 void metric_list_free(metric_list *metrics);
 

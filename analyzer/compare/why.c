@@ -107,8 +107,10 @@ static void account(struct pairing *pairing, const struct matching *matching)
 void why_explain(struct pairing *pairing, struct symbols *symbols, size_t listings)
 {
     struct why *why = &pairing->why;
-    if (!pairing->metrics.count)
+    if (!pairing->metrics.count) {
+        why->times_missing = xstrdup("a side has no successful run");
         return;
+    }
     struct matching matching = matching_build(pairing, symbols);
     for (uint32_t match = 0; match < matching.functions.count; match++)
         list_if_changed(why, &matching, match);

@@ -147,8 +147,7 @@ export function profileSections({ profile }) {
   if (!profile)
     return [note("Record with ", code("--profile"), " for a flame graph, hot functions and their code.")];
   const remarks = [note(profileRemarks(profile)), ...[...profile.notes, ...profile.warnings].map(warning)];
-  if (profile.total === 0)
-    return [section("Flame graph", remarks, note("The run was too short to be sampled."))];
+  if (profile.total === 0) return [section("Flame graph", remarks, note("No sample was taken."))];
   return [
     section("Flame graph", remarks, profileFlame(profile)),
     hotFunctions(profile),

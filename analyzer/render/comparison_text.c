@@ -18,11 +18,9 @@ static enum tone tone_of(const struct change *change)
 static void add_interval(struct table *table, const struct metric_change *row)
 {
     const struct change *c = &row->change;
-    if (row->missing)
-        table_cell(table, TONE_DIM, "%s", "");
-    else if (row->metric->exact && c->log_error == 0)
+    if (!row->missing && row->metric->exact && c->log_error == 0)
         table_cell(table, TONE_DIM, "exact");
-    else if (c->delta_low == c->delta_high)
+    else if (!row->missing && c->delta_low == c->delta_high)
         table_cell(table, TONE_DIM, "no spread");
     else if (isnan(c->ratio_low) || isnan(c->ratio_high))
         table_cell(table, TONE_DIM, "%s", "");

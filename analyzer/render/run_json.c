@@ -58,7 +58,11 @@ static json_t *since_start(const struct run *run, uint64_t t)
 
 static json_t *object_to_json(const struct object *object)
 {
-    return json_pack("{so so}", "path", json_text(object->path), "build_id", json_text(object->build_id));
+    json_t *value =
+        json_pack("{so so}", "path", json_text(object->path), "build_id", json_text(object->build_id));
+    if (!object->build_id)
+        json_put(value, "unavailable", json_pack("{ss}", "build_id", "the file has none"));
+    return value;
 }
 
 static json_t *objects_to_json(const struct object *const *objects, size_t count)

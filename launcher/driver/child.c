@@ -90,8 +90,8 @@ bool child_run(const struct child *child, int *status, struct error *err)
         running_pid = 0;
     }
     close(report[0]);
-    if (cause && child->directory)
-        return fail(err, "cannot start %s in %s: %s", child->words[0], child->directory, strerror(cause));
+    if (cause && child->directory && access(child->directory, X_OK) != 0)
+        return fail(err, "cannot enter the directory %s: %s", child->directory, strerror(cause));
     return !cause || fail(err, "cannot start %s: %s", child->words[0], strerror(cause));
 }
 

@@ -155,6 +155,7 @@ def test_a_daemon_is_reported_and_not_waited_for():
     pid = int(found["result"].stdout)
     os.kill(pid, signal.SIGKILL)
     assert [process["pid"] for process in found["processes"] if process["survived"]] == [pid]
+    assert all(cpu_ns(process) > 0 for process in found["processes"])
     assert "still running" in assay("show", "r.assay").stdout
 
 

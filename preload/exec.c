@@ -1,5 +1,6 @@
 /* Announces each program before it is executed. That is the only word of one that loads no shim, and the
  * launcher's chance to select it and arm its counters. These functions often run in a vfork child. */
+#include "common/base/elf_head.h"
 #include "preload/connection.h"
 #include "preload/environment.h"
 #include "preload/image.h"
@@ -64,20 +65,10 @@ struct program {
 
 static struct program inspect(const char *path)
 {
-    struct {
-        Elf64_Ehdr header;
-        Elf64_Phdr segments[3]; /* linkers put the loader's among the first */
-        char end;
-    } file = {0};
-    system_read_file(path, (char *)&file, sizeof file);
-    struct program program = {.is_urgent = runtimes_is_read_from_outside(&file.header)};
-    bool native = memcmp(file.header.e_ident, __ehdr_start.e_ident, EI_OSABI) == 0 &&
-                  file.header.e_machine == __ehdr_start.e_machine &&
-                  file.header.e_phoff == sizeof file.header;
-    for (size_t i = 0; native && i < file.header.e_phnum && i < sizeof file.segments / sizeof *file.segments;
-         i++)
-        program.loads_shim |= file.segments[i].p_type == PT_INTERP;
-    return program;
+    struct elf_head head = {0};
+    system_read_file(path, (char *)&head, sizeof head);
+    return (struct program){elf_head_has_loader(&head) && head.header.e_machine == __ehdr_start.e_machine,
+                            runtimes_is_read_from_outside(&head.header)};
 }
 
 static void announce(const char *type, int pid, uint64_t t, const char *path, char *const *argv)

@@ -1,6 +1,8 @@
 /* The course of a run: check everything that can refuse it, prepare the observers, start the command,
  * follow it to its end, and close the recording. Once the command has started, nothing here may fail. */
 #include "common/base/clock.h"
+#include "common/base/elf_head.h"
+#include "common/base/file.h"
 #include "common/base/text.h"
 #include "launcher/run/aftermath.h"
 #include "launcher/run/follow.h"
@@ -147,6 +149,15 @@ static void record_start(struct run *run, uint64_t object, uint64_t floor_bytes)
     session_log(session, "started %s as process %d", session->program, session->child);
 }
 
+/* exec carries the spawner's peak RSS over. After vfork that is the launcher's, which is more than a small
+ * static program's own; fork takes longer, but brings along only the pages that the launcher wrote. */
+static bool may_be_smaller_than_launcher(const struct session *session)
+{
+    struct elf_head head = {0};
+    file_read_short(session->program, (char *)&head, sizeof head);
+    return session->options->no_shim || !elf_head_has_loader(&head);
+}
+
 static bool start(struct run *run, struct error *err)
 {
     struct session *session = &run->session;
@@ -154,6 +165,7 @@ static bool start(struct run *run, struct error *err)
     run->spawn = (struct spawn){session->program, session->command, session->environment.items, run->input_fd,
                                 &run->signals};
     uint64_t floor_bytes = process_peak_rss_bytes(getpid());
+    session->hold_child |= may_be_smaller_than_launcher(session);
     follower_init(&run->follower, session, &run->signals, &run->outcome);
     run->follower.start_t = monotonic_ns();
     pid_t child = spawn_start(&run->spawn, session->hold_child);

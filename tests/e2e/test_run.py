@@ -8,7 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import ASSAY, assay, processes_named, record, records_of, run, runs_of
+from support import ASSAY, SANITIZED, assay, processes_named, record, records_of, run, runs_of
 
 MIB = 1 << 20
 MS = 1_000_000
@@ -148,6 +148,12 @@ def test_a_large_caller_does_not_inflate_a_small_command(static_work):
     found = record(static_work, "touch", "60")
     assert found["max_rss_bytes"] < 70 * MIB < len(ballast)
     assert found["processes"][0]["max_rss_bytes"] == pytest.approx(60 * MIB, rel=0.1)
+
+
+@pytest.mark.skipif(SANITIZED, reason="ASan makes the launcher large")
+def test_the_launcher_does_not_inflate_a_tiny_static_program(static_work):
+    theirs = int(run("/usr/bin/time", "-f", "%M", static_work).stderr) * 1024
+    assert record(static_work)["max_rss_bytes"] < theirs + MIB / 3
 
 
 def test_a_daemon_is_reported_and_not_waited_for():

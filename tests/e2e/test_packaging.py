@@ -83,7 +83,7 @@ def test_bash_completion(typed, offered):
 def test_zsh_completion(typed, offered, here):
     shutil.copy(ROOT / "packaging/assay.zsh", "_assay")
     script = f"""zmodload zsh/zpty; zpty z zsh -fi
-                 zpty -w z 'fpath+={here}; autoload compinit; compinit -uD; echo rea""dy'
+                 zpty -w z 'fpath+={here}; autoload compinit; compinit -u -D; echo rea""dy'
                  zpty -r z line '*ready*'
                  zpty -wn z $'assay {typed}\\t'; zpty -r z line '*{offered}*' && echo completed; zpty -d z"""
     path = f"{ASSAY.parent}:{os.environ['PATH']}"

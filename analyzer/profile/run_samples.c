@@ -76,7 +76,7 @@ static void read_block(struct loader *loader, const wire_value *body)
     VEC_EACH (sample, &block->samples) {
         const struct process *process = run_process_at(samples->run, sample->pid, sample->t);
         sampling->lost += !process;
-        if (!process || !process->selected)
+        if (!process || !run_selects_at(samples->run, process, sample->t))
             continue;
         tally_add(&sampling->all, (struct tally){1, sample->weight});
         if (sample->flags & SAMPLE_CUT)
@@ -247,7 +247,7 @@ void run_samples_each(const struct run_samples *samples, stored_sample_visitor *
                 sample->stack = 0;
                 sample->flags |= SAMPLE_BROKEN;
             }
-            if (process && process->selected)
+            if (process && run_selects_at(samples->run, process, sample->t))
                 visit(context, &table, sample, process);
         }
     }

@@ -7,19 +7,12 @@
 
 #include <sys/param.h>
 
-static bool has_selection(const struct run *run)
-{
-    for (int rule = 0; rule < SELECTION_RULES; rule++)
-        if (json_array_size(json_object_get(run->options, selection_keys[rule])))
-            return true;
-    return false;
-}
-
 void accounts_select(struct run *run)
 {
     struct selection selection = {0};
     for (int rule = 0; rule < SELECTION_RULES; rule++) {
         const json_t *sources = json_object_get(run->options, selection_keys[rule]);
+        run->has_selection |= json_array_size(sources) > 0;
         for (size_t i = 0; i < json_array_size(sources); i++) {
             const char *source = json_string_value(json_array_get(sources, i));
             struct error err;
@@ -178,7 +171,7 @@ static void settle_tree_peak(struct run *run)
 
 void accounts_settle_run(struct run *run, const struct timeline *timeline)
 {
-    if (has_selection(run))
+    if (run->has_selection)
         total_selected(run);
     else
         total_whole_tree(run, timeline);

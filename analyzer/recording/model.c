@@ -14,6 +14,11 @@ struct process *run_process_at(const struct run *run, uint32_t pid, uint64_t t)
     return run->processes.items[index];
 }
 
+bool run_selects_at(const struct run *run, const struct process *process, uint64_t t)
+{
+    return process->selected && (!run->has_selection || t >= process->exec_t);
+}
+
 const struct object *run_object(const struct run *run, uint64_t id)
 {
     return id < run->objects.count ? run->objects.items[id] : NULL;

@@ -74,6 +74,7 @@ struct run {
     json_t *env_names; /* an array */
 
     bool complete, timed_out;
+    bool has_selection; /* --only, --skip or the like was given */
     struct exit_status exit;
     uint64_t start_t, wall_ns;
     struct usage usage;      /* of the whole tree, or of the selected processes */
@@ -96,6 +97,9 @@ struct run {
 
 /* The process that had `pid` at time `t`, or NULL. */
 struct process *run_process_at(const struct run *run, uint32_t pid, uint64_t t);
+
+/* Whether the process counted as the benchmark at `t`: before its exec, it was still the harness. */
+bool run_selects_at(const struct run *run, const struct process *process, uint64_t t);
 
 /* The object with this id, or NULL. */
 const struct object *run_object(const struct run *run, uint64_t id);

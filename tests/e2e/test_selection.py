@@ -1,5 +1,6 @@
 """Choosing the benchmark's processes inside a harness, and regions inside a program."""
 
+import json
 import os
 import shutil
 from pathlib import Path
@@ -39,6 +40,15 @@ def test_only_reaches_a_benchmark_through_a_harness(family, work, how, linking, 
 def test_patterns(work, options, selected):
     found = record(*options, "sh", "-c", f"{work} say a; {work} say b; true")
     assert [process["selected"] for process in found["processes"]] == selected
+
+
+def test_a_harness_that_becomes_the_benchmark_stays_out_of_the_profile(work):
+    script = f"i=0; while [ $i -lt 50000 ]; do i=$((i+1)); done; exec {work} spin 1000"
+    record("--profile", "--only", "^work$", "sh", "-c", script)
+    objects = {
+        function["object"] for function in json.loads(assay("top", "--json", "r.assay").stdout)["functions"]
+    }
+    assert "work" in objects and Path("/bin/sh").resolve().name not in objects
 
 
 def test_when_nothing_is_selected_the_totals_are_null():

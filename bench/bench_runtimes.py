@@ -19,7 +19,7 @@ RUNTIMES = [
 ]
 # The others have no costlier source.
 HAS_DEEP = {"jvm-current", "python", "ruby"}
-ROUNDS = 7
+ROUNDS = 21
 
 
 def measure(bench: Bench) -> None:

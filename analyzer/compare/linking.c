@@ -38,8 +38,7 @@ static struct elf_file *open_unchanged(const struct object *object)
         return NULL;
     struct elf_file *file = elf_file_open(object->path, &ignored);
     struct object now = {object->path, file ? (char *)elf_file_info(file)->build_id : NULL,
-                         (uint64_t)status.st_size,
-                         (uint64_t)status.st_mtim.tv_sec * NS_PER_SECOND + (uint64_t)status.st_mtim.tv_nsec};
+                         (uint64_t)status.st_size, stat_mtime_ns(&status)};
     if (objects_identical(object, &now))
         return file;
     elf_file_close(file);

@@ -43,11 +43,6 @@ void binary_finder_free(struct binary_finder *finder)
     free(finder);
 }
 
-static uint64_t mtime_ns(const struct stat *info)
-{
-    return (uint64_t)info->st_mtim.tv_sec * NS_PER_SECOND + (uint64_t)info->st_mtim.tv_nsec;
-}
-
 /* Opens `fd` if it is not -1, and otherwise `path`. A recording may name anything, so what is not a
  * regular file is never opened. */
 static struct elf_file *open_regular(int fd, const char *path, struct stat *info, struct error *err)
@@ -70,7 +65,7 @@ static void add_loose(struct binary_finder *finder, int fd, const char *path)
         return;
     const char *build_id = elf_file_info(file)->build_id;
     VEC_PUSH(&finder->loose, {fd, fd < 0 ? xstrdup(path) : NULL, build_id ? xstrdup(build_id) : NULL,
-                              (uint64_t)info.st_size, mtime_ns(&info)});
+                              (uint64_t)info.st_size, stat_mtime_ns(&info)});
     elf_file_close(file);
 }
 
@@ -125,7 +120,8 @@ static struct elf_file *open_below(const char *root, const struct object *object
     char *path = xformat("%s%s", root, object->path);
     struct stat info;
     struct elf_file *file = open_regular(-1, path, &info, err);
-    if (file && !is_object(object, elf_file_info(file)->build_id, (uint64_t)info.st_size, mtime_ns(&info))) {
+    if (file &&
+        !is_object(object, elf_file_info(file)->build_id, (uint64_t)info.st_size, stat_mtime_ns(&info))) {
         error_set(err, "%s: changed since the run", path);
         elf_file_close(file);
         file = NULL;

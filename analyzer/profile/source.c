@@ -27,7 +27,7 @@ static struct source_file read_source(const char *path, uint64_t built_ns, struc
     if (stat(path, &info) != 0 || !S_ISREG(info.st_mode) || info.st_size == 0 ||
         !file_read(path, MAX_SOURCE_BYTES, contents, &ignored))
         return file;
-    uint64_t modified_ns = (uint64_t)info.st_mtim.tv_sec * NS_PER_SECOND + (uint64_t)info.st_mtim.tv_nsec;
+    uint64_t modified_ns = stat_mtime_ns(&info);
     file.state = built_ns && modified_ns > built_ns ? SOURCE_NEWER : SOURCE_READ;
     file.crc = (uint32_t)crc32(0, (const unsigned char *)contents->data, (unsigned)contents->size);
     return file;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <sys/stat.h>
 #include <time.h>
 
 #define NS_PER_US UINT64_C(1000)
@@ -19,4 +20,10 @@ static inline uint64_t clock_read_ns(clockid_t clock)
 static inline uint64_t monotonic_ns(void)
 {
     return clock_read_ns(CLOCK_MONOTONIC);
+}
+
+/* When a file was last changed, as an `object` record has it. */
+static inline uint64_t stat_mtime_ns(const struct stat *info)
+{
+    return (uint64_t)info->st_mtim.tv_sec * NS_PER_SECOND + (uint64_t)info->st_mtim.tv_nsec;
 }

@@ -18,7 +18,7 @@ static bool send_if_present(struct link *link, const char *type, const char *pat
     struct stat info;
     bool ok = true;
     if (fd >= 0 && fstat(fd, &info) == 0 && S_ISREG(info.st_mode) && info.st_size > 0) {
-        uint64_t mtime_ns = (uint64_t)info.st_mtim.tv_sec * NS_PER_SECOND + (uint64_t)info.st_mtim.tv_nsec;
+        uint64_t mtime_ns = stat_mtime_ns(&info);
         pack_u64(wire_begin(&link->output, type), "mtime_ns", mtime_ns);
         wire_end(&link->output);
         ok = link_send_file(link, fd, path, err);

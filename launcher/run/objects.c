@@ -45,17 +45,12 @@ void object_table_free(struct object_table *table)
     free(table);
 }
 
-static uint64_t mtime_ns(const struct stat *info)
-{
-    return (uint64_t)info->st_mtim.tv_sec * NS_PER_SECOND + (uint64_t)info->st_mtim.tv_nsec;
-}
-
 static uint64_t key_of(const struct object *object)
 {
     uint64_t parts[4] = {hash_bytes(object->path, strlen(object->path)),
                          hash_bytes(object->build_id, object->build_id_size)};
     if (object->build_id_size == 0 && object->on_disk) {
-        parts[2] = mtime_ns(&object->info);
+        parts[2] = stat_mtime_ns(&object->info);
         parts[3] = (uint64_t)object->info.st_size ^ (uint64_t)object->info.st_ino << 32;
     }
     return hash_bytes(parts, sizeof parts);
@@ -90,7 +85,7 @@ static void write_object(struct object_table *table, const struct object *object
     pack_string(p, "build_id", *hex ? hex : NULL);
     if (object->on_disk) {
         pack_u64(p, "size_bytes", (uint64_t)object->info.st_size);
-        pack_u64(p, "mtime_ns", mtime_ns(&object->info));
+        pack_u64(p, "mtime_ns", stat_mtime_ns(&object->info));
         if (object->info.st_mode & (S_ISUID | S_ISGID))
             pack_bool(p, "setuid", true);
     }

@@ -73,7 +73,7 @@ def test_its_own_failures_end_as_the_original_does(gnu, words):
 
 
 def test_the_command_sees_nothing_of_it():
-    probe = ["sh", "-c", "cat; env | grep -v ^_=; ls /proc/$$/fd; grep ^Sig[BI] /proc/$$/status"]
+    probe = ["sh", "-c", "cat; env | grep -v ^_=; ls /proc/$$/fd; exec grep ^Sig[BI] /proc/$$/status"]
     assert run(TIME, "-o", "out", *probe, input="in").stdout == run(*probe, input="in").stdout
 
 

@@ -1,29 +1,40 @@
 assay_library(assay_names names assay_base dep::iberty)
-
 assay_library(assay_dwarf dwarf assay_elf assay_base dep::zlib dep::zstd)
-
-assay_library(assay_size size assay_dwarf assay_names assay_elf assay_base dep::jansson Threads::Threads)
-
+assay_library(assay_disasm disasm assay_base dep::capstone)
 assay_library(assay_recording recording assay_wire assay_base dep::jansson)
 
-assay_library(assay_disasm disasm assay_base dep::capstone)
+assay_library(assay_symbols symbols assay_disasm assay_names assay_recording assay_elf assay_wire assay_base
+              dep::dw dep::jansson dep::zstd dep::zlib ${CMAKE_DL_LIBS})
+assay_library(assay_metrics metrics assay_symbols assay_recording assay_base dep::jansson)
+assay_library(assay_profile profile assay_symbols assay_disasm assay_recording assay_samples assay_wire assay_base
+              dep::jansson)
+assay_library(assay_seal seal assay_profile assay_symbols assay_recording assay_samples assay_wire assay_base)
 
-assay_library(assay_profile profile assay_disasm assay_names assay_recording assay_samples assay_elf assay_wire
-              assay_base dep::dw dep::jansson dep::zstd dep::zlib ${CMAKE_DL_LIBS})
+assay_library(assay_size_attribute size/attribute assay_dwarf assay_names assay_elf assay_base Threads::Threads)
+assay_library(assay_size_reach size/reach assay_size_attribute assay_dwarf assay_elf assay_base)
+assay_library(assay_size_report size/report assay_size_attribute assay_elf assay_base dep::jansson)
 
-assay_library(assay_compare compare assay_profile assay_size assay_recording assay_elf assay_stats assay_base dep::jansson)
+assay_library(assay_compare compare assay_profile assay_metrics assay_symbols assay_size_reach assay_recording
+              assay_elf assay_stats assay_base dep::jansson)
 
-assay_library(assay_collection collection assay_profile assay_recording assay_wire assay_base dep::jansson)
+assay_library(assay_render render assay_recording assay_base)
+assay_library(assay_text render/text assay_render assay_compare assay_profile assay_metrics assay_size_report
+              assay_recording assay_base dep::jansson)
+assay_library(assay_json render/json assay_render assay_compare assay_profile assay_metrics assay_recording
+              assay_base dep::jansson)
+assay_library(assay_export render/export assay_text assay_json assay_render assay_compare assay_profile
+              assay_metrics assay_size_report assay_recording assay_base dep::jansson dep::sqlite dep::zlib)
+assay_embed(assay_export flame_script render/export/flame.js)
+assay_embed(assay_export flame_style render/export/flame.css)
+assay_embed(assay_export export_schema render/export/schema.sql)
 
-assay_library(assay_render render assay_compare dep::sqlite assay_size assay_profile dep::zlib assay_recording assay_base dep::jansson)
-assay_embed(assay_render flame_script render/flame/flame.js)
-assay_embed(assay_render flame_style render/flame/flame.css)
-assay_embed(assay_render export_schema render/export_schema.sql)
-
-assay_library(assay_peer_formats compat assay_render assay_profile assay_recording assay_elf assay_base dep::jansson)
-
+assay_library(assay_collection collection assay_seal assay_profile assay_recording assay_wire assay_base dep::jansson)
+assay_library(assay_peer_formats compat assay_export assay_text assay_render assay_profile assay_recording assay_elf
+              assay_base dep::jansson)
 add_subdirectory(report)
 
-assay_library(assay_cli cli assay_collection assay_report assay_peer_formats assay_render assay_size assay_profile assay_recording assay_wire assay_base dep::jansson)
+assay_library(assay_cli cli assay_collection assay_report assay_peer_formats assay_export assay_text assay_json
+              assay_seal assay_size_report assay_size_reach assay_profile assay_recording assay_wire assay_base
+              dep::jansson)
 assay_program(assay-analyze ${ASSAY_LIBEXEC} cli/main.c assay_cli assay_base dep::jansson)
 assay_symlink(${ASSAY_LIBEXEC}/compat/bloaty ../assay-analyze)

@@ -2,8 +2,8 @@
 #include "analyzer/cli/choice.h"
 #include "analyzer/cli/commands.h"
 #include "analyzer/recording/json.h"
-#include "analyzer/render/profile_json.h"
-#include "analyzer/render/profile_text.h"
+#include "analyzer/render/json/profile.h"
+#include "analyzer/render/text/profile.h"
 
 struct settings {
     double function_percent, instruction_percent;

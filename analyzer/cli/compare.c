@@ -3,8 +3,8 @@
 #include "analyzer/cli/inputs.h"
 #include "analyzer/compare/gate.h"
 #include "analyzer/recording/json.h"
-#include "analyzer/render/comparison_json.h"
-#include "analyzer/render/comparison_text.h"
+#include "analyzer/render/json/comparison.h"
+#include "analyzer/render/text/comparison.h"
 #include "common/base/options.h"
 
 #include <stddef.h>

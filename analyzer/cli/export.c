@@ -1,5 +1,5 @@
 /* assay export: writes recordings in other tools' formats. */
-#include "analyzer/render/export.h"
+#include "analyzer/render/export/export.h"
 
 #include "analyzer/cli/choice.h"
 #include "analyzer/cli/commands.h"
@@ -13,7 +13,7 @@ static const struct format {
     unsigned flags;
 } formats[] = {
 #define FORMAT(name, function, flags, summary) {name, function, flags},
-#include "analyzer/render/export_formats.def"
+#include "analyzer/render/export/formats.def"
 #undef FORMAT
     {0},
 };
@@ -37,7 +37,7 @@ static const struct command_spec command = {
     .operands = "FILE...",
     .about = "Write recordings in another tool's format. The formats are:\n"
 #define FORMAT(name, function, flags, summary) "\n  " name ": " summary
-#include "analyzer/render/export_formats.def"
+#include "analyzer/render/export/formats.def"
 #undef FORMAT
     ,
     .examples = "assay export --format svg -o flame.svg build.assay\n"

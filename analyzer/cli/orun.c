@@ -1,8 +1,8 @@
 /* The second half of the orun stand-in: turns its recording into orun's files. */
 #include "analyzer/cli/commands.h"
 #include "analyzer/cli/inputs.h"
+#include "analyzer/compat/orun_profile.h"
 #include "analyzer/compat/orun_record.h"
-#include "analyzer/render/orun_profile.h"
 #include "common/base/options.h"
 
 #include <unistd.h>

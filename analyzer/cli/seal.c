@@ -1,5 +1,5 @@
 /* assay seal: makes a recording independent of the files that it ran. */
-#include "analyzer/profile/seal.h"
+#include "analyzer/seal/seal.h"
 
 #include "analyzer/cli/commands.h"
 #include "analyzer/cli/inputs.h"

@@ -2,9 +2,9 @@
 #include "analyzer/cli/commands.h"
 #include "analyzer/cli/inputs.h"
 #include "analyzer/recording/json.h"
-#include "analyzer/render/benchmark_text.h"
-#include "analyzer/render/run_json.h"
-#include "analyzer/render/summary.h"
+#include "analyzer/render/json/run.h"
+#include "analyzer/render/text/benchmark.h"
+#include "analyzer/render/text/summary.h"
 #include "common/base/options.h"
 
 #include <string.h>

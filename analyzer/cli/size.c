@@ -1,8 +1,8 @@
 /* assay size, and the same under the name `bloaty`. */
 #include "analyzer/cli/commands.h"
-#include "analyzer/render/size_chain.h"
-#include "analyzer/render/size_table.h"
-#include "analyzer/size/measure.h"
+#include "analyzer/render/text/size_chain.h"
+#include "analyzer/render/text/size_table.h"
+#include "analyzer/size/report/measure.h"
 #include "common/base/options.h"
 #include "common/base/text.h"
 

@@ -1,8 +1,8 @@
 /* assay size-report: the files and the summary that a CI job keeps about a binary's size. */
-#include "analyzer/render/size_report.h"
+#include "analyzer/render/export/size_report.h"
 #include "analyzer/cli/commands.h"
-#include "analyzer/render/size_table.h"
-#include "analyzer/size/budget.h"
+#include "analyzer/render/text/size_table.h"
+#include "analyzer/size/report/budget.h"
 #include "common/base/options.h"
 #include "common/base/text.h"
 

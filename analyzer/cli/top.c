@@ -2,8 +2,8 @@
 #include "analyzer/cli/choice.h"
 #include "analyzer/cli/commands.h"
 #include "analyzer/recording/json.h"
-#include "analyzer/render/profile_json.h"
-#include "analyzer/render/profile_text.h"
+#include "analyzer/render/json/profile.h"
+#include "analyzer/render/text/profile.h"
 #include "common/base/text.h"
 
 enum { DEFAULT_ROWS = 20, COLD_ROWS = 5, COLD_ROWS_IN_JSON = 20 };

@@ -2,9 +2,9 @@
 #include "analyzer/collection/catalog.h"
 
 #include "analyzer/collection/index.h"
-#include "analyzer/profile/seal.h"
 #include "analyzer/recording/damage.h"
 #include "analyzer/recording/settled.h"
+#include "analyzer/seal/seal.h"
 #include "common/base/text.h"
 #include "common/wire/meta.h"
 

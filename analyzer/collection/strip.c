@@ -3,9 +3,9 @@
 
 #include "analyzer/collection/catalog.h"
 #include "analyzer/collection/index.h"
-#include "analyzer/profile/seal.h"
-#include "analyzer/profile/sealed.h"
 #include "analyzer/recording/settled.h"
+#include "analyzer/seal/seal.h"
+#include "analyzer/symbols/sealed.h"
 #include "common/base/text.h"
 
 /* What became of a program. Once one process that stays has used it, it stays. */

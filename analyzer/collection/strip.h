@@ -1,8 +1,8 @@
 /* Copies a recording without some processes and functions. Every figure that stays is as it was measured. */
 #pragma once
 
-#include "analyzer/profile/filter.h"
 #include "analyzer/recording/recording.h"
+#include "analyzer/seal/filter.h"
 #include "common/base/selection.h"
 
 struct strip {

@@ -1,8 +1,8 @@
 /* Groups runs into benchmarks by name, and sorts out the runs that statistics may use. */
 #pragma once
 
-#include "analyzer/compare/metric.h"
-#include "analyzer/compare/run_facts.h"
+#include "analyzer/metrics/metric.h"
+#include "analyzer/metrics/run_facts.h"
 #include "analyzer/recording/recording.h"
 #include "common/stats/summary.h"
 

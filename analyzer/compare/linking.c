@@ -1,6 +1,6 @@
 /* Finds what pulled each new function into a build, or had held a removed one there. */
 #include "analyzer/compare/explain.h"
-#include "analyzer/size/why.h"
+#include "analyzer/size/reach/why.h"
 #include "common/base/clock.h"
 
 #include <sys/stat.h>

@@ -3,7 +3,7 @@
 
 #include "analyzer/disasm/disasm.h"
 #include "analyzer/profile/origin.h"
-#include "analyzer/profile/source.h"
+#include "analyzer/symbols/source.h"
 #include "common/base/text.h"
 
 struct sampled_addr {

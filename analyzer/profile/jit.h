@@ -1,7 +1,7 @@
 /* Finds the compiled method at an address. Runtimes reuse their memory, so that depends on the time. */
 #pragma once
 
-#include "analyzer/profile/facts.h"
+#include "analyzer/symbols/facts.h"
 
 struct jit_method {
     struct symbol symbol; /* its address is the one it ran at */

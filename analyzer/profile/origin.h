@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyzer/profile/run_samples.h"
-#include "analyzer/profile/store.h"
+#include "analyzer/symbols/store.h"
 
 struct run_origin {
     struct run_samples samples;

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analyzer/profile/symbols.h"
+#include "analyzer/symbols/symbols.h"
 
 #define PROFILE_NONE UINT32_MAX
 

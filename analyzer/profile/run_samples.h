@@ -1,10 +1,10 @@
 /* One run's profile records as they are stored: addresses, not names. */
 #pragma once
 
-#include "analyzer/profile/facts.h"
 #include "analyzer/profile/jit.h"
 #include "analyzer/profile/profile.h"
 #include "analyzer/profile/spans.h"
+#include "analyzer/symbols/facts.h"
 #include "common/samples/block.h"
 
 struct run_samples {

@@ -1,7 +1,7 @@
 /* Keeps the spans of regions sorted, so that placing a sample is a binary search. */
 #include "analyzer/profile/spans.h"
 
-#include "analyzer/profile/facts.h"
+#include "analyzer/symbols/facts.h"
 
 #include <string.h>
 

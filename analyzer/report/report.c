@@ -1,7 +1,7 @@
 /* The two kinds of report: of benchmarks, each with its history, and of a comparison. */
 #include "analyzer/report/report.h"
 
-#include "analyzer/render/comparison_json.h"
+#include "analyzer/render/json/comparison.h"
 #include "analyzer/report/history.h"
 #include "analyzer/report/parts.h"
 #include "common/base/text.h"

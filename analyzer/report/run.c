@@ -1,6 +1,6 @@
 /* A run for the page: that of `show --json`, less the harness, with its counters' rates. */
+#include "analyzer/render/json/run.h"
 #include "analyzer/render/rates.h"
-#include "analyzer/render/run_json.h"
 #include "analyzer/report/parts.h"
 
 enum { PROCESSES_PER_PAGE = 2000, LEAST_PROCESSES = 50 };

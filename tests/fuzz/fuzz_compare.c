@@ -1,8 +1,8 @@
 /* Benchmarks and their comparison, through one of the reports. Seeds: records/rounds records/builds */
 #include "analyzer/compare/gate.h"
-#include "analyzer/render/benchmark_text.h"
-#include "analyzer/render/comparison_text.h"
-#include "analyzer/render/export.h"
+#include "analyzer/render/export/export.h"
+#include "analyzer/render/text/benchmark.h"
+#include "analyzer/render/text/comparison.h"
 #include "analyzer/report/report.h"
 #include "tests/fuzz/records.h"
 

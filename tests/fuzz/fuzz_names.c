@@ -1,6 +1,6 @@
 /* Each line of the input as a symbol, spelled in every way.
  * Seeds: size-seeds/symbols.txt */
-#include "analyzer/size/sources.h"
+#include "analyzer/size/attribute/sources.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

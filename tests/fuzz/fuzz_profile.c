@@ -1,7 +1,7 @@
 /* A run's profile and sealed records, through one of the reports. Seeds: records/profile */
-#include "analyzer/render/export.h"
-#include "analyzer/render/profile_json.h"
-#include "analyzer/render/profile_text.h"
+#include "analyzer/render/export/export.h"
+#include "analyzer/render/json/profile.h"
+#include "analyzer/render/text/profile.h"
 #include "tests/fuzz/records.h"
 
 static void rank(const struct profile *profile, const struct terminal *terminal)

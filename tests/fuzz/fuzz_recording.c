@@ -1,6 +1,6 @@
 /* Recordings, from the bytes to the summary. Seeds: records/tree records/runtime records/background */
-#include "analyzer/render/run_json.h"
-#include "analyzer/render/summary.h"
+#include "analyzer/render/json/run.h"
+#include "analyzer/render/text/summary.h"
 #include "tests/fuzz/records.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,6 +1,6 @@
 /* Any text as a size configuration, whose sources then rewrite a label.
  * Seeds: size/groups.bloaty size-seeds/every-field.bloaty */
-#include "analyzer/size/config.h"
+#include "analyzer/size/report/config.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

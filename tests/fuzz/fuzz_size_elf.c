@@ -1,8 +1,8 @@
 /* Any bytes as an ELF file or an archive, through every source of sizes and the search for references.
  * Seeds: size/elf/firmware.elf size/elf/main.o size/elf/libapp.a size/elf/app-v1-stripped
  * size-seeds/dwarf?.elf */
-#include "analyzer/size/tally.h"
-#include "analyzer/size/why.h"
+#include "analyzer/size/reach/why.h"
+#include "analyzer/size/report/tally.h"
 #include "tests/fuzz/fuzz.h"
 
 static void check_adds_up(struct size_input *input, const struct size_source *source)

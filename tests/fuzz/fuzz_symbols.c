@@ -1,9 +1,9 @@
 /* Functions, lines and instructions from an ELF file: symbols, PLT, .eh_frame, .gopclntab and DWARF. */
 /* Seeds: profile/seeds/tiny-*.so */
 #include "analyzer/disasm/disasm.h"
-#include "analyzer/profile/dwarf.h"
-#include "analyzer/profile/functions.h"
-#include "analyzer/profile/go_table.h"
+#include "analyzer/symbols/dwarf.h"
+#include "analyzer/symbols/functions.h"
+#include "analyzer/symbols/go_table.h"
 #include "tests/fuzz/fuzz.h"
 
 enum { MAX_FUNCTIONS = 32, MAX_CODE_BYTES = 64 };

@@ -1,5 +1,5 @@
 /* The range map, against a model that keeps an owner for every byte. */
-#include "analyzer/size/range_map.h"
+#include "analyzer/size/attribute/range_map.h"
 #include "tests/unit/unit.h"
 
 enum { SPACE_BYTES = 60000, CLAIMS = 20000 };

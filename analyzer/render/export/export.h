@@ -1,0 +1,24 @@
+/* The formats of `assay export`. To add one, write its function and give it a row in formats.def. */
+#pragma once
+
+#include "analyzer/profile/profile.h"
+
+#include <stdio.h>
+
+struct export_request {
+    VEC(const struct run *) runs; /* of every file, in order; at least one */
+    struct symbols *symbols;
+    const struct profile *profile; /* of those runs, for a format with EXPORT_PROFILE */
+    bool inlined;                  /* inlined calls are frames of their own */
+};
+
+enum export_flags {
+    EXPORT_PROFILE = 1, /* it needs samples */
+    EXPORT_BINARY = 2,  /* it is not for a terminal */
+};
+
+/* The caller checks `out` for write errors. */
+#define FORMAT(name, function, flags, summary)                                                               \
+    MUST_CHECK bool function(const struct export_request *request, FILE *out, struct error *err);
+#include "analyzer/render/export/formats.def"
+#undef FORMAT

@@ -1,0 +1,158 @@
+/* The exports that have one entry a benchmark: hyperfine's JSON, and those of two dashboards. */
+#include "analyzer/compare/benchmark.h"
+#include "analyzer/recording/json.h"
+#include "analyzer/render/export/export.h"
+#include "common/base/text.h"
+#include "common/wire/meta.h"
+
+#include <math.h>
+
+typedef void entry_adder(json_t *entries, const struct benchmark *benchmark, const metric_list *metrics);
+
+/* Returns `entries`, or frees it and returns NULL if no benchmark has a run that counts. */
+static json_t *collect(const struct export_request *request, json_t *entries, entry_adder *add,
+                       struct error *err)
+{
+    struct benchmark_set set = {0};
+    VEC_EACH (run, &request->runs)
+        benchmark_set_add_run(&set, *run);
+    size_t timed = 0;
+    VEC_EACH (benchmark, &set.benchmarks) {
+        if (benchmark->timed.count)
+            add(entries, benchmark, &set.metrics);
+        timed += benchmark->timed.count;
+    }
+    benchmark_set_free(&set);
+    if (timed)
+        return entries;
+    json_decref(entries);
+    error_set(err, "there is no complete, successful run to summarize; --format csv lists them all");
+    return NULL;
+}
+
+static bool print_and_free(json_t *json, FILE *out)
+{
+    if (json)
+        json_print(json, true, out);
+    json_decref(json);
+    return json != NULL;
+}
+
+static json_t *seconds(double ns)
+{
+    return json_finite(ns / 1e9);
+}
+
+static json_t *mean_seconds(const struct benchmark *benchmark, const metric_list *metrics, const char *key)
+{
+    const struct metric *metric = metric_find(metrics, key);
+    return seconds(metric ? benchmark_summary(benchmark, metric).mean : NAN);
+}
+
+static void put_each_run(json_t *result, const struct benchmark *benchmark)
+{
+    json_t *times = json_array(), *memory = json_array(), *codes = json_array(), *parameters = json_object(),
+           *value;
+    VEC_EACH (run, &benchmark->timed) {
+        json_array_append_new(times, seconds((double)(*run)->wall_ns));
+        json_array_append_new(memory, json_figure((*run)->usage.of[USAGE_MAX_RSS_BYTES]));
+        json_array_append_new(codes, json_status((*run)->exit.code));
+    }
+    json_put(result, "times", times);
+    json_put(result, "memory_usage_byte", memory);
+    json_put(result, "exit_codes", codes);
+    const char *key;
+    json_object_foreach (benchmark_example(benchmark)->meta, key, value)
+        if (text_starts_with(key, META_PARAMETER))
+            json_object_set(parameters, key + strlen(META_PARAMETER), value);
+    if (json_object_size(parameters))
+        json_object_set(result, "parameters", parameters);
+    json_decref(parameters);
+}
+
+static void add_hyperfine_result(json_t *results, const struct benchmark *benchmark,
+                                 const metric_list *metrics)
+{
+    struct summary wall = benchmark_summary(benchmark, metric_find(metrics, METRIC_WALL));
+    json_t *result = json_object();
+    json_put(result, "command", json_text(benchmark->name));
+    json_put(result, "mean", seconds(wall.mean));
+    json_put(result, "stddev", seconds(wall.stddev));
+    json_put(result, "median", seconds(wall.median));
+    json_put(result, "user", mean_seconds(benchmark, metrics, usage_key(USAGE_USER_NS)));
+    json_put(result, "system", mean_seconds(benchmark, metrics, METRIC_SYS));
+    json_put(result, "min", seconds(wall.min));
+    json_put(result, "max", seconds(wall.max));
+    put_each_run(result, benchmark);
+    json_array_append_new(results, result);
+}
+
+bool export_hyperfine(const struct export_request *request, FILE *out, struct error *err)
+{
+    json_t *results = collect(request, json_array(), add_hyperfine_result, err);
+    return results && print_and_free(json_pack("{so}", "results", results), out);
+}
+
+/* What a dashboard charts: the median of a leading metric, within its 95% interval or else its range. */
+struct point {
+    double value, low, high;
+    size_t runs;
+};
+
+static struct point point_of(const struct benchmark *benchmark, const struct metric *metric)
+{
+    struct summary s = benchmark_summary(benchmark, metric);
+    bool bounded = !isnan(s.median_low);
+    return (struct point){s.median, bounded ? s.median_low : s.min, bounded ? s.median_high : s.max,
+                          metric->rank == RANK_DETAIL ? 0 : s.count};
+}
+
+static void add_action_entries(json_t *entries, const struct benchmark *benchmark, const metric_list *metrics)
+{
+    VEC_EACH (metric, metrics) {
+        struct point point = point_of(benchmark, metric);
+        if (!point.runs)
+            continue;
+        char *name = xformat("%s: %s", benchmark->name, metric->label);
+        json_t *entry = json_pack("{so ss sf}", "name", json_text(name), "unit", metric_unit_name(metric),
+                                  "value", point.value);
+        free(name);
+        if (point.runs > 1)
+            json_put(entry, "range", json_sprintf("± %.0f", (point.high - point.low) / 2));
+        json_put(entry, "extra", json_sprintf("median of %zu", point.runs));
+        json_array_append_new(entries, entry);
+    }
+}
+
+bool export_github_action(const struct export_request *request, FILE *out, struct error *err)
+{
+    return print_and_free(collect(request, json_array(), add_action_entries, err), out);
+}
+
+/* Bencher names a measure by a slug. Its built-in "latency" is in nanoseconds. */
+static void put_measure(json_t *measures, const struct metric *metric, json_t *measure)
+{
+    char *slug = xstrdup(text_equal(metric->key, METRIC_WALL) ? "latency" : metric->key);
+    for (char *c = slug; (c = strpbrk(c, "._ ")); c++)
+        *c = '-';
+    json_put(measures, slug, measure);
+    free(slug);
+}
+
+static void add_bencher_entry(json_t *entries, const struct benchmark *benchmark, const metric_list *metrics)
+{
+    json_t *measures = json_object();
+    VEC_EACH (metric, metrics) {
+        struct point point = point_of(benchmark, metric);
+        if (point.runs)
+            put_measure(measures, metric,
+                        json_pack("{sf sf sf}", "value", point.value, "lower_value", point.low, "upper_value",
+                                  point.high));
+    }
+    json_put(entries, benchmark->name, measures);
+}
+
+bool export_bencher(const struct export_request *request, FILE *out, struct error *err)
+{
+    return print_and_free(collect(request, json_object(), add_bencher_entry, err), out);
+}

@@ -1,0 +1,203 @@
+/* The two exports that keep each thread's samples in order: speedscope's format, and Chrome's trace events.
+ * Both are streamed, as a tree of JSON values would take far more memory than the samples do. */
+#include "analyzer/profile/call_tree.h"
+#include "analyzer/recording/json.h"
+#include "analyzer/render/export/export.h"
+#include "common/base/clock.h"
+
+#include <inttypes.h>
+
+/* Samples in a row that have the same stack. */
+struct stretch {
+    uint32_t node;
+    uint64_t t, end_t, weight;
+};
+typedef VEC(struct stretch) stretch_list;
+
+struct timeline {
+    const struct profile *profile;
+    struct call_tree tree;
+    stretch_list *threads;
+    char **names; /* by function, as JSON */
+    function_list path;
+    FILE *out;
+};
+
+/* For the caller to free. */
+static char *quoted(const char *text)
+{
+    json_t *value = json_text(text);
+    char *json = json_dumps(value, JSON_ENCODE_ANY);
+    json_decref(value);
+    return json;
+}
+
+static void write_quoted(FILE *out, const char *before, const char *text)
+{
+    char *json = quoted(text);
+    fprintf(out, "%s%s", before, json);
+    free(json);
+}
+
+static void add_sample(void *context, const struct profile_sample *sample)
+{
+    struct timeline *timeline = context;
+    stretch_list *thread = &timeline->threads[sample->thread];
+    /* A sample stands for the time before it. A gap of more than that means that the thread waited. */
+    uint64_t length_ns = timeline->profile->timed ? sample->weight : NS_PER_US;
+    struct stretch next = {timeline->tree.node_of_stack[sample->stack],
+                           sample->t > length_ns ? sample->t - length_ns : 0, sample->t, sample->weight};
+    struct stretch *last = thread->count ? &thread->items[thread->count - 1] : NULL;
+    if (last && next.t < last->end_t + length_ns)
+        next.t = last->end_t;
+    if (next.end_t < next.t)
+        next.end_t = next.t;
+    if (last && last->node == next.node && last->end_t == next.t) {
+        last->end_t = next.end_t;
+        last->weight += next.weight;
+    } else {
+        VEC_PUSH(thread, next);
+    }
+}
+
+static struct timeline timeline_new(const struct export_request *request, FILE *out)
+{
+    const struct profile *profile = request->profile;
+    struct timeline timeline = {profile, call_tree_build(profile, request->inlined),
+                                xcalloc(profile->threads.count, sizeof(stretch_list)),
+                                xcalloc(profile->functions.count, sizeof(char *)), .out = out};
+    for (size_t i = 0; i < profile->functions.count; i++)
+        timeline.names[i] = quoted(profile->functions.items[i].name);
+    profile_each_sample(profile, add_sample, &timeline);
+    return timeline;
+}
+
+static void timeline_free(struct timeline *timeline)
+{
+    for (size_t i = 0; i < timeline->profile->threads.count; i++)
+        VEC_FREE(&timeline->threads[i]);
+    for (size_t i = 0; i < timeline->profile->functions.count; i++)
+        free(timeline->names[i]);
+    free(timeline->threads);
+    free(timeline->names);
+    call_tree_free(&timeline->tree);
+    VEC_FREE(&timeline->path);
+}
+
+static void write_speedscope_thread(struct timeline *timeline, size_t index)
+{
+    FILE *out = timeline->out;
+    const struct profile_thread *thread = &timeline->profile->threads.items[index];
+    char *name = xformat("%s (thread %" PRIu32 " of process %" PRIu32 ")", thread->name, thread->tid,
+                         thread->process->pid);
+    write_quoted(out, "{\"type\":\"sampled\",\"name\":", name);
+    free(name);
+    fprintf(out, ",\"unit\":\"%s\",\"startValue\":0,\"endValue\":%" PRIu64 ",\n\"samples\":[",
+            timeline->profile->timed ? "nanoseconds" : "none", thread->self.weight);
+    const stretch_list *stretches = &timeline->threads[index];
+    VEC_EACH (stretch, stretches) {
+        call_tree_path(&timeline->tree, stretch->node, &timeline->path);
+        fputs(stretch > stretches->items ? ",[" : "[", out);
+        VEC_EACH (function, &timeline->path)
+            fprintf(out, "%s%" PRIu32, function > timeline->path.items ? "," : "", *function);
+        fputc(']', out);
+    }
+    fputs("],\n\"weights\":[", out);
+    VEC_EACH (stretch, stretches)
+        fprintf(out, "%s%" PRIu64, stretch > stretches->items ? "," : "", stretch->weight);
+    fputs("]}", out);
+}
+
+bool export_speedscope(const struct export_request *request, FILE *out, struct error *err)
+{
+    (void)err;
+    const struct profile *profile = request->profile;
+    struct timeline timeline = timeline_new(request, out);
+    fputs("{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\","
+          "\"exporter\":\"assay " ASSAY_VERSION "\"",
+          out);
+    write_quoted(out, ",\"name\":", request->runs.items[0]->name ? request->runs.items[0]->name : "");
+    fputs(",\n\"shared\":{\"frames\":[", out);
+    for (size_t i = 0; i < profile->functions.count; i++) {
+        fprintf(out, "%s\n{\"name\":%s", i ? "," : "", timeline.names[i]);
+        if (profile->functions.items[i].file)
+            write_quoted(out, ",\"file\":", profile->functions.items[i].file);
+        fputc('}', out);
+    }
+    fputs("]},\n\"profiles\":[", out);
+    size_t busiest = 0;
+    for (size_t i = 0; i < profile->threads.count; i++) {
+        fputs(i ? ",\n" : "\n", out);
+        write_speedscope_thread(&timeline, i);
+        if (profile->threads.items[i].self.weight > profile->threads.items[busiest].self.weight)
+            busiest = i;
+    }
+    fprintf(out, "],\n\"activeProfileIndex\":%zu}\n", busiest);
+    timeline_free(&timeline);
+    return true;
+}
+
+static void write_event(const struct timeline *timeline, const struct profile_thread *thread, char phase,
+                        uint32_t node, uint64_t t)
+{
+    uint64_t ns = t > thread->run->start_t ? t - thread->run->start_t : 0;
+    fprintf(timeline->out,
+            ",\n{\"ph\":\"%c\",\"pid\":%" PRIu32 ",\"tid\":%" PRIu32 ",\"ts\":%" PRIu64 ".%03" PRIu64
+            ",\"name\":%s}",
+            phase, thread->process->pid, thread->tid, ns / NS_PER_US, ns % NS_PER_US,
+            timeline->names[timeline->tree.nodes.items[node].function]);
+}
+
+/* Ends the calls that only `from` has, and begins those that only `to` has. */
+static void move_between(struct timeline *timeline, const struct profile_thread *thread, uint32_t from,
+                         uint32_t to, uint64_t t)
+{
+    const struct call_node *nodes = timeline->tree.nodes.items;
+    function_list *entered = &timeline->path;
+    entered->count = 0;
+    while (from != to) {
+        if (nodes[from].depth >= nodes[to].depth) {
+            write_event(timeline, thread, 'E', from, t);
+            from = nodes[from].parent;
+        } else {
+            VEC_PUSH(entered, to);
+            to = nodes[to].parent;
+        }
+    }
+    while (entered->count)
+        write_event(timeline, thread, 'B', entered->items[--entered->count], t);
+}
+
+static void write_label(FILE *out, const struct profile_thread *thread, const char *kind, const char *name)
+{
+    fprintf(out, "{\"ph\":\"M\",\"pid\":%" PRIu32 ",\"tid\":%" PRIu32 ",\"name\":\"%s\"",
+            thread->process->pid, thread->tid, kind);
+    write_quoted(out, ",\"args\":{\"name\":", name);
+    fputs("}}", out);
+}
+
+bool export_trace(const struct export_request *request, FILE *out, struct error *err)
+{
+    (void)err;
+    struct timeline timeline = timeline_new(request, out);
+    fputs("{\"traceEvents\":[", out);
+    for (size_t i = 0; i < request->profile->threads.count; i++) {
+        const struct profile_thread *thread = &request->profile->threads.items[i];
+        fputs(i ? ",\n" : "\n", out);
+        write_label(out, thread, "process_name", thread->process->name);
+        fputs(",\n", out);
+        write_label(out, thread, "thread_name", thread->name);
+        struct stretch last = {0};
+        VEC_EACH (stretch, &timeline.threads[i]) {
+            bool waited = stretch->t > last.end_t;
+            if (waited)
+                move_between(&timeline, thread, last.node, 0, last.end_t);
+            move_between(&timeline, thread, waited ? 0 : last.node, stretch->node, stretch->t);
+            last = *stretch;
+        }
+        move_between(&timeline, thread, last.node, 0, last.end_t);
+    }
+    fputs("]}\n", out);
+    timeline_free(&timeline);
+    return true;
+}

@@ -1,0 +1,160 @@
+/* Builds the JSON of `top`, `annotate`, and the profile in `show`. */
+#include "analyzer/render/json/profile.h"
+
+#include "analyzer/recording/json.h"
+#include "analyzer/render/json/run.h"
+
+#include <inttypes.h>
+
+static void put_figure(json_t *object, const char *key, uint64_t figure)
+{
+    json_object_set_new(object, key, json_figure(figure));
+}
+
+static void put_text(json_t *object, const char *key, const char *text)
+{
+    json_object_set_new(object, key, json_text(text));
+}
+
+static void put_sampling(json_t *object, const struct sampling *sampling)
+{
+    put_figure(object, "samples", sampling->all.samples);
+    put_figure(object, "lost", sampling->lost);
+    put_figure(object, "truncated", sampling->truncated);
+    put_figure(object, "broken", sampling->broken);
+    put_text(object, "event", sampling->event);
+    put_figure(object, "sampled_ns", sampling->timed ? sampling->all.weight : UNMEASURED);
+    put_figure(object, "unsampled_ns", sampling->unsampled_ns);
+    json_object_set_new(object, "notes", json_texts(&sampling->notes));
+    json_t *unavailable = json_object();
+    if (!sampling->timed)
+        put_text(unavailable, "sampled_ns", "the event that was sampled is not a clock");
+    if (sampling->unsampled_ns == UNMEASURED)
+        put_text(unavailable, "unsampled_ns", "there is no CPU time to compare these samples with");
+    json_object_set_new(object, "unavailable", unavailable);
+}
+
+json_t *sampling_to_json(const struct run *run)
+{
+    if (!run_is_profiled(run))
+        return json_null();
+    struct string_pool names = {0};
+    struct sampling sampling = run_sampling(run, &names);
+    json_t *object = json_object();
+    put_sampling(object, &sampling);
+    put_text(object, "source", sampling.source);
+    put_figure(object, "rate_hz", sampling.rate_hz);
+    string_list_free(&sampling.notes);
+    string_pool_free(&names);
+    return object;
+}
+
+json_t *profile_to_json(const struct profile *profile)
+{
+    json_t *object = json_object();
+    put_figure(object, "schema", JSON_SCHEMA);
+    put_sampling(object, &(struct sampling){.event = profile->event,
+                                            .timed = profile->timed,
+                                            .all = profile->all,
+                                            .lost = profile->lost,
+                                            .truncated = profile->truncated,
+                                            .broken = profile->broken,
+                                            .unsampled_ns = profile->unsampled_ns,
+                                            .notes = profile->notes});
+    put_figure(object, "runs", profile->run_count);
+    return object;
+}
+
+static json_t *row_to_json(const struct ranking_row *row, const struct profile *profile)
+{
+    json_t *object = json_object();
+    put_text(object, "name", row->name);
+    if (row->object)
+        put_text(object, "object", row->object);
+    put_figure(object, "self", row->self.samples);
+    put_figure(object, "total", row->total.samples);
+    put_figure(object, "size_bytes", row->size_bytes);
+    json_object_set_new(object, "self_share", json_finite(profile_share(profile, row->self)));
+    json_object_set_new(object, "total_share", json_finite(profile_share(profile, row->total)));
+    put_figure(object, "self_ns", profile->timed ? row->self.weight : UNMEASURED);
+    put_figure(object, "total_ns", profile->timed ? row->total.weight : UNMEASURED);
+    if (row->function)
+        json_object_set_new(object, "inlined", json_boolean(row->function->inlined));
+    if (row->file)
+        put_text(object, "file", row->file);
+    const struct {
+        const char *key;
+        uint32_t number;
+    } numbers[] = {{"line", row->line}, {"pid", row->pid}, {"tid", row->tid}};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        if (numbers[i].number)
+            put_figure(object, numbers[i].key, numbers[i].number);
+    return object;
+}
+
+json_t *ranking_to_json(const struct ranking *ranking, const struct profile *profile, size_t limit)
+{
+    json_t *rows = json_array();
+    for (size_t i = 0; i < ranking->rows.count && i < limit; i++)
+        json_array_append_new(rows, row_to_json(&ranking->rows.items[i], profile));
+    return rows;
+}
+
+json_t *coverage_to_json(const struct coverage *coverage)
+{
+    json_t *hot = json_array(), *cold = json_array(), *unavailable = json_object();
+    for (size_t i = 0; i < COUNT_OF(coverage->hot); i++) {
+        const struct hot_code *code = &coverage->hot[i];
+        bool known = code->size_bytes != UNMEASURED;
+        json_array_append_new(hot, json_pack("{sisoso}", "percent", (int)code->percent, "size_bytes",
+                                             json_figure(code->size_bytes), "functions",
+                                             json_figure(known ? code->functions : UNMEASURED)));
+        if (!known)
+            put_text(unavailable, "hot", "too few samples are in functions whose size is known");
+    }
+    VEC_EACH (function, &coverage->cold)
+        json_array_append_new(cold, json_pack("{sososo}", "name", json_text(function->name), "object",
+                                              json_text(function->object), "size_bytes",
+                                              json_figure(function->size_bytes)));
+    if (coverage->size_bytes == UNMEASURED)
+        put_text(unavailable, "size_bytes", "the benchmark's executables are neither sealed nor still there");
+    return json_pack("{sososososo}", "hot", hot, "size_bytes", json_figure(coverage->size_bytes),
+                     "cold_bytes", json_figure(coverage->cold_bytes), "cold", cold, "unavailable",
+                     unavailable);
+}
+
+static json_t *annotation_row_to_json(const struct annotation_row *row)
+{
+    static const char *const kinds[] = {[ANNOTATION_SOURCE] = "source",
+                                        [ANNOTATION_INSTRUCTION] = "instruction",
+                                        [ANNOTATION_SKIPPED] = "skipped"};
+    json_t *object = json_object();
+    put_text(object, "kind", kinds[row->kind]);
+    put_figure(object, "self", row->self.samples);
+    if (row->kind == ANNOTATION_SKIPPED) {
+        put_figure(object, "count", row->skipped);
+        return object;
+    }
+    if (row->kind == ANNOTATION_INSTRUCTION)
+        json_object_set_new(object, "address", json_sprintf("0x%" PRIx64, row->addr));
+    put_text(object, "text", row->text);
+    put_text(object, "file", row->file);
+    put_figure(object, "line", row->line ? row->line : UNMEASURED);
+    return object;
+}
+
+json_t *annotation_to_json(const struct annotation *annotation, const struct profile *profile, uint32_t index)
+{
+    const struct profile_function *function = &profile->functions.items[index];
+    struct ranking_row row = {function->name, function->self,   function->total,
+                              function,       function->object, .size_bytes = function->size_bytes};
+    json_t *object = row_to_json(&row, profile), *rows = json_array();
+    VEC_EACH (line, &annotation->rows)
+        json_array_append_new(rows, annotation_row_to_json(line));
+    json_object_set_new(object, "rows", rows);
+    json_object_set_new(object, "notes", json_texts(&annotation->notes));
+    json_object_set_new(object, "warnings", json_texts(&annotation->warnings));
+    if (annotation->reason)
+        json_object_set_new(object, "unavailable", json_pack("{so}", "rows", json_text(annotation->reason)));
+    return object;
+}

@@ -1,0 +1,188 @@
+/* Turns the model into JSON. What was not measured is null, and the nearest "unavailable" says why. */
+#include "analyzer/render/json/run.h"
+
+#include "analyzer/recording/json.h"
+#include "analyzer/render/json/profile.h"
+#include "common/base/text.h"
+
+static json_t *or_null(json_t *value)
+{
+    return value ? json_incref(value) : json_null();
+}
+
+static json_t *exit_to_json(struct exit_status exit)
+{
+    return json_pack("{so so}", "code", json_status(exit.code), "signal", json_status(exit.signal));
+}
+
+static void put_usage(json_t *object, const struct usage *usage)
+{
+    for (int field = 0; field < USAGE_FIELDS; field++)
+        json_put(object, usage_key(field), json_figure(usage->of[field]));
+}
+
+/* "counter_notes" marks the figures that were scaled, or that leave the kernel out. */
+static void put_counters(json_t *object, const counter_list *counters)
+{
+    json_t *values = json_object();
+    json_t *notes = json_object();
+    VEC_EACH (counter, counters) {
+        json_put(values, counter->name, json_figure(counter->value));
+        if (counter->value != UNMEASURED && (counter->running_share < 1 || counter->user_only))
+            json_put(notes, counter->name,
+                     json_pack("{sb sf sb}", "scaled", counter->running_share < 1, "running_share",
+                               counter->running_share, "user_only", counter->user_only));
+    }
+    json_put(object, "counters", values);
+    if (json_object_size(notes))
+        json_object_set(object, "counter_notes", notes);
+    json_decref(notes);
+}
+
+static json_t *copy_reasons(json_t *unavailable)
+{
+    return unavailable ? json_copy(unavailable) : json_object();
+}
+
+static json_t *since_start(const struct run *run, uint64_t t)
+{
+    return t == UNMEASURED || run->start_t == UNMEASURED
+               ? json_null()
+               : json_figure(t > run->start_t ? t - run->start_t : 0);
+}
+
+static json_t *object_to_json(const struct object *object)
+{
+    json_t *value =
+        json_pack("{so so}", "path", json_text(object->path), "build_id", json_text(object->build_id));
+    if (!object->build_id)
+        json_put(value, "unavailable", json_pack("{ss}", "build_id", "the file has none"));
+    return value;
+}
+
+static json_t *objects_to_json(const struct object *const *objects, size_t count)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(array, object_to_json(objects[i]));
+    return array;
+}
+
+static json_t *code_to_json(struct symbols *symbols, const struct run *run, const struct object *exe,
+                            json_t *outer_reasons)
+{
+    static const struct code_summary unknown = {"its executable is not on record", UNMEASURED};
+    const struct code_summary *summary = exe ? symbols_summary(symbols, run, exe) : &unknown;
+    json_t *code = json_pack("{so so}", "build_id", json_text(exe ? exe->build_id : NULL), "text_bytes",
+                             json_figure(summary->text_bytes));
+    json_t *reasons = json_object();
+    if (!exe || !exe->build_id)
+        json_put(reasons, "build_id", json_text(exe ? "the file has none" : unknown.reason));
+    if (summary->text_bytes == UNMEASURED) {
+        json_put(reasons, "text_bytes", json_text(summary->reason));
+        json_put(outer_reasons, "code", json_text(summary->reason));
+    }
+    if (json_object_size(reasons))
+        json_object_set(code, "unavailable", reasons);
+    json_decref(reasons);
+    return code;
+}
+
+json_t *process_to_json(struct symbols *symbols, const struct run *run, const struct process *process)
+{
+    json_t *reasons = copy_reasons(process->unavailable);
+    json_t *object = json_object();
+    json_put(object, "pid", json_integer(process->pid));
+    json_put(object, "ppid", process->ppid ? json_integer(process->ppid) : json_null());
+    json_put(object, "exe", json_text(process->exe ? process->exe->path : NULL));
+    json_put(object, "argv", process->argv.count ? json_texts(&process->argv) : json_null());
+    json_put(object, "selected", json_boolean(process->selected));
+    json_put(object, "survived", json_boolean(process->survived));
+    json_put(object, "exit", exit_to_json(process->exit));
+    json_put(object, "start_ns", since_start(run, process->start_t));
+    json_put(object, "end_ns", since_start(run, process->end_t));
+    put_usage(object, &process->usage);
+    put_counters(object, &process->counters);
+    json_put(object, "code", code_to_json(symbols, run, process->exe, reasons));
+    json_put(object, "earlier_exes",
+             objects_to_json(process->earlier_exes.items, process->earlier_exes.count));
+    json_put(object, "libc", json_text(process->libc));
+    json_put(object, "libraries", objects_to_json(process->libraries.items, process->libraries.count));
+    json_put(object, "runtime", or_null(process->runtime));
+    json_put(object, "gc", or_null(process->gc));
+    json_put(object, "unavailable", reasons);
+    return object;
+}
+
+static json_t *regions_to_json(const struct run *run)
+{
+    json_t *array = json_array();
+    VEC_EACH (region, &run->regions) {
+        json_t *object =
+            json_pack("{so so so so}", "name", json_text(region->name), "count", json_figure(region->count),
+                      "wall_ns", json_figure(region->wall_ns), "unmatched", json_figure(region->unmatched));
+        put_counters(object, &region->counters);
+        json_put(object, "unavailable", copy_reasons(region->unavailable));
+        json_array_append_new(array, object);
+    }
+    return array;
+}
+
+static json_t *cpus_to_json(const struct run *run)
+{
+    json_t *array = json_array();
+    VEC_EACH (cpu, &run->cpus) {
+        json_t *object = json_pack("{so}", "cpu", json_figure(cpu->cpu));
+        put_counters(object, &cpu->counters);
+        json_put(object, "unavailable", copy_reasons(cpu->unavailable));
+        json_array_append_new(array, object);
+    }
+    return array;
+}
+
+static json_t *host_to_json(const struct run *run)
+{
+    json_t *host = json_object();
+    const char *key;
+    json_t *value;
+    json_object_foreach (run->conditions, key, value)
+        if (text_starts_with(key, "host."))
+            json_object_set(host, key + strlen("host."), value);
+    return host;
+}
+
+json_t *run_totals_to_json(const struct run *run)
+{
+    json_t *reasons = copy_reasons(run->unavailable);
+    json_t *exit = exit_to_json(run->exit);
+    json_put(exit, "timed_out", json_boolean(run->timed_out));
+    json_t *object = json_object();
+    json_put(object, "name", json_text(run->name));
+    json_put(object, "id", json_text(run->id));
+    json_put(object, "command", json_texts(&run->command));
+    json_put(object, "cwd", json_text(run->cwd));
+    json_put(object, "started_unix_ns", json_figure(run->started_unix_ns));
+    json_object_set(object, "tags", run->tags);
+    json_object_set(object, "meta", run->meta);
+    json_object_set(object, "options", run->options);
+    json_put(object, "complete", json_boolean(run->complete));
+    json_put(object, "lost_records", json_figure(run->lost_records));
+    json_put(object, "exit", exit);
+    json_put(object, "wall_ns", json_figure(run->wall_ns));
+    put_usage(object, &run->usage);
+    json_put(object, "tree_rss_bytes", json_figure(run->tree_rss_bytes));
+    json_put(object, "tree_rss_sampled", json_boolean(run->tree_rss_sampled));
+    put_counters(object, &run->counters);
+    json_t *profile = sampling_to_json(run);
+    json_put(object, "profile", profile);
+    if (json_is_null(profile) && !json_object_get(reasons, "profile"))
+        json_put(reasons, "profile", json_text("--profile was not given"));
+    json_put(object, "unavailable", reasons);
+    json_put(object, "host", host_to_json(run));
+    json_object_set(object, "conditions", run->conditions);
+    json_object_set(object, "env_names", run->env_names);
+    if (run->cpus.count)
+        json_put(object, "cpus", cpus_to_json(run));
+    json_put(object, "regions", regions_to_json(run));
+    return object;
+}

@@ -1,0 +1,108 @@
+/* The size table for people. Its rounding and spacing are bloaty's, which scripts have come to parse. */
+#include "analyzer/render/escape.h"
+#include "analyzer/render/text/size_table.h"
+#include "common/base/text.h"
+
+#include <math.h>
+
+struct printer {
+    const struct size_table *table;
+    bool shown[DOMAIN_COUNT];
+    FILE *out;
+    struct buffer line;
+};
+
+static void append_size(struct buffer *line, int64_t bytes, bool with_sign)
+{
+    static const char *const units[] = {"", "Ki", "Mi", "Gi"};
+    size_t unit = 0;
+    double amount = (double)bytes;
+    for (; fabs(amount) > 1024 && unit + 1 < COUNT_OF(units); unit++)
+        amount /= 1024;
+    int decimals = unit == 0 || fabs(amount) > 100 ? 0 : fabs(amount) > 10 ? 1 : 2;
+    char text[40];
+    snprintf(text, sizeof text, "%s%.*f%s", with_sign && bytes > 0 ? "+" : "", decimals,
+             decimals ? amount : trunc(amount), units[unit]);
+    buffer_printf(line, " %7s ", text);
+}
+
+static void append_change(struct buffer *line, int64_t base, int64_t head)
+{
+    double percent = (double)(head - base) / (double)(base ? base : 1) * 100;
+    char text[40];
+    if (head == base || base == 0 || head == 0) {
+        snprintf(text, sizeof text, "%s", head == base ? "[ = ]" : base == 0 ? "[NEW]" : "[DEL]");
+    } else if (percent > 1000) {
+        int exponent = (int)(log10(percent) - 1);
+        snprintf(text, sizeof text, "%+2.0fe%d%%", percent / pow(10, exponent), exponent);
+    } else {
+        snprintf(text, sizeof text, "%+.*f%%", percent > 10 ? 0 : 1, percent);
+    }
+    buffer_printf(line, "%6s", text);
+}
+
+static void append_share(struct buffer *line, int64_t part, int64_t whole)
+{
+    if (whole)
+        buffer_printf(line, "%5.1f%%", (double)part / (double)whole * 100);
+    else
+        buffer_puts(line, "  NAN%");
+}
+
+/* The total has no parent. */
+static void print_row(struct printer *p, const struct size_row *row, const struct size_row *parent,
+                      int indent)
+{
+    buffer_truncate(&p->line, 0);
+    buffer_printf(&p->line, "%*s ", indent, "");
+    bool is_empty = parent != NULL;
+    for (enum size_domain domain = DOMAIN_COUNT; domain-- > 0;) {
+        if (!p->shown[domain])
+            continue;
+        int64_t bytes = size_row_bytes(row, domain);
+        is_empty &= bytes == 0;
+        if (p->table->is_diff)
+            append_change(&p->line, row->sides[SIDE_BASE].bytes[domain], row->sides[SIDE_HEAD].bytes[domain]);
+        else
+            append_share(&p->line, parent ? bytes : 1, parent ? size_row_bytes(parent, domain) : 1);
+        append_size(&p->line, bytes, p->table->is_diff);
+    }
+    buffer_puts(&p->line, "   ");
+    escape_terminal(&p->line, row->label);
+    if (!is_empty)
+        fprintf(p->out, "%s\n", p->line.data);
+}
+
+/* As "[section .text]" repeats ".text". */
+static bool repeats(const char *bracketed, const char *plain)
+{
+    size_t length = strlen(bracketed);
+    size_t plain_length = strlen(plain);
+    return length > plain_length && bracketed[length - 1] == ']' &&
+           memcmp(bracketed + length - 1 - plain_length, plain, plain_length) == 0;
+}
+
+static void print_children(struct printer *p, const struct size_row *parent, int indent)
+{
+    for (size_t i = 0; i < parent->child_count; i++) {
+        const struct size_row *row = &parent->children[i];
+        const struct size_row *only =
+            row->child_count == 1 && !row->children->child_count ? row->children : NULL;
+        print_row(p, row, parent, indent);
+        if (!only || !(repeats(only->label, row->label) || repeats(row->label, only->label)))
+            print_children(p, row, indent + 2);
+    }
+}
+
+void size_print_text(const struct size_table *table, enum shown_sizes shown, FILE *out)
+{
+    static const char rule[] = " -------------- ";
+    bool file = shown != SHOW_VM;
+    bool vm = shown != SHOW_FILE;
+    struct printer printer = {table, {[DOMAIN_VM] = vm, [DOMAIN_FILE] = file}, out};
+    fprintf(out, "%s%s\n%s%s\n", file ? "    FILE SIZE   " : "", vm ? "     VM SIZE    " : "",
+            file ? rule : "", vm ? rule : "");
+    print_children(&printer, &table->total, 0);
+    print_row(&printer, &table->total, NULL, 0);
+    buffer_free(&printer.line);
+}

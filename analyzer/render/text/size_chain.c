@@ -1,0 +1,33 @@
+/* A chain of references, one link a line. */
+#include "analyzer/render/text/size_chain.h"
+
+#include "analyzer/recording/json.h"
+#include "analyzer/render/table.h"
+
+void size_chain_print_text(const char *symbol, const struct reference_chain *chain, FILE *out)
+{
+    struct terminal terminal = terminal_for(out);
+    if (!chain->root) {
+        terminal_print(&terminal, TONE_PLAIN, "no chain of references found to %s", symbol);
+        fputs("\nIt may be unused, or be reached in a way that is not followed: as thread-local data,\n"
+              "from the unwinding tables, or through a table of offsets.\n",
+              out);
+    }
+    for (size_t i = 0; i < chain->names.count; i++) {
+        fputs(i ? "  -> " : "", out);
+        terminal_print(&terminal, i + 1 == chain->names.count ? TONE_BOLD : TONE_PLAIN, "%s",
+                       chain->names.items[i]);
+        if (i == 0)
+            terminal_print(&terminal, TONE_DIM, "  (%s)", chain->root);
+        fputc('\n', out);
+    }
+}
+
+void size_chain_print_json(const char *symbol, const struct reference_chain *chain, FILE *out)
+{
+    json_t *document =
+        json_pack("{si so so so}", "schema", 1, "symbol", json_text(symbol), "root", json_text(chain->root),
+                  "chain", chain->root ? json_texts(&chain->names) : json_null());
+    json_print(document, true, out);
+    json_decref(document);
+}

@@ -1,0 +1,216 @@
+/* The text summary of a run: totals, counters, regions, processes, and what was not measured. */
+#include "analyzer/render/text/summary.h"
+
+#include "analyzer/render/rates.h"
+#include "common/base/text.h"
+
+#include <signal.h>
+
+struct human exit_text(struct exit_status exit)
+{
+    struct human text = {""};
+    if (exit.signal > 0 && sigabbrev_np(exit.signal))
+        snprintf(text.text, sizeof text.text, "SIG%s", sigabbrev_np(exit.signal));
+    else if (exit.signal > 0 || exit.code >= 0)
+        snprintf(text.text, sizeof text.text, exit.signal > 0 ? "signal %d" : "exit %d",
+                 exit.signal > 0 ? exit.signal : exit.code);
+    return text;
+}
+
+void summary_heading(const struct terminal *terminal, const char *title)
+{
+    fputc('\n', terminal->out);
+    terminal_print(terminal, TONE_BOLD, "%s", title);
+    fputc('\n', terminal->out);
+}
+
+static void print_title(const struct run_summary *s)
+{
+    const struct run *run = s->run;
+    terminal_print(s->terminal, TONE_BOLD, "%s", run->name);
+    if (!run->complete)
+        terminal_print(s->terminal, TONE_WARN, "  incomplete recording");
+    if (run->timed_out)
+        terminal_print(s->terminal, TONE_BAD, "  timed out");
+    else if (*exit_text(run->exit).text)
+        terminal_print(s->terminal, run->exit.code == 0 ? TONE_GOOD : TONE_BAD, "  %s%s",
+                       run->exit.signal > 0 ? "killed by " : "", exit_text(run->exit).text);
+    const char *key;
+    json_t *value;
+    json_object_foreach (run->tags, key, value)
+        terminal_print(s->terminal, TONE_DIM, "  %s=%s", key,
+                       json_is_string(value) ? json_string_value(value) : "");
+    fputs("\n\n", s->terminal->out);
+}
+
+static struct human figure(struct human (*unit)(double), uint64_t value)
+{
+    return value == UNMEASURED ? (struct human){"n/a"} : unit((double)value);
+}
+
+/* A row of two fields of the usage: their sum, then each. */
+static void add_pair(struct table *table, const char *label, struct human (*unit)(double),
+                     const uint64_t pair[2], const char *first, const char *second)
+{
+    if (pair[0] == UNMEASURED || pair[1] == UNMEASURED)
+        return;
+    table_cell(table, TONE_PLAIN, "%s", label);
+    table_cell(table, TONE_BOLD, "%s", figure(unit, pair[0] + pair[1]).text);
+    table_cell(table, TONE_DIM, "%s %s, %s %s", figure(unit, pair[0]).text, first, figure(unit, pair[1]).text,
+               second);
+}
+
+static void add_counter(struct table *table, const struct counter *counter, const counter_list *all,
+                        uint64_t wall_ns, uint64_t cpu_ns)
+{
+    struct buffer notes = {0};
+    buffer_puts(&notes, counter_rate(counter, all, wall_ns, cpu_ns).text);
+    if (counter->user_only)
+        buffer_printf(&notes, "%suser space only", notes.size ? "; " : "");
+    if (counter->running_share < 1)
+        buffer_printf(&notes, "%sscaled from %.0f%% of the time", notes.size ? "; " : "",
+                      counter->running_share * 100);
+    table_cell(table, TONE_PLAIN, "%s", counter->name);
+    table_cell(table, TONE_BOLD, "%s", counter_text(counter).text);
+    table_cell(table, TONE_DIM, "%s", buffer_text(&notes));
+    buffer_free(&notes);
+}
+
+static void print_totals(const struct run_summary *s)
+{
+    const struct run *run = s->run;
+    const uint64_t *usage = run->usage.of;
+    struct table table = {"lrL", 2};
+    table_cell(&table, TONE_PLAIN, "Wall time");
+    table_cell(&table, TONE_BOLD, "%s", figure(human_ns, run->wall_ns).text);
+    table_cell(&table, TONE_DIM, "%s", "");
+    add_pair(&table, "CPU time", human_ns, usage + USAGE_USER_NS, "user", "system");
+    table_cell(&table, TONE_PLAIN, "Peak RSS");
+    table_cell(&table, TONE_BOLD, "%s", figure(human_bytes, usage[USAGE_MAX_RSS_BYTES]).text);
+    if (run->tree_rss_sampled && run->tree_rss_bytes != UNMEASURED)
+        table_cell(&table, TONE_DIM, "largest process; %s for all at once (sampled)",
+                   figure(human_bytes, run->tree_rss_bytes).text);
+    else
+        table_cell(&table, TONE_DIM, "%s", "");
+    add_pair(&table, "Page faults", human_count, usage + USAGE_MINOR_FAULTS, "minor", "major");
+    add_pair(&table, "Switches", human_count, usage + USAGE_VOLUNTARY_SWITCHES, "voluntary", "forced");
+    add_pair(&table, "Storage I/O", human_bytes, usage + USAGE_READ_BYTES, "read", "written");
+    VEC_EACH (counter, &run->counters)
+        if (counter->value != UNMEASURED)
+            add_counter(&table, counter, &run->counters, run->wall_ns, usage_cpu_ns(&run->usage));
+    table_print(&table, s->terminal);
+    table_free(&table);
+}
+
+static void print_regions(const struct run_summary *s)
+{
+    if (s->run->regions.count == 0)
+        return;
+    summary_heading(s->terminal, "Regions");
+    struct table table = {"LrrrL", 2};
+    table_headings(&table, "name", "count", "total", "each", "");
+    VEC_EACH (region, &s->run->regions) {
+        struct buffer notes = {0};
+        VEC_EACH (counter, &region->counters)
+            if (counter->value != UNMEASURED)
+                buffer_printf(&notes, "%s%s %s", notes.size ? ", " : "", counter_text(counter).text,
+                              counter->name);
+        if (region->unmatched)
+            buffer_printf(&notes, "%s%s unmatched", notes.size ? ", " : "",
+                          figure(human_count, region->unmatched).text);
+        table_cell(&table, TONE_PLAIN, "%s", region->name);
+        table_cell(&table, TONE_PLAIN, "%s", figure(human_count, region->count).text);
+        table_cell(&table, TONE_PLAIN, "%s", figure(human_ns, region->wall_ns).text);
+        table_cell(&table, TONE_PLAIN, "%s",
+                   figure(human_ns, region->count ? region->wall_ns / region->count : UNMEASURED).text);
+        table_cell(&table, TONE_DIM, "%s", buffer_text(&notes));
+        buffer_free(&notes);
+    }
+    table_print(&table, s->terminal);
+    table_free(&table);
+}
+
+/* One line for each reason, naming everything that it explains. */
+static void print_unavailable(const struct run_summary *s)
+{
+    struct string_pool reasons = {0};
+    VEC(struct buffer) keys = {0};
+    const char *key;
+    json_t *value;
+    json_object_foreach (s->run->unavailable, key, value) {
+        uint32_t id = string_pool_add(&reasons, json_string_value(value), json_string_length(value));
+        if (id >= keys.count)
+            VEC_PUSH(&keys, {0});
+        buffer_printf(&keys.items[id], "%s%s", keys.items[id].size ? ", " : "", key);
+    }
+    if (keys.count || s->run->lost_records)
+        summary_heading(s->terminal, "Not measured");
+    for (uint32_t id = 0; id < keys.count; id++) {
+        terminal_print(s->terminal, TONE_PLAIN, "  %s: ", buffer_text(&keys.items[id]));
+        terminal_print(s->terminal, TONE_DIM, "%s", string_pool_text(&reasons, id));
+        fputc('\n', s->terminal->out);
+        buffer_free(&keys.items[id]);
+    }
+    if (s->run->lost_records) {
+        terminal_print(s->terminal, TONE_WARN, "  %s records were lost, so some processes lack detail",
+                       figure(human_count, s->run->lost_records).text);
+        fputc('\n', s->terminal->out);
+    }
+    VEC_FREE(&keys);
+    string_pool_free(&reasons);
+}
+
+static char *condition_text(const json_t *value)
+{
+    return json_is_string(value) ? xstrdup(json_string_value(value))
+                                 : xformat("%.15g", json_number_value(value));
+}
+
+static void print_conditions(const struct run_summary *s)
+{
+    static const char *const headline[][2] = {
+        {"host.cpu", "%s"},
+        {"host.cpus", ", %s CPUs"},
+        {"host.kernel", ", Linux %s"},
+        {"host.governor", ", %s governor"},
+        {"host.load", ", load %s"},
+    };
+    summary_heading(s->terminal, "Conditions");
+    fputs("  ", s->terminal->out);
+    for (size_t i = 0; i < COUNT_OF(headline); i++) {
+        const json_t *value = json_object_get(s->run->conditions, headline[i][0]);
+        char *text = condition_text(value);
+        if (value)
+            terminal_print(s->terminal, TONE_DIM, headline[i][1], text);
+        free(text);
+    }
+    fputc('\n', s->terminal->out);
+    struct table table = {"lL", 2};
+    const char *key;
+    json_t *value;
+    json_object_foreach (s->run->conditions, key, value) {
+        bool routine = text_starts_with(key, "host.") || text_starts_with(key, "limit.") ||
+                       text_starts_with(key, "env.LANG") || text_starts_with(key, "env.LC_");
+        if (routine && !s->every_process)
+            continue;
+        char *text = condition_text(value);
+        table_cell(&table, TONE_DIM, "%s", key);
+        table_cell(&table, TONE_DIM, "%s", text);
+        free(text);
+    }
+    table_print(&table, s->terminal);
+    table_free(&table);
+}
+
+void summary_print(const struct run_summary *summary)
+{
+    print_title(summary);
+    print_totals(summary);
+    summary_print_cpus(summary);
+    print_regions(summary);
+    summary_print_processes(summary);
+    summary_print_runtimes(summary);
+    summary_print_profile(summary);
+    print_unavailable(summary);
+    print_conditions(summary);
+}

@@ -1,0 +1,197 @@
+/* A row for each of the busiest processes that have a runtime, then the detail of the busiest one. */
+#include "analyzer/render/text/summary.h"
+
+#include "common/base/text.h"
+#include "common/base/units.h"
+#include "common/wire/gc.h"
+
+enum { MOST_ROWS = 8, LINE_COLUMNS = 100, LABEL_COLUMNS = 10 };
+
+static const struct {
+    const char *key, *label;
+    struct human (*format)(double value);
+} figures[] = {
+    {"collections", "collections", human_count},   {"pause_total_ns", "paused", human_ns},
+    {"pause_max_ns", "longest pause", human_ns},   {"allocated_bytes", "allocated", human_bytes},
+    {"peak_heap_bytes", "peak heap", human_bytes},
+};
+
+typedef VEC(const struct process *) process_list;
+
+static const char *text_of(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
+static bool is_native(const struct process *process)
+{
+    const char *name = text_of(process->runtime, "name");
+    return !name || text_equal(name, "native");
+}
+
+static uint64_t user_ns(const struct process *process)
+{
+    uint64_t ns = process->usage.of[USAGE_USER_NS];
+    return ns == UNMEASURED ? 0 : ns;
+}
+
+static int busiest_first(const void *a, const void *b)
+{
+    const struct process *left = *(const struct process *const *)a,
+                         *right = *(const struct process *const *)b;
+    return user_ns(left) != user_ns(right) ? ORDER(user_ns(right), user_ns(left))
+                                           : ORDER(left->index, right->index);
+}
+
+/* The share of the process's own run time for which its collector held it up. */
+static void add_share(struct table *table, const struct process *process)
+{
+    const json_t *paused = json_object_get(process->gc, "pause_total_ns");
+    uint64_t start_t = process->exec_t;
+    if (json_is_number(paused) && process->end_t != UNMEASURED && process->end_t > start_t)
+        table_cell(table, TONE_BOLD, "%.1f%%",
+                   100 * json_number_value(paused) / (double)(process->end_t - start_t));
+    else
+        table_cell(table, TONE_DIM, "-");
+}
+
+static void add_row(struct table *table, const struct process *process)
+{
+    const char *version = text_of(process->runtime, "version");
+    table_cell(table, TONE_PLAIN, "%s", process->name);
+    table_cell(table, TONE_PLAIN, "%s %s", text_of(process->runtime, "name"), version ? version : "");
+    add_share(table, process);
+    for (size_t i = 0; i < COUNT_OF(figures); i++) {
+        const json_t *value = json_object_get(process->gc, figures[i].key);
+        if (json_is_number(value))
+            table_cell(table, TONE_PLAIN, "%s", figures[i].format(json_number_value(value)).text);
+        else
+            table_cell(table, TONE_DIM, "-");
+    }
+}
+
+static void print_table(const process_list *processes, size_t hidden, const struct terminal *terminal)
+{
+    struct table table = {.alignment = "Llrrrrrr", .indent = 2};
+    table_headings(&table, "process", "runtime", "in GC", figures[0].label, figures[1].label,
+                   figures[2].label, figures[3].label, figures[4].label);
+    for (size_t i = 0; i < processes->count; i++)
+        add_row(&table, processes->items[i]);
+    table_print(&table, terminal);
+    table_free(&table);
+    if (hidden) {
+        terminal_print(terminal, TONE_DIM, "  and %zu more", hidden);
+        fputc('\n', terminal->out);
+    }
+}
+
+static void print_line(const struct terminal *terminal, enum tone tone, const char *label, const char *text)
+{
+    terminal_print(terminal, TONE_DIM, "  %-*s", LABEL_COLUMNS, label);
+    terminal_print(terminal, tone, "%s", text);
+    fputc('\n', terminal->out);
+}
+
+static char *member_text(const char *key, const json_t *value)
+{
+    if (json_is_string(value))
+        return xformat("%s=%s", key, json_string_value(value));
+    if (json_is_boolean(value))
+        return xformat("%s=%s", key, json_is_true(value) ? "yes" : "no");
+    return xformat(json_is_integer(value) ? "%s=%.0f" : "%s=%.3g", key, json_number_value(value));
+}
+
+static void print_members(const struct terminal *terminal, const char *label, json_t *object)
+{
+    size_t columns = terminal->width && terminal->width < LINE_COLUMNS ? terminal->width : LINE_COLUMNS;
+    struct buffer line = {0};
+    const char *key;
+    json_t *value;
+    json_object_foreach (object, key, value) {
+        char *text = member_text(key, value);
+        if (line.size && 2 + LABEL_COLUMNS + line.size + 2 + strlen(text) > columns) {
+            print_line(terminal, TONE_PLAIN, label, line.data);
+            label = "";
+            buffer_truncate(&line, 0);
+        }
+        buffer_printf(&line, "%s%s", line.size ? "  " : "", text);
+        free(text);
+    }
+    if (line.size)
+        print_line(terminal, TONE_PLAIN, label, line.data);
+    buffer_free(&line);
+}
+
+static bool deep_would_give(const process_list *processes, const char *key)
+{
+    VEC_EACH (process, processes) {
+        const char *reason = text_of(json_object_get((*process)->gc, "unavailable"), key);
+        if (reason && text_equal(reason, NEEDS_DEEP))
+            return true;
+    }
+    return false;
+}
+
+static void print_gaps(const process_list *processes, const struct terminal *terminal)
+{
+    struct buffer line = {0};
+    for (size_t i = 0; i < processes->count; i++) {
+        const struct process *process = processes->items[i];
+        const char *reason = process->gc ? NULL : text_of(process->unavailable, "gc");
+        if (reason) {
+            buffer_printf(&line, "%s: %s", process->name, reason);
+            print_line(terminal, TONE_WARN, "no GC", line.data);
+            buffer_truncate(&line, 0);
+        }
+    }
+    for (size_t i = 0; i < COUNT_OF(figures); i++)
+        if (deep_would_give(processes, figures[i].key))
+            buffer_printf(&line, "%s%s", line.size ? ", " : "--gc=deep would add: ", figures[i].label);
+    if (line.size)
+        print_line(terminal, TONE_PLAIN, "hint", line.data);
+    buffer_free(&line);
+}
+
+static void print_allocator(const struct process *process, const struct terminal *terminal)
+{
+    const char *allocator = text_of(json_object_get(process->runtime, "settings"), "allocator");
+    const json_t *peak = json_object_get(process->gc, "peak_heap_bytes");
+    if (!allocator || (!json_is_number(peak) && text_equal(allocator, "glibc")))
+        return;
+    char *text = json_is_number(peak) ? xformat("%s, peak heap %s in %s", allocator,
+                                                human_bytes(json_number_value(peak)).text, process->name)
+                                      : xformat("%s in %s", allocator, process->name);
+    summary_heading(terminal, "Allocator");
+    terminal_print(terminal, TONE_PLAIN, "  %s", text);
+    fputc('\n', terminal->out);
+    free(text);
+}
+
+void summary_print_runtimes(const struct run_summary *summary)
+{
+    const struct run *run = summary->run;
+    const struct terminal *terminal = summary->terminal;
+    const struct process *main_process = run_main_process(run);
+    if (main_process && is_native(main_process))
+        print_allocator(main_process, terminal);
+
+    process_list processes = {0};
+    VEC_EACH (process, &run->processes)
+        if ((*process)->selected && !is_native(*process))
+            VEC_PUSH(&processes, *process);
+    if (processes.count == 0)
+        return;
+    VEC_SORT(&processes, busiest_first);
+    summary_heading(terminal, "Garbage collection");
+    size_t hidden = summary->every_process || processes.count <= MOST_ROWS ? 0 : processes.count - MOST_ROWS;
+    processes.count -= hidden;
+    print_table(&processes, hidden, terminal);
+    const struct process *busiest = processes.items[0];
+    fputc('\n', terminal->out);
+    if (processes.count > 1)
+        print_line(terminal, TONE_PLAIN, "busiest", busiest->name);
+    print_members(terminal, "settings", json_object_get(busiest->runtime, "settings"));
+    print_members(terminal, "its own", json_object_get(busiest->gc, "native"));
+    print_gaps(&processes, terminal);
+    VEC_FREE(&processes);
+}

@@ -1,0 +1,106 @@
+/* Opens the files that `assay size` reads, and refuses those whose sizes could not be added up. */
+#include "analyzer/size/attribute/input.h"
+
+#include "common/base/text.h"
+#include "common/elf/debug_file.h"
+
+#include <ar.h>
+#include <sys/stat.h>
+
+#define MEMORY_LIMIT_BYTES ((uint64_t)1 << 48)
+#define SECTION_LIMIT (((uint64_t)1 << (64 - OBJECT_SECTION_BITS)) - 2)
+
+static bool check_memory(const struct size_input *input, const struct elf_info *info, struct error *err)
+{
+    uint64_t total = 0;
+    for (size_t i = 0; input->is_linked && i < info->segment_count; i++) {
+        const GElf_Phdr *segment = &info->segments[i];
+        if (segment->p_type != PT_LOAD && segment->p_type != PT_TLS)
+            continue;
+        if (segment->p_memsz > MEMORY_LIMIT_BYTES - total ||
+            segment->p_vaddr + segment->p_memsz < segment->p_vaddr)
+            return fail(err, "%s is damaged: segment %zu claims an impossible size in memory", info->path, i);
+        total += segment->p_memsz;
+    }
+    for (size_t i = 1; !input->is_linked && i < info->section_count; i++) {
+        const GElf_Shdr *section = &info->sections[i].header;
+        total += section->sh_size;
+        if ((section->sh_addr | section->sh_size) >> (OBJECT_SECTION_BITS - 1) || total > MEMORY_LIMIT_BYTES)
+            return fail(err, "%s is damaged: section %zu claims an impossible address or size", info->path,
+                        i);
+    }
+    return true;
+}
+
+bool size_input_add_member(struct size_input *input, const struct elf_file *elf, const char *name,
+                           struct error *err)
+{
+    const struct elf_info *info = elf_file_info(elf);
+    const struct size_member *last =
+        input->members.count ? &input->members.items[input->members.count - 1] : NULL;
+    uint64_t first_section = last ? last->first_section + elf_file_info(last->elf)->section_count : 0;
+    if (first_section + info->section_count > SECTION_LIMIT)
+        return fail(err, "%s has more than 16 million sections, which is the limit", input->path);
+    VEC_PUSH(&input->members,
+             {elf, xstrdup(name), (uint64_t)(info->bytes - input->bytes), info->size_bytes, first_section});
+    return check_memory(input, info, err);
+}
+
+bool size_input_borrow(struct size_input *input, const struct elf_file *file, struct error *err)
+{
+    const struct elf_info *info = elf_file_info(file);
+    input->path = info->path;
+    input->bytes = info->bytes;
+    input->size_bytes = info->size_bytes;
+    input->is_linked = info->header.e_type != ET_REL;
+    return size_input_add_member(input, file, info->path, err);
+}
+
+static bool starts_with(const struct file_view *view, const char *magic)
+{
+    return view->size >= strlen(magic) && memcmp(view->data, magic, strlen(magic)) == 0;
+}
+
+bool size_input_open(struct size_input *input, const char *path, struct error *err)
+{
+    struct stat status;
+    if (stat(path, &status) == 0 && S_ISCHR(status.st_mode))
+        return fail(err, "%s is a device, not an ELF file", path);
+    if (!file_view_open(&input->view, path, err))
+        return false;
+    if (starts_with(&input->view, "!<thin>\n"))
+        return fail(err, "%s is a thin archive, which holds no code; name its members instead", path);
+    if (starts_with(&input->view, ARMAG)) {
+        input->path = path;
+        input->bytes = (const uint8_t *)input->view.data;
+        input->size_bytes = input->view.size;
+        return archive_read(input, err);
+    }
+    struct elf_file *file = elf_file_open_memory(input->view.data, input->view.size, path, err);
+    if (file)
+        VEC_PUSH(&input->owned, file);
+    return file && size_input_borrow(input, file, err);
+}
+
+void size_input_close(struct size_input *input)
+{
+    VEC_EACH (member, &input->members)
+        free(member->name);
+    VEC_EACH (file, &input->owned)
+        elf_file_close(*file);
+    VEC_FREE(&input->members);
+    VEC_FREE(&input->archive_parts);
+    VEC_FREE(&input->owned);
+    file_view_close(&input->view);
+}
+
+const struct elf_file *size_input_debug_file(struct size_input *input)
+{
+    if (!input->debug && !input->debug_is_settled && input->is_linked) {
+        struct elf_file *found = elf_debug_file_find(input->members.items[0].elf);
+        VEC_PUSH(&input->owned, found);
+        input->debug = found;
+    }
+    input->debug_is_settled = true;
+    return input->debug;
+}

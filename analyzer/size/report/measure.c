@@ -1,0 +1,85 @@
+/* Takes the files one at a time, so that memory does not grow with their number. */
+#include "analyzer/size/report/measure.h"
+
+#include "common/elf/debug_file.h"
+
+/* One file has at most 2^48 bytes of memory, so this keeps every sum and difference in range. */
+#define TOTAL_LIMIT_BYTES ((int64_t)1 << 60)
+
+bool debug_files_open(debug_file_list *list, const string_list *paths, struct error *err)
+{
+    VEC_EACH (path, paths) {
+        struct elf_file *file = elf_file_open(*path, err);
+        if (!file)
+            return false;
+        VEC_PUSH(list, {file});
+    }
+    return true;
+}
+
+void debug_files_offer(debug_file_list *list, struct size_input *input)
+{
+    VEC_EACH (debug, list) {
+        if (input->is_linked && elf_debug_file_matches(input->members.items[0].elf, debug->file)) {
+            input->debug = debug->file;
+            debug->used = true;
+        }
+    }
+}
+
+bool debug_files_check_used(const debug_file_list *list, struct error *err)
+{
+    VEC_EACH (debug, list) {
+        const struct elf_info *info = elf_file_info(debug->file);
+        if (!debug->used)
+            return fail(err, "the debug file %s does not match any input file: its build ID is %s",
+                        info->path, info->build_id ? info->build_id : "missing");
+    }
+    return true;
+}
+
+void debug_files_close(debug_file_list *list)
+{
+    VEC_EACH (debug, list)
+        elf_file_close(debug->file);
+    VEC_FREE(list);
+}
+
+/* With no tally, the file is only matched with its debug file. */
+static bool measure_file(const char *path, debug_file_list *debug_files, struct size_tally *tally,
+                         enum size_side side, struct error *err)
+{
+    struct size_input input = {0};
+    struct size_scan *scan = NULL;
+    bool ok = size_input_open(&input, path, err);
+    if (ok)
+        debug_files_offer(debug_files, &input);
+    if (ok && tally)
+        ok = (scan = size_scan_new(&input, tally->labels, err)) && size_tally_add(tally, scan, side, err) &&
+             (tally->nodes.items[0].sides[side].bytes[DOMAIN_VM] < TOTAL_LIMIT_BYTES ||
+              fail(err, "%s: the files claim more memory than can be added up", path));
+    size_scan_free(scan);
+    size_input_close(&input);
+    return ok;
+}
+
+static bool measure_files(const struct size_config *config, debug_file_list *debug_files,
+                          struct size_tally *tally, struct error *err)
+{
+    for (enum size_side side = 0; side < SIDE_COUNT; side++)
+        VEC_EACH (path, &config->files[side])
+            if (!measure_file(*path, debug_files, tally, side, err))
+                return false;
+    return true;
+}
+
+bool size_measure(const struct size_config *config, struct size_tally *tally, struct error *err)
+{
+    /* A wrong debug file is refused first: otherwise the complaint would be of missing debug info. */
+    debug_file_list debug_files = {0};
+    bool ok = debug_files_open(&debug_files, &config->debug_files, err) &&
+              (debug_files.count == 0 || measure_files(config, &debug_files, NULL, err)) &&
+              debug_files_check_used(&debug_files, err) && measure_files(config, &debug_files, tally, err);
+    debug_files_close(&debug_files);
+    return ok;
+}

@@ -1,0 +1,134 @@
+/* Chooses and orders the rows of each level. The largest changes are kept, whichever way they go,
+ * and are then listed from growth to shrinkage. */
+#include "analyzer/size/report/rows.h"
+
+#include "common/base/text.h"
+
+struct candidate {
+    int64_t key;
+    const char *label;
+    uint32_t node; /* 0 for "[N Others]" */
+};
+
+typedef VEC(struct candidate) candidate_list;
+
+struct builder {
+    const struct size_tally *tally;
+    enum size_order order;
+    uint64_t row_limit;
+};
+
+static int64_t sort_key(const struct size_figures *sides, enum size_order order)
+{
+    int64_t vm = sides[SIDE_HEAD].bytes[DOMAIN_VM] - sides[SIDE_BASE].bytes[DOMAIN_VM];
+    int64_t file = sides[SIDE_HEAD].bytes[DOMAIN_FILE] - sides[SIDE_BASE].bytes[DOMAIN_FILE];
+    return order == ORDER_BY_VM || (order == ORDER_BY_LARGER && llabs(vm) > llabs(file)) ? vm : file;
+}
+
+static bool is_empty(const struct size_figures *sides)
+{
+    return sort_key(sides, ORDER_BY_LARGER) == 0;
+}
+
+static int value_order(const void *left, const void *right)
+{
+    const struct candidate *a = left;
+    const struct candidate *b = right;
+    return a->key != b->key ? ORDER(b->key, a->key) : strcmp(a->label, b->label);
+}
+
+static int magnitude_order(const void *left, const void *right)
+{
+    const struct candidate *a = left;
+    const struct candidate *b = right;
+    return llabs(a->key) != llabs(b->key) ? ORDER(llabs(b->key), llabs(a->key)) : strcmp(a->label, b->label);
+}
+
+/* Moves the `wanted` largest to the front. Twice as many are kept between sortings, so that twenty
+ * rows out of a hundred thousand cost little more than a look at each. */
+static void select_largest(candidate_list *list, size_t wanted)
+{
+    struct candidate *items = list->items;
+    qsort(items, wanted, sizeof *items, magnitude_order);
+    size_t kept = wanted;
+    for (size_t i = wanted; i < list->count; i++) {
+        if (magnitude_order(&items[i], &items[wanted - 1]) > 0)
+            continue;
+        struct candidate larger = items[i];
+        items[i] = items[kept];
+        items[kept++] = larger;
+        if (kept == 2 * wanted) {
+            qsort(items, kept, sizeof *items, magnitude_order);
+            kept = wanted;
+        }
+    }
+    qsort(items, kept, sizeof *items, magnitude_order);
+}
+
+static struct size_row merge_smallest(const struct builder *b, candidate_list *list)
+{
+    struct size_row others = {.merged_count = list->count - b->row_limit};
+    select_largest(list, b->row_limit);
+    for (size_t i = b->row_limit; i < list->count; i++)
+        for (enum size_side side = 0; side < SIDE_COUNT; side++)
+            size_figures_add(&others.sides[side], &b->tally->nodes.items[list->items[i].node].sides[side]);
+    list->count = b->row_limit;
+    if (!is_empty(others.sides)) {
+        char label[40];
+        snprintf(label, sizeof label, "[%zu Others]", others.merged_count);
+        others.label = string_pool_intern(b->tally->labels, label);
+        VEC_PUSH(list, {sort_key(others.sides, b->order), others.label, 0});
+    }
+    return others;
+}
+
+static void add_children(const struct builder *b, struct size_row *row, uint32_t parent)
+{
+    const struct size_node *nodes = b->tally->nodes.items;
+    candidate_list list = {0};
+    for (uint32_t node = nodes[parent].first_child; node; node = nodes[node].next_sibling)
+        if (!is_empty(nodes[node].sides))
+            VEC_PUSH(&list, {sort_key(nodes[node].sides, b->order),
+                             string_pool_text(b->tally->labels, nodes[node].label), node});
+    /* An only child that adds nothing is not shown. */
+    if (parent && list.count == 1 &&
+        (text_equal(list.items[0].label, row->label) || text_equal(list.items[0].label, "[Unmapped]")))
+        list.count = 0;
+    struct size_row others = {0};
+    if (b->row_limit && list.count > b->row_limit)
+        others = merge_smallest(b, &list);
+    VEC_SORT(&list, value_order);
+    row->children = list.count ? xcalloc(list.count, sizeof *row->children) : NULL;
+    row->child_count = list.count;
+    for (size_t i = 0; i < list.count; i++) {
+        uint32_t node = list.items[i].node;
+        row->children[i] =
+            node ? (struct size_row){list.items[i].label, {nodes[node].sides[0], nodes[node].sides[1]}}
+                 : others;
+        if (node)
+            add_children(b, &row->children[i], node);
+    }
+    VEC_FREE(&list);
+}
+
+struct size_table size_table_make(const struct size_tally *tally, bool is_diff, enum size_order order,
+                                  uint64_t row_limit)
+{
+    const struct size_figures *total = tally->nodes.items[0].sides;
+    struct size_table table = {tally->query, is_diff, {"TOTAL", {total[SIDE_HEAD], total[SIDE_BASE]}}};
+    add_children(&(struct builder){tally, order, row_limit}, &table.total, 0);
+    return table;
+}
+
+static void free_children(struct size_row *row)
+{
+    for (size_t i = 0; i < row->child_count; i++)
+        free_children(&row->children[i]);
+    free(row->children);
+}
+
+void size_table_free(struct size_table *table)
+{
+    free_children(&table->total);
+    *table = (struct size_table){0};
+}

@@ -1,8 +1,0 @@
-/* A binary as it would ship. */
-#pragma once
-
-#include "analyzer/size/input.h"
-
-/* Runs `TOOL -o COPY PATH` and opens the copy, as size_input_open does. It leaves no file behind. */
-MUST_CHECK bool size_input_open_stripped(struct size_input *input, const char *path, const char *tool,
-                                         struct error *err);

@@ -1,0 +1,157 @@
+/* Opens an object's debug information when it is first needed, and puts listings together. */
+#include "analyzer/symbols/binary.h"
+
+#include "analyzer/disasm/disasm.h"
+#include "analyzer/symbols/dwarf.h"
+#include "analyzer/symbols/functions.h"
+#include "analyzer/symbols/go_table.h"
+#include "analyzer/symbols/source.h"
+
+#include <string.h>
+
+/* A function larger than this is data, or a mistake in the symbol table. */
+enum { MAX_LISTING_BYTES = 4 << 20 };
+
+struct binary {
+    struct binary_finder *finder;
+    struct string_pool *strings;
+    uint64_t built_ns;
+    struct elf_file *file, *debug, *shared; /* the last two may be NULL */
+    bool prepared;
+    symbol_list functions;
+    struct dwarf_index *dwarf; /* or NULL */
+    struct go_table go;
+    struct source_cache sources;
+};
+
+struct binary *binary_open(struct binary_finder *finder, const struct object *object,
+                           struct string_pool *strings, struct error *err)
+{
+    struct elf_file *file = binary_finder_open(finder, object, err);
+    if (!file)
+        return NULL;
+    struct binary *binary = xcalloc(1, sizeof *binary);
+    *binary =
+        (struct binary){.finder = finder, .strings = strings, .built_ns = object->mtime_ns, .file = file};
+    return binary;
+}
+
+void binary_close(struct binary *binary)
+{
+    if (!binary)
+        return;
+    source_cache_free(&binary->sources);
+    dwarf_index_close(binary->dwarf);
+    VEC_FREE(&binary->functions);
+    elf_file_close(binary->shared);
+    elf_file_close(binary->debug);
+    elf_file_close(binary->file);
+    free(binary);
+}
+
+void binary_summarize(struct binary *binary, struct code_summary *summary)
+{
+    const struct elf_info *info = elf_file_info(binary->file);
+    summary->text_bytes = info->text_bytes;
+    for (size_t i = 0; i < info->section_count; i++) {
+        const struct elf_section *section = &info->sections[i];
+        if ((section->header.sh_flags & SHF_ALLOC) && section->header.sh_size)
+            VEC_PUSH(&summary->sections, {string_pool_intern(binary->strings, section->name),
+                                          section->header.sh_size, section->header.sh_flags & SHF_EXECINSTR});
+    }
+}
+
+static void prepare(struct binary *binary)
+{
+    if (binary->prepared)
+        return;
+    binary->prepared = true;
+    if (!dwarf_is_in(binary->file))
+        binary->debug = binary_finder_open_debug(binary->finder, binary->file);
+    const struct elf_file *described = binary->debug ? binary->debug : binary->file;
+    if (dwarf_is_in(described)) {
+        binary->shared = binary_finder_open_shared(binary->finder, described);
+        binary->dwarf = dwarf_index_new(described, binary->shared, binary->strings);
+    }
+    binary->go = go_table_open(binary->file);
+    functions_read(binary->file, binary->debug, binary->strings, &binary->functions);
+}
+
+const symbol_list *binary_functions(struct binary *binary)
+{
+    prepare(binary);
+    return &binary->functions;
+}
+
+const char *binary_compiler(struct binary *binary)
+{
+    prepare(binary);
+    uint64_t link_addr = elf_file_info(binary->file)->header.e_entry;
+    VEC_EACH (function, &binary->functions)
+        if (function->name && strcmp(function->name, "main") == 0)
+            link_addr = function->link_addr;
+    const char *producer = binary->dwarf ? dwarf_index_producer(binary->dwarf, link_addr) : NULL;
+    const struct elf_section *comment = elf_file_section(binary->file, ".comment");
+    if (producer || !comment || !comment->bytes)
+        return producer;
+    /* The start-up files come first, so the last entry is more likely the program's own. */
+    const char *end = (const char *)comment->bytes + comment->header.sh_size;
+    for (const char *at = (const char *)comment->bytes; at < end;) {
+        size_t size = strnlen(at, (size_t)(end - at));
+        if (size && !memmem(at, size, "Linker", strlen("Linker")))
+            producer = string_pool_text(binary->strings, string_pool_add(binary->strings, at, size));
+        at += size + (at + size < end);
+    }
+    return producer;
+}
+
+void binary_calls(struct binary *binary, uint64_t link_addr, call_list *calls)
+{
+    prepare(binary);
+    size_t before = calls->count;
+    if (binary->dwarf)
+        dwarf_index_calls(binary->dwarf, link_addr, calls);
+    struct line_row row;
+    if (calls->count == before && go_table_line(&binary->go, link_addr, binary->strings, &row))
+        VEC_PUSH(calls, {NULL, row.file, row.line});
+}
+
+static void add_instruction(struct binary *binary, struct listing *listing, const struct instruction *step)
+{
+    struct line_row row = {0};
+    if (!binary->dwarf || !dwarf_index_line(binary->dwarf, step->addr, &row))
+        go_table_line(&binary->go, step->addr, binary->strings, &row);
+    row.link_addr = step->addr;
+    struct line_row last =
+        listing->lines.count ? listing->lines.items[listing->lines.count - 1] : (struct line_row){0};
+    if (row.file != last.file || row.line != last.line)
+        VEC_PUSH(&listing->lines, row);
+    const struct symbol *target = step->target ? symbol_list_find(&binary->functions, step->target) : NULL;
+    if (target && target->name && target->link_addr == step->target &&
+        !symbol_list_find(&listing->targets, step->target)) {
+        VEC_PUSH(&listing->targets, {target->name, target->link_addr, 1});
+        VEC_SORT(&listing->targets, symbol_order);
+    }
+}
+
+struct listing *binary_listing(struct binary *binary, const struct symbol *function)
+{
+    prepare(binary);
+    struct listing *listing = xcalloc(1, sizeof *listing);
+    listing->name = function->name;
+    listing->link_addr = function->link_addr;
+    listing->machine = elf_file_info(binary->file)->header.e_machine;
+    size_t available = 0;
+    const uint8_t *bytes = elf_file_bytes_at(binary->file, function->link_addr, &available);
+    if (!bytes || function->size_bytes > available || function->size_bytes > MAX_LISTING_BYTES)
+        return listing;
+    buffer_append(&listing->bytes, bytes, function->size_bytes);
+    struct error ignored;
+    struct disassembler *code =
+        disassembler_new(listing->machine, bytes, function->size_bytes, function->link_addr, &ignored);
+    for (struct instruction step; code && disassembler_next(code, &step);)
+        add_instruction(binary, listing, &step);
+    disassembler_free(code);
+    source_fill_listing(&binary->sources, listing, binary->built_ns, binary->strings);
+    return listing;
+}

@@ -1,0 +1,82 @@
+/* What is known of one object's code, in the form that sealing stores. Sealed records and ELF files both
+ * fill it, which is why a sealed recording gives the same reports. Strings belong to the store's pool. */
+#pragma once
+
+#include "analyzer/symbols/symbols.h"
+#include "common/base/buffer.h"
+
+struct symbol {
+    const char *name; /* mangled; NULL if only its bounds are known */
+    uint64_t link_addr, size_bytes;
+};
+typedef VEC(struct symbol) symbol_list;
+
+/* A position in the source of a function. */
+struct source_call {
+    const char *name; /* mangled; NULL for the function that holds the address, which its symbol names */
+    const char *file; /* or NULL */
+    uint32_t line;
+};
+typedef VEC(struct source_call) call_list;
+
+/* What one address means. */
+struct place {
+    uint64_t link_addr;
+    struct symbol function;          /* of size 0 if none holds it */
+    uint32_t first_call, call_count; /* in `calls`, outermost first; none without debug information */
+};
+
+/* The code from `link_addr` up to the next row comes from this line. */
+struct line_row {
+    uint64_t link_addr;
+    const char *file, *text; /* either may be NULL */
+    uint32_t line;
+};
+typedef VEC(struct line_row) line_list;
+
+enum source_state { SOURCE_READ, SOURCE_MISSING, SOURCE_NEWER, SOURCE_STATES };
+
+struct source_file {
+    const char *path;
+    enum source_state state;
+    uint32_t crc; /* of its contents, unless it was missing */
+};
+
+/* One function's bytes, and all that annotating them takes. */
+struct listing {
+    const char *name;            /* as in struct symbol */
+    uint64_t link_addr, machine; /* EM_X86_64... */
+    struct buffer bytes;
+    line_list lines;
+    symbol_list targets; /* the functions that it calls directly, by address */
+    VEC(struct source_file) sources;
+};
+
+/* Each part has a type of sealed record. */
+enum facts_part { FACTS_SUMMARY, FACTS_FUNCTIONS, FACTS_PLACES, FACTS_LISTINGS, FACTS_PARTS };
+
+struct facts {
+    struct code_summary summary;
+    const char *compiler;
+    symbol_list functions; /* by address, without overlaps */
+    VEC(struct place) places;
+    call_list calls;
+    VEC(struct listing *) listings;
+};
+
+/* The function of a sorted list that holds `link_addr`, or NULL. */
+const struct symbol *symbol_list_find(const symbol_list *functions, uint64_t link_addr);
+
+/* A qsort comparison: by address, then the larger first, then by name. */
+int symbol_order(const void *a, const void *b);
+
+/* The pool's copy of a record's text, or NULL if the value is not text. */
+const char *facts_intern(struct string_pool *strings, const wire_value *value);
+
+/* Takes out all that tells of the functions that `unwanted` picks by their mangled names, which may be
+ * NULL. Returns whether there were any. */
+typedef bool name_test(void *context, const char *name);
+bool facts_remove(struct facts *facts, name_test *unwanted, void *context);
+
+void listing_free(struct listing *listing);
+void facts_free(struct facts *facts);

@@ -1,5 +1,7 @@
 /* Decides what is compared with what, and draws the conclusions that concern the whole. */
-#include "analyzer/compare/pairing.h"
+#include "analyzer/compare/comparison.h"
+
+#include "analyzer/compare/explain.h"
 #include "common/base/text.h"
 #include "common/wire/meta.h"
 
@@ -135,7 +137,7 @@ static void measure_all(struct comparison *c, size_t listings)
     }
     c->confidence = confidence_for_each(c->pairings.count);
     VEC_EACH (pairing, &c->pairings) {
-        pairing_measure(pairing, c);
+        pairing_measure(pairing, &c->metrics, c->confidence, c->margin);
         pairing->conditions = conditions_compare(pairing->base, pairing->head);
         why_explain(pairing, c->base.symbols, listings);
     }

@@ -1,7 +1,11 @@
-/* The steps of why_explain that have a file of their own. */
+/* Explains a pairing's changes: why_explain, and those of its steps that have a file of their own. */
 #pragma once
 
 #include "analyzer/compare/matching.h"
+
+/* Fills `pairing->why` from its metrics and conditions, with the instructions of up to `listings` functions.
+ */
+void why_explain(struct pairing *pairing, struct symbols *symbols, size_t listings);
 
 /* Fills in `pulled_in_by` for the functions that only one side has, if its files are still at hand. */
 void explain_linking(struct why *why, const struct matching *matching, enum side side);

@@ -1,7 +1,7 @@
 /* The functions of two builds, matched by their stable identity, with the size and time of each. */
 #pragma once
 
-#include "analyzer/compare/comparison.h"
+#include "analyzer/compare/pairing.h"
 #include "analyzer/profile/profile.h"
 
 enum side { BASE, HEAD, SIDES };

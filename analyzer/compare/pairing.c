@@ -64,12 +64,11 @@ static const char *missing_reason(const struct metric *metric, const struct line
 }
 
 static struct metric_change compare_metric(const struct metric *metric, const struct lineup *lineup,
-                                           const struct comparison *comparison)
+                                           double confidence, double margin)
 {
     number_list base = values_of(metric, &lineup->base, lineup->paired ? &lineup->head : NULL);
     number_list head = values_of(metric, &lineup->head, lineup->paired ? &lineup->base : NULL);
-    struct change_rules rules = {comparison->confidence, comparison->margin, metric->resolution,
-                                 lineup->paired, metric->exact};
+    struct change_rules rules = {confidence, margin, metric->resolution, lineup->paired, metric->exact};
     struct metric_change row = {metric, change_between(&base, &head, &rules)};
     if (!base.count || !head.count)
         row.missing = missing_reason(metric, lineup);
@@ -90,7 +89,7 @@ static void warn_about_side(struct pairing *pairing, const struct benchmark *sid
     free(left_out);
 }
 
-void pairing_measure(struct pairing *pairing, const struct comparison *comparison)
+void pairing_measure(struct pairing *pairing, const metric_list *metrics, double confidence, double margin)
 {
     const struct benchmark *base = pairing->base, *head = pairing->head;
     warn_about_side(pairing, base, "base");
@@ -103,8 +102,8 @@ void pairing_measure(struct pairing *pairing, const struct comparison *compariso
     struct lineup pairs = pair_by_round(base, head), all = {base->timed, head->timed, false};
     bool interleaved = 2 * pairs.base.count > MIN(base->timed.count, head->timed.count);
     pairing->rounds = interleaved ? pairs.base.count : 0;
-    VEC_EACH (metric, &comparison->metrics)
-        VEC_PUSH(&pairing->metrics, compare_metric(metric, interleaved ? &pairs : &all, comparison));
+    VEC_EACH (metric, metrics)
+        VEC_PUSH(&pairing->metrics, compare_metric(metric, interleaved ? &pairs : &all, confidence, margin));
     VEC_FREE(&pairs.base);
     VEC_FREE(&pairs.head);
 }

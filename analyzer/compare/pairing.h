@@ -1,8 +1,37 @@
-/* Measures one benchmark against another. Only comparison.c needs this. */
+/* One benchmark measured against another. */
 #pragma once
 
-#include "analyzer/compare/comparison.h"
+#include "analyzer/compare/change.h"
+#include "analyzer/compare/conditions.h"
+#include "analyzer/compare/why.h"
+
+struct metric_change {
+    const struct metric *metric;
+    struct change change;
+    const char *missing; /* why a side has no value, or NULL if both have */
+    bool exceeded;       /* set by gate_apply */
+};
+
+/* One benchmark of the head against its base. */
+struct pairing {
+    const struct benchmark *base, *head;
+    size_t rounds; /* in which both were timed back to back; 0 if they were not interleaved */
+    VEC(struct metric_change) metrics; /* wall time first; empty if a side has no timed run */
+    struct why why;
+    condition_changes conditions;
+    string_list warnings; /* sentences about this pairing alone */
+};
 
 /* Fills in the rounds, metrics and warnings of a pairing that has its two sides. */
-void pairing_measure(struct pairing *pairing, const struct comparison *comparison);
+void pairing_measure(struct pairing *pairing, const metric_list *metrics, double confidence, double margin);
 void pairing_free(struct pairing *pairing);
+
+/* The change of the metric with this key, or NULL if a side did not measure it. */
+const struct change *pairing_change(const struct pairing *pairing, const char *key);
+
+/* The change whose verdict stands for the pairing: a regression, or else an improvement, or else the time.
+ * NULL if it has none. */
+const struct change *pairing_leading_change(const struct pairing *pairing);
+
+/* Whether a summary should show this row: it is a leading metric, or it changed. */
+bool metric_change_notable(const struct metric_change *row);

@@ -34,7 +34,8 @@ struct function_change {
 /* Whether any pair of its `instructions` differs. */
 bool function_code_differs(const struct function_change *function);
 
-/* A qsort comparison: the largest change in size first. */
+/* qsort comparisons: the largest change first. */
+int function_change_time_order(const void *left, const void *right);
 int function_change_size_order(const void *left, const void *right);
 
 /* One term of the change in wall time. */
@@ -59,11 +60,4 @@ struct why {
     char *times_missing, *sizes_missing; /* why functions have no times, or no sizes; or NULL */
 };
 
-struct pairing;
-
-struct symbols;
-
-/* Fills `pairing->why` from its metrics and conditions, with the instructions of up to `listings` functions.
- */
-void why_explain(struct pairing *pairing, struct symbols *symbols, size_t listings);
 void why_free(struct why *why);

@@ -1,7 +1,7 @@
 /* Changes as people read them. */
 #pragma once
 
-#include "analyzer/compare/change.h"
+#include "analyzer/compare/pairing.h"
 #include "common/base/units.h"
 
 /* "+11.5%", "-3.0%", and from twice or half "2.31×" or "0.43×". Empty for NaN. */
@@ -12,6 +12,9 @@ struct human human_signed(struct human (*form)(double), double value);
 
 /* A confidence as a percentage with the digits that it needs: "95%", "99.95%". */
 struct human human_confidence(double confidence);
+
+/* The verdict in a sentence: "./new is 11.5% slower than ./old". The caller frees it. */
+NEVER_NULL char *pairing_headline(const struct pairing *pairing);
 
 static inline const char *plural(size_t count)
 {

@@ -1,6 +1,7 @@
 /* The two kinds of report: of benchmarks, each with its history, and of a comparison. */
 #include "analyzer/report/report.h"
 
+#include "analyzer/compare/wording.h"
 #include "analyzer/render/json/comparison.h"
 #include "analyzer/report/history.h"
 #include "analyzer/report/parts.h"

@@ -1,6 +1,7 @@
 /* Builds the JSON of a comparison. */
 #include "analyzer/render/json/comparison.h"
 
+#include "analyzer/compare/wording.h"
 #include "analyzer/recording/json.h"
 #include "analyzer/render/json/run.h"
 

@@ -25,12 +25,12 @@ endforeach()
 
 # Programs that end-to-end tests and benchmarks run.
 add_executable(compare_unwinders tools/compare_unwinders.c)
-target_link_libraries(compare_unwinders PRIVATE assay_sampler assay_run dep::msgpack)
+target_link_libraries(compare_unwinders PRIVATE assay_commands assay_sampler dep::msgpack)
 assay_sanitize(compare_unwinders)
 
 # The launcher linked dynamically, so that a test can preload a failing malloc.
-add_executable(assay-dynamic ../launcher/main.c)
-target_link_libraries(assay-dynamic PRIVATE assay_run assay_base)
+add_executable(assay-dynamic ../launcher/cli/programs/assay.c)
+target_link_libraries(assay-dynamic PRIVATE assay_commands assay_base)
 assay_sanitize(assay-dynamic)
 
 # Without ASSAY_FUZZ the targets are only compiled, so that they keep up with the code.

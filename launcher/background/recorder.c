@@ -4,9 +4,9 @@
 #include "common/base/clock.h"
 #include "common/base/install.h"
 #include "launcher/background/analyzer_call.h"
-#include "launcher/background/census.h"
 #include "launcher/background/counting.h"
-#include "launcher/run/records.h"
+#include "launcher/background/process_records.h"
+#include "launcher/session/records.h"
 
 #include <fcntl.h>
 #include <string.h>

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "launcher/background/watch.h"
-#include "launcher/run/options.h"
 #include "launcher/sampler/perf_source.h"
+#include "launcher/session/options.h"
 
 /* All of it is borrowed, for as long as the recorder lives. */
 struct recorder_plan {

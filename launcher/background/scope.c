@@ -2,8 +2,8 @@
 #include "launcher/background/scope.h"
 
 #include "common/base/text.h"
+#include "launcher/host/process_tree.h"
 #include "launcher/perf/open.h"
-#include "launcher/run/tree.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -3,7 +3,7 @@
 #include "launcher/background/watch.h"
 
 #include "common/base/clock.h"
-#include "launcher/run/tree.h"
+#include "launcher/host/process_tree.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -2,7 +2,7 @@
 #include "common/base/text.h"
 #include "launcher/background/analyzer_call.h"
 #include "launcher/compat/commands.h"
-#include "launcher/run/session.h"
+#include "launcher/record/run.h"
 #include "launcher/sampler/observer.h"
 
 #include <errno.h>

@@ -4,8 +4,8 @@
 #include "launcher/compat/commands.h"
 #include "launcher/compat/perf.h"
 #include "launcher/perf/sysfs.h"
-#include "launcher/run/output.h"
-#include "launcher/run/signals.h"
+#include "launcher/record/output.h"
+#include "launcher/supervise/signals.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -4,7 +4,7 @@
 #include "launcher/compat/commands.h"
 #include "launcher/compat/perf.h"
 #include "launcher/compat/stat_events.h"
-#include "launcher/run/signals.h"
+#include "launcher/supervise/signals.h"
 
 #include <errno.h>
 #include <sys/wait.h>

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/base/map.h"
-#include "launcher/run/objects.h"
+#include "launcher/session/objects.h"
 
 #include <sys/stat.h>
 

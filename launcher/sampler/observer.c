@@ -3,9 +3,9 @@
 
 #include "common/base/clock.h"
 #include "common/base/text.h"
-#include "launcher/run/session.h"
 #include "launcher/sampler/perf_source.h"
 #include "launcher/sampler/timer_source.h"
+#include "launcher/session/session.h"
 
 struct sampling {
     struct session *session;

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "launcher/perf/counters.h"
-#include "launcher/run/options.h"
 #include "launcher/sampler/collector.h"
+#include "launcher/session/options.h"
 
 enum { DEFAULT_RATE_HZ = 999, DEFAULT_STACK_BYTES = 32 << 10 };
 

@@ -2,8 +2,8 @@
 #include "analyzer/compare/brief.h"
 #include "analyzer/compare/gate.h"
 #include "common/base/text.h"
-#include "launcher/driver/parameters.h"
-#include "launcher/driver/words.h"
+#include "launcher/bench/parameters.h"
+#include "launcher/bench/shell_words.h"
 #include "tests/fuzz/fuzz.h"
 
 /* Quoting the words and splitting them again must give the same words. */

@@ -3,9 +3,9 @@
 #include "tests/fuzz/fuzz.h"
 
 #include "common/wire/decode.h"
-#include "launcher/run/inbox.h"
-#include "launcher/run/messages.h"
-#include "launcher/run/objects.h"
+#include "launcher/channel/inbox.h"
+#include "launcher/observers/shim_messages.h"
+#include "launcher/session/objects.h"
 
 #include <string.h>
 #include <sys/param.h>

@@ -1,8 +1,8 @@
 /* compare_unwinders COMMAND...: samples a command, unwinds each sample both by cached rules and by
  * libunwind alone, and prints as JSON how often they differ and what each cost once warm. */
 #include "common/base/clock.h"
-#include "launcher/run/objects.h"
 #include "launcher/sampler/perf_source.h"
+#include "launcher/session/objects.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* The rule that ends a series. */
 #include "tests/unit/unit.h"
 
-#include "launcher/driver/pace.h"
+#include "launcher/bench/stopping_rule.h"
 
 #include <math.h>
 

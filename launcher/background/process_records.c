@@ -1,0 +1,138 @@
+/* Describes processes from /proc, and passes on what the kernel says of new ones. */
+#include "launcher/background/process_records.h"
+
+#include "launcher/sampler/perf_records.h"
+#include "launcher/session/kernel_records.h"
+#include "launcher/supervise/spawn.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <unistd.h>
+
+void census_free(struct census *census)
+{
+    int_map_free(&census->known_pids);
+    VEC_FREE(&census->attached);
+}
+
+static bool is_new(struct census *census, pid_t pid)
+{
+    return (*int_map_slot(&census->known_pids, (uint64_t)pid))++ == 0;
+}
+
+static struct packer *begin(struct census *census, const char *type, pid_t pid, uint64_t t)
+{
+    struct packer *p = wire_begin(census->writer, type);
+    pack_u64(p, "t", t);
+    pack_u64(p, "pid", (uint64_t)pid);
+    return p;
+}
+
+/* A kernel thread has no executable, and a process that has ended has nothing at all. */
+static void describe(struct census *census, pid_t pid, uint64_t t)
+{
+    char link[32], exe[PATH_MAX] = "";
+    snprintf(link, sizeof link, "/proc/%d/exe", pid);
+    bool has_exe = readlink(link, exe, sizeof exe - 1) > 0;
+    uint64_t object = has_exe ? object_table_id(census->objects, exe, NULL, 0) : 0;
+    struct process_stat stat = {0};
+    string_list argv = {0};
+    process_stat_read(pid, &stat);
+    process_argv(pid, &argv);
+    struct packer *p = begin(census, "image", pid, t);
+    pack_u64(p, "ppid", (uint64_t)stat.ppid);
+    pack_strings(p, "argv", argv.items);
+    pack_array(p, "objects");
+    if (has_exe)
+        pack_u64(p, NULL, object);
+    wire_end(census->writer);
+    string_list_free(&argv);
+}
+
+void census_attach(struct census *census, pid_t pid, uint64_t t)
+{
+    struct process_stat stat;
+    if (!is_new(census, pid))
+        return;
+    describe(census, pid, t);
+    VEC_PUSH(&census->attached, {pid, process_stat_read(pid, &stat) ? stat.own : usage_unmeasured()});
+}
+
+void census_expect(struct census *census, pid_t pid, char *const *command, uint64_t t)
+{
+    is_new(census, pid);
+    char *program = spawn_find(command[0], getenv("PATH"));
+    if (!program)
+        return;
+    uint64_t object = object_table_id(census->objects, program, NULL, 0);
+    struct packer *p = begin(census, "spawn", pid, t);
+    pack_u64(p, "object", object);
+    pack_strings(p, "argv", command);
+    wire_end(census->writer);
+    free(program);
+}
+
+static void meet(struct census *census, pid_t pid, const struct perf_event_header *record)
+{
+    if (pid > 0 && is_new(census, pid))
+        describe(census, pid, perf_record_time(record) - 1);
+}
+
+void census_take(struct census *census, const struct perf_event_header *record, bool follows_tree)
+{
+    /* Each of these opens with a process id, and a fork goes on with the parent's. */
+    const pid_t *pids = (const pid_t *)(record + 1);
+    switch (record->type) {
+    case PERF_RECORD_FORK:
+        meet(census, pids[1], record);
+        is_new(census, pids[0]);
+        break;
+    case PERF_RECORD_COMM:
+        if (record->misc & PERF_RECORD_MISC_COMM_EXEC)
+            is_new(census, pids[0]);
+        break;
+    case PERF_RECORD_SAMPLE:
+    case PERF_RECORD_MMAP2:
+        meet(census, pids[0], record);
+        break;
+    case PERF_RECORD_EXIT:
+        follows_tree &= int_map_find(&census->known_pids, (uint64_t)pids[0]) != NULL;
+        break;
+    default:
+        return;
+    }
+    if (follows_tree)
+        kernel_record_write(census->writer, census->objects, record);
+}
+
+void census_reap(struct census *census, pid_t pid, int status, const struct usage *usage, uint64_t t)
+{
+    struct packer *p = begin(census, "reaped", pid, t);
+    pack_u64(p, "by", (uint64_t)getpid());
+    pack_u64(p, "status", (uint64_t)status);
+    pack_usage(p, "usage", usage);
+    wire_end(census->writer);
+}
+
+struct usage census_settle(struct census *census, uint64_t t)
+{
+    struct usage total = usage_unmeasured();
+    bool whole = true;
+    VEC_EACH (process, &census->attached) {
+        struct process_stat stat;
+        if (!process_stat_read(process->pid, &stat)) {
+            whole = false;
+            continue;
+        }
+        for (size_t i = 0; i < USAGE_FIELDS; i++) {
+            uint64_t *figure = &stat.own.of[i], before = process->before.of[i];
+            *figure = *figure == UNMEASURED || before > *figure ? UNMEASURED : *figure - before;
+        }
+        usage_add(&total, &stat.own);
+        if (stat.state == 'Z' && stat.threads <= 1)
+            continue;
+        pack_usage(begin(census, "survivor", process->pid, t), "usage", &stat.own);
+        wire_end(census->writer);
+    }
+    return whole ? total : usage_unmeasured();
+}

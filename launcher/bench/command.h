@@ -1,0 +1,36 @@
+/* One command of a series: what to run, what to run around it, and how its runs have gone. */
+#pragma once
+
+#include "common/stats/summary.h"
+#include "launcher/bench/shell_words.h"
+
+/* Shell commands that are not timed. */
+enum hook {
+    HOOK_SETUP,    /* before the first round */
+    HOOK_PREPARE,  /* before each run */
+    HOOK_CONCLUDE, /* after each run */
+    HOOK_CLEANUP,  /* after the last round */
+    HOOKS
+};
+
+/* It owns everything in it. */
+struct contender {
+    char *name;
+    struct command_line line;
+    char *hooks[HOOKS]; /* or NULL */
+    string_list meta;   /* KEY=VALUE */
+
+    number_list wall_ns; /* of each timed round; NaN where it failed */
+    size_t failures;
+    char *first_failure; /* how that run ended, or NULL */
+};
+typedef VEC(struct contender) contender_list;
+
+/* "setup", "prepare", "conclude" or "cleanup". */
+const char *hook_name(enum hook hook);
+
+/* Runs the hook, if the contender has it. A status other than 0 is an error. */
+MUST_CHECK bool contender_run_hook(const struct contender *contender, enum hook hook, bool show_output,
+                                   struct error *err);
+
+void contender_list_free(contender_list *contenders);

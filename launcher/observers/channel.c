@@ -1,0 +1,221 @@
+/* Sets up the shim and serves it: the shared memory that it writes to, and the socket by which it
+ * reaches that memory from another user or namespace, or waits for the launcher's verdict. */
+#include "common/base/clock.h"
+#include "common/base/text.h"
+#include "common/wire/decode.h"
+#include "launcher/channel/inbox.h"
+#include "launcher/channel/shim_path.h"
+#include "launcher/observers/process_table.h"
+#include "launcher/observers/shim_messages.h"
+#include "launcher/session/records.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/random.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+/* A writer that has been silent this long in mid-message is dead or stopped. */
+#define PATIENCE_NS (500 * NS_PER_MS)
+enum { RING_BYTES = 1 << 20, PROFILE_RING_BYTES = 8 << 20, CONNECTIONS_A_TURN = 64 };
+
+struct channel {
+    struct session *session;
+    int memory_fd, listener;
+    uint64_t secret;
+    struct inbox inbox;
+    uint64_t blocked_at, blocked_since_t;
+    struct wire_decoder decoder;
+};
+
+static void stop_listening(struct channel *channel)
+{
+    session_unwatch(channel->session, channel->listener);
+    if (channel->listener >= 0)
+        close(channel->listener);
+    channel->listener = -1;
+}
+
+/* The memory stays mapped, because other observers read it as they finish. */
+static void channel_free(struct channel *channel)
+{
+    stop_listening(channel);
+    if (channel->memory_fd >= 0)
+        close(channel->memory_fd);
+    buffer_free(&channel->inbox.message);
+    wire_decoder_free(&channel->decoder);
+    free(channel);
+}
+
+/* Its size is sealed, so that no program can make the others fault by shrinking it. */
+static bool create_memory(struct channel *channel, const char *name, struct error *err)
+{
+    channel->inbox.ring_bytes = channel->session->options->profile ? PROFILE_RING_BYTES : RING_BYTES;
+    size_t size = sizeof(struct channel_memory) + channel->inbox.ring_bytes;
+    int fd = channel->memory_fd = memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    void *memory = fd >= 0 && ftruncate(fd, (off_t)size) == 0 &&
+                           fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0
+                       ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
+                       : MAP_FAILED;
+    channel->inbox.shared = memory;
+    return memory != MAP_FAILED || fail(err, "cannot make memory to share with it: %s", strerror(errno));
+}
+
+static void listen_on(struct channel *channel, const char *name)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    memcpy(address.sun_path + 1, name, strlen(name));
+    socklen_t size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + strlen(name));
+    channel->listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (channel->listener >= 0 && bind(channel->listener, (struct sockaddr *)&address, size) == 0 &&
+        listen(channel->listener, SOMAXCONN) == 0) {
+        session_watch(channel->session, channel->listener);
+        return;
+    }
+    session_log(channel->session, "no socket for the shim: %s", strerror(errno));
+    stop_listening(channel);
+}
+
+static bool rss_lags(void)
+{
+    struct utsname system;
+    return uname(&system) != 0 || strverscmp(system.release, "6.2") < 0;
+}
+
+static bool channel_open(struct channel *channel, struct error *err)
+{
+    struct session *session = channel->session;
+    uint64_t random[2];
+    if (getrandom(random, sizeof random, GRND_NONBLOCK) != sizeof random)
+        return fail(err, "the kernel has no random numbers to name its channel by");
+    char text[CHANNEL_FIELDS * CHANNEL_FIELD_DIGITS + 1];
+    snprintf(text, sizeof text, CHANNEL_NAME_PREFIX "%016" PRIx64, random[0]);
+    char *shim = shim_path(session->preloading, err);
+    if (!shim || !create_memory(channel, text, err)) {
+        free(shim);
+        return false;
+    }
+    listen_on(channel, text);
+    session->shared = channel->inbox.shared;
+    session->shared->settings = (struct channel_settings){
+        .secret = channel->secret = random[1],
+        .ring_bytes = (uint32_t)channel->inbox.ring_bytes,
+        .launcher_group = getpgrp(),
+        .gc_mode = (uint8_t)run_options_gc_mode(session->options),
+        .kernel_tree = session->has_kernel_tree,
+        .rss_lags = rss_lags(),
+        .profile_hz = run_options_profile_hz(session->options),
+    };
+    /* The environment's size moves the stack and so biases timings: every field has a fixed width. */
+    snprintf(text, sizeof text, "%016x%016x%016" PRIx64 "%016" PRIx64, getpid(), channel->memory_fd,
+             random[0], random[1]);
+    session_setenv(session, CHANNEL_VARIABLE, text);
+    char *preload = shim_preload_list(session_getenv(session, "LD_PRELOAD"), shim);
+    session_setenv(session, "LD_PRELOAD", preload);
+    session_log(session, "preloading %s", shim);
+    free(preload);
+    free(shim);
+    return true;
+}
+
+static void *prepare(struct session *session)
+{
+    struct channel *channel = xcalloc(1, sizeof *channel);
+    *channel = (struct channel){.session = session, .memory_fd = -1, .listener = -1};
+    struct error err;
+    if (session->options->no_shim ? fail(&err, "--no-shim was given") : channel_open(channel, &err))
+        return channel;
+    session_unavailable(session, "shim", "%s", err.message);
+    channel_free(channel);
+    return NULL;
+}
+
+/* Handles what had been reserved when it was called. Returns false if a writer is still in the way. */
+static bool drain(struct channel *channel, uint64_t patience_ns)
+{
+    struct inbox *inbox = &channel->inbox;
+    uint64_t start = inbox->tail;
+    uint64_t reserved = MIN(atomic_load(&inbox->shared->head) - start, inbox->ring_bytes);
+    do {
+        enum inbox_state state = inbox_take(inbox);
+        if (state == INBOX_EMPTY)
+            break;
+        if (state == INBOX_MESSAGE) {
+            const wire_value *body = wire_decode(&channel->decoder, inbox->message.data, inbox->message.size);
+            inbox->lost += !body;
+            message_handle(channel->session, body);
+            continue;
+        }
+        if (channel->blocked_at != inbox->tail + 1)
+            channel->blocked_since_t = monotonic_ns();
+        channel->blocked_at = inbox->tail + 1;
+        if (monotonic_ns() - channel->blocked_since_t < patience_ns)
+            return false;
+        inbox_skip(inbox);
+    } while (inbox->tail - start < reserved);
+    return true;
+}
+
+static void drain_all(struct channel *channel, uint64_t patience_ns)
+{
+    while (!drain(channel, patience_ns))
+        usleep(100);
+}
+
+/* Anyone on the machine can connect, so only a descendant gets an answer. The launcher reads nothing here. */
+static void answer(struct channel *channel, int connection)
+{
+    struct session *session = channel->session;
+    struct ucred peer;
+    if (getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) != 0 ||
+        !process_tree_contains(&session->tree, peer.pid))
+        return;
+    drain_all(channel, PATIENCE_NS);
+    struct channel_reply reply = {channel->secret, peer.pid, roster_verdict(session->roster, peer.pid)};
+    union {
+        struct cmsghdr header;
+        char space[CMSG_SPACE(sizeof(int))];
+    } control = {
+        .header = {.cmsg_len = CMSG_LEN(sizeof(int)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS}};
+    memcpy(CMSG_DATA(&control.header), &channel->memory_fd, sizeof(int));
+    struct msghdr message = {.msg_iov = &(struct iovec){&reply, sizeof reply},
+                             .msg_iovlen = 1,
+                             .msg_control = &control,
+                             .msg_controllen = sizeof control};
+    sendmsg(connection, &message, MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
+static void serve(void *state)
+{
+    struct channel *channel = state;
+    channel->inbox.shared->unresponsive = false;
+    drain(channel, PATIENCE_NS);
+    for (int turn = 0; turn < CONNECTIONS_A_TURN && session_is_ready(channel->session, channel->listener);
+         turn++) {
+        int connection = accept4(channel->listener, NULL, NULL, SOCK_CLOEXEC);
+        if (connection < 0) {
+            /* A refusal lets the shims go on at once; a connection left waiting would hold them up. */
+            if (errno == EMFILE || errno == ENFILE)
+                stop_listening(channel);
+            return;
+        }
+        answer(channel, connection);
+        close(connection);
+    }
+}
+
+static void finish(void *state)
+{
+    struct channel *channel = state;
+    drain_all(channel, 10 * NS_PER_MS);
+    uint64_t refused = MIN(atomic_load(&channel->inbox.shared->lost), UINT32_MAX);
+    records_lost(&channel->session->writer, "shim", channel->inbox.lost + refused);
+    channel_free(channel);
+}
+
+const struct observer channel_observer = {.prepare = prepare, .poll = serve, .finish = finish};

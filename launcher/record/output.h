@@ -1,0 +1,15 @@
+/* Opens the file that a run is recorded in. */
+#pragma once
+
+#include "launcher/session/options.h"
+
+struct run_output {
+    int fd;
+    char *path;   /* by which a child program can read it */
+    bool created; /* it is a new file, to be removed if the command never runs */
+};
+
+/* By -o FILE, -o DIR/, --force and --output-fd; with none of them, a file in memory. */
+MUST_CHECK bool run_output_open(struct run_output *output, const struct run_options *options,
+                                const char *name, struct error *err);
+void run_output_close(struct run_output *output, bool keep);

@@ -1,0 +1,276 @@
+/* The course of a run: check everything that can refuse it, prepare the observers, start the command,
+ * follow it to its end, and close the recording. Once the command has started, nothing here may fail. */
+#include "launcher/record/run.h"
+
+#include "common/base/clock.h"
+#include "common/base/text.h"
+#include "launcher/record/post_process.h"
+#include "launcher/record/run_loop.h"
+#include "launcher/session/objects.h"
+#include "launcher/session/records.h"
+#include "launcher/supervise/spawn.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <setjmp.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define OBSERVER(name) extern const struct observer name;
+#include "launcher/observers/observers.def"
+#undef OBSERVER
+
+static const struct observer *const observers[] = {
+#define OBSERVER(name) &(name),
+#include "launcher/observers/observers.def"
+};
+
+struct run {
+    struct session session;
+    struct run_output output;
+    struct signals signals;
+    struct spawn spawn;
+    struct follower follower;
+    struct outcome outcome;
+    int input_fd;
+};
+
+static jmp_buf out_of_memory;
+
+static void abandon_recording(void)
+{
+    longjmp(out_of_memory, 1);
+}
+
+/* Otherwise a file of ours could become standard error. The command still finds them closed. */
+static void fill_standard_descriptors(void)
+{
+    struct pollfd standard[] = {{.fd = 0}, {.fd = 1}, {.fd = 2}};
+    poll(standard, COUNT_OF(standard), 0);
+    for (size_t fd = 0; fd < COUNT_OF(standard); fd++)
+        if (standard[fd].revents & POLLNVAL)
+            (void)!open("/dev/null", O_RDWR | O_CLOEXEC);
+}
+
+static void set_variables(struct session *session, const string_list *pairs)
+{
+    VEC_EACH (pair, pairs) {
+        char *name = xmemdup(*pair, strcspn(*pair, "="));
+        session_setenv(session, name, *pair + strlen(name) + 1);
+        free(name);
+    }
+}
+
+static bool open_input(struct run *run, const char *path, struct error *err)
+{
+    struct stat input;
+    struct stat output;
+    const char *output_path = run->session.options->output;
+    if ((run->input_fd = open(path, O_RDONLY | O_CLOEXEC)) < 0 || fstat(run->input_fd, &input) != 0)
+        return fail(err, "cannot read %s: %s", path, strerror(errno));
+    if (S_ISREG(input.st_mode) && output_path && stat(output_path, &output) == 0 &&
+        input.st_dev == output.st_dev && input.st_ino == output.st_ino)
+        return fail(err, "%s is both the input and the output", path);
+    return !S_ISDIR(input.st_mode) || fail(err, "cannot read %s: %s", path, strerror(EISDIR));
+}
+
+/* Returns 0, or the status to fail with. The output comes last, so that a mistake replaces no file. */
+static int open_run(struct run *run, struct error *err)
+{
+    struct session *session = &run->session;
+    const struct run_options *options = session->options;
+    for (char **entry = environ; *entry; entry++)
+        VEC_PUSH(&session->environment, xstrdup(*entry));
+    string_list_terminate(&session->environment);
+    set_variables(session, &options->env);
+    if (!run_options_events(options, &session->events, err) ||
+        !run_options_selection(options, &session->selection, err) ||
+        (options->input && !open_input(run, options->input, err)))
+        return STATUS_NOT_RECORDED;
+    if (options->log &&
+        (session->log_fd = open(options->log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666)) < 0) {
+        error_set(err, "cannot write %s: %s", options->log, strerror(errno));
+        return STATUS_NOT_RECORDED;
+    }
+    if (!(session->program = spawn_find(session->command[0], session_getenv(session, "PATH")))) {
+        error_set(err, "cannot run '%s': %s", session->command[0], strerror(errno));
+        return errno == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE;
+    }
+    if (!run_output_open(&run->output, options,
+                         options->name ? options->name : path_base_name(session->command[0]), err))
+        return STATUS_NOT_RECORDED;
+    signals_take_over(&run->signals);
+    wire_writer_init(&session->writer, run->output.fd);
+    records_open_run(&session->writer, options, session->command, session->environment.items);
+    if (wire_flush(&session->writer))
+        return 0;
+    error_set(err, "cannot write %s: %s", run->output.path, strerror(session->writer.failure));
+    return STATUS_NOT_RECORDED;
+}
+
+static void attach(struct session *session, const struct observer *observer)
+{
+    void *state = observer->prepare(session);
+    if (state)
+        VEC_PUSH(&session->observers, {observer, state});
+}
+
+static void prepare(struct run *run, const struct observer *extra)
+{
+    struct session *session = &run->session;
+    session->preloading = spawn_preloading(session->program, session->command, session->environment.items);
+    session->objects = object_table_new(&session->writer);
+    process_tree_init(&session->tree);
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    if (run->signals.fd >= 0)
+        session_watch(session, run->signals.fd);
+    for (size_t i = 0; i < COUNT_OF(observers); i++)
+        attach(session, observers[i]);
+    if (extra)
+        attach(session, extra);
+}
+
+static void record_start(struct run *run, uint64_t object, uint64_t floor_bytes)
+{
+    struct session *session = &run->session;
+    static const char *const types[] = {"start", "spawn"};
+    for (size_t i = 0; i < COUNT_OF(types); i++) {
+        struct packer *p = wire_begin(&session->writer, types[i]);
+        pack_u64(p, "t", run->follower.start_t);
+        pack_u64(p, "pid", (uint64_t)session->child);
+        pack_u64(p, "ppid", (uint64_t)getpid());
+        if (i > 0) {
+            pack_u64(p, "object", object);
+            pack_strings(p, "argv", session->command);
+            pack_u64(p, "rss_floor_bytes", floor_bytes);
+        }
+        wire_end(&session->writer);
+    }
+    session_log(session, "started %s as process %d", session->program, session->child);
+}
+
+/* exec carries the spawner's peak RSS over. After vfork that is the launcher's, which is more than a small
+ * static program's own; fork takes longer, but brings along only the pages that the launcher wrote. */
+static bool may_be_smaller_than_launcher(const struct session *session)
+{
+    return session->options->no_shim || session->preloading != PRELOADING_CERTAIN;
+}
+
+static bool start(struct run *run, struct error *err)
+{
+    struct session *session = &run->session;
+    uint64_t object = object_table_id(session->objects, session->program, NULL, 0);
+    run->spawn = (struct spawn){session->program, session->command, session->environment.items, run->input_fd,
+                                &run->signals};
+    uint64_t floor_bytes = process_peak_rss_bytes(getpid());
+    session->hold_child |= may_be_smaller_than_launcher(session);
+    follower_init(&run->follower, session, &run->signals, &run->outcome);
+    run->follower.start_t = monotonic_ns();
+    pid_t child = spawn_start(&run->spawn, session->hold_child);
+    if (child < 0)
+        return fail(err, "cannot start a process: %s", strerror(errno));
+    session->child = child;
+    /* The command has its limits by now, and counters for each process take many descriptors. */
+    struct rlimit descriptors;
+    if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){descriptors.rlim_max, descriptors.rlim_max});
+    VEC_EACH (attached, &session->observers)
+        if (attached->observer->started)
+            attached->observer->started(attached->state, child);
+    if (session->hold_child)
+        run->follower.start_t = monotonic_ns();
+    spawn_release(&run->spawn);
+    record_start(run, object, floor_bytes);
+    session_tell_loading(session, child, run->follower.start_t, object, session->program);
+    return true;
+}
+
+static void finish_observers(struct session *session)
+{
+    VEC_EACH (attached, &session->observers) {
+        struct attached_observer finished = *attached;
+        static const struct observer gone;
+        attached->observer = &gone;
+        finished.observer->finish(finished.state);
+    }
+    session->observers.count = 0;
+}
+
+static void record(struct run *run, const struct observer *extra)
+{
+    struct session *session = &run->session;
+    struct error err;
+    if (!(run->outcome.failure = open_run(run, &err))) {
+        prepare(run, extra);
+        if (!start(run, &err))
+            run->outcome.failure = STATUS_NOT_RECORDED;
+    }
+    if (run->outcome.failure) {
+        error_report(&err, 0);
+        finish_observers(session);
+        return;
+    }
+    follower_wait(&run->follower);
+    follower_collect_rest(&run->follower);
+    session_poll(session);
+    finish_observers(session);
+    records_close_run(&session->writer, run->follower.start_t + run->outcome.wall_ns, run->outcome.status,
+                      run->outcome.timed_out, &run->outcome.usage);
+    session_log(session, "the command ended with wait status %d; %llu records", run->outcome.status,
+                (unsigned long long)session->writer.records);
+    if (wire_flush(&session->writer))
+        aftermath(session, &run->output, &run->signals);
+    else
+        warn_user("the recording is incomplete: cannot write %s: %s", run->output.path,
+                  strerror(session->writer.failure));
+}
+
+/* What was being recorded is in an unknown state, so it is left as it lies. */
+static void recover(struct run *run)
+{
+    alloc_on_failure(NULL);
+    if (!run->session.child) {
+        run->outcome.failure = STATUS_NOT_RECORDED;
+        warn_user("out of memory");
+        return;
+    }
+    spawn_release(&run->spawn);
+    wire_flush(&run->session.writer);
+    run->session.observers.count = 0;
+    run->follower.recording = false;
+    follower_wait(&run->follower);
+    warn_user("the recording is incomplete: out of memory");
+}
+
+struct outcome session_run(const struct run_options *options, char *const *command,
+                           const struct observer *extra)
+{
+    /* Static, because longjmp leaves automatic variables undefined. */
+    static struct run run;
+    run = (struct run){
+        .session = {.options = options, .command = command, .outcome = &run.outcome, .log_fd = -1},
+        .output.fd = -1,
+        .input_fd = -1,
+    };
+    fill_standard_descriptors();
+    if (setjmp(out_of_memory) == 0) {
+        alloc_on_failure(abandon_recording);
+        record(&run, extra);
+        alloc_on_failure(NULL);
+        session_free(&run.session);
+    } else {
+        recover(&run);
+    }
+    run_output_close(&run.output, !run.outcome.failure);
+    return run.outcome;
+}
+
+void outcome_exit(const struct outcome *outcome)
+{
+    if (outcome->failure || outcome->timed_out)
+        exit(outcome->failure ? outcome->failure : STATUS_TIMED_OUT);
+    if (WIFSIGNALED(outcome->status))
+        signals_die_of(WTERMSIG(outcome->status));
+    exit(WEXITSTATUS(outcome->status));
+}

@@ -1,0 +1,209 @@
+/* Follows the command. The loop sleeps on the observers' descriptors and on signals, with a slow tick. */
+#include "launcher/record/run_loop.h"
+
+#include "common/base/clock.h"
+
+#include <signal.h>
+#include <sys/param.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define FLUSH_PERIOD_NS (400 * NS_PER_MS)
+/* From SIGTERM to SIGKILL, and from that to giving up on a process that cannot be killed. */
+#define GRACE_NS NS_PER_SECOND
+/* The shortest commands end before this, and are spared the cost of a witness. */
+#define WITNESS_AFTER_NS (2 * NS_PER_MS)
+
+void follower_init(struct follower *follower, struct session *session, struct signals *signals,
+                   struct outcome *outcome)
+{
+    *follower = (struct follower){session, signals, outcome, .recording = true};
+    session->tree.witness = &signals->witness;
+}
+
+static uint64_t deadline_t(const struct follower *follower)
+{
+    double seconds = follower->session->options->timeout_seconds;
+    return seconds > 0 ? follower->start_t + (uint64_t)(seconds * 1e9) : UINT64_MAX;
+}
+
+static void note_end(struct follower *follower, pid_t pid, int status, const struct rusage *rusage)
+{
+    struct session *session = follower->session;
+    struct outcome *outcome = follower->outcome;
+    uint64_t now = monotonic_ns();
+    if (pid == session->child && !follower->ended) {
+        follower->ended = true;
+        outcome->status = status;
+        outcome->rusage = *rusage;
+        outcome->wall_ns = now - follower->start_t;
+    }
+    struct usage usage = usage_from_rusage(rusage);
+    usage_add(&outcome->usage, &usage);
+    if (!follower->recording)
+        return;
+    struct packer *p = wire_begin(&session->writer, "reaped");
+    pack_u64(p, "t", now);
+    pack_u64(p, "pid", (uint64_t)pid);
+    pack_u64(p, "by", (uint64_t)getpid());
+    pack_u64(p, "status", (uint64_t)status);
+    pack_usage(p, "usage", &usage);
+    wire_end(&session->writer);
+}
+
+static bool an_observer_claims(const struct session *session, pid_t pid, int status)
+{
+    VEC_EACH (attached, &session->observers)
+        if (attached->observer->stopped && attached->observer->stopped(attached->state, pid, status))
+            return true;
+    return false;
+}
+
+/* Takes every change of state that is waiting. Returns false if there are no children left. */
+static bool reap(struct follower *follower)
+{
+    struct session *session = follower->session;
+    for (;;) {
+        int status;
+        struct rusage rusage;
+        pid_t pid = wait4(-1, &status, WNOHANG | WUNTRACED, &rusage);
+        if (pid <= 0)
+            return pid == 0;
+        if (an_observer_claims(session, pid, status) || process_tree_is_stranger(&session->tree, pid))
+            continue;
+        if (!WIFSTOPPED(status)) {
+            note_end(follower, pid, status, &rusage);
+        } else if (!follower->recording && ptrace(PTRACE_DETACH, pid, NULL, NULL) == 0) {
+            continue; /* A thread that an observer had traced must not wait for it. */
+        } else if (pid == session->child && !follower->outcome->timed_out) {
+            wire_flush(&session->writer);
+            signals_stop_like(follower->signals, pid, WSTOPSIG(status), deadline_t(follower));
+        }
+    }
+}
+
+static void sleep_for_work(struct follower *follower, uint64_t ns)
+{
+    struct session *session = follower->session;
+    struct pollfd only_signals = {.fd = follower->signals->fd, .events = POLLIN};
+    /* Without a descriptor for signals, only looking often keeps the wall time right. */
+    ns = follower->signals->fd < 0 ? MIN(ns, NS_PER_MS / 4) : ns;
+    ppoll(follower->recording ? session->watched.items : &only_signals,
+          follower->recording ? session->watched.count : 1, &(struct timespec){.tv_nsec = (long)ns}, NULL);
+}
+
+/* Returns how many processes were signalled. */
+static size_t signal_tree(const struct follower *follower, int number)
+{
+    pid_list pids = {0};
+    if (!follower->ended)
+        kill(follower->session->child, number);
+    if (follower->recording)
+        process_tree_list(&follower->session->tree, &pids);
+    size_t count = !follower->ended;
+    VEC_EACH (pid, &pids)
+        if (follower->ended || *pid != follower->session->child)
+            count += kill(*pid, number) == 0;
+    VEC_FREE(&pids);
+    return count;
+}
+
+static void end_tree(struct follower *follower)
+{
+    follower->outcome->timed_out = true;
+    session_log(follower->session, "the time limit has passed: ending every process");
+    uint64_t began_t = monotonic_ns();
+    signal_tree(follower, SIGTERM);
+    signal_tree(follower, SIGCONT);
+    for (;;) {
+        sleep_for_work(follower, 10 * NS_PER_MS);
+        signals_relay(follower->signals, follower->ended ? 0 : follower->session->child);
+        reap(follower);
+        session_poll(follower->session);
+        uint64_t waited_ns = monotonic_ns() - began_t;
+        if (signal_tree(follower, waited_ns > GRACE_NS ? SIGKILL : 0) == 0 ||
+            (follower->ended && waited_ns > 5 * GRACE_NS))
+            return;
+    }
+}
+
+void follower_wait(struct follower *follower)
+{
+    struct session *session = follower->session;
+    uint64_t flush_t = follower->start_t + 20 * NS_PER_MS;
+    while (!follower->ended) {
+        uint64_t now = monotonic_ns();
+        uint64_t age_ns = now - follower->start_t;
+        if (now >= deadline_t(follower)) {
+            end_tree(follower);
+            return;
+        }
+        if (age_ns >= WITNESS_AFTER_NS)
+            signals_start_witness(follower->signals);
+        if (now >= flush_t) {
+            wire_flush(&session->writer);
+            flush_t = now + FLUSH_PERIOD_NS;
+        }
+        uint64_t tick_ns =
+            age_ns < WITNESS_AFTER_NS ? WITNESS_AFTER_NS : MIN(10 * NS_PER_MS + age_ns / 50, 100 * NS_PER_MS);
+        sleep_for_work(follower, MIN(tick_ns, deadline_t(follower) - now));
+        /* Reaping comes first: it stops the clock. */
+        reap(follower);
+        if (follower->ended)
+            break;
+        signals_relay(follower->signals, session->child);
+        /* That took any SIGCHLD that came since. */
+        reap(follower);
+        session_poll(session);
+    }
+}
+
+/* /proc counts in ticks of 10 ms. The process's CPU clock is exact, and is split as the ticks are. */
+static void refine_times(pid_t pid, struct usage *usage)
+{
+    clockid_t clock;
+    uint64_t exact_ns = clock_getcpuclockid(pid, &clock) == 0 ? clock_read_ns(clock) : 0;
+    uint64_t ticked_ns = usage->of[USAGE_USER_NS] + usage->of[USAGE_SYS_NS];
+    if (exact_ns == 0)
+        return;
+    double system_share = ticked_ns ? (double)usage->of[USAGE_SYS_NS] / (double)ticked_ns : 0;
+    usage->of[USAGE_SYS_NS] = (uint64_t)(system_share * (double)exact_ns);
+    usage->of[USAGE_USER_NS] = exact_ns - usage->of[USAGE_SYS_NS];
+}
+
+static void record_survivor(struct follower *follower, pid_t pid)
+{
+    struct session *session = follower->session;
+    struct process_stat stat;
+    if (!process_stat_read(pid, &stat))
+        return;
+    refine_times(pid, &stat.own);
+    stat.own.of[USAGE_MAX_RSS_BYTES] = process_peak_rss_bytes(pid);
+    usage_add(&follower->outcome->usage, &stat.own);
+    usage_add(&follower->outcome->usage, &stat.children);
+    if (stat.state == 'Z' && stat.threads <= 1)
+        return;
+    string_list argv = {0};
+    process_argv(pid, &argv);
+    struct packer *p = wire_begin(&session->writer, "survivor");
+    pack_u64(p, "t", monotonic_ns());
+    pack_u64(p, "pid", (uint64_t)pid);
+    pack_u64(p, "ppid", (uint64_t)stat.ppid);
+    pack_strings(p, "argv", argv.items);
+    pack_usage(p, "usage", &stat.own);
+    wire_end(&session->writer);
+    string_list_free(&argv);
+}
+
+void follower_collect_rest(struct follower *follower)
+{
+    signals_stop_witness(follower->signals);
+    if (!reap(follower))
+        return;
+    pid_list pids = {0};
+    process_tree_list(&follower->session->tree, &pids);
+    VEC_EACH (pid, &pids)
+        record_survivor(follower, *pid);
+    VEC_FREE(&pids);
+}

@@ -1,0 +1,136 @@
+/* Describes and checks the options of `run`. */
+#include "launcher/session/options.h"
+
+#include "common/base/text.h"
+
+#define AT(field) offsetof(struct run_options, field)
+enum { DEFAULT_HZ = 999, HIGHEST_HZ = 100000, LONGEST_TIMEOUT_SECONDS = 1000000000 };
+
+const struct option_spec run_option_specs[] = {
+    {'o', "output", OPTION_TEXT, AT(output), "FILE",
+     "Write the recording and print nothing; DIR/ gets a fresh file"},
+    {'f', "force", OPTION_FLAG, AT(force), NULL, "Replace FILE if it exists"},
+    {'i', "input", OPTION_TEXT, AT(input), "FILE", "The command's standard input"},
+    {0, "name", OPTION_TEXT, AT(name), "NAME", "The run's name; its command line by default"},
+    {0, "tag", OPTION_LIST, AT(tags), "KEY=VALUE", "Label the run"},
+    {0, "env", OPTION_LIST, AT(env), "KEY=VALUE", "Set a variable for the command"},
+    {'e', "event", OPTION_LIST, AT(events), "EVENT,...",
+     "Counters, by perf's names; 'assay events' lists them"},
+    {0, "per-process", OPTION_FLAG, AT(per_process), NULL, "Counters for each process as well as the totals"},
+    {0, "only", OPTION_LIST, AT(only), "RE",
+     "Measure only the processes whose executable's base name matches"},
+    {0, "skip", OPTION_LIST, AT(skip), "RE", "Leave out those that match"},
+    {0, "only-command", OPTION_LIST, AT(only_command), "RE", "As --only, by the command line"},
+    {0, "skip-command", OPTION_LIST, AT(skip_command), "RE", "As --skip, by the command line"},
+    {0, "env-selected", OPTION_LIST, AT(env_selected), "KEY=VALUE",
+     "As --env, for the selected processes alone"},
+    {0, "gc", OPTION_TEXT, AT(gc), "MODE",
+     "GC statistics: off, basic (the default), or deep for costlier sources"},
+    {0, "profile", OPTION_OPTIONAL, AT(profile), "HZ",
+     "Sample call stacks, at 999 Hz by default; implies --seal"},
+    {0, "profile-event", OPTION_TEXT, AT(profile_event), "EVENT",
+     "Sample on this event, not on cycles or cpu-clock"},
+    {0, "profile-stack", OPTION_COUNT, AT(profile_stack_bytes), "BYTES",
+     "Stack to copy for a sample; 32768 by default"},
+    {0, "seal", OPTION_FLAG, AT(seal), NULL, "Embed the symbols and sizes that reports need"},
+    {0, "timeout", OPTION_NUMBER, AT(timeout_seconds), "SECONDS",
+     "End the whole tree at this limit, and exit 124"},
+    {0, "no-shim", OPTION_FLAG, AT(no_shim), NULL, "Preload nothing"},
+    {0, "kernel-tree", OPTION_FLAG, AT(kernel_tree), NULL,
+     "Have the kernel report every exec even above 32 CPUs"},
+    {0, "log", OPTION_TEXT, AT(log), "FILE", "Append assay's own diagnostics to FILE"},
+    {0, "target", OPTION_TEXT, AT(target), "URL",
+     "Run on ssh://[USER@]HOST[:PORT], and bring the recording back"},
+    {0, "sysroot", OPTION_TEXT, AT(sysroot), "DIR", "Seal from this copy of the target's files"},
+    {0, "meta", OPTION_LIST, AT(meta), "KEY=VALUE"},
+    {0, "output-fd", OPTION_COUNT, AT(output_fd), "FD"},
+    {0},
+};
+
+static const char *const gc_modes[] = {[GC_OFF] = "off", [GC_BASIC] = "basic", [GC_DEEP] = "deep"};
+
+enum gc_mode run_options_gc_mode(const struct run_options *options)
+{
+    for (size_t mode = 0; options->gc && mode < COUNT_OF(gc_modes); mode++)
+        if (text_equal(options->gc, gc_modes[mode]))
+            return mode;
+    return GC_BASIC;
+}
+
+unsigned run_options_profile_hz(const struct run_options *options)
+{
+    uint64_t hz = DEFAULT_HZ;
+    bool valid = options->profile && (!*options->profile || text_to_u64(options->profile, &hz));
+    return valid && hz <= HIGHEST_HZ ? (unsigned)hz : 0;
+}
+
+const string_list *run_options_patterns(const struct run_options *options, enum selection_rule rule)
+{
+    const string_list *lists[SELECTION_RULES] = {&options->only, &options->skip, &options->only_command,
+                                                 &options->skip_command};
+    return lists[rule];
+}
+
+bool run_options_selection(const struct run_options *options, struct selection *selection, struct error *err)
+{
+    for (int rule = 0; rule < SELECTION_RULES; rule++)
+        VEC_EACH (source, run_options_patterns(options, rule))
+            if (!selection_add(selection, rule, *source, err))
+                return false;
+    return true;
+}
+
+bool run_options_events(const struct run_options *options, event_list *events, struct error *err)
+{
+    VEC_EACH (list, &options->events)
+        if (!events_parse(*list, SYSFS_ROOT, events, err))
+            return false;
+    return options->events.count || events_parse(DEFAULT_EVENTS, SYSFS_ROOT, events, err);
+}
+
+static bool check_pairs(const char *option, const string_list *pairs, size_t limit_bytes, struct error *err)
+{
+    size_t total = 0;
+    VEC_EACH (pair, pairs) {
+        if (**pair == '=' || !strchr(*pair, '='))
+            return fail(err, "%s needs KEY=VALUE, not '%s'", option, *pair);
+        total += strlen(*pair);
+    }
+    return total <= limit_bytes || fail(err, "%s takes at most %zu bytes in all", option, limit_bytes);
+}
+
+static bool check_profile(const struct run_options *options, struct error *err)
+{
+    if (!options->profile && (options->profile_event || options->profile_stack_bytes))
+        return fail(err, "--profile-event and --profile-stack need --profile");
+    if (options->profile && !run_options_profile_hz(options))
+        return fail(err, "--profile takes a rate from 1 to %d Hz, not '%s'", HIGHEST_HZ, options->profile);
+    if (options->profile_stack_bytes > MAX_PROFILE_STACK_BYTES)
+        return fail(err, "--profile-stack is at most %d bytes", MAX_PROFILE_STACK_BYTES);
+    event_list events = {0};
+    bool ok =
+        !options->profile_event || (events_parse(options->profile_event, SYSFS_ROOT, &events, err) &&
+                                    (events.count == 1 || fail(err, "--profile-event takes one event")));
+    events_free(&events);
+    return ok;
+}
+
+bool run_options_check(const struct run_options *options, struct error *err)
+{
+    if (options->gc && !text_equal(options->gc, gc_modes[run_options_gc_mode(options)]))
+        return fail(err, "--gc is off, basic or deep, not '%s'", options->gc);
+    if (!check_profile(options, err))
+        return false;
+    if (options->timeout_seconds > LONGEST_TIMEOUT_SECONDS)
+        return fail(err, "--timeout is at most %d seconds", LONGEST_TIMEOUT_SECONDS);
+    if (options->env_selected.count && options->no_shim)
+        return fail(err, "--env-selected needs the shim, so not --no-shim");
+    struct selection selection = {0};
+    bool ok = check_pairs("--tag", &options->tags, SIZE_MAX, err) &&
+              check_pairs("--env", &options->env, SIZE_MAX, err) &&
+              check_pairs("--meta", &options->meta, SIZE_MAX, err) &&
+              check_pairs("--env-selected", &options->env_selected, CHANNEL_SELECTED_ENV_BYTES / 4, err) &&
+              run_options_selection(options, &selection, err);
+    selection_free(&selection);
+    return ok;
+}

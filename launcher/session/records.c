@@ -1,0 +1,138 @@
+/* Writes the first and last records of a run. */
+#include "launcher/session/records.h"
+
+#include "common/base/clock.h"
+#include "common/base/text.h"
+#include "launcher/host/conditions.h"
+
+#include <limits.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+static void pack_pairs(struct packer *p, const char *key, const string_list *pairs)
+{
+    pack_map(p, key);
+    VEC_EACH (pair, pairs) {
+        char *name = xmemdup(*pair, strcspn(*pair, "="));
+        pack_string(p, name, *pair + strlen(name) + 1);
+        free(name);
+    }
+    pack_close(p);
+}
+
+static void pack_list(struct packer *p, const char *key, const string_list *list)
+{
+    if (list->count == 0)
+        return;
+    pack_array(p, key);
+    VEC_EACH (text, list)
+        pack_string(p, NULL, *text);
+    pack_close(p);
+}
+
+static void pack_options(struct packer *p, const struct run_options *options)
+{
+    pack_map(p, "options");
+    pack_string(p, "gc", options->gc ? options->gc : "basic");
+    pack_bool(p, "shim", !options->no_shim);
+    pack_bool(p, "per_process", options->per_process);
+    if (options->profile)
+        pack_u64(p, "profile_hz", run_options_profile_hz(options));
+    if (options->timeout_seconds > 0)
+        pack_double(p, "timeout_seconds", options->timeout_seconds);
+    if (options->input)
+        pack_string(p, "input", options->input);
+    pack_list(p, "events", &options->events);
+    for (int rule = 0; rule < SELECTION_RULES; rule++)
+        pack_list(p, selection_keys[rule], run_options_patterns(options, rule));
+    pack_close(p);
+}
+
+static void pack_name(struct packer *p, const char *name, char *const *command)
+{
+    struct buffer line = {0};
+    for (char *const *word = command; !name && word && *word; word++) {
+        if (word != command)
+            buffer_putc(&line, ' ');
+        text_append_shell_word(&line, *word);
+    }
+    pack_string(p, "name", name ? name : buffer_text(&line));
+    buffer_free(&line);
+}
+
+void records_unavailable(struct wire_writer *writer, const char *key, const char *reason)
+{
+    struct packer *p = wire_begin(writer, "unavailable");
+    pack_string(p, "key", key);
+    pack_string(p, "reason", reason);
+    wire_end(writer);
+}
+
+/* Many embedded kernels are built without these accounts, and getrusage then gives 0. */
+static void note_unkept_usage(struct wire_writer *writer)
+{
+    static const char reason[] = "this kernel keeps no account of storage I/O (CONFIG_TASK_IO_ACCOUNTING)";
+    if (access("/proc/self/io", F_OK) == 0 || access("/proc/self", F_OK) != 0)
+        return;
+    records_unavailable(writer, usage_key(USAGE_READ_BYTES), reason);
+    records_unavailable(writer, usage_key(USAGE_WRITE_BYTES), reason);
+}
+
+void records_open_run(struct wire_writer *writer, const struct run_options *options, char *const *command,
+                      char *const *environment)
+{
+    uint64_t now = clock_read_ns(CLOCK_REALTIME);
+    uint64_t id[2] = {now, (uint64_t)getpid()};
+    (void)!getrandom(id, sizeof id, GRND_NONBLOCK);
+    char text[PATH_MAX];
+    text_from_bytes(text, id, sizeof id);
+
+    struct packer *p = wire_begin(writer, "run");
+    pack_string(p, "format", "assay");
+    pack_u64(p, "version", WIRE_VERSION);
+    pack_string(p, "assay", ASSAY_VERSION);
+    pack_string(p, "id", text);
+    pack_name(p, options->name, command);
+    pack_strings(p, "command", command);
+    pack_string(p, "cwd", getcwd(text, sizeof text));
+    pack_pairs(p, "tags", &options->tags);
+    pack_pairs(p, "meta", &options->meta);
+    pack_u64(p, "started_unix_ns", now);
+    pack_options(p, options);
+    wire_end(writer);
+
+    p = wire_begin(writer, "conditions");
+    pack_map(p, "values");
+    conditions_pack_machine(p);
+    conditions_pack_tuning(p, "env", environment);
+    VEC_EACH (pair, &options->env_selected)
+        conditions_pack_tuning(p, "env_selected", (char *[]){*pair, NULL});
+    pack_close(p);
+    conditions_pack_other_names(p, "env_names", environment);
+    wire_end(writer);
+    note_unkept_usage(writer);
+}
+
+void records_close_run(struct wire_writer *writer, uint64_t t, int status, bool timed_out,
+                       const struct usage *usage)
+{
+    uint64_t records = writer->records;
+    struct packer *p = wire_begin(writer, "end");
+    pack_u64(p, "t", t);
+    if (status >= 0)
+        pack_u64(p, "status", (uint64_t)status);
+    pack_bool(p, "timed_out", timed_out);
+    pack_usage(p, "usage", usage);
+    pack_u64(p, "records", records);
+    wire_end(writer);
+}
+
+void records_lost(struct wire_writer *writer, const char *source, uint64_t count)
+{
+    if (count == 0)
+        return;
+    struct packer *p = wire_begin(writer, "lost");
+    pack_string(p, "source", source);
+    pack_u64(p, "count", count);
+    wire_end(writer);
+}

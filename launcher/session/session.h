@@ -1,0 +1,86 @@
+/* The state of one run, and the services that its observers use. */
+#pragma once
+
+#include "common/base/selection.h"
+#include "common/wire/channel.h"
+#include "common/wire/preloading.h"
+#include "common/wire/usage.h"
+#include "common/wire/writer.h"
+#include "launcher/host/process_tree.h"
+#include "launcher/perf/events.h"
+#include "launcher/session/observer.h"
+#include "launcher/session/options.h"
+#include "launcher/supervise/spawn.h"
+
+#include <poll.h>
+
+/* What observers may use. */
+struct session {
+    const struct run_options *options;
+    char *const *command;
+    char *program;              /* the file that command[0] names */
+    enum preloading preloading; /* of that file */
+    event_list events;
+    struct counter_set *counters; /* of the whole tree, or only a trial if some processes are selected */
+    struct wire_writer writer;
+    struct object_table *objects;
+    struct channel_memory *shared; /* NULL if there is no shim */
+    pid_t child;                   /* 0 until it exists */
+    const struct outcome *outcome; /* filled in before `finish` */
+    bool has_kernel_tree;
+    bool hold_child; /* set it to be told of the child before it executes anything */
+
+    /* The rest is the session's own. */
+    string_list environment;
+    VEC(struct pollfd) watched;
+    VEC(int) held_fds;
+    VEC(struct attached_observer {
+        const struct observer *observer;
+        void *state;
+    })
+    observers;
+    struct selection selection;
+    struct process_tree tree;
+    struct roster *roster;
+    int log_fd;
+};
+
+/* The command's environment. A NULL value removes the variable. */
+const char *session_getenv(const struct session *session, const char *name);
+void session_setenv(struct session *session, const char *name, const char *value);
+
+/* Calls every observer's `loading`. */
+void session_tell_loading(const struct session *session, pid_t pid, uint64_t t, uint64_t object,
+                          const char *path);
+
+/* Wakes the run loop, and so every observer's `poll`, whenever `fd` is readable. */
+void session_watch(struct session *session, int fd);
+void session_unwatch(struct session *session, int fd);
+/* Whether it was readable when the loop last woke. */
+bool session_is_ready(const struct session *session, int fd);
+
+/* Whether a live process counts as the benchmark. */
+bool session_selects(const struct session *session, pid_t pid);
+
+/* Gives each observer its turn. */
+void session_poll(struct session *session);
+
+void session_free(struct session *session);
+
+/* Records why `key` is missing from the run. */
+PRINTF_LIKE(3) void session_unavailable(struct session *session, const char *key, const char *format, ...);
+
+/* Writes a line to --log, if it was given. */
+PRINTF_LIKE(2) void session_log(const struct session *session, const char *format, ...);
+
+/* Takes over the descriptor of a mapped file, and passes it to `seal`. */
+void session_hold_for_seal(struct session *session, int fd);
+
+struct outcome {
+    int failure; /* 0, or one of spawn.h's statuses above 124, with the cause already printed */
+    int status;  /* as from wait */
+    bool timed_out;
+    uint64_t wall_ns;
+    struct usage usage;
+    struct rusage rusage; /* of the command and the children it waited for, as GNU time has it */
+};

@@ -1,0 +1,34 @@
+/* Starts the command exactly as the launcher's own caller would have. */
+#pragma once
+
+#include "common/wire/preloading.h"
+#include "launcher/supervise/signals.h"
+
+/* The statuses of `run` itself, as env and timeout have them. */
+enum {
+    STATUS_TIMED_OUT = 124,
+    STATUS_NOT_RECORDED = 125,
+    STATUS_NOT_EXECUTABLE = 126,
+    STATUS_NOT_FOUND = 127
+};
+
+/* The file that execvp would run, for the caller to free; or NULL with errno set. `path` may be NULL. */
+char *spawn_find(const char *name, const char *path);
+
+/* Whether that file, or the interpreter of a script, can be given the shim. */
+enum preloading spawn_preloading(const char *program, char *const *argv, char *const *environment);
+
+struct spawn {
+    const char *program;
+    char *const *argv;
+    char *const *environment;
+    int input_fd; /* or -1 */
+    const struct signals *signals;
+    bool held;
+    int gate_fd;
+};
+
+/* Returns the child, or -1. With `hold`, the child executes nothing until it is released.
+ * If exec fails, the child says why and exits 126 or 127. */
+pid_t spawn_start(struct spawn *spawn, bool hold);
+void spawn_release(struct spawn *spawn);

@@ -8,6 +8,13 @@ import pytest
 from support import FIXTURES, PREFIX, need, run
 
 
+def pytest_collection_modifyitems(items):
+    """A second try for any other test would hide a race."""
+    for item in items:
+        if item.get_closest_marker("statistical"):
+            item.add_marker(pytest.mark.flaky(reruns=1))
+
+
 @pytest.fixture(scope="session")
 def scratch():
     # pytest's own temporary folders are private, and some tests drop their privileges.

@@ -125,6 +125,7 @@ def test_several_run_at_once_with_their_own_events_and_times(worker):
     assert (list(long), long["minor-faults"] // TOUCHED) == (["minor-faults"], 3)
 
 
+@pytest.mark.statistical
 def test_it_samples_a_running_process_and_seals_the_recording(program):
     run("cp", program, "copy")
     with Worker("./copy") as worker:

@@ -176,6 +176,7 @@ def symbol_size(program, name):
     return int(row.split()[1], 16)
 
 
+@pytest.mark.statistical
 def test_a_slower_function_comes_first_even_after_the_programs_are_gone(planted):
     planted("SLOWER")
     growth = symbol_size("new", "clamp") - symbol_size("old", "clamp")
@@ -195,6 +196,7 @@ def test_a_slower_function_comes_first_even_after_the_programs_are_gone(planted)
     assert "Instructions of clamp" in assay("compare", "f").stdout
 
 
+@pytest.mark.statistical
 def test_time_in_the_allocator_is_laid_on_its_caller(planted):
     planted("ALLOCATING")
     for name in ("old", "new"):
@@ -221,6 +223,7 @@ def test_a_build_that_a_hook_replaces_is_still_told_apart(planted):
     assert only("f")["metrics"]["code.text_bytes"]["verdict"] == "worse"
 
 
+@pytest.mark.statistical
 def test_a_changed_collector_setting_is_the_first_cause():
     Path("lists.ml").write_text(
         "let () = for _ = 1 to 2000 do ignore (List.rev (List.init 1000 Fun.id)) done"

@@ -34,6 +34,7 @@ def test_counters_for_each_process_are_null_and_name_the_kernel_that_has_them(ol
     assert process["max_rss_bytes"] > 4 << 20
 
 
+@pytest.mark.statistical
 def test_perf_events_still_sample(oldest, build):
     profile = Profile(build("sampler/shapes.c", "-pthread"), "family", within=[oldest])
     assert profile.header["source"] == "perf" and profile.share("main", "*", "leaf") > 0.4

@@ -172,6 +172,7 @@ def test_profiling_adds_the_files_of_the_original(compiled):
     assert sorted(os.listdir("x_prof_results")) == ["hotspots.html", "trace.json"]
 
 
+@pytest.mark.statistical
 def test_hotspots_are_by_own_samples_and_their_lines_in_order_and_the_other_files_agree():
     Path("hot.c").write_text(
         "volatile long x;\n"

@@ -201,6 +201,7 @@ def report_rows(text):
     "recording, reporting",
     [("", ""), ("", "-n --sort sym,dso"), ("-g", "-g none"), ("-g", "-g none --no-children")],
 )
+@pytest.mark.statistical
 def test_report_agrees_with_the_original(real, program, recording, reporting):
     def report(perf):
         run(
@@ -311,6 +312,7 @@ def fold(text):
 
 
 @pytest.mark.parametrize("stacks", ["-g", "--call-graph fp", "--call-graph dwarf,16384"])
+@pytest.mark.statistical
 def test_script_folds_as_that_of_the_original_does(real, program, stacks):
     for perf in (PERF, real):
         run(perf, "record", "-F", 499, "-e", "cpu-clock", *stacks.split(), "-o", "out", program, "spin")

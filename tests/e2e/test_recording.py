@@ -5,12 +5,12 @@ import os
 import signal
 import struct
 import subprocess
-import time
 import zlib
 from pathlib import Path
 
 import msgpack
 import pytest
+from servers import wait_until
 from support import ASSAY, FIXTURES, assay, record, records_of, runs_of
 
 
@@ -97,12 +97,17 @@ def test_a_newer_format_asks_for_an_upgrade():
     assert "upgrade" in assay("show", "new", check=False).stderr
 
 
-def test_a_killed_launcher_leaves_all_but_the_last_second():
+def test_a_killed_launcher_leaves_what_it_had_while_the_command_was_idle():
+    def child_has_ended():
+        shown = assay("show", "--json", "r.assay", check=False).stdout
+        processes = json.loads(shown)["runs"][0]["processes"] if shown else []
+        return any(process["exit"]["code"] == 0 for process in processes[1:])
+
     script = "/bin/true; echo $$; read line; echo finished"
     command = [ASSAY, "run", "-o", "r.assay", "sh", "-c", script]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as launcher:
         launcher.stdout.readline()
-        time.sleep(1.5)
+        wait_until(child_has_ended, "the flush", 10)
         os.kill(launcher.pid, signal.SIGKILL)
         assert launcher.communicate(b"\n")[0] == b"finished\n"
     (found,) = runs_of("r.assay")

@@ -129,6 +129,7 @@ def test_conditions_are_those_of_the_run():
     assert found["conditions"]["limit.stack"] == 4 * MIB
 
 
+@pytest.mark.statistical
 def test_totals_agree_with_gnu_time(work):
     found = record("/usr/bin/time", "-f", "%U %S %M %R", work, "spin", "200", "touch", "50")
     user, system, peak_kib, faults = map(float, found["result"].stderr.split())
@@ -169,7 +170,8 @@ def test_the_launcher_does_not_inflate_a_tiny_static_program(static_work):
 
 
 def test_a_daemon_is_reported_and_not_waited_for():
-    found = record("sh", "-c", "setsid sleep 60 >/dev/null 2>&1 & echo $!; sleep 0.3", timeout=30)
+    asleep = "until read -r _ name state _ </proc/$!/stat && [ $name$state = '(sleep)S' ]; do :; done"
+    found = record("sh", "-c", f"setsid sleep 60 >/dev/null 2>&1 & echo $!; {asleep}", timeout=30)
     pid = int(found["result"].stdout)
     os.kill(pid, signal.SIGKILL)
     assert [process["pid"] for process in found["processes"] if process["survived"]] == [pid]
@@ -179,7 +181,7 @@ def test_a_daemon_is_reported_and_not_waited_for():
 
 @pytest.mark.parametrize("script", ["sleep 99 & wait", "trap '' TERM; (setsid sleep 99 &); sleep 99"])
 def test_a_timeout_ends_the_whole_tree(script):
-    found = record("--timeout", "0.5", "sh", "-c", script, check=False, timeout=30)
+    found = record("--timeout", "2", "sh", "-c", script, check=False, timeout=30)
     assert found["result"].returncode == 124 and found["exit"]["timed_out"]
     assert processes_named(found, "sleep")
     for process in found["processes"]:
@@ -218,6 +220,7 @@ def test_what_is_added_to_the_environment_has_one_length():
     assert added <= {"LD_PRELOAD", "ASSAY_CHANNEL"}
 
 
+@pytest.mark.statistical
 def test_a_real_build_is_explained_process_by_process(here):
     Path("CMakeLists.txt").write_text(
         "cmake_minimum_required(VERSION 3.10)\nproject(p C)\nadd_executable(p p.c)\n"

@@ -241,6 +241,7 @@ def test_deep_times_a_current_jvms_pauses_without_its_concurrent_work(program, c
     assert gc["collections"] > 0 if collector == "Z" else gc["unavailable"]["collections"]
 
 
+@pytest.mark.statistical
 def test_show_gives_gcs_share_and_says_when_deep_would_give_more(program):
     found = record("--", *program("ruby"), "return")
     text = assay("show", "r.assay").stdout

@@ -46,6 +46,7 @@ def sample(request, deny):
     return profile
 
 
+@pytest.mark.statistical
 def test_shares_come_out_within_three_points_with_their_exact_callers(sample, shapes):
     profile = sample(shapes, "split")
     assert profile.share("main", "split", "calls_sixty", "sixty") == pytest.approx(0.6, abs=0.03)
@@ -76,6 +77,7 @@ def test_stacks_pass_through_signal_frames(sample, shapes):
 
 
 @pytest.mark.parametrize("shape", ["aligned", "stubs", "vdso"])
+@pytest.mark.statistical
 def test_stacks_pass_through_expressions_stubs_and_the_vdso(sample, shapes, shape):
     profile = sample(shapes, shape)
     assert profile.share("main", shape) > 0.9
@@ -83,11 +85,13 @@ def test_stacks_pass_through_expressions_stubs_and_the_vdso(sample, shapes, shap
 
 
 @pytest.mark.parametrize("linking", ["-static", "-fno-asynchronous-unwind-tables"])
+@pytest.mark.statistical
 def test_cfi_is_found_without_its_index_and_in_debug_frame(build, linking):
     profile = Profile(build("sampler/shapes.c", "-pthread", linking), "recurse", 5, 64)
     assert profile.share("main", "recurse", *["descend"] * 5, "leaf") > 0.9
 
 
+@pytest.mark.statistical
 def test_a_library_is_not_taken_for_the_one_that_had_its_addresses(sample, shapes, build):
     names = ["first", "second", "third"]
     for name in names:
@@ -97,23 +101,27 @@ def test_a_library_is_not_taken_for_the_one_that_had_its_addresses(sample, shape
         assert profile.share("main", "plugins", "enter", name) == pytest.approx(1 / 3, abs=0.1)
 
 
+@pytest.mark.statistical
 def test_children_are_sampled_before_and_after_exec(sample, shapes):
     profile = sample(shapes, "family")
     assert profile.share("main", "family", "in_child", "leaf") == pytest.approx(0.5, abs=0.1)
     assert profile.share("main", "after_exec", "leaf") == pytest.approx(0.5, abs=0.1)
 
 
+@pytest.mark.statistical
 def test_every_thread_is_sampled_under_its_name(sample, shapes):
     profile = sample(shapes, "threads")
     assert profile.share("start_thread", "worker", "leaf") > 0.9
     assert {"red", "green", "blue"} <= {thread["name"] for thread in profile.of_type("thread")}
 
 
+@pytest.mark.statistical
 def test_a_program_that_is_replaced_after_it_ran_keeps_its_names(sample, shapes):
     profile = sample("sh", "-c", f"cp {shapes} brief && ./brief family && rm brief && cp /bin/true brief")
     assert profile.share("main", "*", "leaf") + profile.share("in_child", "leaf") > 0.8
 
 
+@pytest.mark.statistical
 def test_a_perf_map_that_the_program_wrote_is_read_and_left(sample, shapes):
     profile = sample(shapes, "generated")
     Path(profile.result.stdout.strip()).unlink()
@@ -129,6 +137,7 @@ def test_a_perf_map_is_read_only_if_it_belongs_to_the_user_of_the_process(shapes
     assert own.count("made at run time") > 0 and not planted.of_type("jit")
 
 
+@pytest.mark.statistical
 def test_kernel_frames_follow_the_user_frames_that_led_there(shapes):
     need_root()
     profile = Profile(shapes, "system_calls")
@@ -151,6 +160,7 @@ def test_the_kept_table_of_kernel_functions_names_them_as_the_kernel_does(shapes
     assert {found["address"] for found in symbols if found["space"] == "kernel"} <= starts
 
 
+@pytest.mark.statistical
 def test_without_privileges_time_in_the_kernel_is_counted_as_unsampled(shapes, public_assay):
     profile = Profile(
         "--profile-event=cpu-clock", shapes, "system_calls", program=public_assay, **unprivileged()
@@ -168,6 +178,7 @@ def test_samples_that_the_launcher_had_no_room_for_are_counted(sample, shapes):
     assert totals["lost"] > 0 and totals["unsampled_ns"] > 100e6
 
 
+@pytest.mark.statistical
 def test_the_rate_can_be_chosen(shapes):
     profile = Profile("--profile=200", "--profile-event=cpu-clock", shapes, "family")
     assert (profile.header["rate_hz"], profile.header["period"]) == (200, 5_000_000)
@@ -190,6 +201,7 @@ def test_timers_stand_in_for_no_other_event(shapes, deny):
     assert "cannot sample page-faults" in reasons["profile"] and not records_of("r.assay", "profile")
 
 
+@pytest.mark.statistical
 def test_timers_account_for_the_cpu_time_at_the_rate_that_they_reach(shapes, deny):
     profile = Profile(shapes, "family", within=[*deny, "-r"])
     assert "seccomp" in profile.header["notes"][0]
@@ -207,6 +219,7 @@ def test_timers_do_not_end_a_program_that_resets_every_signal(shapes, deny):
     assert result.returncode == 0
 
 
+@pytest.mark.statistical
 def test_timers_sample_musl_programs(build, deny):
     profile = Profile(build("sampler/shapes.c", compiler="musl-gcc"), "threads", within=deny)
     assert profile.share("worker", "leaf") > 0.8

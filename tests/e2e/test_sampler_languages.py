@@ -15,12 +15,14 @@ SOURCES = FIXTURES / "sampler"
 PYTHON = ["/usr/bin/python3", SOURCES / "workload.py"]
 
 
+@pytest.mark.statistical
 def test_cxx(build):
     profile = Profile(build("sampler/sorting.cc", compiler="g++"))
     assert profile.share("main", "Sorting::run*") > 0.9
     assert profile.count("Sorting::run*", "__cxa_throw") > 0 and profile.whole_share() > 0.98
 
 
+@pytest.mark.statistical
 def test_rust():
     run(need("rustc"), "-O", SOURCES / "nested.rs")
     profile = Profile("./nested")
@@ -30,12 +32,14 @@ def test_rust():
     )
 
 
+@pytest.mark.statistical
 def test_fortran(build):
     profile = Profile(build("sampler/nested.f90", "-fno-inline", compiler="gfortran"))
     assert profile.share("outer*", "inner*") > 0.9 and profile.whole_share() > 0.98
 
 
 @pytest.mark.parametrize("major", [4, 5])
+@pytest.mark.statistical
 def test_ocaml_has_collections_under_the_function_that_allocated(major):
     shutil.copy(SOURCES / "allocating.ml", ".")
     environment = (
@@ -49,6 +53,7 @@ def test_ocaml_has_collections_under_the_function_that_allocated(major):
     assert profile.share("outer*", "grow*", "caml_call_gc*") > 0.5 and profile.whole_share() > 0.98
 
 
+@pytest.mark.statistical
 def test_go_keeps_its_names_after_go_run_has_deleted_it(here):
     environment = {"GOTMPDIR": here}
     run(need("go"), "build", SOURCES / "nested.go", env=environment)
@@ -63,11 +68,13 @@ def test_go_keeps_its_names_after_go_run_has_deleted_it(here):
     assert profile.count("main.inner") > 30 and profile.count("main.main", "main.allocate") > 0
 
 
+@pytest.mark.statistical
 def test_cpython_stacks_reach_the_root():
     profile = Profile(*PYTHON, 1.5)
     assert profile.whole_share() >= 0.99 and profile.share("Py_BytesMain") > 0.98
 
 
+@pytest.mark.statistical
 def test_the_hottest_functions_of_cpython_are_those_that_perf_finds():
     """Both sample the same run. Only exported functions have names that the two must share."""
     perf = [need("perf"), "record", "-N", "-q", "-e", "cpu-clock", "-F", 1999, "-o", "perf.data"]
@@ -95,6 +102,7 @@ def jit_method(profile, name):
     return method
 
 
+@pytest.mark.statistical
 def test_the_jvm():
     run(need("javac"), "-d", ".", SOURCES / "Nested.java")
     profile = Profile("java", "-XX:-Inline", "Nested")
@@ -105,6 +113,7 @@ def test_the_jvm():
     jit_method(profile, "Nested.inner")
 
 
+@pytest.mark.statistical
 def test_node(here):
     profile = Profile(need("node"), "--no-turbo-inlining", SOURCES / "nested.js")
     assert profile.share("outer*", "inner*") > 0.5 and profile.whole_share() > 0.9
@@ -112,6 +121,7 @@ def test_node(here):
     assert [path.name for path in here.iterdir()] == ["p.assay"]
 
 
+@pytest.mark.statistical
 def test_dotnet(here):
     profile = Profile(*dotnet(here, SOURCES / "Nested.cs"))
     assert profile.share("Nested::Inner*") > 0.3 and profile.whole_share() > 0.9

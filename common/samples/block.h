@@ -8,12 +8,12 @@
 /* Of each of frames, stacks and samples. */
 enum { SAMPLE_BLOCK_MAX_ROWS = 1 << 20 };
 
-enum frame_kind { FRAME_FILE, FRAME_JIT, FRAME_KERNEL, FRAME_VDSO, FRAME_UNKNOWN, FRAME_KINDS };
+enum frame_kind { FRAME_FILE, FRAME_JIT, FRAME_KERNEL, FRAME_VDSO, FRAME_UNKNOWN, FRAME_NAMED, FRAME_KINDS };
 
 struct stored_frame {
     uint32_t kind;    /* enum frame_kind */
-    uint32_t owner;   /* an object's id for FRAME_FILE, a pid for FRAME_JIT, else 0 */
-    uint64_t address; /* ready to look up: a return address is already less 1 */
+    uint32_t owner;   /* an object's id for FRAME_FILE, a function's for FRAME_NAMED, a pid for FRAME_JIT */
+    uint64_t address; /* ready to look up: a return address is already less 1. For FRAME_NAMED, a line. */
 };
 
 /* Frames and stacks are numbered from 1 through a run. The stack 0 is empty. */
@@ -24,6 +24,7 @@ struct stored_stack {
 enum sample_flag {
     SAMPLE_CUT = 1,    /* the stack was deeper than the copy */
     SAMPLE_BROKEN = 2, /* the unwinder found no way to the next caller */
+    SAMPLE_TORN = 4,   /* an interpreter's frames changed while they were read, or could not be */
 };
 
 struct stored_sample {

@@ -11,7 +11,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { WIRE_VERSION = 1, WIRE_MAX_DEPTH = 16 };
+/* The newest format, and the one for a run without samples, which any release reads. */
+enum { WIRE_VERSION = 2, WIRE_VERSION_UNSAMPLED = 1 };
+enum { WIRE_MAX_DEPTH = 16 };
 #define WIRE_MAX_RECORD_BYTES ((size_t)256 << 20)
 
 /* Either give it fixed storage in `data` and `capacity`, or a `grow` function. */

@@ -146,7 +146,7 @@ static bool mark_empty_shard(struct archive *archive, struct error *err)
     wire_writer_init(&writer, -1);
     struct packer *p = wire_begin(&writer, RECORD_EMPTY_SHARD);
     pack_string(p, "format", "assay");
-    pack_u64(p, "version", WIRE_VERSION);
+    pack_u64(p, "version", WIRE_VERSION_UNSAMPLED);
     wire_end(&writer);
     bool ok =
         archive_add(archive, &(struct trial){.recording = {writer.pending.data, writer.pending.size}}, err);

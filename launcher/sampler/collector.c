@@ -15,7 +15,7 @@ struct collector {
     struct wire_writer *writer;
     uint32_t stream;
     string_list notes;
-    bool timed;
+    bool weighs_cpu_time;
     struct tasks tasks;
     struct stack_table table;
     struct unwinder *unwinder;
@@ -23,7 +23,7 @@ struct collector {
     void *inspect_context;
     VEC(struct stored_frame) frames; /* of the sample in hand, outermost first */
     uint64_t began_unix_ns;
-    uint64_t samples, weight, lost, cut, broken, throttled;
+    uint64_t samples, weight, lost, cut, broken, torn, throttled;
 };
 
 struct collector *collector_new(struct wire_writer *writer, struct object_table *objects, uint32_t stream)
@@ -81,11 +81,12 @@ static struct packer *begin_record(struct collector *collector, const char *type
 
 void collector_begin(struct collector *collector, const struct profile_header *header)
 {
-    collector->timed = header->timed;
+    collector->weighs_cpu_time = header->kind == STREAM_CPU && header->unit == WEIGHT_NS;
     struct packer *p = begin_record(collector, "profile");
+    pack_string(p, "kind", stream_kinds[header->kind].name);
     pack_string(p, "event", header->event);
     pack_string(p, "source", header->source);
-    pack_string(p, "unit", header->timed ? "ns" : "events");
+    pack_string(p, "unit", weight_units[header->unit].name);
     if (header->rate_hz)
         pack_u64(p, "rate_hz", header->rate_hz);
     if (header->period)
@@ -204,8 +205,9 @@ void collector_add(struct collector *collector, const struct raw_sample *raw)
     VEC_PUSH(&table->block.samples, sample);
     collector->samples++;
     collector->weight += sample.weight;
-    collector->cut += sample.flags == SAMPLE_CUT;
-    collector->broken += sample.flags == SAMPLE_BROKEN;
+    collector->cut += (sample.flags & SAMPLE_CUT) != 0;
+    collector->broken += (sample.flags & SAMPLE_BROKEN) != 0;
+    collector->torn += (sample.flags & SAMPLE_TORN) != 0;
     if (table->block.samples.count >= BLOCK_ROWS || table->block.stacks.count >= BLOCK_ROWS)
         write_block(collector);
 }
@@ -241,8 +243,9 @@ void collector_finish(struct collector *collector, uint64_t cpu_ns)
     pack_u64(p, "lost", collector->lost);
     pack_u64(p, "cut", collector->cut);
     pack_u64(p, "broken", collector->broken);
+    pack_u64(p, "torn", collector->torn);
     pack_u64(p, "throttled", collector->throttled);
-    if (collector->timed && cpu_ns != UNMEASURED)
+    if (collector->weighs_cpu_time && cpu_ns != UNMEASURED)
         pack_u64(p, "unsampled_ns", cpu_ns > collector->weight ? cpu_ns - collector->weight : 0);
     uint64_t recorder_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
     pack_u64(p, "recorder_ns", recorder_ns);

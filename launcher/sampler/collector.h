@@ -9,6 +9,7 @@
  *     collector_free(collector); */
 #pragma once
 
+#include "common/samples/stream.h"
 #include "common/unwind/unwinder.h"
 #include "common/wire/usage.h"
 #include "launcher/sampler/tasks.h"
@@ -18,7 +19,8 @@ struct collector;
 /* What the `profile` record says. */
 struct profile_header {
     const char *event, *source;
-    bool timed; /* weights are nanoseconds */
+    enum stream_kind kind;
+    enum weight_unit unit;
     bool kernel;
     uint64_t rate_hz, period, stack_bytes; /* the first two are 0 where they do not apply */
 };

@@ -40,7 +40,7 @@ static void start_timers(struct sampling *sampling, const struct error *why)
                    "timers miss static programs, and count time in the kernel as the caller's");
     collector_begin(sampling->collector, &(struct profile_header){.event = "cpu-clock",
                                                                   .source = "timer",
-                                                                  .timed = true,
+                                                                  .unit = WEIGHT_NS,
                                                                   .rate_hz = settings->rate_hz,
                                                                   .stack_bytes = settings->stack_bytes});
 }

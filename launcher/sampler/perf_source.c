@@ -221,7 +221,7 @@ static void write_header(struct perf_source *source, const struct perf_settings 
     collector_begin(source->collector, &(struct profile_header){
                                            .event = settings->event->name,
                                            .source = "perf",
-                                           .timed = event_is_clock(attr),
+                                           .unit = event_is_clock(attr) ? WEIGHT_NS : WEIGHT_EVENTS,
                                            .kernel = !attr->exclude_kernel,
                                            .rate_hz = settings->rate_hz,
                                            .period = attr->freq ? 0 : attr->sample_period,

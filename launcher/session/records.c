@@ -89,7 +89,7 @@ void records_open_run(struct wire_writer *writer, const struct run_options *opti
 
     struct packer *p = wire_begin(writer, "run");
     pack_string(p, "format", "assay");
-    pack_u64(p, "version", WIRE_VERSION);
+    pack_u64(p, "version", options->profile ? WIRE_VERSION : WIRE_VERSION_UNSAMPLED);
     pack_string(p, "assay", ASSAY_VERSION);
     pack_string(p, "id", text);
     pack_name(p, options->name, command);

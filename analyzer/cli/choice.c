@@ -1,7 +1,6 @@
 /* Opens recordings and picks runs from them. */
 #include "analyzer/cli/choice.h"
 
-#include "analyzer/collection/output.h"
 #include "common/base/text.h"
 
 const struct option_spec choice_option_specs[] = {
@@ -60,13 +59,5 @@ bool choice_profile(struct choice *choice, struct error *err)
     }
     VEC_EACH (warning, &choice->profile->warnings)
         warn_user("%s", *warning);
-    return true;
-}
-
-bool choice_check_output(const struct choice *choice, const char *path, struct error *err)
-{
-    VEC_EACH (recording, &choice->recordings)
-        if (path && output_would_replace(path, (*recording)->path))
-            return fail(err, "%s is the recording itself; write to another file", path);
     return true;
 }

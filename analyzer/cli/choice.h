@@ -26,6 +26,3 @@ void choice_close(struct choice *choice);
 
 /* Merges the runs' samples, and prints the profile's warnings. */
 MUST_CHECK bool choice_profile(struct choice *choice, struct error *err);
-
-/* Refuses an output, which may be NULL, that is one of the recordings. */
-MUST_CHECK bool choice_check_output(const struct choice *choice, const char *path, struct error *err);

@@ -3,6 +3,7 @@
 
 #include "analyzer/cli/choice.h"
 #include "analyzer/cli/commands.h"
+#include "common/base/output.h"
 #include "common/base/text.h"
 
 #include <unistd.h>
@@ -20,13 +21,14 @@ static const struct format {
 
 struct settings {
     const char *format, *output;
-    bool no_inline;
+    bool no_inline, force;
     struct choice_options choice;
 };
 
 static const struct option_spec options[] = {
     {'f', "format", OPTION_TEXT, offsetof(struct settings, format), "FORMAT", "The format to write"},
     {'o', "output", OPTION_TEXT, offsetof(struct settings, output), "FILE", "Write here, not to stdout"},
+    {0, "force", OPTION_FLAG, offsetof(struct settings, force), NULL, OUTPUT_FORCE_HELP},
     {0, "no-inline", OPTION_FLAG, offsetof(struct settings, no_inline), NULL,
      "Leave inlined calls out of stacks"},
     {0},
@@ -77,8 +79,7 @@ static bool write_output(const struct format *format, const struct settings *set
         .inlined = !settings->no_inline,
     };
     struct output_file out = {0};
-    bool ok =
-        choice_check_output(choice, settings->output, err) && output_file_open(&out, settings->output, err);
+    bool ok = output_file_open(&out, settings->output, OUTPUT_UNCHECKED, err);
     if (ok && (format->flags & EXPORT_BINARY) && isatty(fileno(out.stream)))
         ok = fail(err, "%s is a binary format; give -o FILE", format->name);
     ok = ok && format->write(&request, out.stream, err) && output_file_commit(&out, err);
@@ -95,8 +96,10 @@ static int export(const struct settings *settings, const string_list *paths)
         return options_wrong(&command, "no recording was named");
     if (settings->choice.region && !(format->flags & EXPORT_PROFILE))
         return options_wrong(&command, "--region selects samples, and %s has none", format->name);
-    struct choice choice;
     struct error err;
+    if (!output_check(settings->output, output_rules_of(settings->force, paths), &err))
+        return error_report(&err, STATUS_FAILED);
+    struct choice choice;
     bool ok = choice_open(&choice, paths->items, paths->count, &settings->choice, &err) &&
               (!(format->flags & EXPORT_PROFILE) || choice_profile(&choice, &err)) &&
               write_output(format, settings, &choice, &err);

@@ -1,5 +1,6 @@
 /* assay-analyze: runs the command named by its first argument, or by the name it was started under. */
 #include "analyzer/cli/commands.h"
+#include "common/base/output.h"
 #include "common/base/text.h"
 
 #include <errno.h>
@@ -30,6 +31,7 @@ static void *allocate(size_t size)
 
 int main(int argc, char **argv)
 {
+    output_clean_up_on_death();
     json_set_alloc_funcs(allocate, free);
     const struct command *command = argc > 0 ? find(path_base_name(argv[0])) : NULL;
     if (!command && argc > 1) {

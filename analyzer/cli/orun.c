@@ -4,6 +4,7 @@
 #include "analyzer/compat/orun_profile.h"
 #include "analyzer/compat/orun_record.h"
 #include "common/base/options.h"
+#include "common/base/output.h"
 
 #include <unistd.h>
 
@@ -57,7 +58,7 @@ static bool write_record(const struct run *run, const string_list *command, cons
                          struct error *err)
 {
     struct output_file out = {stderr};
-    if (*path && !output_file_open(&out, path, err))
+    if (*path && !output_file_open(&out, path, (struct output_rules){0}, err))
         return false;
     print_record(run, command, out.stream);
     return !*path || output_file_commit(&out, err);

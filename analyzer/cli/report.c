@@ -3,8 +3,8 @@
 
 #include "analyzer/cli/commands.h"
 #include "analyzer/cli/inputs.h"
-#include "analyzer/collection/output.h"
 #include "common/base/options.h"
+#include "common/base/output.h"
 #include "common/base/text.h"
 
 /* How many functions of each comparison get their instructions side by side. */
@@ -13,12 +13,13 @@ enum { LISTINGS = 5 };
 struct settings {
     const char *output, *title;
     string_list bases;
-    bool index;
+    bool index, force;
 };
 
 static const struct option_spec options[] = {
     {'o', "output", OPTION_TEXT, offsetof(struct settings, output), "PAGE.html",
      "Where to write the page; - is standard output"},
+    {'f', "force", OPTION_FLAG, offsetof(struct settings, force), NULL, OUTPUT_FORCE_HELP},
     {0, "base", OPTION_LIST, offsetof(struct settings, bases), "FILE",
      "Compare with this recording; may be repeated"},
     {0, "index", OPTION_FLAG, offsetof(struct settings, index), NULL,
@@ -52,14 +53,6 @@ static bool add_files(const string_list *paths, struct benchmark_set *set, recor
     return true;
 }
 
-static bool replaces_input(const char *output, const recording_list *recordings)
-{
-    VEC_EACH (recording, recordings)
-        if (output_would_replace(output, (*recording)->path))
-            return true;
-    return false;
-}
-
 static json_t *compare(struct benchmark_set *base, struct benchmark_set *head, string_list *warnings,
                        struct error *err)
 {
@@ -77,7 +70,7 @@ static bool write_page(const struct settings *settings, struct benchmark_set *ba
                      : !settings->index && report_is_contest(head) ? compare(head, base, warnings, err)
                                                                    : report_of_benchmarks(head, warnings);
     struct output_file out;
-    bool opened = report && output_file_open(&out, settings->output, err);
+    bool opened = report && output_file_open(&out, settings->output, OUTPUT_UNCHECKED, err);
     if (opened)
         report_write_page(report, settings->title, out.stream);
     json_decref(report);
@@ -101,8 +94,6 @@ static int report_files(const struct settings *settings, const string_list *path
     int status = STATUS_DONE;
     if (!add_files(&settings->bases, &base, &recordings) || !add_files(paths, &head, &recordings))
         status = STATUS_FAILED;
-    else if (replaces_input(settings->output, &recordings))
-        status = options_wrong(&command, "the page would replace the recording %s", settings->output);
     else if (!write_page(settings, &base, &head, &warnings, &err))
         status = error_report(&err, STATUS_FAILED);
     print_warnings(&warnings);
@@ -119,6 +110,7 @@ int report_main(int argc, char **argv)
 {
     struct settings settings = {0};
     struct operands operands;
+    struct error err;
     int status;
     if (options_read(&command, argc, argv, &settings, &operands, &status)) {
         if (!settings.output)
@@ -127,6 +119,9 @@ int report_main(int argc, char **argv)
             status = options_wrong(&command, "name a recording");
         else if (settings.index && settings.bases.count > 0)
             status = options_wrong(&command, "--index and --base cannot go together");
+        else if (!output_check(settings.output, output_rules_of(settings.force, &operands.words), &err) ||
+                 !output_check(settings.output, output_rules_of(settings.force, &settings.bases), &err))
+            status = options_wrong(&command, "%s", err.message);
         else
             status = report_files(&settings, &operands.words);
     }

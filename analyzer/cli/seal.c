@@ -8,7 +8,6 @@
 
 #include <errno.h>
 #include <limits.h>
-#include <signal.h>
 #include <sys/stat.h>
 
 struct settings {
@@ -78,8 +77,6 @@ static int seal(const struct settings *settings, const string_list *paths, struc
     struct error err;
     if (!check_folder(search->sysroot, &err) || !check_folder(search->binaries, &err))
         return error_report(&err, STATUS_FAILED);
-    /* A limit on file size must fail the write, so that the unfinished copy is removed. */
-    signal(SIGXFSZ, SIG_IGN);
     int status = STATUS_DONE;
     VEC_EACH (path, paths)
         if (!seal_file(*path, search, settings->quiet))

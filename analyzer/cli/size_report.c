@@ -4,6 +4,7 @@
 #include "analyzer/render/text/size_table.h"
 #include "analyzer/size/report/budget.h"
 #include "common/base/options.h"
+#include "common/base/output.h"
 #include "common/base/text.h"
 
 #include <errno.h>
@@ -12,7 +13,7 @@
 struct settings {
     const char *head, *base, *out, *job, *binary_name, *head_sha, *strip_tool, *source, *budget;
     string_list configs, buckets;
-    bool stable_names;
+    bool stable_names, force;
 };
 
 #define AT(member) offsetof(struct settings, member)
@@ -20,6 +21,7 @@ struct settings {
 static const struct option_spec options[] = {
     {0, "head", OPTION_TEXT, AT(head), "ELF", "The binary, before stripping"},
     {0, "out", OPTION_TEXT, AT(out), "DIR", "The folder for the files"},
+    {0, "force", OPTION_FLAG, AT(force), NULL, OUTPUT_FORCE_HELP},
     {0, "base", OPTION_TEXT, AT(base), "FILE",
      "Add the change from this binary, or from an earlier metadata.json"},
     {0, "budget", OPTION_TEXT, AT(budget), "SIZE",
@@ -85,34 +87,8 @@ static bool measure(struct job *job, struct error *err)
         &(struct size_report_request){config, source, &job->buckets, s->strip_tool, s->head, s->base}, err);
 }
 
-/* With no table, the file is the metadata. */
-static bool write_file(const struct job *job, const char *name, const struct size_table *table,
-                       struct error *err)
+static bool append_summary(const struct job *job, const char *path, struct error *err)
 {
-    char *path = xformat("%s/%s", job->settings.out, name);
-    struct output_file out;
-    bool ok = output_file_open(&out, path, err);
-    if (ok && table)
-        size_print_text(table, SHOW_BOTH, out.stream);
-    else if (ok)
-        size_report_print_metadata(&job->report, &job->caption, out.stream);
-    free(path);
-    return ok && output_file_commit(&out, err);
-}
-
-/* An earlier report's diff would pass for this one's. */
-static bool remove_diff(const struct job *job, struct error *err)
-{
-    char *path = xformat("%s/diff.txt", job->settings.out);
-    bool ok =
-        unlink(path) == 0 || errno == ENOENT || fail(err, "cannot remove %s: %s", path, strerror(errno));
-    free(path);
-    return ok;
-}
-
-static bool append_summary(const struct job *job, struct error *err)
-{
-    const char *path = getenv("GITHUB_STEP_SUMMARY");
     if (!path || !*path)
         return true;
     FILE *out = fopen(path, "ae");
@@ -122,15 +98,65 @@ static bool append_summary(const struct job *job, struct error *err)
            fail(err, "cannot write %s: %s", path, strerror(errno));
 }
 
-static bool write_files(const struct job *job, struct error *err)
+/* With no table, the file is the metadata. */
+static bool write_file(const struct job *job, const struct size_table *table, struct output_file *out,
+                       struct error *err)
+{
+    if (table)
+        size_print_text(table, SHOW_BOTH, out->stream);
+    else
+        size_report_print_metadata(&job->report, &job->caption, out->stream);
+    return output_file_flush(out, err);
+}
+
+/* No file is replaced until all are written, so that the folder never holds halves of two reports. */
+static bool write_files(const struct job *job, struct output_rules rules, struct error *err)
 {
     const struct size_report *report = &job->report;
-    return folder_make(job->settings.out, err) && write_file(job, "metadata.json", NULL, err) &&
-           write_file(job, "full.txt", &report->full.head, err) &&
-           write_file(job, "head_only.txt", &report->own.head, err) &&
-           (report->has_base ? write_file(job, "diff.txt", &report->largest_changes, err)
-                             : remove_diff(job, err)) &&
-           append_summary(job, err);
+    struct {
+        const char *name;
+        const struct size_table *table;
+        bool wanted;
+        struct output_file out;
+    } files[] = {
+        {"metadata.json", NULL, true},
+        {"full.txt", &report->full.head, true},
+        {"head_only.txt", &report->own.head, true},
+        {"diff.txt", &report->largest_changes, report->has_base},
+    };
+    bool ok = folder_make(job->settings.out, err);
+    string_list paths = {0};
+    for (size_t i = 0; ok && i < COUNT_OF(files); i++) {
+        VEC_PUSH(&paths, xformat("%s/%s", job->settings.out, files[i].name));
+        ok = files[i].wanted ? output_file_open(&files[i].out, paths.items[i], rules, err) &&
+                                   write_file(job, files[i].table, &files[i].out, err)
+                             : output_check(paths.items[i], rules, err);
+    }
+    for (size_t i = 0; i < paths.count; i++) {
+        /* An earlier report's diff would pass for this one's. */
+        ok = ok && (files[i].wanted ? output_file_commit(&files[i].out, err)
+                                    : unlink(paths.items[i]) == 0 || errno == ENOENT ||
+                                          fail(err, "cannot remove %s: %s", paths.items[i], strerror(errno)));
+        output_file_discard(&files[i].out);
+    }
+    string_list_free(&paths);
+    return ok;
+}
+
+static bool write_outputs(const struct job *job, struct error *err)
+{
+    const struct settings *s = &job->settings;
+    string_list inputs = {0};
+    VEC_PUSH(&inputs, (char *)s->head);
+    VEC_PUSH(&inputs, (char *)s->base);
+    VEC_EACH (path, &s->configs)
+        VEC_PUSH(&inputs, *path);
+    struct output_rules rules = output_rules_of(s->force, &inputs);
+    const char *summary = getenv("GITHUB_STEP_SUMMARY");
+    bool ok = output_check(summary, rules, err) && write_files(job, rules, err) &&
+              append_summary(job, summary, err);
+    VEC_FREE(&inputs);
+    return ok;
 }
 
 /* A misspelt bucket would otherwise count as 0 bytes. */
@@ -162,7 +188,7 @@ static int report(struct job *job)
                                                 job->buckets.count > 0,
                                                 s->budget != NULL,
                                                 limit_bytes};
-    if (!write_files(job, &err))
+    if (!write_outputs(job, &err))
         return error_report(&err, STATUS_FAILED);
     printf("wrote %s/metadata.json\nstripped head vm size: %s bytes\n", s->out,
            grouped_bytes(head_bytes, false).text);

@@ -1,12 +1,8 @@
 /* A recording made from others. It appears whole or not at all, and never in place of an input. */
 #pragma once
 
-#include "common/base/file.h"
-#include "common/base/vec.h"
+#include "common/base/output.h"
 #include "common/wire/writer.h"
-
-/* Whether both paths lead to one regular file. */
-bool output_would_replace(const char *output, const char *input);
 
 struct derived_output {
     struct output_file file;

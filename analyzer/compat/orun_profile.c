@@ -6,6 +6,7 @@
 #include "analyzer/render/export/export.h"
 #include "analyzer/render/text/profile.h"
 #include "common/base/file.h"
+#include "common/base/output.h"
 
 #include <errno.h>
 #include <string.h>
@@ -112,8 +113,8 @@ static bool write_file(const struct orun_file *file, const struct export_request
 {
     char *path = xformat("%s%s", name, file->suffix);
     struct output_file out;
-    bool ok = output_file_open(&out, path, err) && file->write(request, out.stream, err) &&
-              output_file_commit(&out, err);
+    bool ok = output_file_open(&out, path, (struct output_rules){0}, err) &&
+              file->write(request, out.stream, err) && output_file_commit(&out, err);
     output_file_discard(&out);
     free(path);
     return ok;

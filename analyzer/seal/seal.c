@@ -3,6 +3,7 @@
 
 #include "analyzer/profile/origin.h"
 #include "analyzer/profile/ranking.h"
+#include "common/base/output.h"
 #include "common/base/text.h"
 
 #include <errno.h>
@@ -88,7 +89,7 @@ static bool check_at_rest(const struct recording *recording, struct error *err)
 static bool write_sealed(const struct recording *recording, const struct symbols *symbols, struct error *err)
 {
     struct output_file out;
-    if (!output_file_open(&out, recording->path, err))
+    if (!output_file_open(&out, recording->path, OUTPUT_UNCHECKED, err))
         return false;
     const struct file_view *file = &recording->file;
     size_t offset = insertion_offset(file);

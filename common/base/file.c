@@ -1,13 +1,11 @@
-/* Whole-file input and atomic output. */
+/* Reads and writes whole files. */
 #include "common/base/file.h"
-
-#include "common/base/text.h"
 
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <sys/mman.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -116,72 +114,4 @@ void file_view_close(struct file_view *view)
     else
         free((void *)view->data);
     *view = (struct file_view){0};
-}
-
-bool output_is_stdout(const char *path)
-{
-    return !path || text_equal(path, "-") || text_equal(path, "/dev/stdout");
-}
-
-bool output_file_open(struct output_file *out, const char *path, struct error *err)
-{
-    *out = (struct output_file){0};
-    /* Replacing the file behind either would lose what others have written to it, and will write. */
-    bool is_stdout = output_is_stdout(path);
-    if (is_stdout || text_equal(path, "/dev/stderr")) {
-        out->stream = is_stdout ? stdout : stderr;
-        out->path = xstrdup(is_stdout ? "standard output" : "standard error");
-        return true;
-    }
-    struct stat info;
-    bool exists = stat(path, &info) == 0;
-    /* A link is followed, not replaced; a device or pipe is written in place. */
-    out->path = exists && S_ISREG(info.st_mode) ? realpath(path, NULL) : NULL;
-    if (!out->path)
-        out->path = xstrdup(path);
-    if (!exists || S_ISREG(info.st_mode)) {
-        unsigned salt = (unsigned)getpid();
-        (void)!getrandom(&salt, sizeof salt, GRND_NONBLOCK);
-        out->temporary_path = xformat("%s.%08x.tmp", out->path, salt);
-    }
-    out->stream = out->temporary_path ? fopen(out->temporary_path, "w+xe") : fopen(path, "we");
-    if (!out->stream) {
-        error_set(err, "cannot write %s: %s", path, strerror(errno));
-        free(out->temporary_path); /* which may be another's */
-        out->temporary_path = NULL;
-        output_file_discard(out);
-        return false;
-    }
-    if (exists && out->temporary_path)
-        fchmod(fileno(out->stream), info.st_mode & 0777);
-    return true;
-}
-
-bool output_file_commit(struct output_file *out, struct error *err)
-{
-    bool ok = fflush(out->stream) == 0 && !ferror(out->stream);
-    if (ok && out->temporary_path) {
-        /* NFS may report a full disk or quota only when the file is closed. */
-        ok = fclose(out->stream) == 0 && rename(out->temporary_path, out->path) == 0;
-        out->stream = NULL;
-    }
-    if (ok) {
-        free(out->temporary_path);
-        out->temporary_path = NULL;
-    } else {
-        error_set(err, "cannot write %s: %s", out->path, strerror(errno));
-    }
-    output_file_discard(out);
-    return ok;
-}
-
-void output_file_discard(struct output_file *out)
-{
-    if (out->stream && out->stream != stdout && out->stream != stderr)
-        fclose(out->stream);
-    if (out->temporary_path)
-        unlink(out->temporary_path);
-    free(out->path);
-    free(out->temporary_path);
-    *out = (struct output_file){0};
 }

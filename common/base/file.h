@@ -1,4 +1,4 @@
-/* Reading whole files, and writing them so that no half of one is ever left. */
+/* Reading and writing whole files. */
 #pragma once
 
 #include "common/base/buffer.h"
@@ -28,18 +28,3 @@ MUST_CHECK bool file_view_open(struct file_view *view, const char *path, struct 
 /* Lets the kernel drop the pages of this range from the process. They stay readable. */
 void file_view_release(const struct file_view *view, size_t offset, size_t size);
 void file_view_close(struct file_view *view);
-
-/* True for NULL, "-" and "/dev/stdout". */
-bool output_is_stdout(const char *path);
-
-/* An output that replaces its path only on commit. Devices, pipes, standard output and /dev/stderr are
- * written in place. */
-struct output_file {
-    FILE *stream;
-    char *path, *temporary_path;
-};
-
-MUST_CHECK bool output_file_open(struct output_file *out, const char *path, struct error *err);
-/* Both close the output. Discarding a closed or zeroed one does nothing. */
-MUST_CHECK bool output_file_commit(struct output_file *out, struct error *err);
-void output_file_discard(struct output_file *out);

@@ -6,6 +6,7 @@
 #include "common/base/file.h"
 #include "common/base/install.h"
 #include "common/base/map.h"
+#include "common/base/output.h"
 #include "common/base/text.h"
 
 #include <dirent.h>
@@ -82,7 +83,8 @@ static bool copy_entry(const char *from, const char *to)
     struct error ignored;
     struct file_view view;
     struct output_file out = {0};
-    bool ok = file_view_open(&view, from, &ignored) && output_file_open(&out, to, &ignored) &&
+    bool ok = file_view_open(&view, from, &ignored) &&
+              output_file_open(&out, to, OUTPUT_UNCHECKED, &ignored) &&
               fwrite(view.data, 1, view.size, out.stream) == view.size &&
               fchmod(fileno(out.stream), 0644) == 0 && output_file_commit(&out, &ignored);
     output_file_discard(&out);

@@ -1,4 +1,5 @@
 /* assay suite: records the benchmarks of a suite file, or one shard of them. */
+#include "common/base/output.h"
 #include "common/base/text.h"
 #include "common/wire/meta.h"
 #include "common/wire/writer.h"
@@ -64,21 +65,15 @@ static const struct command_spec spec = {
     .shared_offset = AT(run),
 };
 
-static bool is_same_file(const char *path, const char *other)
-{
-    struct stat a;
-    struct stat b;
-    return stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-}
-
 static bool check_settings(struct settings *s, const struct operands *operands, struct error *err)
 {
     if (operands->words.count != 1)
         return fail(err, "suite needs one suite file");
     if (!s->run.output && !s->list)
         return fail(err, "suite needs -o FILE");
-    if (s->run.output && is_same_file(s->run.output, operands->words.items[0]))
-        return fail(err, "%s is the suite file; write to another file", s->run.output);
+    const char *path = operands->words.items[0];
+    if (output_would_replace(s->run.output, path) || output_would_replace(s->run.log, path))
+        return fail(err, "%s is the suite file; write to another file", path);
     if (s->run.name)
         return fail(err, "the suite file names the benchmarks; --filter chooses among them");
     VEC_EACH (tag, &s->run.tags)

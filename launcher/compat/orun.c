@@ -2,6 +2,7 @@
 #include "common/base/text.h"
 #include "launcher/background/analyzer_call.h"
 #include "launcher/compat/commands.h"
+#include "launcher/record/output.h"
 #include "launcher/record/run.h"
 #include "launcher/sampler/observer.h"
 
@@ -48,8 +49,12 @@ static char *benchmark_name(const char *output)
 }
 
 /* Found out now, a mistake does not cost a whole benchmark. The file itself is written only at the end. */
-static bool check_output(const char *path, struct error *err)
+static bool check_output(const struct settings *settings, const string_list *command, struct error *err)
 {
+    const char *path = settings->output;
+    if (!command_output_check(path, command->items, (struct output_rules){0}, err) ||
+        !output_check_input(path, command->items[0], err) || !output_check_input(path, settings->input, err))
+        return false;
     char *copy = xstrdup(path);
     bool writable = !*path || access(path, W_OK) == 0 ||
                     (errno == ENOENT && access(dirname(copy), W_OK) == 0) ||
@@ -125,7 +130,7 @@ static struct outcome measure(const struct settings *settings, string_list *comm
     int recording_fd = memfd_create("recording", MFD_CLOEXEC);
     if (recording_fd < 0)
         error_set(&err, "cannot hold a recording in memory: %s", strerror(errno));
-    if (recording_fd < 0 || !check_output(settings->output, &err))
+    if (recording_fd < 0 || !check_output(settings, command, &err))
         return (struct outcome){.failure = error_report(&err, STATUS_NOT_RECORDED)};
     struct outcome outcome = record(settings, command, recording_fd);
     if (!outcome.failure)

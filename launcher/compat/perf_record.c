@@ -148,7 +148,8 @@ static bool record_scope(struct job *job, struct error *err)
 {
     const struct run_options *run = &job->settings->run;
     struct run_output output;
-    if (!keep_previous(run->output, err))
+    if (!command_output_check(run->output, job->plan.command, OUTPUT_UNCHECKED, err) ||
+        !keep_previous(run->output, err))
         return false;
     bool opened = run_output_open(&output, run, "perf", err);
     job->plan.output_fd = output.fd;

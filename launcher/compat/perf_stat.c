@@ -4,6 +4,7 @@
 #include "launcher/compat/commands.h"
 #include "launcher/compat/perf.h"
 #include "launcher/compat/stat_events.h"
+#include "launcher/record/output.h"
 #include "launcher/supervise/signals.h"
 
 #include <errno.h>
@@ -128,6 +129,8 @@ static bool open_output(struct count *count, struct error *err)
     count->out = stderr;
     if (!path || text_equal(path, "-"))
         return true;
+    if (!command_output_check(path, count->command, (struct output_rules){0}, err))
+        return false;
     if (!(count->out = fopen(path, count->settings->append ? "ae" : "we")))
         return fail(err, "%s: %s", path, strerror(errno));
     time_t now = time(NULL);

@@ -4,6 +4,7 @@
 #include "common/base/options.h"
 #include "launcher/compat/commands.h"
 #include "launcher/compat/time_format.h"
+#include "launcher/record/output.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -143,13 +144,15 @@ int time_main(int argc, char **argv)
     int status, fd = STDERR_FILENO;
     if (!read_options(argc, argv, &settings, &status))
         return status;
+    struct error err;
+    if (!command_output_check(settings.output, argv + optind, (struct output_rules){0}, &err))
+        return error_report(&err, TIME_FAILED);
     int flags = O_WRONLY | O_CREAT | O_CLOEXEC | (settings.append ? O_APPEND : O_TRUNC);
     if (settings.output && (fd = open(settings.output, flags, 0666)) < 0) {
         warn_user("%s: %s", settings.output, strerror(errno));
         return TIME_FAILED;
     }
     struct timed_command timed = {.words = argv + optind};
-    struct error err;
     if (!run_timed(&timed, &err))
         return error_report(&err, TIME_FAILED);
     report(&settings, &timed, fd);

@@ -2,6 +2,7 @@
 #include "launcher/record/output.h"
 
 #include "common/base/text.h"
+#include "launcher/supervise/spawn.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -89,4 +90,13 @@ void run_output_close(struct run_output *output, bool keep)
         unlink(output->path);
     free(output->path);
     *output = (struct run_output){.fd = -1};
+}
+
+bool command_output_check(const char *path, char *const *command, struct output_rules rules,
+                          struct error *err)
+{
+    char *program = path && command ? spawn_find(command[0], getenv("PATH")) : NULL;
+    bool ok = output_check_input(path, program, err) && output_check(path, rules, err);
+    free(program);
+    return ok;
 }

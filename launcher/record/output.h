@@ -1,6 +1,7 @@
 /* Opens the file that a run is recorded in. */
 #pragma once
 
+#include "common/base/output.h"
 #include "launcher/session/options.h"
 
 struct run_output {
@@ -13,3 +14,8 @@ struct run_output {
 MUST_CHECK bool run_output_open(struct run_output *output, const struct run_options *options,
                                 const char *name, struct error *err);
 void run_output_close(struct run_output *output, bool keep);
+
+/* For the stand-ins, which have no --force: fails if `path` is the program that `command` names, or what
+ * `rules` protect. Either may be NULL. */
+MUST_CHECK bool command_output_check(const char *path, char *const *command, struct output_rules rules,
+                                     struct error *err);

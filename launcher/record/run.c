@@ -23,6 +23,7 @@
 
 static const struct observer *const observers[] = {
 #define OBSERVER(name) &(name),
+#include "common/base/output.h"
 #include "launcher/observers/observers.def"
 };
 
@@ -65,13 +66,8 @@ static void set_variables(struct session *session, const string_list *pairs)
 static bool open_input(struct run *run, const char *path, struct error *err)
 {
     struct stat input;
-    struct stat output;
-    const char *output_path = run->session.options->output;
     if ((run->input_fd = open(path, O_RDONLY | O_CLOEXEC)) < 0 || fstat(run->input_fd, &input) != 0)
         return fail(err, "cannot read %s: %s", path, strerror(errno));
-    if (S_ISREG(input.st_mode) && output_path && stat(output_path, &output) == 0 &&
-        input.st_dev == output.st_dev && input.st_ino == output.st_ino)
-        return fail(err, "%s is both the input and the output", path);
     return !S_ISDIR(input.st_mode) || fail(err, "cannot read %s: %s", path, strerror(EISDIR));
 }
 
@@ -88,14 +84,17 @@ static int open_run(struct run *run, struct error *err)
         !run_options_selection(options, &session->selection, err) ||
         (options->input && !open_input(run, options->input, err)))
         return STATUS_NOT_RECORDED;
+    if (!(session->program = spawn_find(session->command[0], session_getenv(session, "PATH")))) {
+        error_set(err, "cannot run '%s': %s", session->command[0], strerror(errno));
+        return errno == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE;
+    }
+    if (!output_check_input(options->output, session->program, err) ||
+        !output_check_input(options->log, session->program, err))
+        return STATUS_NOT_RECORDED;
     if (options->log &&
         (session->log_fd = open(options->log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666)) < 0) {
         error_set(err, "cannot write %s: %s", options->log, strerror(errno));
         return STATUS_NOT_RECORDED;
-    }
-    if (!(session->program = spawn_find(session->command[0], session_getenv(session, "PATH")))) {
-        error_set(err, "cannot run '%s': %s", session->command[0], strerror(errno));
-        return errno == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE;
     }
     if (!run_output_open(&run->output, options,
                          options->name ? options->name : path_base_name(session->command[0]), err))

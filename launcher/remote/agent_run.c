@@ -3,6 +3,7 @@
 #include "launcher/remote/agent.h"
 
 #include "common/base/install.h"
+#include "common/base/output.h"
 #include "common/base/text.h"
 
 #include <errno.h>
@@ -55,7 +56,7 @@ static bool save_status(const struct agent *agent, int status, struct error *err
 {
     char *path = agent_path(agent, JOB_STATUS);
     struct output_file out;
-    bool ok = output_file_open(&out, path, err);
+    bool ok = output_file_open(&out, path, OUTPUT_UNCHECKED, err);
     if (ok) {
         fprintf(out.stream, "%d\n", status);
         ok = output_file_commit(&out, err);

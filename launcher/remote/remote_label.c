@@ -2,6 +2,7 @@
 #include "launcher/remote/remote_label.h"
 
 #include "common/base/map.h"
+#include "common/base/output.h"
 #include "common/base/text.h"
 #include "launcher/remote/download.h"
 
@@ -63,7 +64,7 @@ int far_label_start(const struct forwarding *forwarding, const char *label)
               landing_check(options, &err) && make_parents(path, &err) &&
               remote_connect(&remote, options->target, &err) &&
               forward_run(forwarding, &remote, &began, &err) && job_status(&remote, true, &status, &err);
-    if (ok && status == 0 && (ok = output_file_open(&note, path, &err))) {
+    if (ok && status == 0 && (ok = output_file_open(&note, path, OUTPUT_UNCHECKED, &err))) {
         write_note(note.stream, &remote, options);
         ok = output_file_commit(&note, &err);
     }

@@ -1,6 +1,7 @@
 /* Describes and checks the options of `run`. */
 #include "launcher/session/options.h"
 
+#include "common/base/output.h"
 #include "common/base/text.h"
 
 #define AT(field) offsetof(struct run_options, field)
@@ -115,6 +116,17 @@ static bool check_profile(const struct run_options *options, struct error *err)
     return ok;
 }
 
+/* --force is for an earlier recording: it does not let one of these files take the place of another. */
+static bool check_files(const struct run_options *options, struct error *err)
+{
+    const char *output = options->output, *log = options->log;
+    if (output_would_replace(output, options->input))
+        return fail(err, "%s is both the input and the output", output);
+    if (output && log && (text_equal(output, log) || output_would_replace(output, log)))
+        return fail(err, "%s is both the log and the output", output);
+    return output_check(log, (struct output_rules){0}, err) && output_check_input(log, options->input, err);
+}
+
 bool run_options_check(const struct run_options *options, struct error *err)
 {
     if (options->gc && !text_equal(options->gc, gc_modes[run_options_gc_mode(options)]))
@@ -126,7 +138,7 @@ bool run_options_check(const struct run_options *options, struct error *err)
     if (options->env_selected.count && options->no_shim)
         return fail(err, "--env-selected needs the shim, so not --no-shim");
     struct selection selection = {0};
-    bool ok = check_pairs("--tag", &options->tags, SIZE_MAX, err) &&
+    bool ok = check_files(options, err) && check_pairs("--tag", &options->tags, SIZE_MAX, err) &&
               check_pairs("--env", &options->env, SIZE_MAX, err) &&
               check_pairs("--meta", &options->meta, SIZE_MAX, err) &&
               check_pairs("--env-selected", &options->env_selected, CHANNEL_SELECTED_ENV_BYTES / 4, err) &&

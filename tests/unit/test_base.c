@@ -6,6 +6,7 @@
 #include "common/base/file.h"
 #include "common/base/map.h"
 #include "common/base/options.h"
+#include "common/base/output.h"
 #include "common/base/text.h"
 #include "common/base/units.h"
 
@@ -58,8 +59,8 @@ static void an_output_to_dev_stderr_keeps_what_its_file_holds(void **state)
     int original = dup(STDERR_FILENO);
     dup2(fileno(log), STDERR_FILENO);
     fputs("one ", stderr);
-    bool ok = output_file_open(&out, "/dev/stderr", &err) && fputs("two ", out.stream) >= 0 &&
-              output_file_commit(&out, &err);
+    bool ok = output_file_open(&out, "/dev/stderr", OUTPUT_UNCHECKED, &err) &&
+              fputs("two ", out.stream) >= 0 && output_file_commit(&out, &err);
     fputs("three", stderr);
     dup2(original, STDERR_FILENO);
     close(original);

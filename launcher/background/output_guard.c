@@ -28,9 +28,9 @@ static char *second_name(const char *path)
     return NULL;
 }
 
-bool keeping_open(struct kept_output *output, const struct run_options *options, struct error *err)
+bool output_guard_open(struct guarded_output *output, const struct run_options *options, struct error *err)
 {
-    *output = (struct kept_output){.file.fd = -1};
+    *output = (struct guarded_output){.file.fd = -1};
     struct stat info;
     if (stat(options->output, &info) == 0 && S_ISREG(info.st_mode)) {
         if (is_locked(options->output))
@@ -44,7 +44,7 @@ bool keeping_open(struct kept_output *output, const struct run_options *options,
     return true;
 }
 
-void keeping_settle(struct kept_output *output, bool began)
+void output_guard_settle(struct guarded_output *output, bool began)
 {
     if (!began && output->earlier_path && output->file.path &&
         rename(output->earlier_path, output->file.path) == 0)
@@ -58,7 +58,7 @@ void keeping_settle(struct kept_output *output, bool began)
     output->earlier_path = NULL;
 }
 
-bool keeping_check(const struct kept_output *output, const char *path, struct error *err)
+bool output_guard_check(const struct guarded_output *output, const char *path, struct error *err)
 {
     struct stat written;
     struct stat named;

@@ -3,15 +3,15 @@
 
 #include "launcher/record/output.h"
 
-struct kept_output {
+struct guarded_output {
     struct run_output file;
     char *earlier_path; /* a second name for the file that --force replaced, or NULL */
 };
 
 /* Like run_output_open, but refuses a file that a recorder is writing. Settle it whatever the result. */
-MUST_CHECK bool keeping_open(struct kept_output *output, const struct run_options *options,
-                             struct error *err);
+MUST_CHECK bool output_guard_open(struct guarded_output *output, const struct run_options *options,
+                                  struct error *err);
 /* Lets go of the replaced file if recording began. If not, closes the new one and puts that back. */
-void keeping_settle(struct kept_output *output, bool began);
+void output_guard_settle(struct guarded_output *output, bool began);
 /* False if `path` no longer leads to the file. */
-MUST_CHECK bool keeping_check(const struct kept_output *output, const char *path, struct error *err);
+MUST_CHECK bool output_guard_check(const struct guarded_output *output, const char *path, struct error *err);

@@ -9,116 +9,118 @@
 #include <stdio.h>
 #include <unistd.h>
 
-void census_free(struct census *census)
+void process_records_free(struct process_records *processes)
 {
-    int_map_free(&census->known_pids);
-    VEC_FREE(&census->attached);
+    int_map_free(&processes->known_pids);
+    VEC_FREE(&processes->attached);
 }
 
-static bool is_new(struct census *census, pid_t pid)
+static bool is_new(struct process_records *processes, pid_t pid)
 {
-    return (*int_map_slot(&census->known_pids, (uint64_t)pid))++ == 0;
+    return (*int_map_slot(&processes->known_pids, (uint64_t)pid))++ == 0;
 }
 
-static struct packer *begin(struct census *census, const char *type, pid_t pid, uint64_t t)
+static struct packer *begin(struct process_records *processes, const char *type, pid_t pid, uint64_t t)
 {
-    struct packer *p = wire_begin(census->writer, type);
+    struct packer *p = wire_begin(processes->writer, type);
     pack_u64(p, "t", t);
     pack_u64(p, "pid", (uint64_t)pid);
     return p;
 }
 
 /* A kernel thread has no executable, and a process that has ended has nothing at all. */
-static void describe(struct census *census, pid_t pid, uint64_t t)
+static void describe(struct process_records *processes, pid_t pid, uint64_t t)
 {
     char link[32], exe[PATH_MAX] = "";
     snprintf(link, sizeof link, "/proc/%d/exe", pid);
     bool has_exe = readlink(link, exe, sizeof exe - 1) > 0;
-    uint64_t object = has_exe ? object_table_id(census->objects, exe, NULL, 0) : 0;
+    uint64_t object = has_exe ? object_table_id(processes->objects, exe, NULL, 0) : 0;
     struct process_stat stat = {0};
     string_list argv = {0};
     process_stat_read(pid, &stat);
     process_argv(pid, &argv);
-    struct packer *p = begin(census, "image", pid, t);
+    struct packer *p = begin(processes, "image", pid, t);
     pack_u64(p, "ppid", (uint64_t)stat.ppid);
     pack_strings(p, "argv", argv.items);
     pack_array(p, "objects");
     if (has_exe)
         pack_u64(p, NULL, object);
-    wire_end(census->writer);
+    wire_end(processes->writer);
     string_list_free(&argv);
 }
 
-void census_attach(struct census *census, pid_t pid, uint64_t t)
+void process_records_attach(struct process_records *processes, pid_t pid, uint64_t t)
 {
     struct process_stat stat;
-    if (!is_new(census, pid))
+    if (!is_new(processes, pid))
         return;
-    describe(census, pid, t);
-    VEC_PUSH(&census->attached, {pid, process_stat_read(pid, &stat) ? stat.own : usage_unmeasured()});
+    describe(processes, pid, t);
+    VEC_PUSH(&processes->attached, {pid, process_stat_read(pid, &stat) ? stat.own : usage_unmeasured()});
 }
 
-void census_expect(struct census *census, pid_t pid, char *const *command, uint64_t t)
+void process_records_expect(struct process_records *processes, pid_t pid, char *const *command, uint64_t t)
 {
-    is_new(census, pid);
+    is_new(processes, pid);
     char *program = spawn_find(command[0], getenv("PATH"));
     if (!program)
         return;
-    uint64_t object = object_table_id(census->objects, program, NULL, 0);
-    struct packer *p = begin(census, "spawn", pid, t);
+    uint64_t object = object_table_id(processes->objects, program, NULL, 0);
+    struct packer *p = begin(processes, "spawn", pid, t);
     pack_u64(p, "object", object);
     pack_strings(p, "argv", command);
-    wire_end(census->writer);
+    wire_end(processes->writer);
     free(program);
 }
 
-static void meet(struct census *census, pid_t pid, const struct perf_event_header *record)
+static void meet(struct process_records *processes, pid_t pid, const struct perf_event_header *record)
 {
-    if (pid > 0 && is_new(census, pid))
-        describe(census, pid, perf_record_time(record) - 1);
+    if (pid > 0 && is_new(processes, pid))
+        describe(processes, pid, perf_record_time(record) - 1);
 }
 
-void census_take(struct census *census, const struct perf_event_header *record, bool follows_tree)
+void process_records_take(struct process_records *processes, const struct perf_event_header *record,
+                          bool follows_tree)
 {
     /* Each of these opens with a process id, and a fork goes on with the parent's. */
     const pid_t *pids = (const pid_t *)(record + 1);
     switch (record->type) {
     case PERF_RECORD_FORK:
-        meet(census, pids[1], record);
-        is_new(census, pids[0]);
+        meet(processes, pids[1], record);
+        is_new(processes, pids[0]);
         break;
     case PERF_RECORD_COMM:
         if (record->misc & PERF_RECORD_MISC_COMM_EXEC)
-            is_new(census, pids[0]);
+            is_new(processes, pids[0]);
         break;
     case PERF_RECORD_SAMPLE:
     case PERF_RECORD_MMAP2:
-        meet(census, pids[0], record);
+        meet(processes, pids[0], record);
         break;
     case PERF_RECORD_EXIT:
-        follows_tree &= int_map_find(&census->known_pids, (uint64_t)pids[0]) != NULL;
+        follows_tree &= int_map_find(&processes->known_pids, (uint64_t)pids[0]) != NULL;
         break;
     default:
         return;
     }
     if (follows_tree)
-        kernel_record_write(census->writer, census->objects, record);
+        kernel_record_write(processes->writer, processes->objects, record);
 }
 
-void census_reap(struct census *census, pid_t pid, int status, const struct usage *usage, uint64_t t)
+void process_records_reap(struct process_records *processes, pid_t pid, int status, const struct usage *usage,
+                          uint64_t t)
 {
-    struct packer *p = begin(census, "reaped", pid, t);
+    struct packer *p = begin(processes, "reaped", pid, t);
     pack_u64(p, "by", (uint64_t)getpid());
     pack_u64(p, "status", (uint64_t)status);
     pack_usage(p, "usage", usage);
-    wire_end(census->writer);
+    wire_end(processes->writer);
 }
 
-struct usage census_settle(struct census *census, uint64_t t)
+struct usage process_records_settle(struct process_records *processes, uint64_t t)
 {
     struct usage total = usage_unmeasured();
     bool whole = true;
-    VEC_EACH (process, &census->attached) {
+    VEC_EACH (process, &processes->attached) {
         struct process_stat stat;
         if (!process_stat_read(process->pid, &stat)) {
             whole = false;
@@ -131,8 +133,8 @@ struct usage census_settle(struct census *census, uint64_t t)
         usage_add(&total, &stat.own);
         if (stat.state == 'Z' && stat.threads <= 1)
             continue;
-        pack_usage(begin(census, "survivor", process->pid, t), "usage", &stat.own);
-        wire_end(census->writer);
+        pack_usage(begin(processes, "survivor", process->pid, t), "usage", &stat.own);
+        wire_end(processes->writer);
     }
     return whole ? total : usage_unmeasured();
 }

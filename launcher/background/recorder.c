@@ -25,7 +25,7 @@ struct stream {
 struct recorder {
     const struct recorder_plan *plan;
     struct wire_writer writer;
-    struct census census;
+    struct process_records processes;
     struct counting *counting;
     struct stream *streams; /* one for each sampled event */
     int samples_fd;         /* readable when any stream is */
@@ -40,7 +40,7 @@ static bool admit_record(void *context, const struct perf_event_header *record)
     if (record->type == PERF_RECORD_SAMPLE && *(const pid_t *)(record + 1) <= 0)
         return false;
     recorder->sample_count += record->type == PERF_RECORD_SAMPLE;
-    census_take(&recorder->census, record, stream == recorder->streams);
+    process_records_take(&recorder->processes, record, stream == recorder->streams);
     return true;
 }
 
@@ -48,7 +48,7 @@ static bool open_stream(struct recorder *recorder, uint32_t index, struct error 
 {
     const struct scope *scope = recorder->plan->scope;
     struct stream *stream = &recorder->streams[index];
-    *stream = (struct stream){recorder, collector_new(&recorder->writer, recorder->census.objects, index)};
+    *stream = (struct stream){recorder, collector_new(&recorder->writer, recorder->processes.objects, index)};
     struct perf_settings settings = recorder->plan->sampling;
     settings.event = &recorder->plan->sampled->items[index];
     settings.admit = admit_record;
@@ -83,9 +83,9 @@ static void write_start(struct recorder *recorder, uint64_t t)
                             "this kind of recording does not measure it");
     VEC_EACH (pid, &plan->scope->pids) {
         if (is_of_command(plan->scope))
-            census_expect(&recorder->census, *pid, plan->command, t);
+            process_records_expect(&recorder->processes, *pid, plan->command, t);
         else
-            census_attach(&recorder->census, *pid, t);
+            process_records_attach(&recorder->processes, *pid, t);
     }
 }
 
@@ -102,7 +102,7 @@ struct recorder *recorder_start(const struct recorder_plan *plan, struct error *
     recorder->streams = xcalloc(plan->sampled->count, sizeof *recorder->streams);
     recorder->samples_fd = epoll_create1(EPOLL_CLOEXEC);
     wire_writer_init(&recorder->writer, plan->output_fd);
-    recorder->census = (struct census){&recorder->writer, object_table_new(&recorder->writer)};
+    recorder->processes = (struct process_records){&recorder->writer, object_table_new(&recorder->writer)};
     /* The environment of a process that was running already is not this one's. */
     char *const nothing[] = {NULL};
     records_open_run(&recorder->writer, plan->options, plan->command ? plan->command : nothing,
@@ -148,9 +148,10 @@ static void finish(struct recorder *recorder, const struct watch *watch)
     }
     uint64_t end_t = monotonic_ns();
     bool reaped = is_of_command(plan->scope) && watch->command_ended;
-    struct usage usage = reaped ? usage_from_rusage(&watch->usage) : census_settle(&recorder->census, end_t);
+    struct usage usage =
+        reaped ? usage_from_rusage(&watch->usage) : process_records_settle(&recorder->processes, end_t);
     if (reaped)
-        census_reap(&recorder->census, watch->command, watch->status, &usage, end_t);
+        process_records_reap(&recorder->processes, watch->command, watch->status, &usage, end_t);
     for (size_t i = 0; i < plan->sampled->count; i++)
         collector_finish(recorder->streams[i].collector, UNMEASURED);
     if (plan->counted->count) {
@@ -162,7 +163,7 @@ static void finish(struct recorder *recorder, const struct watch *watch)
     records_close_run(&recorder->writer, end_t, reaped ? watch->status : -1, false, &usage);
 }
 
-bool recorder_follow(struct recorder *recorder, struct watch *watch, struct error *err)
+bool recorder_run(struct recorder *recorder, struct watch *watch, struct error *err)
 {
     size_t streams = recorder->plan->sampled->count;
     /* Counting alone needs no attention, so it does not disturb the machine. */
@@ -211,8 +212,8 @@ void recorder_free(struct recorder *recorder)
     free(recorder->streams);
     close(recorder->samples_fd);
     counting_close(recorder->counting);
-    object_table_free(recorder->census.objects);
-    census_free(&recorder->census);
+    object_table_free(recorder->processes.objects);
+    process_records_free(&recorder->processes);
     wire_writer_free(&recorder->writer);
     free(recorder);
 }

@@ -22,7 +22,7 @@ struct recorder;
 struct recorder *recorder_start(const struct recorder_plan *plan, struct error *err);
 
 /* Records until the watch ends, and closes the run. Fails if the file could not be written in full. */
-MUST_CHECK bool recorder_follow(struct recorder *recorder, struct watch *watch, struct error *err);
+MUST_CHECK bool recorder_run(struct recorder *recorder, struct watch *watch, struct error *err);
 
 uint64_t recorder_sample_count(const struct recorder *recorder);
 

@@ -1,4 +1,4 @@
-/* Runs a contender's hooks. */
+/* Runs a command's hooks. */
 #include "launcher/bench/command.h"
 
 #include "launcher/driver/single_run.h"
@@ -9,34 +9,34 @@ const char *hook_name(enum hook hook)
     return names[hook];
 }
 
-bool contender_run_hook(const struct contender *contender, enum hook hook, bool show_output,
-                        struct error *err)
+bool bench_command_run_hook(const struct bench_command *command, enum hook hook, bool show_output,
+                            struct error *err)
 {
-    char *script = contender->hooks[hook];
+    char *script = command->hooks[hook];
     if (!script)
         return true;
     struct child child = {.words = (char *[]){"/bin/sh", "-c", script, NULL}};
-    struct trial outcome = {0};
-    bool done = trial_start(&child, show_output ? OUTPUT_SHOW : OUTPUT_KEEP_ERRORS, &outcome, err);
+    struct single_run outcome = {0};
+    bool done = single_run_start(&child, show_output ? OUTPUT_SHOW : OUTPUT_KEEP_ERRORS, &outcome, err);
     if (done && outcome.status != 0) {
-        char *how = trial_describe_failure(&outcome);
+        char *how = single_run_describe_failure(&outcome);
         done = fail(err, "the %s command '%s' %s", hook_name(hook), script, how);
         free(how);
     }
-    trial_free(&outcome);
+    single_run_free(&outcome);
     return done;
 }
 
-void contender_list_free(contender_list *contenders)
+void bench_command_list_free(bench_command_list *commands)
 {
-    VEC_EACH (contender, contenders) {
-        free(contender->name);
-        command_line_free(&contender->line);
+    VEC_EACH (command, commands) {
+        free(command->name);
+        command_line_free(&command->line);
         for (size_t hook = 0; hook < HOOKS; hook++)
-            free(contender->hooks[hook]);
-        string_list_free(&contender->meta);
-        VEC_FREE(&contender->wall_ns);
-        free(contender->first_failure);
+            free(command->hooks[hook]);
+        string_list_free(&command->meta);
+        VEC_FREE(&command->wall_ns);
+        free(command->first_failure);
     }
-    VEC_FREE(contenders);
+    VEC_FREE(commands);
 }

@@ -14,7 +14,7 @@ enum hook {
 };
 
 /* It owns everything in it. */
-struct contender {
+struct bench_command {
     char *name;
     struct command_line line;
     char *hooks[HOOKS]; /* or NULL */
@@ -24,13 +24,13 @@ struct contender {
     size_t failures;
     char *first_failure; /* how that run ended, or NULL */
 };
-typedef VEC(struct contender) contender_list;
+typedef VEC(struct bench_command) bench_command_list;
 
 /* "setup", "prepare", "conclude" or "cleanup". */
 const char *hook_name(enum hook hook);
 
-/* Runs the hook, if the contender has it. A status other than 0 is an error. */
-MUST_CHECK bool contender_run_hook(const struct contender *contender, enum hook hook, bool show_output,
-                                   struct error *err);
+/* Runs the hook, if the command has it. A status other than 0 is an error. */
+MUST_CHECK bool bench_command_run_hook(const struct bench_command *command, enum hook hook, bool show_output,
+                                       struct error *err);
 
-void contender_list_free(contender_list *contenders);
+void bench_command_list_free(bench_command_list *commands);

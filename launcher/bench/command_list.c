@@ -1,4 +1,4 @@
-/* Builds the contenders. */
+/* Builds the list of commands. */
 #include "launcher/bench/command_list.h"
 
 #include "common/base/map.h"
@@ -6,25 +6,25 @@
 #include "common/wire/meta.h"
 #include "launcher/bench/parameters.h"
 
-static bool check_counts(const struct lineup *lineup, size_t commands, struct error *err)
+static bool check_counts(const struct command_options *listed, size_t typed, struct error *err)
 {
-    if (lineup->names.count > commands)
-        return fail(err, "there are more names (%zu) than commands (%zu)", lineup->names.count, commands);
-    VEC_EACH (name, &lineup->names)
+    if (listed->names.count > typed)
+        return fail(err, "there are more names (%zu) than commands (%zu)", listed->names.count, typed);
+    VEC_EACH (name, &listed->names)
         if (!**name)
             return fail(err, "a name cannot be empty");
     for (enum hook hook = 0; hook < HOOKS; hook++)
-        if (lineup->hooks[hook].count > 1 && lineup->hooks[hook].count != commands)
+        if (listed->hooks[hook].count > 1 && listed->hooks[hook].count != typed)
             return fail(err, "give --%s once, or once for each command", hook_name(hook));
     return true;
 }
 
-static bool read_parameters(const struct lineup *lineup, parameter_scan *scan, struct error *err)
+static bool read_parameters(const struct command_options *listed, parameter_scan *scan, struct error *err)
 {
-    VEC_EACH (text, &lineup->lists)
+    VEC_EACH (text, &listed->lists)
         if (!scan_add_list(scan, *text, err))
             return false;
-    VEC_EACH (text, &lineup->ranges)
+    VEC_EACH (text, &listed->ranges)
         if (!scan_add_range(scan, *text, err))
             return false;
     return true;
@@ -53,42 +53,43 @@ static char *name_for(const char *pattern, const parameter_scan *scan, size_t co
     return buffer_take(&name);
 }
 
-static bool fill_in(struct contender *contender, const struct lineup *lineup, const string_list *commands,
-                    size_t command, const parameter_scan *scan, size_t combination, struct error *err)
+static bool fill_in(struct bench_command *command, const struct command_options *listed,
+                    const string_list *typed, size_t position, const parameter_scan *scan, size_t combination,
+                    struct error *err)
 {
     for (enum hook hook = 0; hook < HOOKS; hook++) {
-        const string_list *given = &lineup->hooks[hook];
+        const string_list *given = &listed->hooks[hook];
         if (given->count)
-            contender->hooks[hook] = scan_substitute(scan, combination, given->items[command % given->count]);
+            command->hooks[hook] = scan_substitute(scan, combination, given->items[position % given->count]);
     }
     for (size_t i = 0; i < scan->count; i++)
-        VEC_PUSH(&contender->meta,
+        VEC_PUSH(&command->meta,
                  xformat(META_PARAMETER "%s=%s", scan->items[i].name, scan_value(scan, combination, i)));
-    char *text = scan_substitute(scan, combination, commands->items[command]);
-    const char *shell = lineup->shell && !*lineup->shell ? "/bin/sh" : lineup->shell;
-    bool split = shell ? command_line_for_shell(&contender->line, shell, text, err)
-                       : command_line_split(&contender->line, text, err);
-    VEC_EACH (assignment, &contender->line.assignments)
-        VEC_PUSH(&contender->meta, xformat(META_ENV "%s", *assignment));
-    if (split && contender->line.shell_syntax && !combination)
+    char *text = scan_substitute(scan, combination, typed->items[position]);
+    const char *shell = listed->shell && !*listed->shell ? "/bin/sh" : listed->shell;
+    bool split = shell ? command_line_for_shell(&command->line, shell, text, err)
+                       : command_line_split(&command->line, text, err);
+    VEC_EACH (assignment, &command->line.assignments)
+        VEC_PUSH(&command->meta, xformat(META_ENV "%s", *assignment));
+    if (split && command->line.shell_syntax && !combination)
         warn_user("no shell runs '%s', so its %c is passed on as it is; add --shell if it needs one", text,
-                  contender->line.shell_syntax);
+                  command->line.shell_syntax);
     free(text);
     return split;
 }
 
-bool lineup_expand(const struct lineup *lineup, const string_list *commands, contender_list *contenders,
-                   struct error *err)
+bool bench_commands_expand(const struct command_options *listed, const string_list *typed,
+                           bench_command_list *commands, struct error *err)
 {
     parameter_scan scan = {0};
     struct string_pool taken = {0};
-    bool valid = check_counts(lineup, commands->count, err) && read_parameters(lineup, &scan, err);
-    for (size_t i = 0; valid && i < scan_combinations(&scan) * commands->count; i++) {
-        size_t combination = i / commands->count, command = i % commands->count;
-        const string_list *names = command < lineup->names.count ? &lineup->names : commands;
-        VEC_PUSH(contenders, {name_for(names->items[command], &scan, combination, &taken)});
-        valid = fill_in(&contenders->items[contenders->count - 1], lineup, commands, command, &scan,
-                        combination, err);
+    bool valid = check_counts(listed, typed->count, err) && read_parameters(listed, &scan, err);
+    for (size_t i = 0; valid && i < scan_combinations(&scan) * typed->count; i++) {
+        size_t combination = i / typed->count, position = i % typed->count;
+        const string_list *names = position < listed->names.count ? &listed->names : typed;
+        VEC_PUSH(commands, {name_for(names->items[position], &scan, combination, &taken)});
+        valid =
+            fill_in(&commands->items[commands->count - 1], listed, typed, position, &scan, combination, err);
     }
     string_pool_free(&taken);
     scan_free(&scan);

@@ -23,8 +23,8 @@ enum { SAMPLED_MS = 2000, FEWEST_PROFILE_ROUNDS = 3, MOST_PROFILE_ROUNDS = 12 };
 
 struct series {
     const struct series_plan *plan;
-    contender_list *contenders;
-    struct archive *archive;
+    bench_command_list *commands;
+    struct series_file *output;
     struct progress progress;
     char id[40];
     uint64_t random;
@@ -45,10 +45,10 @@ static uint64_t next_random(uint64_t *state)
     return x ^ (x >> 31);
 }
 
-/* Every other round reverses the one before, so that no contender has the luck of mostly going first. */
+/* Every other round reverses the one before, so that no command has the luck of mostly going first. */
 static void choose_order(struct series *s)
 {
-    size_t count = s->contenders->count;
+    size_t count = s->commands->count;
     bool reversed = s->round % 2;
     for (size_t i = 0; i < (reversed ? count / 2 : count); i++) {
         size_t other = reversed ? count - 1 - i : next_random(&s->random) % (i + 1);
@@ -58,13 +58,13 @@ static void choose_order(struct series *s)
     }
 }
 
-static void show_progress(struct series *s, const struct contender *next)
+static void show_progress(struct series *s, const struct bench_command *next)
 {
     static const char *const verbs[PHASES] = {"warming up", "round", "profiling"};
     if (!s->progress.enabled)
         return;
     double runs = (double)(s->rounds[WARMING] + s->rounds[TIMING] + s->rounds[PROFILING]);
-    runs *= (double)s->contenders->count;
+    runs *= (double)s->commands->count;
     double made = (double)s->runs_made, spent_ns = (double)(monotonic_ns() - s->started_t);
     struct buffer label = {0};
     buffer_printf(&label, "%s %" PRIu64 "/%" PRIu64, verbs[s->phase], s->round + 1, s->rounds[s->phase]);
@@ -82,78 +82,79 @@ static void push_copies(string_list *list, const string_list *more)
 }
 
 /* The options of one run. The caller frees their `meta` and `env`. */
-static struct run_options options_for(const struct series *s, const struct contender *contender)
+static struct run_options options_for(const struct series *s, const struct bench_command *command)
 {
     struct run_options options = *s->plan->options;
-    options.name = contender->name;
+    options.name = command->name;
     options.env = options.meta = (string_list){0};
     push_copies(&options.env, &s->plan->options->env);
-    push_copies(&options.env, &contender->line.assignments);
+    push_copies(&options.env, &command->line.assignments);
     push_copies(&options.meta, &s->plan->options->meta);
-    push_copies(&options.meta, &contender->meta);
+    push_copies(&options.meta, &command->meta);
     VEC_PUSH(&options.meta, xformat(META_SERIES "=%s", s->id));
     VEC_PUSH(&options.meta, xformat(META_SEED "=%" PRIu64, s->plan->seed));
-    VEC_PUSH(&options.meta, xformat(META_POSITION "=%td", contender - s->contenders->items));
+    VEC_PUSH(&options.meta, xformat(META_POSITION "=%td", command - s->commands->items));
     VEC_PUSH(&options.meta, xformat(META_ROUND "=%" PRIu64, s->round));
     if (s->plan->any_status)
         VEC_PUSH(&options.meta, xstrdup(META_ANY_STATUS "=1"));
     if (s->phase == PROFILING)
         VEC_PUSH(&options.meta, xstrdup(META_ROLE "=" META_ROLE_PROFILE));
     else
-        trial_options_drop_profile(&options);
+        single_run_options_drop_profile(&options);
     return options;
 }
 
-static bool could_not_start(const struct trial *trial)
+static bool could_not_start(const struct single_run *run)
 {
-    return trial->own_error && WIFEXITED(trial->status) && WEXITSTATUS(trial->status) >= NOT_RECORDED &&
-           WEXITSTATUS(trial->status) <= NOT_FOUND;
+    return run->own_error && WIFEXITED(run->status) && WEXITSTATUS(run->status) >= NOT_RECORDED &&
+           WEXITSTATUS(run->status) <= NOT_FOUND;
 }
 
-static bool keep(struct series *s, struct contender *contender, const struct trial *trial, struct error *err)
+static bool keep(struct series *s, struct bench_command *command, const struct single_run *run,
+                 struct error *err)
 {
-    if (could_not_start(trial))
-        return fail(err, "%s", trial->last_error);
-    bool excused = s->plan->any_status && trial->complete && !trial->timed_out && WIFEXITED(trial->status);
-    bool good = trial_succeeded(trial) || excused;
-    if (!good && !contender->first_failure)
-        contender->first_failure = trial_describe_failure(trial);
+    if (could_not_start(run))
+        return fail(err, "%s", run->last_error);
+    bool excused = s->plan->any_status && run->complete && !run->timed_out && WIFEXITED(run->status);
+    bool good = single_run_succeeded(run) || excused;
+    if (!good && !command->first_failure)
+        command->first_failure = single_run_describe_failure(run);
     if (s->phase == TIMING) {
-        VEC_PUSH(&contender->wall_ns, good ? (double)trial->wall_ns : NAN);
-        contender->failures += !good;
+        VEC_PUSH(&command->wall_ns, good ? (double)run->wall_ns : NAN);
+        command->failures += !good;
     }
     if (s->phase == WARMING)
         return true;
-    if (!archive_add(s->archive, trial, err))
+    if (!series_file_add(s->output, run, err))
         return false;
     /* A hook may put another build in this one's place. */
-    bool at_risk =
-        s->plan->options->seal || contender->hooks[HOOK_PREPARE] || contender->hooks[HOOK_CONCLUDE];
+    bool at_risk = s->plan->options->seal || command->hooks[HOOK_PREPARE] || command->hooks[HOOK_CONCLUDE];
     if (at_risk && (s->phase == PROFILING || !s->round))
-        archive_seal(s->archive, true);
+        series_file_seal(s->output, true);
     return true;
 }
 
-static bool run_once(struct series *s, struct contender *contender, struct error *err)
+static bool run_once(struct series *s, struct bench_command *command, struct error *err)
 {
     bool show = s->plan->show_output;
-    show_progress(s, contender);
-    if (!contender_run_hook(contender, HOOK_PREPARE, show, err) || interrupt_signal())
+    show_progress(s, command);
+    if (!bench_command_run_hook(command, HOOK_PREPARE, show, err) || interrupt_signal())
         return false;
-    struct run_options options = options_for(s, contender);
-    enum trial_output quiet = s->keep_errors ? OUTPUT_KEEP_ERRORS : OUTPUT_DISCARD;
-    struct trial_request request = {&options, contender->line.words.items, NULL, show ? OUTPUT_SHOW : quiet};
-    struct trial trial;
-    bool kept = trial_run(&request, &trial, err) && !interrupt_signal() && keep(s, contender, &trial, err);
-    bool like_argument = contender != s->contenders->items && !strpbrk(contender->name, "/ ");
-    if (!kept && !interrupt_signal() && like_argument && WIFEXITED(trial.status) &&
-        WEXITSTATUS(trial.status) == NOT_FOUND)
+    struct run_options options = options_for(s, command);
+    enum single_run_output quiet = s->keep_errors ? OUTPUT_KEEP_ERRORS : OUTPUT_DISCARD;
+    struct single_run_request request = {&options, command->line.words.items, NULL,
+                                         show ? OUTPUT_SHOW : quiet};
+    struct single_run run;
+    bool kept = single_run_make(&request, &run, err) && !interrupt_signal() && keep(s, command, &run, err);
+    bool like_argument = command != s->commands->items && !strpbrk(command->name, "/ ");
+    if (!kept && !interrupt_signal() && like_argument && WIFEXITED(run.status) &&
+        WEXITSTATUS(run.status) == NOT_FOUND)
         error_set(err, "%s; a command and its arguments go in one pair of quotes", err->message);
-    trial_free(&trial);
+    single_run_free(&run);
     string_list_free(&options.env);
     string_list_free(&options.meta);
     s->runs_made++;
-    return kept && contender_run_hook(contender, HOOK_CONCLUDE, show, err) && !interrupt_signal();
+    return kept && bench_command_run_hook(command, HOOK_CONCLUDE, show, err) && !interrupt_signal();
 }
 
 static uint64_t profile_rounds(const struct series *s)
@@ -161,9 +162,8 @@ static uint64_t profile_rounds(const struct series *s)
     if (!s->plan->options->profile || s->plan->profile_rounds)
         return s->plan->options->profile ? s->plan->profile_rounds : 0;
     double shortest_ns = INFINITY;
-    VEC_EACH (contender, s->contenders)
-        shortest_ns =
-            fmin(shortest_ns, summary_of(contender->wall_ns.items, contender->wall_ns.count).median);
+    VEC_EACH (command, s->commands)
+        shortest_ns = fmin(shortest_ns, summary_of(command->wall_ns.items, command->wall_ns.count).median);
     double enough = fmax(ceil(SAMPLED_MS * NS_PER_MS / shortest_ns), FEWEST_PROFILE_ROUNDS);
     return MIN((uint64_t)fmin(enough, MOST_PROFILE_ROUNDS), s->rounds[TIMING]);
 }
@@ -172,11 +172,11 @@ static uint64_t profile_rounds(const struct series *s)
  */
 static void foresee(struct series *s, double spent_ns)
 {
-    const struct pace *pace = &s->plan->pace;
+    const struct stopping_rule *rule = &s->plan->rule;
     bool due = s->round % (s->round / 64 + 1) == 0;
-    if (due && (pace->precision > 0 || s->progress.enabled))
-        s->precision = pace_precision(s->contenders);
-    s->rounds[TIMING] = pace_total_rounds(pace, s->round, spent_ns, s->precision);
+    if (due && (rule->precision > 0 || s->progress.enabled))
+        s->precision = stopping_precision(s->commands);
+    s->rounds[TIMING] = stopping_total_rounds(rule, s->round, spent_ns, s->precision);
     if (due)
         s->rounds[PROFILING] = profile_rounds(s);
 }
@@ -188,8 +188,8 @@ static bool run_phase(struct series *s, enum phase phase, struct error *err)
     for (s->round = 0; s->round < s->rounds[phase];) {
         s->keep_errors = !s->runs_made || (phase == PROFILING && !s->round);
         choose_order(s);
-        for (size_t i = 0; i < s->contenders->count; i++)
-            if (!run_once(s, &s->contenders->items[s->order[i]], err))
+        for (size_t i = 0; i < s->commands->count; i++)
+            if (!run_once(s, &s->commands->items[s->order[i]], err))
                 return false;
         s->round++;
         if (phase == TIMING)
@@ -198,39 +198,39 @@ static bool run_phase(struct series *s, enum phase phase, struct error *err)
     return true;
 }
 
-/* Contenders often share a setup or a cleanup; it then runs once. */
+/* Commands often share a setup or a cleanup; it then runs once. */
 static bool run_shared_hook(const struct series *s, enum hook hook, struct error *err)
 {
     struct string_pool done = {0};
     bool succeeded = true;
-    VEC_EACH (contender, s->contenders) {
-        const char *script = contender->hooks[hook];
+    VEC_EACH (command, s->commands) {
+        const char *script = command->hooks[hook];
         size_t distinct = done.strings.count;
         if (succeeded && script && string_pool_add(&done, script, strlen(script)) == distinct)
-            succeeded = contender_run_hook(contender, hook, s->plan->show_output, err);
+            succeeded = bench_command_run_hook(command, hook, s->plan->show_output, err);
     }
     string_pool_free(&done);
     return succeeded;
 }
 
-bool series_run(const struct series_plan *plan, contender_list *contenders, struct archive *archive,
+bool series_run(const struct series_plan *plan, bench_command_list *commands, struct series_file *output,
                 struct error *err)
 {
-    struct series s = {plan, contenders, archive, progress_start(!plan->show_output)};
+    struct series s = {plan, commands, output, progress_start(!plan->show_output)};
     snprintf(s.id, sizeof s.id, "%" PRIx64 "-%x", clock_read_ns(CLOCK_REALTIME), (unsigned)getpid());
     s.random = plan->seed;
     s.precision = NAN;
     s.rounds[WARMING] = plan->warmups;
-    s.rounds[TIMING] = plan->pace.fewest;
+    s.rounds[TIMING] = plan->rule.fewest;
     s.rounds[PROFILING] = profile_rounds(&s);
-    s.order = xcalloc(contenders->count, sizeof *s.order);
+    s.order = xcalloc(commands->count, sizeof *s.order);
     bool done = run_shared_hook(&s, HOOK_SETUP, err) && !interrupt_signal();
     s.started_t = monotonic_ns();
     for (enum phase phase = WARMING; done && phase < PHASES; phase++)
         done = run_phase(&s, phase, err);
     progress_clear(&s.progress);
     free(s.order);
-    archive_seal(archive, !plan->options->profile && !plan->options->seal);
+    series_file_seal(output, !plan->options->profile && !plan->options->seal);
     done = done || interrupt_signal();
     struct error later;
     return run_shared_hook(&s, HOOK_CLEANUP, done ? err : &later) && done;

@@ -1,4 +1,4 @@
-/* A series: rounds in which every contender runs once, in a random order, so that whatever the
+/* A series: rounds in which every command runs once, in a random order, so that whatever the
  * machine does meanwhile falls on all of them alike. */
 #pragma once
 
@@ -8,13 +8,13 @@
 struct series_plan {
     const struct run_options *options; /* with `profile`, sampled rounds follow the timed ones */
     uint64_t warmups, seed;
-    struct pace pace;
+    struct stopping_rule rule;
     uint64_t profile_rounds; /* 0 for as many as give enough samples */
     bool show_output, any_status;
 };
 
-/* Adds each finished run but the warm-ups to the archive, seals that, and notes the outcomes in the
- * contenders. It stops early at an interrupt, which is no error. A run that fails is none either, but a
+/* Adds each finished run but the warm-ups to the output, seals that, and notes the outcomes in the
+ * commands. It stops early at an interrupt, which is no error. A run that fails is none either, but a
  * command that cannot start is. */
-MUST_CHECK bool series_run(const struct series_plan *plan, contender_list *contenders,
-                           struct archive *archive, struct error *err);
+MUST_CHECK bool series_run(const struct series_plan *plan, bench_command_list *commands,
+                           struct series_file *output, struct error *err);

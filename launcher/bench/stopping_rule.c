@@ -8,7 +8,7 @@
 
 enum { FEWEST_FOR_PRECISION = 6 };
 
-static double half_interval(const struct contender *head, const struct contender *base)
+static double half_interval(const struct bench_command *head, const struct bench_command *base)
 {
     number_list logarithms = {0};
     for (size_t round = 0; round < head->wall_ns.count; round++) {
@@ -25,34 +25,35 @@ static double half_interval(const struct contender *head, const struct contender
     return half;
 }
 
-double pace_precision(const contender_list *contenders)
+double stopping_precision(const bench_command_list *commands)
 {
-    const struct contender *base = NULL;
+    const struct bench_command *base = NULL;
     double base_half = 0, widest_ratio = NAN;
-    VEC_EACH (contender, contenders) {
+    VEC_EACH (command, commands) {
         /* More rounds will not help one that always fails. */
-        if (contender->failures == contender->wall_ns.count)
+        if (command->failures == command->wall_ns.count)
             continue;
-        double half = half_interval(contender, base);
+        double half = half_interval(command, base);
         if (isnan(half))
             return NAN;
         if (base) {
             widest_ratio = fmax(widest_ratio, half);
         } else {
-            base = contender;
+            base = command;
             base_half = half;
         }
     }
     return isnan(widest_ratio) ? base_half : widest_ratio;
 }
 
-uint64_t pace_total_rounds(const struct pace *pace, uint64_t rounds, double spent_ns, double precision)
+uint64_t stopping_total_rounds(const struct stopping_rule *rule, uint64_t rounds, double spent_ns,
+                               double precision)
 {
-    double total = (double)pace->most, done = (double)rounds;
+    double total = (double)rule->most, done = (double)rounds;
     if (!rounds)
-        return pace->fewest;
-    total = fmin(total, floor(done * pace->budget_ns / spent_ns));
-    if (pace->precision > 0 && !isnan(precision))
-        total = fmin(total, ceil(done * pow(precision / pace->precision, 2)));
-    return (uint64_t)fmax(total, fmax(done, (double)pace->fewest));
+        return rule->fewest;
+    total = fmin(total, floor(done * rule->budget_ns / spent_ns));
+    if (rule->precision > 0 && !isnan(precision))
+        total = fmin(total, ceil(done * pow(precision / rule->precision, 2)));
+    return (uint64_t)fmax(total, fmax(done, (double)rule->fewest));
 }

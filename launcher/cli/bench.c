@@ -22,7 +22,7 @@ enum {
 
 struct settings {
     struct run_options run;
-    struct lineup lineup;
+    struct command_options listed;
     struct series_plan plan;
     uint64_t runs, min_runs, max_runs;
     double precision_percent, budget_seconds;
@@ -40,18 +40,18 @@ static const struct option_spec options[] = {
     {'m', "min-runs", OPTION_COUNT, AT(min_runs), "N",
      "Do not stop sooner; 10 by default, 3 with --time-budget"},
     {'M', "max-runs", OPTION_COUNT, AT(max_runs), "N", "Do not go on longer"},
-    {'n', "name", OPTION_LIST, AT(lineup.names), "NAME", "Name the commands, in order"},
-    {0, "shell", OPTION_OPTIONAL, AT(lineup.shell), "SHELL",
+    {'n', "name", OPTION_LIST, AT(listed.names), "NAME", "Name the commands, in order"},
+    {0, "shell", OPTION_OPTIONAL, AT(listed.shell), "SHELL",
      "Run the commands with /bin/sh, or this shell; its start-up is timed too"},
-    {'s', "setup", OPTION_LIST, AT(lineup.hooks[HOOK_SETUP]), "SCRIPT",
+    {'s', "setup", OPTION_LIST, AT(listed.hooks[HOOK_SETUP]), "SCRIPT",
      "Run this before the first round. It and the next three go to /bin/sh and are not timed; give each "
      "once, or once for each command"},
-    {'p', "prepare", OPTION_LIST, AT(lineup.hooks[HOOK_PREPARE]), "SCRIPT", "Run this before each run"},
-    {0, "conclude", OPTION_LIST, AT(lineup.hooks[HOOK_CONCLUDE]), "SCRIPT", "Run this after each run"},
-    {'c', "cleanup", OPTION_LIST, AT(lineup.hooks[HOOK_CLEANUP]), "SCRIPT", "Run this after the last round"},
-    {'L', "parameter-list", OPTION_LIST, AT(lineup.lists), "NAME=A,B,...",
+    {'p', "prepare", OPTION_LIST, AT(listed.hooks[HOOK_PREPARE]), "SCRIPT", "Run this before each run"},
+    {0, "conclude", OPTION_LIST, AT(listed.hooks[HOOK_CONCLUDE]), "SCRIPT", "Run this after each run"},
+    {'c', "cleanup", OPTION_LIST, AT(listed.hooks[HOOK_CLEANUP]), "SCRIPT", "Run this after the last round"},
+    {'L', "parameter-list", OPTION_LIST, AT(listed.lists), "NAME=A,B,...",
      "Try each value in place of {NAME} in the commands, names and scripts"},
-    {'P', "parameter-scan", OPTION_LIST, AT(lineup.ranges), "NAME=FROM..TO[:STEP]",
+    {'P', "parameter-scan", OPTION_LIST, AT(listed.ranges), "NAME=FROM..TO[:STEP]",
      "The same for a range of numbers; a STEP of x2 doubles"},
     {0, "profile-runs", OPTION_COUNT, AT(plan.profile_rounds), "N",
      "With --profile: how many more runs of each command are sampled; the timed ones never are"},
@@ -81,99 +81,100 @@ static const struct command_spec spec = {
     .shared_offset = AT(run),
 };
 
-static bool choose_pace(const struct settings *s, size_t contenders, struct pace *pace, struct error *err)
+static bool choose_rule(const struct settings *s, size_t commands, struct stopping_rule *rule,
+                        struct error *err)
 {
     bool aimed = !isnan(s->precision_percent), budgeted = !isnan(s->budget_seconds);
     bool has_min = s->min_runs != NOT_GIVEN, has_max = s->max_runs != NOT_GIVEN;
     if (s->precision_percent == 0 || s->budget_seconds == 0)
         return fail(err, "--precision and --time-budget need a number above 0");
-    *pace = (struct pace){USUAL_FEWEST_ROUNDS, USUAL_MOST_ROUNDS, USUAL_PRECISION_PERCENT / 100.0,
-                          (double)contenders * USUAL_SECONDS_EACH * NS_PER_SECOND};
+    *rule = (struct stopping_rule){USUAL_FEWEST_ROUNDS, USUAL_MOST_ROUNDS, USUAL_PRECISION_PERCENT / 100.0,
+                                   (double)commands * USUAL_SECONDS_EACH * NS_PER_SECOND};
     if (aimed || budgeted)
-        *pace =
-            (struct pace){budgeted ? FEWEST_ROUNDS_IN_BUDGET : USUAL_FEWEST_ROUNDS,
-                          budgeted ? MOST_ROUNDS : USUAL_MOST_ROUNDS, aimed ? s->precision_percent / 100 : 0,
-                          budgeted ? s->budget_seconds * NS_PER_SECOND : INFINITY};
+        *rule = (struct stopping_rule){budgeted ? FEWEST_ROUNDS_IN_BUDGET : USUAL_FEWEST_ROUNDS,
+                                       budgeted ? MOST_ROUNDS : USUAL_MOST_ROUNDS,
+                                       aimed ? s->precision_percent / 100 : 0,
+                                       budgeted ? s->budget_seconds * NS_PER_SECOND : INFINITY};
     if (s->runs != NOT_GIVEN && (aimed || budgeted || has_min || has_max))
         return fail(err, "--runs fixes the number of runs; to bound it, use --min-runs and --max-runs");
     if (s->runs != NOT_GIVEN)
-        *pace = (struct pace){s->runs, s->runs, 0, INFINITY};
-    pace->fewest = has_min ? s->min_runs : pace->fewest;
-    pace->most = has_max ? s->max_runs : pace->most;
-    if (pace->fewest > pace->most && has_min && has_max)
+        *rule = (struct stopping_rule){s->runs, s->runs, 0, INFINITY};
+    rule->fewest = has_min ? s->min_runs : rule->fewest;
+    rule->most = has_max ? s->max_runs : rule->most;
+    if (rule->fewest > rule->most && has_min && has_max)
         return fail(err, "--min-runs is above --max-runs");
-    if (pace->fewest > pace->most)
-        pace->fewest = pace->most = has_min ? pace->fewest : pace->most;
-    return (pace->fewest > 0 && pace->most <= MOST_ROUNDS) ||
+    if (rule->fewest > rule->most)
+        rule->fewest = rule->most = has_min ? rule->fewest : rule->most;
+    return (rule->fewest > 0 && rule->most <= MOST_ROUNDS) ||
            fail(err, "the number of runs must be from 1 to %d", MOST_ROUNDS);
 }
 
 /* Returns false if some command has nothing to show for its runs. */
-static bool report_failures(const contender_list *contenders)
+static bool report_failures(const bench_command_list *commands)
 {
     bool all_measured = true;
-    VEC_EACH (contender, contenders) {
-        size_t runs = contender->wall_ns.count;
-        if (contender->failures)
+    VEC_EACH (command, commands) {
+        size_t runs = command->wall_ns.count;
+        if (command->failures)
             warn_user("%s: %zu of %zu runs failed, and stay out of the statistics; the first %s",
-                      contender->name, contender->failures, runs, contender->first_failure);
-        else if (contender->first_failure)
-            warn_user("%s: a run that was not timed %s", contender->name, contender->first_failure);
-        all_measured = all_measured && contender->failures < runs;
+                      command->name, command->failures, runs, command->first_failure);
+        else if (command->first_failure)
+            warn_user("%s: a run that was not timed %s", command->name, command->first_failure);
+        all_measured = all_measured && command->failures < runs;
     }
     return all_measured;
 }
 
-static void report_ending(const struct settings *s, const contender_list *contenders,
-                          const struct archive *archive)
+static void report_ending(const struct settings *s, const bench_command_list *commands,
+                          const struct series_file *output)
 {
     if (interrupt_signal()) {
-        warn_user("interrupted after %zu finished run%s%s%s", archive->runs, archive->runs == 1 ? "" : "s",
-                  archive->runs && s->run.output ? ", kept in " : "",
-                  archive->runs && s->run.output ? archive->file.path : "");
+        warn_user("interrupted after %zu finished run%s%s%s", output->runs, output->runs == 1 ? "" : "s",
+                  output->runs && s->run.output ? ", kept in " : "",
+                  output->runs && s->run.output ? output->file.path : "");
         return;
     }
-    double reached = isnan(s->precision_percent) ? NAN : pace_precision(contenders) * 100;
+    double reached = isnan(s->precision_percent) ? NAN : stopping_precision(commands) * 100;
     if (reached > s->precision_percent)
         warn_user("stopped after %zu rounds at a precision of %.2g%%, short of %g%%",
-                  contenders->items[0].wall_ns.count, reached, s->precision_percent);
+                  commands->items[0].wall_ns.count, reached, s->precision_percent);
 }
 
-static int record(const struct settings *s, contender_list *contenders)
+static int record(const struct settings *s, bench_command_list *commands)
 {
     struct error err;
-    struct archive archive;
+    struct series_file output;
     interrupt_catch();
-    bool done = archive_open(&archive, &s->run, &err) && series_run(&s->plan, contenders, &archive, &err);
+    bool done = series_file_open(&output, &s->run, &err) && series_run(&s->plan, commands, &output, &err);
     if (done)
-        report_ending(s, contenders, &archive);
+        report_ending(s, commands, &output);
     else
         error_report(&err, STATUS_FAILED);
-    bool all_measured = archive.runs && report_failures(contenders);
-    if (archive.runs && !s->run.output)
-        archive_present(&archive, contenders->count > 1 && all_measured ? "compare" : "show");
-    archive_close(&archive);
+    bool all_measured = output.runs && report_failures(commands);
+    if (output.runs && !s->run.output)
+        series_file_present(&output, commands->count > 1 && all_measured ? "compare" : "show");
+    series_file_close(&output);
     return done && all_measured ? STATUS_DONE : STATUS_FAILED;
 }
 
-static int bench(struct settings *s, int argc, char **argv, const struct operands *commands)
+static int bench(struct settings *s, int argc, char **argv, const struct operands *typed)
 {
-    if (!commands->words.count)
+    if (!typed->words.count)
         return options_wrong(&spec, "no command was given");
     struct error err;
-    contender_list contenders = {0};
+    bench_command_list commands = {0};
     s->plan.options = &s->run;
     if (s->plan.profile_rounds && !s->run.profile)
         s->run.profile = "";
     bool valid = run_options_check(&s->run, &err) &&
-                 lineup_expand(&s->lineup, &commands->words, &contenders, &err) &&
-                 choose_pace(s, contenders.count, &s->plan.pace, &err);
+                 bench_commands_expand(&s->listed, &typed->words, &commands, &err) &&
+                 choose_rule(s, commands.count, &s->plan.rule, &err);
     struct forwarding forwarding = {
-        argc, argv, commands, &s->run, .summary = contenders.count > 1 ? "compare" : "show", .seal = true};
+        argc, argv, typed, &s->run, .summary = commands.count > 1 ? "compare" : "show", .seal = true};
     int status = !valid          ? options_wrong(&spec, "%s", err.message)
                  : s->run.target ? forward_to_target(&forwarding)
-                                 : record(s, &contenders);
-    contender_list_free(&contenders);
+                                 : record(s, &commands);
+    bench_command_list_free(&commands);
     return status;
 }
 

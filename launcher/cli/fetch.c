@@ -35,18 +35,19 @@ static int fetch(const struct run_options *settings, const string_list *operands
         return options_wrong(&spec, "a job is %d hexadecimal digits, not '%s'", JOB_ID_DIGITS, job);
     struct error err;
     struct remote remote;
-    struct landing landing = {0};
+    struct download download = {0};
     int status = 0;
     bool ok = remote_connect(&remote, settings->target, &err);
     memcpy(remote.job, job, sizeof remote.job);
-    ok = ok && landing_open(&landing, settings, &err) && landing_receive(&landing, &remote, &status, &err) &&
-         (landing.archive.runs || fail(&err, "job %s recorded nothing", job));
+    ok = ok && download_open(&download, settings, &err) &&
+         download_receive(&download, &remote, &status, &err) &&
+         (download.output.runs || fail(&err, "job %s recorded nothing", job));
     if (ok && status != 0) {
         char *ending = child_describe_status(status);
         warn_user("the recording is here; its command %s", ending);
         free(ending);
     }
-    landing_close(&landing);
+    download_close(&download);
     remote_free(&remote);
     return ok ? STATUS_DONE : error_report(&err, STATUS_FAILED);
 }

@@ -115,8 +115,8 @@ static void detach(int ready_fd)
 static bool record(struct job *job, struct error *err)
 {
     const struct run_options *run = &job->settings->run;
-    struct kept_output output;
-    bool opened = keeping_open(&output, run, err);
+    struct guarded_output output;
+    bool opened = output_guard_open(&output, run, err);
     struct recorder_plan plan = {
         .options = run,
         .scope = &job->scope,
@@ -127,14 +127,14 @@ static bool record(struct job *job, struct error *err)
     };
     struct recorder *recorder = opened ? recorder_start(&plan, err) : NULL;
     bool began = recorder;
-    keeping_settle(&output, began);
+    output_guard_settle(&output, began);
     if (recorder) {
         char *absolute = realpath(output.file.path, NULL);
         const char *path = absolute ? absolute : output.file.path;
         label_note_output(&job->label, path);
         detach(job->ready_fd);
         job->watch.request_fd = job->label.request_fd;
-        bool whole = recorder_follow(recorder, &job->watch, err) && keeping_check(&output, path, err);
+        bool whole = recorder_run(recorder, &job->watch, err) && output_guard_check(&output, path, err);
         if (whole)
             recorder_seal(recorder, path);
         else
@@ -204,11 +204,11 @@ int start_main(int argc, char **argv)
     struct error err;
     int status;
     if (options_read(&spec, argc, argv, &settings, &operands, &status))
-        status =
-            !plan(&job, &operands, &err) ? options_wrong(&spec, "%s", err.message)
-            : settings.run.target
-                ? far_label_start(&(struct forwarding){argc, argv, &operands, &settings.run}, settings.label)
-                : start(&job);
+        status = !plan(&job, &operands, &err) ? options_wrong(&spec, "%s", err.message)
+                 : settings.run.target
+                     ? remote_label_start(&(struct forwarding){argc, argv, &operands, &settings.run},
+                                          settings.label)
+                     : start(&job);
     events_free(&job.counted);
     events_free(&job.sampled);
     options_free(&spec, &settings, &operands);

@@ -30,7 +30,7 @@ static int stop(const struct settings *settings, const struct operands *operands
     if (!label_check_name(settings->label, &err))
         return options_wrong(&spec, "%s", err.message);
     if (settings->target)
-        return far_label_stop(settings->target, settings->label);
+        return remote_label_stop(settings->target, settings->label);
     struct buffer path = {0};
     if (!label_stop(settings->label, &path, &err))
         return error_report(&err, STATUS_FAILED);

@@ -20,7 +20,7 @@
 struct settings {
     struct run_options run;
     struct suite_choice choice;
-    struct sitting_style style;
+    struct runner_style style;
     const char *shard;
     uint64_t runs;
     bool resume, list;
@@ -117,25 +117,25 @@ static void warn_of_changes(const char *path, const struct string_pool *changed)
     buffer_free(&names);
 }
 
-static bool open_output(const struct settings *s, struct plan *plan, struct archive *archive,
+static bool open_output(const struct settings *s, struct plan *plan, struct series_file *output,
                         struct error *err)
 {
     if (!resumes(s))
-        return archive_open(archive, &s->run, err);
+        return series_file_open(output, &s->run, err);
     struct journal journal = {0};
-    bool ok = archive_reopen(archive, &s->run, err) && journal_read(&journal, plan, s->run.output, err);
+    bool ok = series_file_reopen(output, &s->run, err) && journal_read(&journal, plan, s->run.output, err);
     if (ok && plan->done < plan->runs)
         warn_of_changes(s->run.output, &journal.changed);
     string_pool_free(&journal.changed);
     if (!ok)
         return false;
-    archive->runs = plan->done;
-    return ftruncate(archive->file.fd, plan->runs ? (off_t)journal.whole_bytes : 0) == 0 ||
+    output->runs = plan->done;
+    return ftruncate(output->file.fd, plan->runs ? (off_t)journal.whole_bytes : 0) == 0 ||
            fail(err, "cannot write %s: %s", s->run.output, strerror(errno));
 }
 
 /* A job script can then treat every shard alike. */
-static bool mark_empty_shard(struct archive *archive, struct error *err)
+static bool mark_empty_shard(struct series_file *output, struct error *err)
 {
     struct wire_writer writer;
     wire_writer_init(&writer, -1);
@@ -143,8 +143,8 @@ static bool mark_empty_shard(struct archive *archive, struct error *err)
     pack_string(p, "format", "assay");
     pack_u64(p, "version", WIRE_VERSION_UNSAMPLED);
     wire_end(&writer);
-    bool ok =
-        archive_add(archive, &(struct trial){.recording = {writer.pending.data, writer.pending.size}}, err);
+    bool ok = series_file_add(
+        output, &(struct single_run){.recording = {writer.pending.data, writer.pending.size}}, err);
     wire_writer_free(&writer);
     return ok;
 }
@@ -185,19 +185,19 @@ static int record(const struct settings *s, struct plan *plan)
 {
     describe_options(s->run, &plan->options);
     struct error err;
-    struct archive archive;
+    struct series_file output;
     interrupt_catch();
     /* A suite outlasts whoever was reading its messages. Unlike SIG_IGN, a handler is not inherited. */
     if (signal(SIGPIPE, carry_on) == SIG_IGN)
         signal(SIGPIPE, SIG_IGN);
-    bool ok = open_output(s, plan, &archive, &err) &&
-              (plan->runs ? sitting_run(plan, &s->run, s->style, &archive, &err)
-                          : mark_empty_shard(&archive, &err));
+    bool ok =
+        open_output(s, plan, &output, &err) &&
+        (plan->runs ? runner_run(plan, &s->run, s->style, &output, &err) : mark_empty_shard(&output, &err));
     if (!ok)
         error_report(&err, STATUS_FAILED);
     if (ok && plan->runs)
-        archive_seal(&archive, false);
-    archive_close(&archive);
+        series_file_seal(&output, false);
+    series_file_close(&output);
     return ok && report_outcome(plan) ? STATUS_DONE : STATUS_FAILED;
 }
 

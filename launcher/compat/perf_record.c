@@ -155,8 +155,8 @@ static bool record_scope(struct job *job, struct error *err)
     job->plan.output_fd = output.fd;
     struct recorder *recorder = opened ? recorder_start(&job->plan, err) : NULL;
     bool began = recorder && watch_release_command(&job->watch, err);
-    bool whole = began && (recorder_follow(recorder, &job->watch, err) ||
-                           fail(err, "%s: %s", output.path, err->message));
+    bool whole =
+        began && (recorder_run(recorder, &job->watch, err) || fail(err, "%s: %s", output.path, err->message));
     if (whole)
         recorder_seal(recorder, output.path);
     if (whole && !job->settings->quiet)

@@ -1,7 +1,7 @@
 /* The figure that `perf stat` derives from each count, and prints after a '#'. */
 #pragma once
 
-#include "launcher/compat/stat_report.h"
+#include "launcher/compat/stat_table.h"
 
 struct stat_metric {
     double value;

@@ -22,13 +22,6 @@ struct line {
     char interval[32]; /* or empty */
 };
 
-void series_add(struct series *series, double value)
-{
-    double distance = value - series->mean;
-    series->mean += distance / (double)++series->count;
-    series->squares += distance * (value - series->mean);
-}
-
 /* perf's "+-" is the standard error of the mean. */
 static double standard_error(const struct series *series)
 {

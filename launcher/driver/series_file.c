@@ -26,72 +26,72 @@ static bool claim(int fd, const char *path, struct error *err)
     return !taken || fail(err, "another assay is writing %s", path);
 }
 
-static void release_replaced(struct archive *archive)
+static void release_replaced(struct series_file *output)
 {
-    if (archive->replaced_fd >= 0)
-        close(archive->replaced_fd);
-    archive->replaced_fd = -1;
+    if (output->replaced_fd >= 0)
+        close(output->replaced_fd);
+    output->replaced_fd = -1;
 }
 
-static bool create(struct archive *archive, struct error *err)
+static bool create(struct series_file *output, struct error *err)
 {
-    const char *name = archive->options->name;
-    bool opened = run_output_open(&archive->file, archive->options, name ? name : "bench", err);
+    const char *name = output->options->name;
+    bool opened = run_output_open(&output->file, output->options, name ? name : "bench", err);
     /* A file that could only be emptied is the new one too, so its lock must go first. */
-    release_replaced(archive);
-    return opened && claim(archive->file.fd, archive->file.path, err);
+    release_replaced(output);
+    return opened && claim(output->file.fd, output->file.path, err);
 }
 
-static bool open_existing(struct archive *archive, struct error *err)
+static bool open_existing(struct series_file *output, struct error *err)
 {
-    const char *path = archive->file.path;
-    archive->file.fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
-    return (archive->file.fd >= 0 || fail(err, "cannot write %s: %s", path, strerror(errno))) &&
-           claim(archive->file.fd, path, err);
+    const char *path = output->file.path;
+    output->file.fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+    return (output->file.fd >= 0 || fail(err, "cannot write %s: %s", path, strerror(errno))) &&
+           claim(output->file.fd, path, err);
 }
 
-bool archive_open(struct archive *archive, const struct run_options *options, struct error *err)
+bool series_file_open(struct series_file *output, const struct run_options *options, struct error *err)
 {
-    *archive = (struct archive){.options = options, .file.fd = -1, .replaced_fd = -1};
+    *output = (struct series_file){.options = options, .file.fd = -1, .replaced_fd = -1};
     const char *path = options->output;
     if (options->force && path && is_regular(path) &&
-        (archive->replaced_fd = open(path, O_WRONLY | O_CLOEXEC)) >= 0)
-        return claim(archive->replaced_fd, path, err);
-    return create(archive, err);
+        (output->replaced_fd = open(path, O_WRONLY | O_CLOEXEC)) >= 0)
+        return claim(output->replaced_fd, path, err);
+    return create(output, err);
 }
 
-bool archive_reopen(struct archive *archive, const struct run_options *options, struct error *err)
+bool series_file_reopen(struct series_file *output, const struct run_options *options, struct error *err)
 {
-    *archive = (struct archive){options, {.path = xstrdup(options->output)}, .replaced_fd = -1};
-    return open_existing(archive, err);
+    *output = (struct series_file){options, {.path = xstrdup(options->output)}, .replaced_fd = -1};
+    return open_existing(output, err);
 }
 
-bool archive_add(struct archive *archive, const struct trial *trial, struct error *err)
+bool series_file_add(struct series_file *output, const struct single_run *run, struct error *err)
 {
-    if (!archive->file.path && !create(archive, err))
+    if (!output->file.path && !create(output, err))
         return false;
-    off_t size_bytes = lseek(archive->file.fd, 0, SEEK_END);
+    off_t size_bytes = lseek(output->file.fd, 0, SEEK_END);
     /* A limit on file size is then an error like a full disk. The commands must not inherit that. */
     sighandler_t on_size_limit = signal(SIGXFSZ, SIG_IGN);
-    bool written = file_write_all(archive->file.fd, trial->recording.data, trial->recording.size);
+    bool written = file_write_all(output->file.fd, run->recording.data, run->recording.size);
     int cause = errno;
     signal(SIGXFSZ, on_size_limit);
     if (!written) {
-        bool whole = ftruncate(archive->file.fd, size_bytes) == 0;
-        return fail(err, "cannot write %s: %s%s", archive->file.path, strerror(cause),
-                    whole && archive->runs ? "; the earlier runs are kept" : "");
+        bool whole = ftruncate(output->file.fd, size_bytes) == 0;
+        return fail(err, "cannot write %s: %s%s", output->file.path, strerror(cause),
+                    whole && output->runs ? "; the earlier runs are kept" : "");
     }
-    archive->runs++;
+    output->runs++;
     return true;
 }
 
 /* Frees `words`, which are a command of the analyzer and its options. */
-static bool analyze(const struct archive *archive, string_list *words)
+static bool analyze(const struct series_file *output, string_list *words)
 {
     VEC_PUSH(words, xstrdup("--"));
-    VEC_PUSH(words, xstrdup(archive->file.path));
+    VEC_PUSH(words, xstrdup(output->file.path));
     string_list_terminate(words);
-    struct child child = {words->items, NULL, {STREAM_NULL, STDERR_FILENO, STDERR_FILENO}, archive->file.fd};
+    struct child child = {words->items, NULL, {STREAM_NULL, STDERR_FILENO, STDERR_FILENO}, output->file.fd};
     struct error err;
     int status = STATUS_FAILED;
     if (!child_run(&child, &status, &err))
@@ -108,16 +108,16 @@ static string_list analyzer_words(const char *command)
     return words;
 }
 
-void archive_present(const struct archive *archive, const char *command)
+void series_file_present(const struct series_file *output, const char *command)
 {
     string_list words = analyzer_words(command);
-    analyze(archive, &words);
+    analyze(output, &words);
 }
 
-void archive_seal(struct archive *archive, bool quiet)
+void series_file_seal(struct series_file *output, bool quiet)
 {
     struct stat file;
-    if (!archive->runs || !archive->options->output || lstat(archive->file.path, &file) != 0 ||
+    if (!output->runs || !output->options->output || lstat(output->file.path, &file) != 0 ||
         !S_ISREG(file.st_mode))
         return;
     string_list words = analyzer_words("seal");
@@ -128,21 +128,21 @@ void archive_seal(struct archive *archive, bool quiet)
     }
     if (quiet)
         VEC_PUSH(&words, xstrdup("--quiet"));
-    if (archive->options->sysroot)
-        VEC_PUSH(&words, xformat("--sysroot=%s", archive->options->sysroot));
-    if (archive->binaries)
-        VEC_PUSH(&words, xformat("--binaries=%s", archive->binaries));
-    if (!analyze(archive, &words))
-        warn_user("%s has every run, but is not sealed: keep the programs until it is", archive->file.path);
+    if (output->options->sysroot)
+        VEC_PUSH(&words, xformat("--sysroot=%s", output->options->sysroot));
+    if (output->binaries)
+        VEC_PUSH(&words, xformat("--binaries=%s", output->binaries));
+    if (!analyze(output, &words))
+        warn_user("%s has every run, but is not sealed: keep the programs until it is", output->file.path);
     /* Sealing puts a new file in the old one's place. */
-    close(archive->file.fd);
+    close(output->file.fd);
     struct error err;
-    if (!open_existing(archive, &err))
+    if (!open_existing(output, &err))
         warn_user("%s", err.message);
 }
 
-void archive_close(struct archive *archive)
+void series_file_close(struct series_file *output)
 {
-    release_replaced(archive);
-    run_output_close(&archive->file, archive->runs > 0);
+    release_replaced(output);
+    run_output_close(&output->file, output->runs > 0);
 }

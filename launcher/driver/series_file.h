@@ -5,7 +5,7 @@
 #include "launcher/driver/single_run.h"
 #include "launcher/record/output.h"
 
-struct archive {
+struct series_file {
     const struct run_options *options;
     struct run_output file; /* its path is NULL until it is open */
     int replaced_fd;        /* holds the lock of the file that `force` has yet to replace, or is -1 */
@@ -15,17 +15,19 @@ struct archive {
 
 /* Follows the `output` and `force` of `options`, which it borrows; with no output the runs stay in memory.
  * A file that `force` replaces is left alone until there is a run to put in it. */
-MUST_CHECK bool archive_open(struct archive *archive, const struct run_options *options, struct error *err);
+MUST_CHECK bool series_file_open(struct series_file *output, const struct run_options *options,
+                                 struct error *err);
 /* Opens an existing output, to add to it. The caller sets `runs`. */
-MUST_CHECK bool archive_reopen(struct archive *archive, const struct run_options *options, struct error *err);
-MUST_CHECK bool archive_add(struct archive *archive, const struct trial *trial, struct error *err);
+MUST_CHECK bool series_file_reopen(struct series_file *output, const struct run_options *options,
+                                   struct error *err);
+MUST_CHECK bool series_file_add(struct series_file *output, const struct single_run *run, struct error *err);
 
 /* Prints what `assay COMMAND` says of the recording, on standard error. */
-void archive_present(const struct archive *archive, const char *command);
+void series_file_present(const struct series_file *output, const char *command);
 
 /* Embeds the code's sizes and names, so that they outlive a rebuild. More runs may be added afterwards.
  * A failure is only a warning, and with `quiet` a program that is gone is not even that. */
-void archive_seal(struct archive *archive, bool quiet);
+void series_file_seal(struct series_file *output, bool quiet);
 
 /* Removes the file if no run was added. */
-void archive_close(struct archive *archive);
+void series_file_close(struct series_file *output);

@@ -12,7 +12,7 @@
 #define OWN_PREFIX "assay: "
 enum { TAIL_BYTES = 400 };
 
-static string_list launcher_words(const struct trial_request *request, int output_fd)
+static string_list launcher_words(const struct single_run_request *request, int output_fd)
 {
     struct run_options options = *request->options;
     options.output = NULL;
@@ -29,13 +29,13 @@ static string_list launcher_words(const struct trial_request *request, int outpu
     return words;
 }
 
-void trial_options_drop_profile(struct run_options *options)
+void single_run_options_drop_profile(struct run_options *options)
 {
     options->profile = options->profile_event = NULL;
     options->profile_stack_bytes = 0;
 }
 
-static void keep_last_line(int fd, struct trial *trial)
+static void keep_last_line(int fd, struct single_run *run)
 {
     char tail[TAIL_BYTES + 1];
     off_t size = lseek(fd, 0, SEEK_END);
@@ -47,93 +47,95 @@ static void keep_last_line(int fd, struct trial *trial)
     const char *line = memrchr(tail, '\n', (size_t)length);
     line = line ? line + 1 : tail;
     tail[length] = '\0';
-    trial->own_error = text_starts_with(line, OWN_PREFIX);
-    trial->last_error = xstrdup(trial->own_error ? line + strlen(OWN_PREFIX) : line);
+    run->own_error = text_starts_with(line, OWN_PREFIX);
+    run->last_error = xstrdup(run->own_error ? line + strlen(OWN_PREFIX) : line);
 }
 
-bool trial_start(struct child *child, enum trial_output output, struct trial *trial, struct error *err)
+bool single_run_start(struct child *child, enum single_run_output output, struct single_run *run,
+                      struct error *err)
 {
     int kept_fd = output == OUTPUT_KEEP_ERRORS ? memfd_create("assay-errors", MFD_CLOEXEC) : STREAM_NULL;
     child->streams[STDIN_FILENO] = STREAM_NULL;
     child->streams[STDOUT_FILENO] = output == OUTPUT_SHOW ? STDOUT_FILENO : STREAM_NULL;
     child->streams[STDERR_FILENO] = output == OUTPUT_SHOW ? STDERR_FILENO : kept_fd;
-    bool started = child_run(child, &trial->status, err);
+    bool started = child_run(child, &run->status, err);
     if (kept_fd != STREAM_NULL) {
-        keep_last_line(kept_fd, trial);
+        keep_last_line(kept_fd, run);
         close(kept_fd);
     }
     return started;
 }
 
-static void read_outcome(struct trial *trial)
+static void read_outcome(struct single_run *run)
 {
     struct wire_reader reader;
     struct wire_record record;
-    wire_reader_init(&reader, trial->recording.data, trial->recording.size);
+    wire_reader_init(&reader, run->recording.data, run->recording.size);
     if (wire_next_of_type(&reader, "start", &record)) {
         uint64_t start_t = wire_u64(record.body, "t", 0);
-        trial->complete = wire_next_of_type(&reader, "end", &record);
-        if (trial->complete) {
-            trial->wall_ns = wire_u64(record.body, "t", start_t) - start_t;
-            trial->status = (int)wire_u64(record.body, "status", 0);
-            trial->timed_out = wire_bool(record.body, "timed_out");
+        run->complete = wire_next_of_type(&reader, "end", &record);
+        if (run->complete) {
+            run->wall_ns = wire_u64(record.body, "t", start_t) - start_t;
+            run->status = (int)wire_u64(record.body, "status", 0);
+            run->timed_out = wire_bool(record.body, "timed_out");
         }
     }
     wire_reader_free(&reader);
 }
 
-static bool record_to(int fd, const struct trial_request *request, struct trial *trial, struct error *err)
+static bool record_to(int fd, const struct single_run_request *request, struct single_run *run,
+                      struct error *err)
 {
     string_list words = launcher_words(request, fd);
     struct child child = {.words = words.items, .directory = request->directory, .passed_fd = fd};
-    bool started = trial_start(&child, request->output, trial, err);
+    bool started = single_run_start(&child, request->output, run, err);
     string_list_free(&words);
     if (!started)
         return false;
     off_t size = lseek(fd, 0, SEEK_END);
-    if (size <= 0 && trial->last_error)
-        return fail(err, "%s", trial->last_error);
+    if (size <= 0 && run->last_error)
+        return fail(err, "%s", run->last_error);
     if (size <= 0)
         return fail(err, "%s could not be recorded", request->command[0]);
     void *bytes = mmap(NULL, (size_t)size, PROT_READ, MAP_PRIVATE, fd, 0);
     if (bytes == MAP_FAILED)
         return fail(err, "cannot read a run back: %s", strerror(errno));
-    trial->recording = (struct file_view){bytes, (size_t)size, true};
-    read_outcome(trial);
+    run->recording = (struct file_view){bytes, (size_t)size, true};
+    read_outcome(run);
     return true;
 }
 
-bool trial_run(const struct trial_request *request, struct trial *trial, struct error *err)
+bool single_run_make(const struct single_run_request *request, struct single_run *run, struct error *err)
 {
-    *trial = (struct trial){0};
+    *run = (struct single_run){0};
     int fd = memfd_create("assay-run", MFD_CLOEXEC);
     if (fd < 0)
         return fail(err, "cannot make room for a run: %s", strerror(errno));
-    bool recorded = record_to(fd, request, trial, err);
+    bool recorded = record_to(fd, request, run, err);
     close(fd);
     return recorded;
 }
 
-void trial_free(struct trial *trial)
+void single_run_free(struct single_run *run)
 {
-    file_view_close(&trial->recording);
-    free(trial->last_error);
-    *trial = (struct trial){0};
+    file_view_close(&run->recording);
+    free(run->last_error);
+    *run = (struct single_run){0};
 }
 
-bool trial_succeeded(const struct trial *trial)
+bool single_run_succeeded(const struct single_run *run)
 {
-    return trial->complete && !trial->timed_out && trial->status == 0;
+    return run->complete && !run->timed_out && run->status == 0;
 }
 
-char *trial_describe_failure(const struct trial *trial)
+char *single_run_describe_failure(const struct single_run *run)
 {
-    char *what = trial->timed_out                   ? xstrdup("timed out")
-                 : trial->complete || trial->status ? child_describe_status(trial->status)
-                                                    : xstrdup("was not recorded to its end");
-    if (!trial->last_error)
+    char *what = run->timed_out                 ? xstrdup("timed out")
+                 : run->complete || run->status ? child_describe_status(run->status)
+                                                : xstrdup("was not recorded to its end");
+    if (!run->last_error)
         return what;
-    char *with_error = xformat("%s: %s", what, trial->last_error);
+    char *with_error = xformat("%s: %s", what, run->last_error);
     free(what);
     return with_error;
 }

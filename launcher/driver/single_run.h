@@ -5,20 +5,20 @@
 #include "launcher/driver/child.h"
 #include "launcher/session/options.h"
 
-enum trial_output {
+enum single_run_output {
     OUTPUT_DISCARD,
     OUTPUT_KEEP_ERRORS, /* discard it, but for the end of standard error */
     OUTPUT_SHOW,
 };
 
-struct trial_request {
+struct single_run_request {
     const struct run_options *options; /* its `output`, `force` and `output_fd` are not used */
     char *const *command;              /* ends with NULL */
     const char *directory;             /* or NULL */
-    enum trial_output output;          /* standard input is /dev/null, unless the options name a file */
+    enum single_run_output output;     /* standard input is /dev/null, unless the options name a file */
 };
 
-struct trial {
+struct single_run {
     struct file_view recording;
     bool complete, timed_out;
     int status; /* as from wait */
@@ -28,19 +28,20 @@ struct trial {
 };
 
 /* For a run that is not to be sampled, whatever the command line asked of the others. */
-void trial_options_drop_profile(struct run_options *options);
+void single_run_options_drop_profile(struct run_options *options);
 
-/* Runs any child with its output treated so, and sets only the trial's status and error. */
-MUST_CHECK bool trial_start(struct child *child, enum trial_output output, struct trial *trial,
-                            struct error *err);
+/* Runs any child with its output treated so, and sets only the run's status and error. */
+MUST_CHECK bool single_run_start(struct child *child, enum single_run_output output, struct single_run *run,
+                                 struct error *err);
 
 /* Fails if nothing was recorded. After an interrupt the run is not to be trusted, whatever the result.
- * The caller releases `trial` either way. */
-MUST_CHECK bool trial_run(const struct trial_request *request, struct trial *trial, struct error *err);
-void trial_free(struct trial *trial);
+ * The caller releases `run` either way. */
+MUST_CHECK bool single_run_make(const struct single_run_request *request, struct single_run *run,
+                                struct error *err);
+void single_run_free(struct single_run *run);
 
 /* Complete, in time, and with status 0. */
-bool trial_succeeded(const struct trial *trial);
+bool single_run_succeeded(const struct single_run *run);
 
 /* "timed out", or "exited with status 3: its last error". The caller frees it. */
-char *trial_describe_failure(const struct trial *trial);
+char *single_run_describe_failure(const struct single_run *run);

@@ -176,7 +176,8 @@ static void answer(struct channel *channel, int connection)
         !process_tree_contains(&session->tree, peer.pid))
         return;
     drain_all(channel, PATIENCE_NS);
-    struct channel_reply reply = {channel->secret, peer.pid, roster_verdict(session->roster, peer.pid)};
+    struct channel_reply reply = {channel->secret, peer.pid,
+                                  process_table_verdict(session->processes, peer.pid)};
     union {
         struct cmsghdr header;
         char space[CMSG_SPACE(sizeof(int))];

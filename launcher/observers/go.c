@@ -51,7 +51,7 @@ static void end(struct go_process *process, const char *missing)
     process->missing = missing;
 }
 
-/* The roster knows only the programs that a shim announced, and Go harnesses start Go programs. */
+/* The process table knows only the programs that a shim announced, and Go harnesses start Go programs. */
 static bool is_selected(const struct selection *selection, pid_t pid, const char *exe_link)
 {
     if (selection->patterns.count == 0)

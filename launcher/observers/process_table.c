@@ -19,43 +19,43 @@ struct member {
     struct counter_set *counters;
 };
 
-struct roster {
+struct process_table {
     struct session *session;
     VEC(struct member) members;
     struct int_map indexes; /* by pid */
     uint64_t swept_t;
 };
 
-static struct member *find(const struct roster *roster, pid_t pid)
+static struct member *find(const struct process_table *table, pid_t pid)
 {
-    const uint64_t *index = int_map_find(&roster->indexes, (uint64_t)pid);
-    return index ? &roster->members.items[*index] : NULL;
+    const uint64_t *index = int_map_find(&table->indexes, (uint64_t)pid);
+    return index ? &table->members.items[*index] : NULL;
 }
 
-static struct member *enrol(struct roster *roster, pid_t pid)
+static struct member *enrol(struct process_table *table, pid_t pid)
 {
-    if (!find(roster, pid)) {
-        *int_map_slot(&roster->indexes, (uint64_t)pid) = roster->members.count;
-        VEC_PUSH(&roster->members, {.pid = pid});
+    if (!find(table, pid)) {
+        *int_map_slot(&table->indexes, (uint64_t)pid) = table->members.count;
+        VEC_PUSH(&table->members, {.pid = pid});
     }
-    return find(roster, pid);
+    return find(table, pid);
 }
 
-bool roster_verdict(const struct roster *roster, pid_t pid)
+bool process_table_verdict(const struct process_table *table, pid_t pid)
 {
-    return !roster || (find(roster, pid) && find(roster, pid)->verdict);
+    return !table || (find(table, pid) && find(table, pid)->verdict);
 }
 
 bool session_selects(const struct session *session, pid_t pid)
 {
-    const struct roster *roster = session->roster;
+    const struct process_table *table = session->processes;
     return session->selection.patterns.count == 0 ||
-           (roster && find(roster, pid) && find(roster, pid)->selected);
+           (table && find(table, pid) && find(table, pid)->selected);
 }
 
-static void retire(struct roster *roster, struct member *member)
+static void retire(struct process_table *table, struct member *member)
 {
-    struct wire_writer *writer = &roster->session->writer;
+    struct wire_writer *writer = &table->session->writer;
     if (member->counters) {
         struct packer *p = wire_begin(writer, "counters");
         pack_u64(p, "t", member->judged_t);
@@ -65,27 +65,27 @@ static void retire(struct roster *roster, struct member *member)
     }
     counter_set_close(member->counters);
     pid_t pid = member->pid;
-    *member = roster->members.items[--roster->members.count];
-    *int_map_slot(&roster->indexes, (uint64_t)member->pid) = (uint64_t)(member - roster->members.items);
-    int_map_remove(&roster->indexes, (uint64_t)pid);
+    *member = table->members.items[--table->members.count];
+    *int_map_slot(&table->indexes, (uint64_t)member->pid) = (uint64_t)(member - table->members.items);
+    int_map_remove(&table->indexes, (uint64_t)pid);
 }
 
-static void judge(struct roster *roster, pid_t pid, uint64_t t, bool selected, bool from_exec)
+static void judge(struct process_table *table, pid_t pid, uint64_t t, bool selected, bool from_exec)
 {
-    struct member *member = enrol(roster, pid);
+    struct member *member = enrol(table, pid);
     /* A parent announces the child that it spawned, and may be slower than the child's own shim. */
     if (t < member->judged_t)
         return;
     member->judged_t = t;
     member->verdict = member->selected = selected;
-    session_log(roster->session, "process %d is %s", pid, selected ? "selected" : "skipped");
+    session_log(table->session, "process %d is %s", pid, selected ? "selected" : "skipped");
     if (!selected) {
         counter_set_close(member->counters);
         member->counters = NULL;
-    } else if (!member->counters && process_tree_contains(&roster->session->tree, pid)) {
+    } else if (!member->counters && process_tree_contains(&table->session->tree, pid)) {
         struct counter_target target = {
             .pid = pid, .cpu = -1, .inherit = INHERIT_THREADS, .from_exec = from_exec};
-        member->counters = counter_set_open(&roster->session->events, target);
+        member->counters = counter_set_open(&table->session->events, target);
     }
 }
 
@@ -140,26 +140,26 @@ static void *prepare(struct session *session)
     if (session->shared)
         session->shared->settings.must_ask = true;
     session->hold_child = true;
-    session->roster = xcalloc(1, sizeof *session->roster);
-    session->roster->session = session;
-    return session->roster;
+    session->processes = xcalloc(1, sizeof *session->processes);
+    session->processes->session = session;
+    return session->processes;
 }
 
 static void started(void *state, pid_t pid)
 {
-    struct roster *roster = state;
-    judge(roster, pid, monotonic_ns(), includes_command(roster->session), true);
+    struct process_table *table = state;
+    judge(table, pid, monotonic_ns(), includes_command(table->session), true);
 }
 
 static bool message(void *state, const char *type, const wire_value *body)
 {
-    struct roster *roster = state;
+    struct process_table *table = state;
     pid_t pid = (pid_t)(wire_u64(body, "pid", 0) & INT32_MAX);
     uint64_t t = wire_u64(body, "t", 0);
     if (pid && text_equal(type, "fork")) {
-        if (find(roster, pid))
-            retire(roster, find(roster, pid));
-        judge(roster, pid, t, session_selects(roster->session, (pid_t)wire_u64(body, "ppid", 0)), false);
+        if (find(table, pid))
+            retire(table, find(table, pid));
+        judge(table, pid, t, session_selects(table->session, (pid_t)wire_u64(body, "ppid", 0)), false);
         return false;
     }
     const wire_value *file =
@@ -170,9 +170,9 @@ static bool message(void *state, const char *type, const wire_value *body)
     string_list argv = {0};
     wire_as_strings(wire_get(body, "argv"), &argv);
     if (text_equal(type, "query"))
-        enrol(roster, pid)->verdict = includes(roster->session, path, &argv);
+        enrol(table, pid)->verdict = includes(table->session, path, &argv);
     else if (text_equal(type, "image") || text_equal(type, "spawn"))
-        judge(roster, pid, t, includes(roster->session, path, &argv), false);
+        judge(table, pid, t, includes(table->session, path, &argv), false);
     string_list_free(&argv);
     free(path);
     return false;
@@ -180,26 +180,26 @@ static bool message(void *state, const char *type, const wire_value *body)
 
 static void sweep(void *state)
 {
-    struct roster *roster = state;
+    struct process_table *table = state;
     uint64_t now = monotonic_ns();
-    if (now - roster->swept_t < SWEEP_PERIOD_NS)
+    if (now - table->swept_t < SWEEP_PERIOD_NS)
         return;
-    roster->swept_t = now;
-    for (size_t i = roster->members.count; i-- > 0;)
-        if (kill(roster->members.items[i].pid, 0) != 0 && errno == ESRCH)
-            retire(roster, &roster->members.items[i]);
+    table->swept_t = now;
+    for (size_t i = table->members.count; i-- > 0;)
+        if (kill(table->members.items[i].pid, 0) != 0 && errno == ESRCH)
+            retire(table, &table->members.items[i]);
 }
 
 static void finish(void *state)
 {
-    struct roster *roster = state;
-    while (roster->members.count)
-        retire(roster, &roster->members.items[roster->members.count - 1]);
-    roster->session->roster = NULL;
-    VEC_FREE(&roster->members);
-    int_map_free(&roster->indexes);
-    free(roster);
+    struct process_table *table = state;
+    while (table->members.count)
+        retire(table, &table->members.items[table->members.count - 1]);
+    table->session->processes = NULL;
+    VEC_FREE(&table->members);
+    int_map_free(&table->indexes);
+    free(table);
 }
 
-const struct observer roster_observer = {
+const struct observer process_table_observer = {
     .prepare = prepare, .started = started, .poll = sweep, .message = message, .finish = finish};

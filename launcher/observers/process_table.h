@@ -3,5 +3,5 @@
 
 #include "launcher/session/session.h"
 
-/* The answer to a shim's last question. With no roster, every process is selected. */
-bool roster_verdict(const struct roster *roster, pid_t pid);
+/* The answer to a shim's last question. With no table, every process is selected. */
+bool process_table_verdict(const struct process_table *table, pid_t pid);

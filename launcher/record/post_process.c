@@ -36,7 +36,8 @@ static void analyze(const struct session *session, const struct run_output *outp
         warn_user("'assay %s' did not finish", words->items[1]);
 }
 
-void aftermath(const struct session *session, const struct run_output *output, const struct signals *signals)
+void post_process(const struct session *session, const struct run_output *output,
+                  const struct signals *signals)
 {
     const struct run_options *options = session->options;
     struct stat info;

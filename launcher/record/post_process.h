@@ -6,4 +6,5 @@
 #include "launcher/supervise/signals.h"
 
 /* A failure is one line on standard error. */
-void aftermath(const struct session *session, const struct run_output *output, const struct signals *signals);
+void post_process(const struct session *session, const struct run_output *output,
+                  const struct signals *signals);

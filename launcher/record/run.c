@@ -32,7 +32,7 @@ struct run {
     struct run_output output;
     struct signals signals;
     struct spawn spawn;
-    struct follower follower;
+    struct run_loop loop;
     struct outcome outcome;
     int input_fd;
 };
@@ -136,7 +136,7 @@ static void record_start(struct run *run, uint64_t object, uint64_t floor_bytes)
     static const char *const types[] = {"start", "spawn"};
     for (size_t i = 0; i < COUNT_OF(types); i++) {
         struct packer *p = wire_begin(&session->writer, types[i]);
-        pack_u64(p, "t", run->follower.start_t);
+        pack_u64(p, "t", run->loop.start_t);
         pack_u64(p, "pid", (uint64_t)session->child);
         pack_u64(p, "ppid", (uint64_t)getpid());
         if (i > 0) {
@@ -164,8 +164,8 @@ static bool start(struct run *run, struct error *err)
                                 &run->signals};
     uint64_t floor_bytes = process_peak_rss_bytes(getpid());
     session->hold_child |= may_be_smaller_than_launcher(session);
-    follower_init(&run->follower, session, &run->signals, &run->outcome);
-    run->follower.start_t = monotonic_ns();
+    run_loop_init(&run->loop, session, &run->signals, &run->outcome);
+    run->loop.start_t = monotonic_ns();
     pid_t child = spawn_start(&run->spawn, session->hold_child);
     if (child < 0)
         return fail(err, "cannot start a process: %s", strerror(errno));
@@ -178,10 +178,10 @@ static bool start(struct run *run, struct error *err)
         if (attached->observer->started)
             attached->observer->started(attached->state, child);
     if (session->hold_child)
-        run->follower.start_t = monotonic_ns();
+        run->loop.start_t = monotonic_ns();
     spawn_release(&run->spawn);
     record_start(run, object, floor_bytes);
-    session_tell_loading(session, child, run->follower.start_t, object, session->program);
+    session_tell_loading(session, child, run->loop.start_t, object, session->program);
     return true;
 }
 
@@ -210,16 +210,16 @@ static void record(struct run *run, const struct observer *extra)
         finish_observers(session);
         return;
     }
-    follower_wait(&run->follower);
-    follower_collect_rest(&run->follower);
+    run_loop_wait(&run->loop);
+    run_loop_collect_rest(&run->loop);
     session_poll(session);
     finish_observers(session);
-    records_close_run(&session->writer, run->follower.start_t + run->outcome.wall_ns, run->outcome.status,
+    records_close_run(&session->writer, run->loop.start_t + run->outcome.wall_ns, run->outcome.status,
                       run->outcome.timed_out, &run->outcome.usage);
     session_log(session, "the command ended with wait status %d; %llu records", run->outcome.status,
                 (unsigned long long)session->writer.records);
     if (wire_flush(&session->writer))
-        aftermath(session, &run->output, &run->signals);
+        post_process(session, &run->output, &run->signals);
     else
         warn_user("the recording is incomplete: cannot write %s: %s", run->output.path,
                   strerror(session->writer.failure));
@@ -237,8 +237,8 @@ static void recover(struct run *run)
     spawn_release(&run->spawn);
     wire_flush(&run->session.writer);
     run->session.observers.count = 0;
-    run->follower.recording = false;
-    follower_wait(&run->follower);
+    run->loop.recording = false;
+    run_loop_wait(&run->loop);
     warn_user("the recording is incomplete: out of memory");
 }
 

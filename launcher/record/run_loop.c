@@ -15,33 +15,33 @@
 /* The shortest commands end before this, and are spared the cost of a witness. */
 #define WITNESS_AFTER_NS (2 * NS_PER_MS)
 
-void follower_init(struct follower *follower, struct session *session, struct signals *signals,
+void run_loop_init(struct run_loop *loop, struct session *session, struct signals *signals,
                    struct outcome *outcome)
 {
-    *follower = (struct follower){session, signals, outcome, .recording = true};
+    *loop = (struct run_loop){session, signals, outcome, .recording = true};
     session->tree.witness = &signals->witness;
 }
 
-static uint64_t deadline_t(const struct follower *follower)
+static uint64_t deadline_t(const struct run_loop *loop)
 {
-    double seconds = follower->session->options->timeout_seconds;
-    return seconds > 0 ? follower->start_t + (uint64_t)(seconds * 1e9) : UINT64_MAX;
+    double seconds = loop->session->options->timeout_seconds;
+    return seconds > 0 ? loop->start_t + (uint64_t)(seconds * 1e9) : UINT64_MAX;
 }
 
-static void note_end(struct follower *follower, pid_t pid, int status, const struct rusage *rusage)
+static void note_end(struct run_loop *loop, pid_t pid, int status, const struct rusage *rusage)
 {
-    struct session *session = follower->session;
-    struct outcome *outcome = follower->outcome;
+    struct session *session = loop->session;
+    struct outcome *outcome = loop->outcome;
     uint64_t now = monotonic_ns();
-    if (pid == session->child && !follower->ended) {
-        follower->ended = true;
+    if (pid == session->child && !loop->ended) {
+        loop->ended = true;
         outcome->status = status;
         outcome->rusage = *rusage;
-        outcome->wall_ns = now - follower->start_t;
+        outcome->wall_ns = now - loop->start_t;
     }
     struct usage usage = usage_from_rusage(rusage);
     usage_add(&outcome->usage, &usage);
-    if (!follower->recording)
+    if (!loop->recording)
         return;
     struct packer *p = wire_begin(&session->writer, "reaped");
     pack_u64(p, "t", now);
@@ -61,9 +61,9 @@ static bool an_observer_claims(const struct session *session, pid_t pid, int sta
 }
 
 /* Takes every change of state that is waiting. Returns false if there are no children left. */
-static bool reap(struct follower *follower)
+static bool reap(struct run_loop *loop)
 {
-    struct session *session = follower->session;
+    struct session *session = loop->session;
     for (;;) {
         int status;
         struct rusage rusage;
@@ -73,88 +73,88 @@ static bool reap(struct follower *follower)
         if (an_observer_claims(session, pid, status) || process_tree_is_stranger(&session->tree, pid))
             continue;
         if (!WIFSTOPPED(status)) {
-            note_end(follower, pid, status, &rusage);
-        } else if (!follower->recording && ptrace(PTRACE_DETACH, pid, NULL, NULL) == 0) {
+            note_end(loop, pid, status, &rusage);
+        } else if (!loop->recording && ptrace(PTRACE_DETACH, pid, NULL, NULL) == 0) {
             continue; /* A thread that an observer had traced must not wait for it. */
-        } else if (pid == session->child && !follower->outcome->timed_out) {
+        } else if (pid == session->child && !loop->outcome->timed_out) {
             wire_flush(&session->writer);
-            signals_stop_like(follower->signals, pid, WSTOPSIG(status), deadline_t(follower));
+            signals_stop_like(loop->signals, pid, WSTOPSIG(status), deadline_t(loop));
         }
     }
 }
 
-static void sleep_for_work(struct follower *follower, uint64_t ns)
+static void sleep_for_work(struct run_loop *loop, uint64_t ns)
 {
-    struct session *session = follower->session;
-    struct pollfd only_signals = {.fd = follower->signals->fd, .events = POLLIN};
+    struct session *session = loop->session;
+    struct pollfd only_signals = {.fd = loop->signals->fd, .events = POLLIN};
     /* Without a descriptor for signals, only looking often keeps the wall time right. */
-    ns = follower->signals->fd < 0 ? MIN(ns, NS_PER_MS / 4) : ns;
-    ppoll(follower->recording ? session->watched.items : &only_signals,
-          follower->recording ? session->watched.count : 1, &(struct timespec){.tv_nsec = (long)ns}, NULL);
+    ns = loop->signals->fd < 0 ? MIN(ns, NS_PER_MS / 4) : ns;
+    ppoll(loop->recording ? session->watched.items : &only_signals,
+          loop->recording ? session->watched.count : 1, &(struct timespec){.tv_nsec = (long)ns}, NULL);
 }
 
 /* Returns how many processes were signalled. */
-static size_t signal_tree(const struct follower *follower, int number)
+static size_t signal_tree(const struct run_loop *loop, int number)
 {
     pid_list pids = {0};
-    if (!follower->ended)
-        kill(follower->session->child, number);
-    if (follower->recording)
-        process_tree_list(&follower->session->tree, &pids);
-    size_t count = !follower->ended;
+    if (!loop->ended)
+        kill(loop->session->child, number);
+    if (loop->recording)
+        process_tree_list(&loop->session->tree, &pids);
+    size_t count = !loop->ended;
     VEC_EACH (pid, &pids)
-        if (follower->ended || *pid != follower->session->child)
+        if (loop->ended || *pid != loop->session->child)
             count += kill(*pid, number) == 0;
     VEC_FREE(&pids);
     return count;
 }
 
-static void end_tree(struct follower *follower)
+static void end_tree(struct run_loop *loop)
 {
-    follower->outcome->timed_out = true;
-    session_log(follower->session, "the time limit has passed: ending every process");
+    loop->outcome->timed_out = true;
+    session_log(loop->session, "the time limit has passed: ending every process");
     uint64_t began_t = monotonic_ns();
-    signal_tree(follower, SIGTERM);
-    signal_tree(follower, SIGCONT);
+    signal_tree(loop, SIGTERM);
+    signal_tree(loop, SIGCONT);
     for (;;) {
-        sleep_for_work(follower, 10 * NS_PER_MS);
-        signals_relay(follower->signals, follower->ended ? 0 : follower->session->child);
-        reap(follower);
-        session_poll(follower->session);
+        sleep_for_work(loop, 10 * NS_PER_MS);
+        signals_relay(loop->signals, loop->ended ? 0 : loop->session->child);
+        reap(loop);
+        session_poll(loop->session);
         uint64_t waited_ns = monotonic_ns() - began_t;
-        if (signal_tree(follower, waited_ns > GRACE_NS ? SIGKILL : 0) == 0 ||
-            (follower->ended && waited_ns > 5 * GRACE_NS))
+        if (signal_tree(loop, waited_ns > GRACE_NS ? SIGKILL : 0) == 0 ||
+            (loop->ended && waited_ns > 5 * GRACE_NS))
             return;
     }
 }
 
-void follower_wait(struct follower *follower)
+void run_loop_wait(struct run_loop *loop)
 {
-    struct session *session = follower->session;
-    uint64_t flush_t = follower->start_t + 20 * NS_PER_MS;
-    while (!follower->ended) {
+    struct session *session = loop->session;
+    uint64_t flush_t = loop->start_t + 20 * NS_PER_MS;
+    while (!loop->ended) {
         uint64_t now = monotonic_ns();
-        uint64_t age_ns = now - follower->start_t;
-        if (now >= deadline_t(follower)) {
-            end_tree(follower);
+        uint64_t age_ns = now - loop->start_t;
+        if (now >= deadline_t(loop)) {
+            end_tree(loop);
             return;
         }
         if (age_ns >= WITNESS_AFTER_NS)
-            signals_start_witness(follower->signals);
+            signals_start_witness(loop->signals);
         if (now >= flush_t) {
             wire_flush(&session->writer);
             flush_t = now + FLUSH_PERIOD_NS;
         }
         uint64_t tick_ns =
             age_ns < WITNESS_AFTER_NS ? WITNESS_AFTER_NS : MIN(10 * NS_PER_MS + age_ns / 50, 100 * NS_PER_MS);
-        sleep_for_work(follower, MIN(tick_ns, deadline_t(follower) - now));
+        sleep_for_work(loop, MIN(tick_ns, deadline_t(loop) - now));
         /* Reaping comes first: it stops the clock. */
-        reap(follower);
-        if (follower->ended)
+        reap(loop);
+        if (loop->ended)
             break;
-        signals_relay(follower->signals, session->child);
+        signals_relay(loop->signals, session->child);
         /* That took any SIGCHLD that came since. */
-        reap(follower);
+        reap(loop);
         session_poll(session);
     }
 }
@@ -172,16 +172,16 @@ static void refine_times(pid_t pid, struct usage *usage)
     usage->of[USAGE_USER_NS] = exact_ns - usage->of[USAGE_SYS_NS];
 }
 
-static void record_survivor(struct follower *follower, pid_t pid)
+static void record_survivor(struct run_loop *loop, pid_t pid)
 {
-    struct session *session = follower->session;
+    struct session *session = loop->session;
     struct process_stat stat;
     if (!process_stat_read(pid, &stat))
         return;
     refine_times(pid, &stat.own);
     stat.own.of[USAGE_MAX_RSS_BYTES] = process_peak_rss_bytes(pid);
-    usage_add(&follower->outcome->usage, &stat.own);
-    usage_add(&follower->outcome->usage, &stat.children);
+    usage_add(&loop->outcome->usage, &stat.own);
+    usage_add(&loop->outcome->usage, &stat.children);
     if (stat.state == 'Z' && stat.threads <= 1)
         return;
     string_list argv = {0};
@@ -196,14 +196,14 @@ static void record_survivor(struct follower *follower, pid_t pid)
     string_list_free(&argv);
 }
 
-void follower_collect_rest(struct follower *follower)
+void run_loop_collect_rest(struct run_loop *loop)
 {
-    signals_stop_witness(follower->signals);
-    if (!reap(follower))
+    signals_stop_witness(loop->signals);
+    if (!reap(loop))
         return;
     pid_list pids = {0};
-    process_tree_list(&follower->session->tree, &pids);
+    process_tree_list(&loop->session->tree, &pids);
     VEC_EACH (pid, &pids)
-        record_survivor(follower, *pid);
+        record_survivor(loop, *pid);
     VEC_FREE(&pids);
 }

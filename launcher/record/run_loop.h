@@ -4,7 +4,7 @@
 #include "launcher/session/session.h"
 #include "launcher/supervise/signals.h"
 
-struct follower {
+struct run_loop {
     struct session *session;
     struct signals *signals;
     struct outcome *outcome;
@@ -13,11 +13,11 @@ struct follower {
     bool ended;
 };
 
-void follower_init(struct follower *follower, struct session *session, struct signals *signals,
+void run_loop_init(struct run_loop *loop, struct session *session, struct signals *signals,
                    struct outcome *outcome);
 
 /* Returns when the command has ended, with its status and wall time in the outcome. */
-void follower_wait(struct follower *follower);
+void run_loop_wait(struct run_loop *loop);
 
 /* Accounts for the processes that are left, without waiting for any. */
-void follower_collect_rest(struct follower *follower);
+void run_loop_collect_rest(struct run_loop *loop);

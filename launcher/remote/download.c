@@ -1,65 +1,65 @@
-/* Keeps a job's recording in an archive, and hands the target's binaries to `assay seal`. */
+/* Keeps a job's recording in a file, and hands the target's binaries to `assay seal`. */
 #include "launcher/remote/download.h"
 
 #include <sys/stat.h>
 
-bool landing_open(struct landing *landing, const struct run_options *options, struct error *err)
+bool download_open(struct download *download, const struct run_options *options, struct error *err)
 {
-    *landing = (struct landing){.options = *options};
+    *download = (struct download){.options = *options};
     if (!options->output) {
-        if (!(landing->scratch_folder = make_private_folder(err)))
+        if (!(download->scratch_folder = make_private_folder(err)))
             return false;
-        landing->options.output = landing->scratch_output =
-            xformat("%s/" JOB_RECORDING, landing->scratch_folder);
+        download->options.output = download->scratch_output =
+            xformat("%s/" JOB_RECORDING, download->scratch_folder);
     }
-    return archive_open(&landing->archive, &landing->options, err);
+    return series_file_open(&download->output, &download->options, err);
 }
 
-bool landing_check(const struct run_options *options, struct error *err)
+bool download_check(const struct run_options *options, struct error *err)
 {
     /* Opening a pipe and closing it again would end its reader. */
     struct stat info;
     if (options->output && stat(options->output, &info) == 0 && S_ISFIFO(info.st_mode))
         return true;
-    struct landing landing;
-    bool ok = landing_open(&landing, options, err);
-    landing_close(&landing);
+    struct download download;
+    bool ok = download_open(&download, options, err);
+    download_close(&download);
     return ok;
 }
 
 static bool keep(void *context, const struct file_view *recording, struct error *err)
 {
-    return archive_add(context, &(struct trial){.recording = *recording}, err);
+    return series_file_add(context, &(struct single_run){.recording = *recording}, err);
 }
 
-bool landing_receive(struct landing *landing, const struct remote *remote, int *status, struct error *err)
+bool download_receive(struct download *download, const struct remote *remote, int *status, struct error *err)
 {
-    struct job_destination destination = {keep, &landing->archive, landing->options.log,
-                                          !landing->options.sysroot};
+    struct job_destination destination = {keep, &download->output, download->options.log,
+                                          !download->options.sysroot};
     struct job_result result;
     bool ok = job_collect(remote, &destination, &result, err);
     *status = result.status;
-    landing->archive.binaries = result.binaries;
+    download->output.binaries = result.binaries;
     if (ok && result.seal)
-        archive_seal(&landing->archive, false);
-    landing->archive.binaries = NULL;
+        series_file_seal(&download->output, false);
+    download->output.binaries = NULL;
     job_result_free(&result);
     return ok;
 }
 
-void landing_summarize(const struct landing *landing, const char *command)
+void download_summarize(const struct download *download, const char *command)
 {
-    if (landing->archive.runs)
-        archive_present(&landing->archive, command);
+    if (download->output.runs)
+        series_file_present(&download->output, command);
 }
 
-void landing_close(struct landing *landing)
+void download_close(struct download *download)
 {
-    if (landing->archive.options)
-        archive_close(&landing->archive);
-    if (landing->scratch_folder)
-        remove_tree(landing->scratch_folder);
-    free(landing->scratch_folder);
-    free(landing->scratch_output);
-    *landing = (struct landing){0};
+    if (download->output.options)
+        series_file_close(&download->output);
+    if (download->scratch_folder)
+        remove_tree(download->scratch_folder);
+    free(download->scratch_folder);
+    free(download->scratch_output);
+    *download = (struct download){0};
 }

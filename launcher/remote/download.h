@@ -5,24 +5,25 @@
 #include "launcher/remote/job.h"
 
 /* It must not move once it is open. A zeroed one may be closed. */
-struct landing {
+struct download {
     struct run_options options;
-    struct archive archive;
+    struct series_file output;
     char *scratch_folder, *scratch_output; /* in place of -o, if that was not given */
 };
 
-/* Whether landing_open would work. It leaves no file behind, as an interrupt may follow. */
-MUST_CHECK bool landing_check(const struct run_options *options, struct error *err);
+/* Whether download_open would work. It leaves no file behind, as an interrupt may follow. */
+MUST_CHECK bool download_check(const struct run_options *options, struct error *err);
 
 /* Follows the `output`, `force`, `log` and `sysroot` of the options, whose strings it borrows. */
-MUST_CHECK bool landing_open(struct landing *landing, const struct run_options *options, struct error *err);
+MUST_CHECK bool download_open(struct download *download, const struct run_options *options,
+                              struct error *err);
 
 /* Collects the remote's job, and seals the recording if the job asked for that. `*status` is set to the
  * job's, as from wait, as soon as that is known. */
-MUST_CHECK bool landing_receive(struct landing *landing, const struct remote *remote, int *status,
-                                struct error *err);
+MUST_CHECK bool download_receive(struct download *download, const struct remote *remote, int *status,
+                                 struct error *err);
 
 /* Runs this command of the analyzer on what arrived, if anything did. */
-void landing_summarize(const struct landing *landing, const char *command);
+void download_summarize(const struct download *download, const char *command);
 
-void landing_close(struct landing *landing);
+void download_close(struct download *download);

@@ -95,19 +95,19 @@ int forward_to_target(const struct forwarding *f)
     options.force = options.force || f->continues_output;
     struct error err;
     struct remote remote = {0};
-    struct landing landing = {0};
+    struct download download = {0};
     bool began = false;
     int status = -1;
-    bool ok = landing_check(&options, &err) && remote_connect(&remote, options.target, &err) &&
-              forward_run(f, &remote, &began, &err) && landing_open(&landing, &options, &err) &&
-              landing_receive(&landing, &remote, &status, &err);
+    bool ok = download_check(&options, &err) && remote_connect(&remote, options.target, &err) &&
+              forward_run(f, &remote, &began, &err) && download_open(&download, &options, &err) &&
+              download_receive(&download, &remote, &status, &err);
     if (ok && !options.output && f->summary)
-        landing_summarize(&landing, status == 0 ? f->summary : "show");
+        download_summarize(&download, status == 0 ? f->summary : "show");
     if (!ok && began)
         job_explain_fetch(&remote, options.output, options.force, &err);
     if (!ok)
         error_report(&err, STATUS_FAILED);
-    landing_close(&landing);
+    download_close(&download);
     remote_free(&remote);
     if (ok || (f->wraps_command && status >= 0))
         return forward_status(status);

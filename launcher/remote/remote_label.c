@@ -50,7 +50,7 @@ static bool read_note(const char *path, struct buffer *note, const char **fields
            fail(err, "%s is damaged; remove it", path);
 }
 
-int far_label_start(const struct forwarding *forwarding, const char *label)
+int remote_label_start(const struct forwarding *forwarding, const char *label)
 {
     const struct run_options *options = forwarding->options;
     char *path = note_path(options->target, label);
@@ -61,7 +61,7 @@ int far_label_start(const struct forwarding *forwarding, const char *label)
     int status = 0;
     bool ok = (access(path, F_OK) != 0 ||
                fail(&err, "the label '%s' is in use on %s, until 'assay stop'", label, options->target)) &&
-              landing_check(options, &err) && make_parents(path, &err) &&
+              download_check(options, &err) && make_parents(path, &err) &&
               remote_connect(&remote, options->target, &err) &&
               forward_run(forwarding, &remote, &began, &err) && job_status(&remote, true, &status, &err);
     if (ok && status == 0 && (ok = output_file_open(&note, path, OUTPUT_UNCHECKED, &err))) {
@@ -89,24 +89,25 @@ static bool stop_and_fetch(const char *url, const char *label, const char *path,
                                   .force = *fields[NOTE_FORCE],
                                   .sysroot = *fields[NOTE_SYSROOT] ? fields[NOTE_SYSROOT] : NULL};
     struct remote remote;
-    struct landing landing = {0};
+    struct download download = {0};
     bool ok = remote_connect(&remote, url, err) && stop_there(&remote, label, status, err);
     if (ok) {
         unlink(path);
         memcpy(remote.job, fields[NOTE_JOB], sizeof remote.job);
         int start_status;
-        ok = landing_open(&landing, &options, err) && landing_receive(&landing, &remote, &start_status, err);
+        ok = download_open(&download, &options, err) &&
+             download_receive(&download, &remote, &start_status, err);
         if (!ok)
             job_explain_fetch(&remote, options.output, options.force, err);
-        else if (landing.archive.runs)
-            puts(landing.archive.file.path);
+        else if (download.output.runs)
+            puts(download.output.file.path);
     }
-    landing_close(&landing);
+    download_close(&download);
     remote_free(&remote);
     return ok;
 }
 
-int far_label_stop(const char *url, const char *label)
+int remote_label_stop(const char *url, const char *label)
 {
     char *path = note_path(url, label);
     struct error err;

@@ -5,5 +5,5 @@
 #include "launcher/remote/forward.h"
 
 /* Both print their own errors, and return an exit status. `label` must have been checked. */
-int far_label_start(const struct forwarding *forwarding, const char *label);
-int far_label_stop(const char *url, const char *label);
+int remote_label_start(const struct forwarding *forwarding, const char *label);
+int remote_label_stop(const char *url, const char *label);

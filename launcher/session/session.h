@@ -41,7 +41,7 @@ struct session {
     observers;
     struct selection selection;
     struct process_tree tree;
-    struct roster *roster;
+    struct process_table *processes;
     int log_fd;
 };
 

@@ -11,11 +11,11 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-struct sitting {
+struct runner {
     struct plan *plan;
     const struct run_options *options;
-    struct sitting_style style;
-    struct archive *archive;
+    struct runner_style style;
+    struct series_file *output;
     struct progress progress;
     uint64_t start_t, done_before;
     char *input, *log; /* the command line's, made absolute: a benchmark may run elsewhere */
@@ -33,8 +33,8 @@ static string_list joined(const string_list *first, const string_list *second)
     return both;
 }
 
-static bool try_benchmark(const struct sitting *s, const struct planned_benchmark *planned, uint64_t repeat,
-                          bool warming, struct trial *trial, struct error *err)
+static bool try_benchmark(const struct runner *s, const struct planned_benchmark *planned, uint64_t repeat,
+                          bool warming, struct single_run *run, struct error *err)
 {
     const struct suite_benchmark *benchmark = planned->definition;
     string_list meta = {0};
@@ -50,10 +50,10 @@ static bool try_benchmark(const struct sitting *s, const struct planned_benchmar
     options.meta = joined(&meta, &s->options->meta);
     options.seal = false;
     if (warming)
-        trial_options_drop_profile(&options);
-    struct trial_request request = {&options, benchmark->command.items, benchmark->directory,
-                                    s->style.show_output ? OUTPUT_SHOW : OUTPUT_KEEP_ERRORS};
-    bool recorded = trial_run(&request, trial, err);
+        single_run_options_drop_profile(&options);
+    struct single_run_request request = {&options, benchmark->command.items, benchmark->directory,
+                                         s->style.show_output ? OUTPUT_SHOW : OUTPUT_KEEP_ERRORS};
+    bool recorded = single_run_make(&request, run, err);
     VEC_FREE(&options.env);
     VEC_FREE(&options.tags);
     VEC_FREE(&options.meta);
@@ -61,7 +61,7 @@ static bool try_benchmark(const struct sitting *s, const struct planned_benchmar
     return recorded;
 }
 
-static void show_progress(struct sitting *s, const struct planned_benchmark *planned)
+static void show_progress(struct runner *s, const struct planned_benchmark *planned)
 {
     const struct plan *plan = s->plan;
     uint64_t made = plan->done - s->done_before;
@@ -76,35 +76,36 @@ static void show_progress(struct sitting *s, const struct planned_benchmark *pla
     free(label);
 }
 
-static void warm_up(struct sitting *s, const struct planned_benchmark *planned)
+static void warm_up(struct runner *s, const struct planned_benchmark *planned)
 {
     bool *warmed = &s->warmed[planned - s->plan->benchmarks.items];
     bool works = !*warmed;
     *warmed = true;
     for (uint64_t i = 0; works && i < planned->definition->warmups && !interrupt_signal(); i++) {
-        struct trial trial;
+        struct single_run run;
         struct error reported_by_next_run;
-        works = try_benchmark(s, planned, 0, true, &trial, &reported_by_next_run) && trial_succeeded(&trial);
-        trial_free(&trial);
+        works = try_benchmark(s, planned, 0, true, &run, &reported_by_next_run) && single_run_succeeded(&run);
+        single_run_free(&run);
     }
 }
 
-static void report_run(struct sitting *s, const struct planned_benchmark *planned, const struct trial *trial)
+static void report_run(struct runner *s, const struct planned_benchmark *planned,
+                       const struct single_run *run)
 {
     const char *name = planned->definition->name;
-    if (!trial_succeeded(trial) && (planned->failed == 1 || s->style.verbose)) {
-        char *failure = trial_describe_failure(trial);
+    if (!single_run_succeeded(run) && (planned->failed == 1 || s->style.verbose)) {
+        char *failure = single_run_describe_failure(run);
         progress_clear(&s->progress);
         warn_user("%s %s", name, failure);
         free(failure);
     } else if (s->style.verbose) {
         warn_user("[%" PRIu64 "/%" PRIu64 "] %s took %s", s->plan->done, s->plan->runs, name,
-                  human_ns((double)trial->wall_ns).text);
+                  human_ns((double)run->wall_ns).text);
     }
 }
 
 /* With nothing to record, its other runs would fare no better. */
-static void give_up(struct sitting *s, struct planned_benchmark *planned, const struct error *cause)
+static void give_up(struct runner *s, struct planned_benchmark *planned, const struct error *cause)
 {
     progress_clear(&s->progress);
     warn_user("%s: %s", planned->definition->name, cause->message);
@@ -112,27 +113,27 @@ static void give_up(struct sitting *s, struct planned_benchmark *planned, const 
         plan_finish_run(s->plan, planned, repeat, true);
 }
 
-static bool make_run(struct sitting *s, struct planned_benchmark *planned, uint64_t repeat, struct error *err)
+static bool make_run(struct runner *s, struct planned_benchmark *planned, uint64_t repeat, struct error *err)
 {
     if (repeat >= planned->runs || plan_run_is_finished(s->plan, planned, repeat) || interrupt_signal())
         return true;
     show_progress(s, planned);
     warm_up(s, planned);
-    struct trial trial = {0};
+    struct single_run run = {0};
     struct error cause;
-    bool recorded = !interrupt_signal() && try_benchmark(s, planned, repeat, false, &trial, &cause);
+    bool recorded = !interrupt_signal() && try_benchmark(s, planned, repeat, false, &run, &cause);
     bool ok = true;
     if (!interrupt_signal() && !recorded) {
         give_up(s, planned, &cause);
-    } else if (!interrupt_signal() && (ok = archive_add(s->archive, &trial, err))) {
-        plan_finish_run(s->plan, planned, repeat, !trial_succeeded(&trial));
-        report_run(s, planned, &trial);
+    } else if (!interrupt_signal() && (ok = series_file_add(s->output, &run, err))) {
+        plan_finish_run(s->plan, planned, repeat, !single_run_succeeded(&run));
+        report_run(s, planned, &run);
     }
-    trial_free(&trial);
+    single_run_free(&run);
     return ok;
 }
 
-static bool make_runs(struct sitting *s, struct error *err)
+static bool make_runs(struct runner *s, struct error *err)
 {
     uint64_t rounds = 0;
     VEC_EACH (planned, &s->plan->benchmarks)
@@ -147,14 +148,14 @@ static bool make_runs(struct sitting *s, struct error *err)
     return true;
 }
 
-bool sitting_run(struct plan *plan, const struct run_options *options, struct sitting_style style,
-                 struct archive *archive, struct error *err)
+bool runner_run(struct plan *plan, const struct run_options *options, struct runner_style style,
+                struct series_file *output, struct error *err)
 {
-    struct sitting s = {
+    struct runner s = {
         .plan = plan,
         .options = options,
         .style = style,
-        .archive = archive,
+        .output = output,
         .progress = progress_start(!style.show_output && !style.verbose),
         .start_t = monotonic_ns(),
         .done_before = plan->done,

@@ -1,14 +1,14 @@
-/* A sitting makes the runs of a suite's plan that are not finished yet. */
+/* Makes the runs of a suite's plan that are not finished yet. */
 #pragma once
 
 #include "launcher/driver/series_file.h"
 #include "launcher/suite/plan.h"
 
-struct sitting_style {
+struct runner_style {
     bool interleave, show_output, verbose;
 };
 
 /* `options` apply to every benchmark, over what the suite file says. A benchmark that fails is reported, and
  * noted in the plan. Neither that nor an interrupt is an error: only failing to keep a run is. */
-MUST_CHECK bool sitting_run(struct plan *plan, const struct run_options *options, struct sitting_style style,
-                            struct archive *archive, struct error *err);
+MUST_CHECK bool runner_run(struct plan *plan, const struct run_options *options, struct runner_style style,
+                           struct series_file *output, struct error *err);

@@ -3,7 +3,7 @@ assay_library(assay_dwarf dwarf assay_elf assay_base dep::zlib dep::zstd)
 assay_library(assay_disasm disasm assay_base dep::capstone)
 assay_library(assay_recording recording assay_wire assay_base dep::jansson)
 
-assay_library(assay_symbols symbols assay_disasm assay_names assay_recording assay_elf assay_wire assay_base
+assay_library(assay_symbols symbols assay_disasm assay_dwarf assay_names assay_recording assay_elf assay_wire assay_base
               dep::dw dep::jansson dep::zstd dep::zlib ${CMAKE_DL_LIBS})
 assay_library(assay_metrics metrics assay_symbols assay_recording assay_base dep::jansson)
 assay_library(assay_profile profile assay_symbols assay_disasm assay_recording assay_samples assay_wire assay_base

@@ -1,5 +1,5 @@
 /* Decodes debugging entries, by the abbreviations that list their attributes. */
-#include "analyzer/dwarf/units.h"
+#include "analyzer/dwarf/entries.h"
 
 /* Attributes may take no room, so without a limit a small entry could cost any time. */
 enum { ATTRIBUTE_LIMIT = 256 };

@@ -64,11 +64,14 @@ bool frames_visit_descriptions(const struct frame_section *section)
         uint64_t here = (uint64_t)(entry.at - section->bytes.at);
         uint64_t back = cursor_number(&entry, 4);
         const uint64_t *encoding = int_map_find(&encodings, here - back);
-        if (back == 0)
+        if (back == 0) {
             *int_map_slot(&encodings, (uint64_t)(start - section->bytes.at)) = read_encoding(section, &entry);
-        else if (encoding)
-            section->visit(section->context, read_pointer(section, &entry, *encoding), start,
-                           (size_t)(rest.at - start));
+        } else if (encoding) {
+            uint64_t address = read_pointer(section, &entry, *encoding);
+            uint64_t code_bytes = read_pointer(section, &entry, *encoding & FORMAT_MASK);
+            section->visit(section->context,
+                           &(struct frame_entry){address, code_bytes, start, (size_t)(rest.at - start)});
+        }
         if (entry.failed)
             cursor_fail(&rest);
     }
@@ -91,7 +94,7 @@ bool frames_visit_index(const struct frame_section *section)
         const uint8_t *start = c.at;
         uint64_t address = read_pointer(section, &c, pair_encoding);
         read_pointer(section, &c, pair_encoding);
-        section->visit(section->context, address, start, (size_t)(c.at - start));
+        section->visit(section->context, &(struct frame_entry){address, 0, start, (size_t)(c.at - start)});
     }
     return !c.failed;
 }

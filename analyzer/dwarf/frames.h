@@ -3,8 +3,13 @@
 
 #include "analyzer/dwarf/sections.h"
 
-/* Told of `size` bytes of the section that describe the code at `address`. */
-typedef void frame_visitor(void *context, uint64_t address, const uint8_t *bytes, size_t size);
+struct frame_entry {
+    uint64_t address, code_bytes; /* of the code that it describes; the index gives no size */
+    const uint8_t *bytes;         /* its own, in the section */
+    size_t size;
+};
+
+typedef void frame_visitor(void *context, const struct frame_entry *entry);
 
 struct frame_section {
     struct cursor bytes;

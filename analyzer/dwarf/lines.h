@@ -1,7 +1,7 @@
 /* A unit's line table: which line of which file each instruction came from. */
 #pragma once
 
-#include "analyzer/dwarf/units.h"
+#include "analyzer/dwarf/entries.h"
 #include "common/base/buffer.h"
 
 struct line_row {

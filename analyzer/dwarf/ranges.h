@@ -1,7 +1,7 @@
 /* The lists that an entry points to: of the addresses that it covers, and of a variable's locations. */
 #pragma once
 
-#include "analyzer/dwarf/units.h"
+#include "analyzer/dwarf/entries.h"
 
 struct range_list {
     const struct debug_unit *unit;

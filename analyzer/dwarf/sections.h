@@ -1,7 +1,7 @@
 /* The DWARF sections of an ELF file, decompressed where they must be. */
 #pragma once
 
-#include "analyzer/dwarf/cursor.h"
+#include "common/base/cursor.h"
 #include "common/elf/file.h"
 
 enum debug_section {

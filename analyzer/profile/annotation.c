@@ -47,7 +47,7 @@ static void add_rows(struct annotation *annotation, const struct profile *profil
 {
     sampled_list sampled = samples_within(profile, function, listing);
     size_t next_sampled = 0, next_line = 0, source_row = 0;
-    struct line_row line = {0};
+    struct listing_line line = {0};
     for (struct instruction step; disassembler_next(code, &step);) {
         while (next_line < listing->lines.count && listing->lines.items[next_line].link_addr <= step.addr) {
             line = listing->lines.items[next_line++];

@@ -111,19 +111,19 @@ void binary_calls(struct binary *binary, uint64_t link_addr, call_list *calls)
     size_t before = calls->count;
     if (binary->dwarf)
         dwarf_index_calls(binary->dwarf, link_addr, calls);
-    struct line_row row;
+    struct listing_line row;
     if (calls->count == before && go_table_line(&binary->go, link_addr, binary->strings, &row))
         VEC_PUSH(calls, {NULL, row.file, row.line});
 }
 
 static void add_instruction(struct binary *binary, struct listing *listing, const struct instruction *step)
 {
-    struct line_row row = {0};
+    struct listing_line row = {0};
     if (!binary->dwarf || !dwarf_index_line(binary->dwarf, step->addr, &row))
         go_table_line(&binary->go, step->addr, binary->strings, &row);
     row.link_addr = step->addr;
-    struct line_row last =
-        listing->lines.count ? listing->lines.items[listing->lines.count - 1] : (struct line_row){0};
+    struct listing_line last =
+        listing->lines.count ? listing->lines.items[listing->lines.count - 1] : (struct listing_line){0};
     if (row.file != last.file || row.line != last.line)
         VEC_PUSH(&listing->lines, row);
     const struct symbol *target = step->target ? symbol_list_find(&binary->functions, step->target) : NULL;

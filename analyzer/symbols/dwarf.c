@@ -173,7 +173,7 @@ static const char *full_path(struct dwarf_index *index, struct scope *unit, cons
     return (const char *)(uintptr_t)*known;
 }
 
-bool dwarf_index_line(struct dwarf_index *index, uint64_t link_addr, struct line_row *row)
+bool dwarf_index_line(struct dwarf_index *index, uint64_t link_addr, struct listing_line *row)
 {
     struct scope *unit = child_at(index, &index->root, link_addr);
     Dwarf_Line *line = unit ? dwarf_getsrc_die(&unit->die, link_addr) : NULL;
@@ -226,7 +226,7 @@ void dwarf_index_calls(struct dwarf_index *index, uint64_t link_addr, call_list 
         VEC_PUSH(calls, call);
         call = (struct source_call){.name = name};
     }
-    struct line_row row = {0};
+    struct listing_line row = {0};
     if (dwarf_index_line(index, link_addr, &row) || call.name)
         VEC_PUSH(calls, {call.name, row.file, row.line});
 }

@@ -15,7 +15,7 @@ NEVER_NULL struct dwarf_index *dwarf_index_new(const struct elf_file *file, cons
 void dwarf_index_close(struct dwarf_index *index);
 
 /* Sets the file and line of the innermost source of `link_addr`, if it has one. */
-bool dwarf_index_line(struct dwarf_index *index, uint64_t link_addr, struct line_row *row);
+bool dwarf_index_line(struct dwarf_index *index, uint64_t link_addr, struct listing_line *row);
 
 /* As binary_calls. */
 void dwarf_index_calls(struct dwarf_index *index, uint64_t link_addr, call_list *calls);

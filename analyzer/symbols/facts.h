@@ -27,12 +27,12 @@ struct place {
 };
 
 /* The code from `link_addr` up to the next row comes from this line. */
-struct line_row {
+struct listing_line {
     uint64_t link_addr;
     const char *file, *text; /* either may be NULL */
     uint32_t line;
 };
-typedef VEC(struct line_row) line_list;
+typedef VEC(struct listing_line) line_list;
 
 enum source_state { SOURCE_READ, SOURCE_MISSING, SOURCE_NEWER, SOURCE_STATES };
 

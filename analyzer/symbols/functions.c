@@ -1,6 +1,7 @@
 /* Lays the sources of functions over each other: a later one fills only the gaps of those before it. */
 #include "analyzer/symbols/functions.h"
 
+#include "analyzer/dwarf/frames.h"
 #include "analyzer/symbols/go_table.h"
 #include "common/elf/symbols.h"
 
@@ -22,6 +23,30 @@ static void from_symbol_table(const struct elf_file *file, struct string_pool *s
         VEC_PUSH(found, {string_pool_text(strings, name), symbol->link_addr, symbol->size_bytes});
     }
     VEC_FREE(&symbols);
+}
+
+struct bounds_search {
+    const struct elf_file *file;
+    symbol_list *found;
+};
+
+static void add_bounds(void *context, const struct frame_entry *entry)
+{
+    const struct bounds_search *search = context;
+    size_t available;
+    if (entry->address && elf_file_bytes_at(search->file, entry->address, &available) &&
+        entry->code_bytes <= available)
+        VEC_PUSH(search->found, {NULL, entry->address, entry->code_bytes});
+}
+
+/* Nameless ranges, which stripping leaves in. Those before any damage still hold. */
+static void from_unwind_entries(const struct elf_file *file, symbol_list *found)
+{
+    const struct elf_section *section = elf_file_section(file, ".eh_frame");
+    if (section)
+        (void)!frames_visit_descriptions(&(struct frame_section){
+            section_cursor(file, section), section->header.sh_addr, elf_file_info(file)->is_64_bit ? 8 : 4,
+            add_bounds, &(struct bounds_search){file, found}});
 }
 
 /* Merges `layer` into `functions` and empties it. Where two overlap, the first ends at the second. */
@@ -68,7 +93,7 @@ void functions_read(const struct elf_file *file, const struct elf_file *debug, s
     functions_from_plt(file, functions, strings, &layer);
     fill_gaps(functions, &layer);
 
-    functions_from_unwind_entries(file, &layer);
+    from_unwind_entries(file, &layer);
     fill_gaps(functions, &layer);
     VEC_FREE(&layer);
 }

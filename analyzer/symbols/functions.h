@@ -8,11 +8,6 @@
 void functions_read(const struct elf_file *file, const struct elf_file *debug, struct string_pool *strings,
                     symbol_list *functions);
 
-/* The sources. Each appends in any order. */
-
-/* "NAME@plt" for x86-64 and aarch64. `functions`, which is sorted, names the indirect ones. */
+/* Appends "NAME@plt" for x86-64 and aarch64. `functions`, which is sorted, names the indirect ones. */
 void functions_from_plt(const struct elf_file *file, const symbol_list *functions,
                         struct string_pool *strings, symbol_list *stubs);
-
-/* The nameless ranges of .eh_frame. */
-void functions_from_unwind_entries(const struct elf_file *file, symbol_list *bounds);

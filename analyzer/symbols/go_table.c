@@ -2,7 +2,7 @@
  * as 0. */
 #include "analyzer/symbols/go_table.h"
 
-#include <string.h>
+#include "common/base/cursor.h"
 
 #define MAGIC_1_18 0xfffffff0
 #define MAGIC_1_20 0xfffffff1
@@ -17,11 +17,8 @@ enum { MAX_NAME_BYTES = 4096 };
 
 static uint64_t number_at(const struct go_table *table, uint64_t offset, size_t width)
 {
-    uint64_t value = 0;
-    if (offset <= table->size && width <= table->size - offset)
-        while (width--)
-            value = value << 8 | table->bytes[offset + width];
-    return value;
+    struct cursor c = cursor_from(cursor_over(table->bytes, table->size), offset);
+    return cursor_number(&c, (unsigned)width);
 }
 
 static const char *text_at(const struct go_table *table, uint64_t offset, struct string_pool *strings)
@@ -121,31 +118,20 @@ void go_table_functions(const struct go_table *table, struct string_pool *string
     }
 }
 
-static uint32_t next_varint(const struct go_table *table, uint64_t *offset)
-{
-    uint32_t value = 0;
-    for (unsigned shift = 0; shift < 32; shift += 7) {
-        uint32_t byte = (uint32_t)number_at(table, (*offset)++, 1);
-        value |= (byte & 0x7f) << shift;
-        if (byte < 0x80)
-            break;
-    }
-    return value;
-}
-
 /* Runs a function's pairs of (change in value, length of code) up to `link_addr`. */
 static bool value_at(const struct go_table *table, uint64_t index, unsigned field, uint64_t link_addr,
                      uint32_t *value)
 {
-    uint64_t program = function_field(table, index, field), offset = table->programs_at + program;
+    uint64_t program = function_field(table, index, field);
+    struct cursor pairs = cursor_from(cursor_over(table->bytes, table->size), table->programs_at + program);
     uint64_t start = entry_addr(table, index);
     *value = UINT32_MAX;
-    for (uint64_t addr = start; program && offset < table->size;) {
-        uint32_t change = next_varint(table, &offset);
+    for (uint64_t addr = start; program && cursor_left(&pairs);) {
+        uint32_t change = (uint32_t)cursor_uleb(&pairs);
         if (!change && addr != start)
             break;
         *value += (change >> 1) ^ (0 - (change & 1));
-        addr += next_varint(table, &offset) * table->instruction_bytes;
+        addr += cursor_uleb(&pairs) * table->instruction_bytes;
         if (link_addr < addr)
             return true;
     }
@@ -153,7 +139,7 @@ static bool value_at(const struct go_table *table, uint64_t index, unsigned fiel
 }
 
 bool go_table_line(const struct go_table *table, uint64_t link_addr, struct string_pool *strings,
-                   struct line_row *row)
+                   struct listing_line *row)
 {
     uint64_t low = 0, high = table->function_count;
     while (low < high) {

@@ -18,4 +18,4 @@ void go_table_functions(const struct go_table *table, struct string_pool *string
 
 /* Sets the file and line of `link_addr`, if the table has them. */
 bool go_table_line(const struct go_table *table, uint64_t link_addr, struct string_pool *strings,
-                   struct line_row *row);
+                   struct listing_line *row);

@@ -98,7 +98,7 @@ static struct listing *read_listing(const struct contents *c, const wire_value *
     uint64_t link_addr = listing->link_addr;
     for (struct cells cells = {wire_get(map, "lines")}; cells_left(&cells);) {
         link_addr += next_number(&cells);
-        struct line_row row = {.link_addr = link_addr, .file = next_text(c, &cells)};
+        struct listing_line row = {.link_addr = link_addr, .file = next_text(c, &cells)};
         row.line = (uint32_t)next_number(&cells);
         row.text = next_text(c, &cells);
         VEC_PUSH(&listing->lines, row);

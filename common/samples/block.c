@@ -1,10 +1,11 @@
 /* Stores a block column by column, as differences, so that zstd sees long runs of small numbers. */
 #include "common/samples/block.h"
 
-#include <string.h>
+#include "common/base/cursor.h"
+
 #include <zstd.h>
 
-enum { COMPRESSION_LEVEL = 1, MAX_VARINT_BYTES = 10 };
+enum { COMPRESSION_LEVEL = 1 };
 
 enum coding { PLAIN, DELTA, BELOW_OWN_NUMBER };
 
@@ -53,7 +54,7 @@ static void list_tables(const struct sample_block *block, struct rows tables[TAB
 
 static void put_column(struct buffer *out, const struct rows *rows, const struct column *column)
 {
-    out->data = vec_reserve(out->data, &out->capacity, out->size + rows->count * MAX_VARINT_BYTES + 1, 1);
+    out->data = vec_reserve(out->data, &out->capacity, out->size + rows->count * LEB_MAX_BYTES + 1, 1);
     uint64_t previous = 0;
     for (size_t row = 0; row < rows->count; row++) {
         const void *cell = rows->items + row * rows->item_size + column->offset;
@@ -65,9 +66,7 @@ static void put_column(struct buffer *out, const struct rows *rows, const struct
         else if (column->coding == BELOW_OWN_NUMBER)
             stored = rows->first_number + row - value;
         previous = value;
-        for (; stored >= 0x80; stored >>= 7)
-            out->data[out->size++] = (char)(stored | 0x80);
-        out->data[out->size++] = (char)stored;
+        out->size += uleb_write(out->data + out->size, stored);
     }
 }
 
@@ -97,28 +96,11 @@ void sample_block_pack(struct sample_block *block, struct packer *p)
     free(data);
 }
 
-struct cursor {
-    const unsigned char *at, *end;
-};
-
-static bool get_varint(struct cursor *in, uint64_t *value)
-{
-    *value = 0;
-    for (unsigned shift = 0; shift < 64 && in->at < in->end; shift += 7) {
-        *value |= (uint64_t)(*in->at & 0x7f) << shift;
-        if (*in->at++ < 0x80)
-            return true;
-    }
-    return false;
-}
-
 static bool get_column(struct cursor *in, const struct rows *rows, const struct column *column)
 {
     uint64_t value = 0;
     for (size_t row = 0; row < rows->count; row++) {
-        uint64_t stored;
-        if (!get_varint(in, &stored))
-            return false;
+        uint64_t stored = cursor_uleb(in);
         if (column->coding == DELTA)
             value += (stored >> 1) ^ (0 - (stored & 1));
         else
@@ -131,16 +113,16 @@ static bool get_column(struct cursor *in, const struct rows *rows, const struct 
         else
             return false;
     }
-    return true;
+    return !in->failed;
 }
 
-/* Every cell takes from 1 to MAX_VARINT_BYTES, which bounds what the data may claim to hold. */
+/* Every cell takes from 1 to LEB_MAX_BYTES, which bounds what the data may claim to hold. */
 static bool decompress(struct sample_block *block, const wire_value *data, uint64_t cells)
 {
     size_t size = 0;
     const char *bytes = wire_as_bytes(data, &size);
     uint64_t claimed = bytes ? ZSTD_getFrameContentSize(bytes, size) : ZSTD_CONTENTSIZE_ERROR;
-    if (claimed < cells || claimed > cells * MAX_VARINT_BYTES)
+    if (claimed < cells || claimed > cells * LEB_MAX_BYTES)
         return false;
     if (!block->decompressor && !(block->decompressor = ZSTD_createDCtx()))
         alloc_failed();
@@ -154,8 +136,7 @@ static bool get_tables(struct sample_block *block)
 {
     struct rows tables[TABLES];
     list_tables(block, tables);
-    const unsigned char *start = (const unsigned char *)block->columns.data;
-    struct cursor in = {start, start + block->columns.size};
+    struct cursor in = cursor_over(block->columns.data, block->columns.size);
     for (const struct rows *rows = tables; rows < tables + TABLES; rows++)
         for (size_t i = 0; i < rows->column_count; i++)
             if (!get_column(&in, rows, &rows->columns[i]))

@@ -2,6 +2,8 @@
  * evaluates DWARF expressions, at many times the cost of a cached rule. */
 #pragma once
 
+#include "common/unwind/machine.h"
+#include "common/unwind/space.h"
 #include "common/unwind/stack_copy.h"
 
 struct general_engine;

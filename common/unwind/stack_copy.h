@@ -1,8 +1,8 @@
 /* Bounded reads of a snapshot's stack, for both of the unwinder's engines. */
 #pragma once
 
-#include "common/unwind/unwinder.h"
-
+#include <stdbool.h>
+#include <stdint.h>
 #include <string.h>
 
 struct stack_copy {

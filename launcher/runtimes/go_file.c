@@ -1,8 +1,8 @@
 /* Reads a Go executable's .go.buildinfo section, as `go version -m` does, and its symbol table. */
 #include "launcher/runtimes/go_file.h"
 
+#include "common/base/cursor.h"
 #include "common/base/text.h"
-#include "launcher/runtimes/go_cursor.h"
 
 #define BUILD_INFO_MAGIC "\xff Go buildinf:"
 enum { FLAGS_OFFSET = 15, FLAG_INLINE_STRINGS = 2, HEADER_BYTES = 32 };
@@ -19,14 +19,13 @@ static bool bears_on_speed(const char *setting)
     return false;
 }
 
-static char *take_string(struct go_cursor *cursor)
+static char *take_string(struct cursor *cursor)
 {
-    uint64_t size = go_cursor_varint(cursor);
-    const char *text = go_cursor_take(cursor, size);
-    return text ? xmemdup(text, size) : NULL;
+    struct cursor text = cursor_take(cursor, cursor_uleb(cursor));
+    return text.failed ? NULL : xmemdup(text.at, cursor_left(&text));
 }
 
-static void read_build_info(struct go_file *file, struct go_cursor *cursor)
+static void read_build_info(struct go_file *file, struct cursor *cursor)
 {
     static const char prefix[] = "build\t";
     char *version = take_string(cursor), *module = take_string(cursor);
@@ -59,11 +58,11 @@ static void find_variables(struct go_file *file, const struct elf_view *elf)
 bool go_file_read(struct go_file *file, const struct elf_view *elf)
 {
     *file = (struct go_file){0};
-    struct go_cursor cursor = {elf_view_section(elf, ".go.buildinfo", NULL)};
-    const char *header = go_cursor_take(&cursor, HEADER_BYTES);
-    if (!header || memcmp(header, BUILD_INFO_MAGIC, strlen(BUILD_INFO_MAGIC)) != 0)
+    struct elf_bytes section = elf_view_section(elf, ".go.buildinfo", NULL);
+    struct cursor cursor = cursor_from(cursor_over(section.data, section.size), HEADER_BYTES);
+    if (cursor.failed || memcmp(section.data, BUILD_INFO_MAGIC, strlen(BUILD_INFO_MAGIC)) != 0)
         return false;
-    if (header[FLAGS_OFFSET] & FLAG_INLINE_STRINGS)
+    if (section.data[FLAGS_OFFSET] & FLAG_INLINE_STRINGS)
         read_build_info(file, &cursor);
     find_variables(file, elf);
     return true;

@@ -3,8 +3,8 @@
  * A match counts only if its size is the variable's and it has every field. */
 #include "launcher/runtimes/go_layout.h"
 
+#include "common/base/cursor.h"
 #include "common/base/text.h"
-#include "launcher/runtimes/go_cursor.h"
 
 #include <zlib.h>
 
@@ -49,20 +49,18 @@ static void read_structure(struct go_layout *layout, enum go_variable variable, 
                            struct elf_bytes info)
 {
     const char *name = type_names[variable];
-    struct go_cursor cursor = {info};
-    for (const char *found; (found = memmem(cursor.rest.data, cursor.rest.size, name, strlen(name) + 1));) {
-        go_cursor_take(&cursor, (size_t)(found - cursor.rest.data) + strlen(name) + 1);
+    struct cursor cursor = cursor_over(info.data, info.size);
+    for (const uint8_t *found; (found = memmem(cursor.at, cursor_left(&cursor), name, strlen(name) + 1));) {
+        cursor.at = found + strlen(name) + 1;
         /* Pointers and arrays have names that end the same way, after a sign instead of an entry's code. */
-        if (found == info.data || (unsigned char)found[-1] == '*' || go_cursor_varint(&cursor) != size) {
-            if (!cursor.rest.data)
-                return;
+        if ((const char *)found == info.data || found[-1] == '*' || cursor_uleb(&cursor) != size)
             continue;
-        }
-        go_cursor_take(&cursor, STRUCTURE_TAIL_BYTES);
-        while (go_cursor_varint(&cursor) != 0) {
-            const char *member = go_cursor_text(&cursor);
-            uint64_t offset = go_cursor_varint(&cursor);
-            if (go_cursor_take(&cursor, MEMBER_TAIL_BYTES))
+        cursor_skip(&cursor, STRUCTURE_TAIL_BYTES);
+        while (cursor_uleb(&cursor) != 0) {
+            const char *member = cursor_string(&cursor);
+            uint64_t offset = cursor_uleb(&cursor);
+            cursor_skip(&cursor, MEMBER_TAIL_BYTES);
+            if (!cursor.failed)
                 place_member(layout, variable, size, member, offset);
         }
         return;
@@ -84,23 +82,23 @@ const char *go_layout_read(struct go_layout *layout, const struct go_file *file,
 {
     *layout = (struct go_layout){0};
     uint64_t flags = 0;
-    struct go_cursor section = {elf_view_section(elf, ".debug_info", &flags)};
-    if (section.rest.size == 0)
+    struct elf_bytes section = elf_view_section(elf, ".debug_info", &flags);
+    if (section.size == 0)
         return GO_STRIPPED;
     if (!(flags & SHF_COMPRESSED))
-        return read_structures(layout, file, section.rest);
+        return read_structures(layout, file, section);
 
     Elf64_Chdr header = {0};
-    const char *stored = go_cursor_take(&section, sizeof header);
-    if (stored)
-        memcpy(&header, stored, sizeof header);
+    struct cursor stored = cursor_from(cursor_over(section.data, section.size), sizeof header);
+    if (!stored.failed)
+        memcpy(&header, section.data, sizeof header);
     if (header.ch_size > GO_MAX_DWARF_BYTES)
         return "the executable has more than 256 MiB of DWARF";
     uLongf size = header.ch_size;
     char *info = xrealloc(NULL, size + 1, 1);
     const char *failure = "the executable's DWARF is damaged, or not compressed with zlib";
     if (header.ch_type == ELFCOMPRESS_ZLIB &&
-        uncompress((Bytef *)info, &size, (const Bytef *)section.rest.data, section.rest.size) == Z_OK)
+        uncompress((Bytef *)info, &size, stored.at, cursor_left(&stored)) == Z_OK)
         failure = read_structures(layout, file, (struct elf_bytes){info, size});
     free(info);
     return failure;

@@ -21,7 +21,7 @@ static void walk(const struct elf_file *file, const struct symbol *function, str
                                                  function->link_addr, &err);
     struct go_table go = go_table_open(file);
     call_list calls = {0};
-    struct line_row row;
+    struct listing_line row;
     for (struct instruction step; code && disassembler_next(code, &step);) {
         dwarf_index_calls(dwarf, step.addr, &calls);
         go_table_line(&go, step.addr, strings, &row);

@@ -1,5 +1,6 @@
 /* Writes pprof's profile.proto, gzipped. Its few messages need only integers and nested bytes. */
 #include "analyzer/render/export/export.h"
+#include "common/base/cursor.h"
 #include "common/base/text.h"
 
 #include <zlib.h>
@@ -36,9 +37,8 @@ struct encoder {
 
 static void put_varint(struct buffer *out, uint64_t value)
 {
-    for (; value >= 0x80; value >>= 7)
-        buffer_putc(out, (char)(value | 0x80));
-    buffer_putc(out, (char)value);
+    char bytes[LEB_MAX_BYTES];
+    buffer_append(out, bytes, uleb_write(bytes, value));
 }
 
 static void put_number(struct buffer *out, unsigned field, uint64_t value)

@@ -62,10 +62,10 @@ static bool claim_relocations(const struct table *table)
     return table->section->header.sh_entsize == entry_bytes || table->section->header.sh_size == 0;
 }
 
-static void claim_frame(void *context, uint64_t address, const uint8_t *bytes, size_t size)
+static void claim_frame(void *context, const struct frame_entry *entry)
 {
     const struct table *table = context;
-    claim_bytes(table, bytes, size, claims_owner_at(table->claims, address));
+    claim_bytes(table, entry->bytes, entry->size, claims_owner_at(table->claims, entry->address));
 }
 
 static bool claim_frames(struct table *table, bool (*visit_all)(const struct frame_section *))

@@ -1,4 +1,4 @@
-/* A bounded reader of DWARF's numbers and strings. A read past the end yields 0, empties the cursor
+/* A bounded reader of numbers, LEB128s and strings. A read past the end yields 0, empties the cursor
  * and sets `failed`, so that a caller checks once, after a whole structure. */
 #pragma once
 
@@ -10,6 +10,12 @@ struct cursor {
     const uint8_t *at, *end;
     bool big_endian, failed;
 };
+
+/* `bytes` may be NULL if `size` is 0. */
+static inline struct cursor cursor_over(const void *bytes, size_t size)
+{
+    return (struct cursor){bytes, size ? (const uint8_t *)bytes + size : bytes};
+}
 
 static inline size_t cursor_left(const struct cursor *c)
 {
@@ -88,6 +94,18 @@ static inline uint64_t cursor_leb(struct cursor *c, bool is_signed)
 static inline uint64_t cursor_uleb(struct cursor *c)
 {
     return c->at < c->end && *c->at < 0x80 ? *c->at++ : cursor_leb(c, false);
+}
+
+enum { LEB_MAX_BYTES = 10 };
+
+/* The reverse of cursor_uleb. Returns how many bytes it wrote. */
+static inline size_t uleb_write(char out[static LEB_MAX_BYTES], uint64_t value)
+{
+    size_t size = 0;
+    for (; value >= 0x80; value >>= 7)
+        out[size++] = (char)(value | 0x80);
+    out[size++] = (char)value;
+    return size;
 }
 
 static inline const char *cursor_string(struct cursor *c)

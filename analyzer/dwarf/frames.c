@@ -55,6 +55,7 @@ bool frames_visit_descriptions(const struct frame_section *section)
 {
     struct int_map encodings = {0}; /* by the offset of each CIE */
     struct cursor rest = section->bytes;
+    bool whole = true;
     while (cursor_left(&rest)) {
         const uint8_t *start = rest.at;
         uint8_t offset_bytes;
@@ -72,11 +73,10 @@ bool frames_visit_descriptions(const struct frame_section *section)
             section->visit(section->context,
                            &(struct frame_entry){address, code_bytes, start, (size_t)(rest.at - start)});
         }
-        if (entry.failed)
-            cursor_fail(&rest);
+        whole &= !entry.failed;
     }
     int_map_free(&encodings);
-    return !rest.failed;
+    return whole && !rest.failed;
 }
 
 bool frames_visit_index(const struct frame_section *section)

@@ -39,7 +39,7 @@ static void add_bounds(void *context, const struct frame_entry *entry)
         VEC_PUSH(search->found, {NULL, entry->address, entry->code_bytes});
 }
 
-/* Nameless ranges, which stripping leaves in. Those before any damage still hold. */
+/* Nameless ranges, which stripping leaves in. A damaged entry hides no other. */
 static void from_unwind_entries(const struct elf_file *file, symbol_list *found)
 {
     const struct elf_section *section = elf_file_section(file, ".eh_frame");

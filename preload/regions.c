@@ -4,23 +4,38 @@
 
 #include "preload/connection.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
 #include <time.h>
 
 enum { DEEPEST = 64, THREADS = 4096, HIGH_FD = 512 };
 
-struct stay {
-    struct channel_region *region;
-    uint64_t begin_t;
+struct counters {
+    uint64_t number;  /* the same in all of a thread's stays that share these descriptors */
+    uint64_t threads; /* what count_threads gave before they were opened */
     struct {
         int fd;
         uint64_t id;
-    } counters[CHANNEL_REGION_EVENTS];
+    } of[CHANNEL_REGION_EVENTS];
+};
+
+struct count {
+    uint64_t raw, enabled_ns, running_ns;
+};
+
+struct stay {
+    struct channel_region *region;
+    uint64_t begin_t;
+    struct counters counters;
+    struct count at_begin[CHANNEL_REGION_EVENTS];
 };
 
 struct stack {
     _Atomic bool taken;
     unsigned depth;
+    uint64_t counters_opened;
     struct stay stays[DEEPEST];
 };
 
@@ -83,44 +98,86 @@ static size_t event_count(void)
     return shim.settings.region_event_count <= CHANNEL_REGION_EVENTS ? shim.settings.region_event_count : 0;
 }
 
+/* A number that grows with the process's threads, or 0. */
+static uint64_t count_threads(void)
+{
+    struct stat info = {0};
+    return SYSTEM_CALL(SYS_newfstatat, AT_FDCWD, "/proc/self/task", &info, 0) == 0 ? info.st_nlink : 0;
+}
+
+static bool has_children(void)
+{
+    siginfo_t info;
+    return SYSTEM_CALL(SYS_waitid, P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT | __WALL) != -ECHILD;
+}
+
 /* The descriptors are moved out of the way, so that the program's own get the numbers they would have. */
-static void open_counters(const struct channel_memory *shared, struct stay *stay)
+static void open_counters(const struct channel_memory *shared, struct counters *counters)
 {
     for (size_t i = 0; i < event_count(); i++) {
         struct perf_event_attr attr = shared->region_events[i];
-        long low = SYSTEM_CALL(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-        stay->counters[i].fd = low < 0 ? -1 : (int)SYSTEM_CALL(SYS_fcntl, low, F_DUPFD_CLOEXEC, HIGH_FD);
-        SYSTEM_CALL(SYS_ioctl, low, PERF_EVENT_IOC_ID, &stay->counters[i].id);
+        size_t leader = shared->region_leaders[i];
+        long low = SYSTEM_CALL(SYS_perf_event_open, &attr, 0, -1, leader < i ? counters->of[leader].fd : -1,
+                               PERF_FLAG_FD_CLOEXEC);
+        counters->of[i].fd = low < 0 ? -1 : (int)SYSTEM_CALL(SYS_fcntl, low, F_DUPFD_CLOEXEC, HIGH_FD);
+        SYSTEM_CALL(SYS_ioctl, low, PERF_EVENT_IOC_ID, &counters->of[i].id);
         SYSTEM_CALL(SYS_close, low);
     }
 }
 
 /* The program may have closed a counter, and opened something else under its number. */
-static bool still_counter(const struct stay *stay, size_t i)
+static bool still_counter(const struct counters *counters, size_t i)
 {
     uint64_t id = 0;
-    return SYSTEM_CALL(SYS_ioctl, stay->counters[i].fd, PERF_EVENT_IOC_ID, &id) == 0 &&
-           id == stay->counters[i].id;
+    return SYSTEM_CALL(SYS_ioctl, counters->of[i].fd, PERF_EVENT_IOC_ID, &id) == 0 &&
+           id == counters->of[i].id;
 }
 
-static void read_counters(const struct stay *stay)
+static bool read_counter(const struct counters *counters, size_t i, struct count *count)
 {
-    for (size_t i = 0; i < event_count(); i++) {
-        uint64_t values[3] = {0};
-        if (!still_counter(stay, i) ||
-            SYSTEM_CALL(SYS_read, stay->counters[i].fd, values, sizeof values) != sizeof values)
-            stay->region->events[i].failures++;
-        stay->region->events[i].raw += values[0];
-        stay->region->events[i].enabled_ns += values[1];
-        stay->region->events[i].running_ns += values[2];
-    }
+    return still_counter(counters, i) &&
+           SYSTEM_CALL(SYS_read, counters->of[i].fd, count, sizeof *count) == sizeof *count;
 }
 
-static void close_counters(const struct stay *stay)
+static void close_counters(const struct counters *counters)
 {
     for (size_t i = 0; i < event_count(); i++)
-        if (still_counter(stay, i))
-            SYSTEM_CALL(SYS_close, stay->counters[i].fd);
+        if (still_counter(counters, i))
+            SYSTEM_CALL(SYS_close, counters->of[i].fd);
+}
+
+/* Hardware counters are few, so a nested region reads those of the one around it. It opens its own only if
+ * they may also be counting a thread or process that began before it did. */
+static void begin_counting(const struct channel_memory *shared, struct stack *stack, struct stay *stay)
+{
+    uint64_t threads = count_threads();
+    const struct counters *outer = stay > stack->stays ? &stay[-1].counters : NULL;
+    if (outer && threads && threads == outer->threads && !has_children() && still_counter(outer, 0)) {
+        stay->counters = *outer;
+    } else {
+        stay->counters.number = ++stack->counters_opened;
+        stay->counters.threads = threads;
+        open_counters(shared, &stay->counters);
+    }
+    for (size_t i = 0; i < event_count(); i++)
+        if (!read_counter(&stay->counters, i, &stay->at_begin[i]))
+            stay->region->events[i].failures++;
+}
+
+static void end_counting(const struct stack *stack, const struct stay *stay)
+{
+    for (size_t i = 0; i < event_count(); i++) {
+        struct count now = stay->at_begin[i];
+        if (!read_counter(&stay->counters, i, &now))
+            stay->region->events[i].failures++;
+        stay->region->events[i].raw += now.raw - stay->at_begin[i].raw;
+        stay->region->events[i].enabled_ns += now.enabled_ns - stay->at_begin[i].enabled_ns;
+        stay->region->events[i].running_ns += now.running_ns - stay->at_begin[i].running_ns;
+    }
+    for (const struct stay *other = stack->stays; other < stack->stays + stack->depth; other++)
+        if (other != stay && other->counters.number == stay->counters.number)
+            return;
+    close_counters(&stay->counters);
 }
 
 static void send_span(const struct stay *stay, const char *name, uint64_t end_t)
@@ -145,7 +202,8 @@ static bool begin(const struct channel_memory *shared, struct channel_region *re
     struct stay *stay = &stack->stays[stack->depth++];
     stay->region = region;
     region->unmatched++;
-    open_counters(shared, stay);
+    if (event_count())
+        begin_counting(shared, stack, stay);
     stay->begin_t = now_ns();
     return true;
 }
@@ -162,8 +220,7 @@ static void end(struct channel_region *region, const char *name, uint64_t end_t)
         return;
     }
     struct stay *stay = &stack->stays[at - 1];
-    read_counters(stay);
-    close_counters(stay);
+    end_counting(stack, stay);
     region->wall_ns += end_t - stay->begin_t;
     region->count++;
     region->unmatched--;
@@ -192,5 +249,5 @@ EXPORTED void assay_shim_region_mark(const char *name, int begins)
 void regions_forked(void)
 {
     while (own_stack && own_stack->depth)
-        close_counters(&own_stack->stays[--own_stack->depth]);
+        close_counters(&own_stack->stays[--own_stack->depth].counters);
 }

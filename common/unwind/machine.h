@@ -17,7 +17,6 @@ struct machine {
     uint8_t pc, sp, fp;
     uint8_t return_address;  /* the link register, or the pc if a call pushes it */
     uint8_t call_push_bytes; /* what a call itself puts on the stack */
-    uint64_t address_mask;   /* takes the signature off a return address */
     /* A frame pointer says where the caller's stack pointer was. Otherwise it only gives a lower bound. */
     bool frame_record_is_topmost;
     /* For perf's `sample_regs_user`, and the DWARF number of each register in the order that it gives them.
@@ -29,3 +28,6 @@ struct machine {
 };
 
 extern const struct machine this_machine;
+
+/* Takes the signature of pointer authentication off a return address. */
+uint64_t machine_strip_signature(uint64_t address);

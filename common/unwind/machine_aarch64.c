@@ -16,9 +16,17 @@ const struct machine this_machine = {
     .fp = FP,
     .return_address = LR,
     .call_push_bytes = 0,
-    .address_mask = (UINT64_C(1) << 48) - 1,
     .frame_record_is_topmost = false,
     .perf_mask = (UINT64_C(1) << REGISTER_COUNT) - 1,
     .perf_order = {ALL_FROM(0)},
     .context_word = {ALL_FROM(1)}, /* the fault address comes first */
 };
+
+/* The signature fills the bits that addresses leave free, and kernels have addresses of 39 to 52 bits.
+ * XPACLRI knows how many. It is a hint, so it does nothing on a processor that signs nothing. */
+uint64_t machine_strip_signature(uint64_t address)
+{
+    register uint64_t link __asm__("x30") = address;
+    __asm__("hint #7" : "+r"(link));
+    return link;
+}

@@ -161,7 +161,7 @@ static bool step(struct walk *walk, const struct unwound_frame *frame)
         return stop(walk, UNWIND_ROOT);
     /* libunwind cannot repeat this step, so it would have to start after it. */
     bool stepped = is_simple ? step_by_rule(walk, rule) : step_by_frame_pointer(walk);
-    walk->at.pc &= this_machine.address_mask;
+    walk->at.pc = machine_strip_signature(walk->at.pc);
     walk->general_at = walk->at;
     walk->general_depth = walk->depth + 1;
     walk->general_started = false;
@@ -225,7 +225,7 @@ struct unwound unwinder_walk(struct unwinder *unwinder, const struct code_space 
     struct unwound_frame *frames = unwinder->frames;
     const struct code_range *range = frames[0].range;
     while (walk.depth + 1 < UNWIND_MAX_FRAMES && step(&walk, &frames[walk.depth])) {
-        walk.at.pc &= this_machine.address_mask;
+        walk.at.pc = machine_strip_signature(walk.at.pc);
         uint64_t address = lookup_address(&walk.at);
         if (!range || address < range->start || address >= range->end)
             range = code_space_find(space, address);

@@ -60,6 +60,7 @@ struct channel_memory {
     _Alignas(64) _Atomic uint64_t tail;
     char selected_env[CHANNEL_SELECTED_ENV_BYTES];
     struct perf_event_attr region_events[CHANNEL_REGION_EVENTS];
+    uint8_t region_leaders[CHANNEL_REGION_EVENTS]; /* for each, the first event of its group */
     struct channel_region regions[CHANNEL_REGIONS];
     _Alignas(4096) char ring[];
 };

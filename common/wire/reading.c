@@ -11,7 +11,9 @@ double reading_share(const struct reading *reading)
 uint64_t reading_value(const struct reading *reading)
 {
     double share = reading_share(reading);
-    if (share == 1 || share == 0)
+    if (reading->scaled_sum)
+        return reading->scaled_sum;
+    if (share == 1 || share == 0 || *reading->cores)
         return reading->raw;
     double scaled = (double)reading->raw / share + 0.5;
     return scaled < (double)INT64_MAX ? (uint64_t)scaled : INT64_MAX;
@@ -21,6 +23,8 @@ const char *reading_problem(const struct reading *reading)
 {
     if (reading->reason || reading->running_ns)
         return reading->reason;
+    if (reading->enabled_ns && *reading->cores)
+        return "only some kinds of core count it, and it never ran on those";
     return reading->enabled_ns ? "it never got a hardware counter; ask for fewer events, or smaller groups"
                                : "nothing ran while it was counting";
 }
@@ -37,6 +41,12 @@ void pack_reading(struct packer *p, const char *key, const struct reading *readi
         pack_u64(p, "running_ns", reading->running_ns);
         if (reading->user_only)
             pack_bool(p, "user_only", true);
+        if (*reading->cores)
+            pack_string(p, "cores", reading->cores);
+        if (reading->scale > 0)
+            pack_double(p, "scale", reading->scale);
+        if (reading->unit)
+            pack_string(p, "unit", reading->unit);
     }
     pack_close(p);
 }

@@ -1,8 +1,7 @@
 /* Keeps a counter set for each target, with its last two readings. */
 #include "launcher/background/counting.h"
 
-#include "launcher/perf/open.h"
-#include "launcher/perf/sysfs.h"
+#include <string.h>
 
 struct counted_target {
     int cpu;
@@ -13,28 +12,12 @@ struct counted_target {
 struct counting {
     const event_list *events;
     VEC(struct counted_target) targets;
-    cpu_list *only_on; /* by event; empty unless its PMU serves several CPUs */
 };
-
-/* A package's PMU opens on any CPU and gives each the same count, so a plain sum would multiply it. */
-static void find_shared_pmus(struct counting *counting)
-{
-    for (size_t i = 0; i < counting->events->count; i++) {
-        const struct event *event = &counting->events->items[i];
-        char list[1024];
-        if (event->part_count && sysfs_shared_cpus(SYSFS_ROOT, event->parts[0].type, list, sizeof list) &&
-            !cpu_list_parse(list, &counting->only_on[i]))
-            VEC_FREE(&counting->only_on[i]);
-    }
-}
 
 struct counting *counting_open(const struct scope *scope, const event_list *events)
 {
     struct counting *counting = xcalloc(1, sizeof *counting);
     counting->events = events;
-    counting->only_on = xcalloc(events->count, sizeof *counting->only_on);
-    if (!scope->pids.count)
-        find_shared_pmus(counting);
     VEC_EACH (target, &scope->targets) {
         struct counter_set *set = counter_set_open(events, *target);
         if (scope_target_ended(*target)) {
@@ -57,9 +40,6 @@ void counting_close(struct counting *counting)
         free(target->earlier);
         free(target->latest);
     }
-    for (size_t i = 0; i < counting->events->count; i++)
-        VEC_FREE(&counting->only_on[i]);
-    free(counting->only_on);
     VEC_FREE(&counting->targets);
     free(counting);
 }
@@ -76,25 +56,49 @@ void counting_update(struct counting *counting)
 
 bool counting_covers(const struct counting *counting, size_t event, int cpu)
 {
-    VEC_EACH (listed, &counting->only_on[event])
-        if (*listed == cpu)
-            return true;
-    return cpu == EVERY_CPU || counting->only_on[event].count == 0;
+    const struct event *its = &counting->events->items[event];
+    return its->part_count == 0 || event_parts_on(its, cpu) != 0;
+}
+
+/* Each target is scaled on its own, since CPUs differ in how many events share their counters. */
+static void add_target(struct reading *sum, const struct reading *earlier, struct reading latest)
+{
+    latest.raw -= earlier->raw;
+    latest.enabled_ns -= earlier->enabled_ns;
+    latest.running_ns -= earlier->running_ns;
+    latest.scaled_sum = sum->scaled_sum + reading_value(&latest);
+    latest.raw += sum->raw;
+    latest.enabled_ns += sum->enabled_ns;
+    latest.running_ns += sum->running_ns;
+    latest.user_only |= sum->user_only;
+    if (!*latest.cores)
+        memcpy(latest.cores, sum->cores, sizeof latest.cores);
+    *sum = latest;
 }
 
 struct reading counting_reading(const struct counting *counting, size_t event, int cpu)
 {
+    const struct event *its = &counting->events->items[event];
     struct reading sum = {0};
+    const struct reading *lacking = NULL;
+    unsigned counted_parts = 0, lacking_parts = 0;
     VEC_EACH (target, &counting->targets) {
-        if ((cpu != EVERY_CPU && target->cpu != cpu) || !counting_covers(counting, event, target->cpu))
+        if (cpu != EVERY_CPU && target->cpu != cpu)
             continue;
-        const struct reading *earlier = &target->earlier[event], *latest = &target->latest[event];
-        if (latest->reason)
-            return *latest;
-        sum.raw += latest->raw - earlier->raw;
-        sum.enabled_ns += latest->enabled_ns - earlier->enabled_ns;
-        sum.running_ns += latest->running_ns - earlier->running_ns;
-        sum.user_only |= latest->user_only;
+        const struct reading *latest = &target->latest[event];
+        unsigned parts = event_parts_on(its, target->cpu);
+        if (!latest->reason) {
+            add_target(&sum, &target->earlier[event], *latest);
+            counted_parts |= parts;
+        } else {
+            lacking = parts || !lacking ? latest : lacking;
+            lacking_parts |= parts;
+        }
     }
+    /* A whole kind of core may be left out, and so may the CPUs that the event's PMU does not serve. */
+    if (lacking && (!counted_parts || lacking_parts & (its->core_kinds ? counted_parts : ~0U)))
+        return *lacking;
+    if (lacking)
+        event_name_cores(its, counted_parts, sum.cores, sizeof sum.cores);
     return sum;
 }

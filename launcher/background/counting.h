@@ -17,5 +17,6 @@ void counting_update(struct counting *counting);
 /* Its reason lives as long as the counting. */
 struct reading counting_reading(const struct counting *counting, size_t event, int cpu);
 
-/* False for an event of a whole package or memory controller, on all but the CPUs that stand for those. */
+/* False if the event's PMU does not serve the CPU: it is another kind of core's, or another CPU stands for
+ * its package. */
 bool counting_covers(const struct counting *counting, size_t event, int cpu);

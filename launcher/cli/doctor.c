@@ -22,15 +22,9 @@ static const struct command_spec spec = {
     .examples = "assay doctor",
 };
 
-static bool counts(const char *event, struct error *err)
-{
-    bool user_only;
-    return counter_try(event, &user_only, err);
-}
-
 static bool has_perf_events(struct error *err)
 {
-    return counts("task-clock", err);
+    return counter_try("task-clock", err);
 }
 
 static bool has_hardware_counters(struct error *err)
@@ -39,12 +33,13 @@ static bool has_hardware_counters(struct error *err)
         return fail(
             err, "this machine exposes no hardware counters; use bare metal, or give the virtual machine a "
                  "PMU (QEMU: -cpu host,pmu=on)");
-    return counts("cycles", err);
+    return counter_try("cycles", err) &&
+           (!strstr(err->message, " only") || fail(err, "cycles are counted%s", err->message));
 }
 
 static bool sees_kernel(struct error *err)
 {
-    return counts("page-faults:k", err);
+    return counter_try("page-faults:k", err);
 }
 
 static bool sees_whole_machine(struct error *err)
@@ -56,7 +51,7 @@ static bool sees_whole_machine(struct error *err)
 
 static bool has_tracepoints(struct error *err)
 {
-    return counts("sched:sched_switch", err) ||
+    return counter_try("sched:sched_switch", err) ||
            fail(err, "%s; as root, 'mount -t tracefs nodev /sys/kernel/tracing'", err->message);
 }
 

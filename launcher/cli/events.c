@@ -3,6 +3,7 @@
 #include "common/base/text.h"
 #include "launcher/cli/commands.h"
 #include "launcher/perf/counters.h"
+#include "launcher/perf/names.h"
 
 struct settings {
     bool all;
@@ -40,8 +41,7 @@ static size_t list_family(const event_names *names, enum event_family family, co
         if (matched++ == 0)
             printf("%s\n", headings[family]);
         struct error why;
-        bool user_only = false;
-        bool available = counter_try(entry->name, &user_only, &why);
+        bool available = counter_try(entry->name, &why);
         if (!available && !all && (family == EVENT_CACHE || family == EVENT_LIBPFM)) {
             why_hidden = why;
             hidden++;
@@ -49,10 +49,7 @@ static size_t list_family(const event_names *names, enum event_family family, co
         }
         char *label =
             xformat("%s%s%s", entry->name, entry->alias ? " or " : "", entry->alias ? entry->alias : "");
-        printf("  %-48s %s%s\n", label, available ? "available" : "unavailable: ",
-               !available  ? why.message
-               : user_only ? " in user space"
-                           : "");
+        printf("  %-48s %s%s\n", label, available ? "available" : "unavailable: ", why.message);
         free(label);
     }
     if (hidden)

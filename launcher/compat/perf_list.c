@@ -3,6 +3,7 @@
 #include "launcher/compat/commands.h"
 #include "launcher/compat/perf.h"
 #include "launcher/compat/stat_events.h"
+#include "launcher/perf/names.h"
 #include "launcher/perf/open.h"
 #include "launcher/perf/sysfs.h"
 
@@ -62,16 +63,8 @@ static bool is_countable(const struct event_name *entry)
         return true;
     if (entry->family == EVENT_LIBPFM)
         return sysfs_has_core_pmu(SYSFS_ROOT);
-    event_list events = {0};
     struct error ignored;
-    bool countable = events_parse(entry->name, SYSFS_ROOT, &events, &ignored);
-    if (countable) {
-        struct counter_set *set = counter_set_open(&events, (struct counter_target){.cpu = -1});
-        countable = !counter_set_read(set, 0).reason;
-        counter_set_close(set);
-    }
-    events_free(&events);
-    return countable;
+    return counter_try(entry->name, &ignored);
 }
 
 static void print_tracepoints(const string_list *filters)

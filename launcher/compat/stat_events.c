@@ -78,8 +78,10 @@ static void add_to_row(struct stat_row *row, const struct stat_round *round, siz
         reading = (struct reading){figure, round->elapsed_ns, round->elapsed_ns};
     row->unsupported = reading.reason;
     row->user_only = reading.user_only;
+    snprintf(row->cores, sizeof row->cores, "%s", reading.cores);
+    row->scaled_unit = reading.unit;
     if (!reading_problem(&reading))
-        series_add(&row->value, (double)reading_value(&reading));
+        series_add(&row->value, (double)reading_value(&reading) * (reading.scale > 0 ? reading.scale : 1));
     series_add(&row->enabled_ns, (double)reading.enabled_ns);
     series_add(&row->running_ns, (double)reading.running_ns);
 }

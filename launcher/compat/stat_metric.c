@@ -29,11 +29,12 @@ static bool is_event(const struct stat_row *row, const char *name)
     return strlen(name) == length && memcmp(row->event, name, length) == 0;
 }
 
-/* The count of an event on the same CPU as `row`, or 0. */
+/* The count of an event on the same CPU and kinds of core as `row`, or 0. */
 static double count_beside(const struct stat_report *report, const struct stat_row *row, const char *name)
 {
     VEC_EACH (other, &report->rows)
-        if (other->cpu == row->cpu && other->value.count && is_event(other, name))
+        if (other->cpu == row->cpu && other->value.count && is_event(other, name) &&
+            strcmp(other->cores, row->cores) == 0)
             return other->value.mean;
     return 0;
 }

@@ -34,19 +34,29 @@ static double noise_percent(const struct series *series)
     return series->mean > 0 ? 100 * standard_error(series) / series->mean : 0;
 }
 
+/* A count of some kinds of core is named as perf names it: cpu_core/LLC-loads/u. */
+static char *name_of(const struct stat_row *row)
+{
+    if (!*row->cores || text_starts_with(row->event, row->cores))
+        return xformat("%s%s", row->event, row->user_only ? ":u" : "");
+    if (text_starts_with(row->event, "cpu/"))
+        return xformat("%s%s%s", row->cores, row->event + strlen("cpu"), row->user_only ? "u" : "");
+    return xformat("%s/%s/%s", row->cores, row->event, row->user_only ? "u" : "");
+}
+
 static struct line line_of(const struct stat_report *report, const struct stat_row *row)
 {
     static const char *const units[] = {[STAT_EVENTS] = "", [STAT_CPU_NS] = "msec", [STAT_NS] = "ns"};
     bool in_ms = row->unit == STAT_CPU_NS;
     struct line line = {
-        .event = xformat("%s%s", row->event, row->user_only ? ":u" : ""),
+        .event = name_of(row),
         .cpu = row->cpu,
         .missing = row->unsupported   ? "<not supported>"
                    : row->value.count ? NULL
                                       : "<not counted>",
         .value = in_ms ? row->value.mean / NS_PER_MS : row->value.mean,
-        .decimals = in_ms ? 2 : 0,
-        .unit = units[row->unit],
+        .decimals = in_ms || row->scaled_unit ? 2 : 0,
+        .unit = row->scaled_unit ? row->scaled_unit : units[row->unit],
         .repeated = report->elapsed_ns.count > 1,
         .noise_percent = noise_percent(&row->value),
         .running_ns = row->running_ns.mean,

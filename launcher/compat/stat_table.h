@@ -25,8 +25,10 @@ struct stat_row {
     int cpu;           /* or -1 for all of them */
     enum stat_unit unit;
     bool unsupported;
-    bool user_only;      /* the kernel's part was asked for, and not allowed */
-    struct series value; /* empty if it was not counted */
+    bool user_only;          /* the kernel's part was asked for, and not allowed */
+    char cores[96];          /* the kinds of core that counted it, if not all did */
+    const char *scaled_unit; /* borrowed: that of an event that sysfs scales, or NULL */
+    struct series value;     /* empty if it was not counted */
     struct series enabled_ns, running_ns;
 };
 

@@ -19,13 +19,19 @@ struct regions {
 static void share_events(struct regions *regions)
 {
     const struct session *session = regions->session;
+    int groups[CHANNEL_REGION_EVENTS];
     for (size_t event = 0; event < session->events.count; event++) {
         size_t parts = session->events.items[event].part_count;
         for (size_t part = 0; part < parts && regions->event_count + parts - part <= CHANNEL_REGION_EVENTS;
              part++) {
-            const struct perf_event_attr *opened = counter_set_attr(session->counters, event, part);
+            int *group = &groups[regions->event_count];
+            const struct perf_event_attr *opened = counter_set_attr(session->counters, event, part, group);
             if (!opened)
                 continue;
+            uint8_t leader = 0;
+            while (groups[leader] != *group)
+                leader++;
+            session->shared->region_leaders[regions->event_count] = leader;
             struct perf_event_attr *attr = &session->shared->region_events[regions->event_count];
             *attr = *opened;
             attr->size = sizeof *attr;
@@ -53,8 +59,7 @@ static void *prepare(struct session *session)
 static struct reading reading_of(const struct regions *regions, const struct channel_region *region,
                                  size_t event)
 {
-    struct reading whole = counter_set_read(regions->session->counters, event);
-    struct reading reading = {.user_only = whole.user_only, .reason = whole.reason};
+    struct reading reading = counter_set_scope(regions->session->counters, event);
     bool shared = false;
     for (size_t i = 0; i < regions->event_count; i++) {
         if (regions->event_of[i] != event)

@@ -3,9 +3,10 @@
 #include "launcher/perf/events.h"
 
 #include "common/base/text.h"
+#include "launcher/perf/cores.h"
 #include "launcher/perf/generic.h"
 #include "launcher/perf/libpfm.h"
-#include "launcher/perf/sysfs.h"
+#include "launcher/perf/names.h"
 
 #include <errno.h>
 
@@ -16,10 +17,18 @@ struct parser {
     const char *sysfs;
     event_list *events;
     struct error *err;
-    bool knows_hybrid;
-    size_t hybrid_count;
-    uint32_t hybrid_types[EVENT_MAX_PARTS];
+    bool knows_cores;
+    core_pmu_list cores;
 };
+
+/* Most lists are parsed without a look at sysfs. */
+static const core_pmu_list *cores_of(struct parser *p)
+{
+    if (!p->knows_cores)
+        sysfs_core_pmus(p->sysfs, &p->cores);
+    p->knows_cores = true;
+    return &p->cores;
+}
 
 static bool are_modifiers(const char *text)
 {
@@ -52,36 +61,33 @@ static void apply_modifiers(struct event *event, const char *modifiers)
     }
 }
 
-/* On a hybrid CPU, a generic or raw event becomes one for each kind of core. */
-static void spread_over_cores(struct parser *p, struct event *event)
+/* On a hybrid CPU, a generic or raw event becomes one for each kind of core, or for the `only` one. */
+static void add_parts(struct parser *p, struct perf_event_attr attr, const char *only, struct event *event)
 {
-    struct perf_event_attr whole = event->parts[0];
-    if (whole.type != PERF_TYPE_HARDWARE && whole.type != PERF_TYPE_HW_CACHE && whole.type != PERF_TYPE_RAW)
+    if (!event_is_of_any_core(&attr) || cores_of(p)->count < 2) {
+        event->parts[event->part_count++] = attr;
         return;
-    if (!p->knows_hybrid)
-        p->hybrid_count = sysfs_hybrid_types(p->sysfs, p->hybrid_types);
-    p->knows_hybrid = true;
-    for (size_t i = 0; i < p->hybrid_count; i++) {
-        event->parts[i] = whole;
-        if (whole.type == PERF_TYPE_RAW)
-            event->parts[i].type = p->hybrid_types[i];
-        else
-            event->parts[i].config |= (uint64_t)p->hybrid_types[i] << PERF_PMU_TYPE_SHIFT;
-        event->part_count = i + 1;
     }
+    VEC_EACH (core, &p->cores)
+        if (event->part_count < EVENT_MAX_PARTS && (!only || text_equal(only, core->name)))
+            cores_add_part(p->sysfs, core, attr, event);
+}
+
+static bool encode_generic_or_raw(const char *name, struct perf_event_attr *attr)
+{
+    size_t digits = *name == 'r' ? strspn(name + 1, "0123456789abcdefABCDEF") : 0;
+    if (digits == 0 || digits > 16 || name[1 + digits])
+        return generic_encode(name, attr);
+    *attr = (struct perf_event_attr){.type = PERF_TYPE_RAW, .config = strtoull(name + 1, NULL, 16)};
+    return true;
 }
 
 static bool resolve_generic(struct parser *p, const char *name, struct event *event)
 {
-    size_t digits = *name == 'r' ? strspn(name + 1, "0123456789abcdefABCDEF") : 0;
-    if (digits > 0 && digits <= 16 && !name[1 + digits])
-        event->parts[0] =
-            (struct perf_event_attr){.type = PERF_TYPE_RAW, .config = strtoull(name + 1, NULL, 16)};
-    else if (!generic_encode(name, &event->parts[0]))
-        return false;
-    event->part_count = 1;
-    spread_over_cores(p, event);
-    return true;
+    struct perf_event_attr attr = {0};
+    if (encode_generic_or_raw(name, &attr))
+        add_parts(p, attr, NULL, event);
+    return event->part_count > 0;
 }
 
 /* An event of a PMU, named without it, is the sum over every PMU that has it. */
@@ -96,7 +102,7 @@ static bool resolve_bare_pmu_event(struct parser *p, const char *name, struct ev
         if (event->part_count == EVENT_MAX_PARTS)
             event->reason =
                 xformat("more than %d PMUs have it; name each, as in %s/%s/", EVENT_MAX_PARTS, *pmu, name);
-        else if (!sysfs_encode(p->sysfs, *pmu, name, &event->parts[event->part_count++], &event->name, &why))
+        else if (!sysfs_add_part(p->sysfs, *pmu, name, event, &why))
             event->reason = xstrdup(why.message);
     }
     string_list_free(&pmus);
@@ -107,10 +113,18 @@ static bool resolve_bare_pmu_event(struct parser *p, const char *name, struct ev
 
 static bool resolve_libpfm(struct parser *p, const char *name, struct event *event)
 {
-    (void)p;
-    event->part_count = libpfm_encode(name, &event->parts[0]);
-    event->has_privilege_modifier = event->parts[0].exclude_user || event->parts[0].exclude_kernel;
-    return event->part_count > 0;
+    struct perf_event_attr attr = {0};
+    if (!libpfm_encode(name, &attr))
+        return false;
+    event->has_privilege_modifier = attr.exclude_user || attr.exclude_kernel;
+    /* libpfm gives the type of the event's own PMU where it knows that. */
+    char *pmu = sysfs_pmu_of_type(p->sysfs, attr.type);
+    if (pmu)
+        sysfs_add_attr(p->sysfs, pmu, attr, event);
+    else
+        add_parts(p, attr, NULL, event);
+    free(pmu);
+    return true;
 }
 
 static bool resolve_tracepoint(struct parser *p, const char *name, struct event *event)
@@ -153,21 +167,38 @@ static bool resolve_name(struct parser *p, char *name, struct event *event)
     return event_names_refuse(p->sysfs, name, p->err);
 }
 
+/* As in perf, "cpu" stands for every core PMU, whatever its name, and each takes the generic names too. */
+static bool encode_terms(struct parser *p, const char *pmu, const char *terms, struct event *event)
+{
+    bool every_core = text_equal(pmu, "cpu"), is_core = false;
+    VEC_EACH (core, cores_of(p)) {
+        if (!every_core && !text_equal(pmu, core->name))
+            continue;
+        is_core = true;
+        /* A kind of core that lacks the event is left out. */
+        if (event->part_count < EVENT_MAX_PARTS)
+            (void)!sysfs_add_part(p->sysfs, core->name, terms, event, p->err);
+    }
+    struct perf_event_attr attr = {0};
+    if (is_core && !event->part_count && encode_generic_or_raw(terms, &attr) && event_is_of_any_core(&attr))
+        add_parts(p, attr, every_core ? NULL : pmu, event);
+    if (is_core)
+        return event->part_count > 0;
+    /* A command written for real hardware should still run in a virtual machine. */
+    if (p->cores.count == 0 && text_starts_with(pmu, "cpu") && !sysfs_has_pmu(p->sysfs, pmu))
+        event->reason = xstrdup("this machine exposes no hardware counters");
+    return event->reason || sysfs_add_part(p->sysfs, pmu, terms, event, p->err);
+}
+
 static bool resolve_pmu_terms(struct parser *p, char *text, struct event *event)
 {
     const char *pmu = strsep(&text, "/");
     const char *terms = strsep(&text, "/");
     if (!text || !are_modifiers(text + (*text == ':')))
         return fail(p->err, "bad event '%s': the form is PMU/TERMS/, and then perhaps u or k", event->name);
-    if (sysfs_encode(p->sysfs, pmu, terms, &event->parts[0], &event->name, p->err)) {
-        event->part_count = 1;
-        apply_modifiers(event, text + (*text == ':'));
-        return true;
-    }
-    /* A command written for real hardware should still run in a virtual machine. */
-    if (errno != ENODEV || !text_starts_with(pmu, "cpu") || sysfs_has_core_pmu(p->sysfs))
+    if (!encode_terms(p, pmu, terms, event))
         return false;
-    event->reason = xstrdup("this machine exposes no hardware counters");
+    apply_modifiers(event, text + (*text == ':'));
     return true;
 }
 
@@ -195,6 +226,8 @@ static bool parse_event(struct parser *p, const char **cursor, bool follows_in_g
     struct event *event = &p->events->items[p->events->count - 1];
     bool ok = strchr(text, '/') ? resolve_pmu_terms(p, text, event) : resolve_name(p, text, event);
     free(text);
+    if (event->pmus[0].core_kind && cores_of(p)->count > 1)
+        event->core_kinds = p->cores.count;
     return ok;
 }
 
@@ -218,23 +251,29 @@ static bool parse_group(struct parser *p, const char **cursor)
     return true;
 }
 
-bool events_parse(const char *list, const char *sysfs, event_list *events, struct error *err)
+static bool parse_list(struct parser *p, const char *list)
 {
-    struct parser p = {sysfs, events, err};
     for (const char *cursor = list;; cursor++) {
-        if (!(*cursor == '{' ? parse_group(&p, &cursor) : parse_event(&p, &cursor, false)))
+        if (!(*cursor == '{' ? parse_group(p, &cursor) : parse_event(p, &cursor, false)))
             return false;
         if (*cursor != ',')
             return !*cursor ||
-                   fail(err, "bad event list '%s': a comma should come before '%s'", list, cursor);
+                   fail(p->err, "bad event list '%s': a comma should come before '%s'", list, cursor);
     }
+}
+
+bool events_parse(const char *list, const char *sysfs, event_list *events, struct error *err)
+{
+    struct error why;
+    struct parser p = {sysfs, events, &why};
+    bool ok = parse_list(&p, list);
+    VEC_FREE(&p.cores);
+    return ok || fail(err, "%s", why.message);
 }
 
 void events_free(event_list *events)
 {
-    VEC_EACH (event, events) {
-        free(event->name);
-        free(event->reason);
-    }
+    VEC_EACH (event, events)
+        event_free(event);
     VEC_FREE(events);
 }

@@ -1,7 +1,7 @@
 /* The events that every kernel names alike: hardware, software and cache events. */
 #pragma once
 
-#include "launcher/perf/events.h"
+#include "launcher/perf/event.h"
 
 /* Sets the type and config of `attr` if `name` is one of them. */
 bool generic_encode(const char *name, struct perf_event_attr *attr);

@@ -1,4 +1,6 @@
 /* Lists the event names that this machine knows, and finds those that are near a mistyped one. */
+#include "launcher/perf/names.h"
+
 #include "common/base/text.h"
 #include "launcher/perf/generic.h"
 #include "launcher/perf/libpfm.h"

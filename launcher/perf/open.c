@@ -3,7 +3,6 @@
 
 #include "common/base/clock.h"
 #include "common/base/file.h"
-#include "launcher/perf/events.h"
 #include "launcher/perf/sysfs.h"
 
 #include <errno.h>
@@ -12,8 +11,6 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-
-enum { MOST_CPUS = 8192 };
 
 int perf_open(const struct perf_event_attr *attr, pid_t pid, int cpu, int group_fd, unsigned long flags)
 {
@@ -86,15 +83,13 @@ static void explain_refusal(const struct perf_event_attr *attr, pid_t pid, int e
 struct error perf_open_failure(const struct perf_event_attr *attr, pid_t pid, int error_number)
 {
     struct error why;
-    bool on_cpu =
-        attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE || attr->type == PERF_TYPE_RAW;
     if (error_number == EACCES || error_number == EPERM || error_number == ENOSYS)
         explain_refusal(attr, pid, error_number, &why);
     else if (error_number == EMFILE || error_number == ENFILE)
         error_set(&why, "no file descriptors were left; raise 'ulimit -n'");
     else if (error_number == ESRCH)
         error_set(&why, "the process ended before its counters were armed");
-    else if (on_cpu && !has_core_pmu())
+    else if (event_is_of_any_core(attr) && !has_core_pmu())
         error_set(&why, "this machine exposes no hardware counters");
     else if (error_number == ENOENT || error_number == EOPNOTSUPP || error_number == ENODEV)
         error_set(&why, "this machine cannot %s it", attr->sample_period ? "sample" : "count");
@@ -105,29 +100,4 @@ struct error perf_open_failure(const struct perf_event_attr *attr, pid_t pid, in
     else
         error_set(&why, "perf_event_open failed: %s", strerror(error_number));
     return why;
-}
-
-bool cpu_list_parse(const char *text, cpu_list *cpus)
-{
-    for (char *end;; text = end + 1) {
-        long first = strtol(text, &end, 10);
-        long last = end != text && *end == '-' ? strtol(end + 1, &end, 10) : first;
-        if (end == text || first < 0 || last < first || last >= MOST_CPUS || cpus->count > MOST_CPUS)
-            return false;
-        for (long cpu = first; cpu <= last; cpu++)
-            VEC_PUSH(cpus, (int)cpu);
-        if (*end != ',')
-            return *end == '\0';
-    }
-}
-
-void cpu_list_online(cpu_list *cpus)
-{
-    char text[1024];
-    if (file_read_short(SYSFS_ROOT "/devices/system/cpu/online", text, sizeof text) &&
-        cpu_list_parse(text, cpus))
-        return;
-    cpus->count = 0;
-    for (int cpu = 0, count = (int)sysconf(_SC_NPROCESSORS_CONF); cpu < count; cpu++)
-        VEC_PUSH(cpus, cpu);
 }

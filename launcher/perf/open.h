@@ -1,7 +1,7 @@
 /* perf_event_open, and what its failures mean. */
 #pragma once
 
-#include "common/base/vec.h"
+#include "launcher/perf/cpus.h"
 
 #include <linux/perf_event.h>
 #include <stdint.h>
@@ -26,9 +26,3 @@ struct error perf_open_failure(const struct perf_event_attr *attr, pid_t pid, in
 
 /* kernel.perf_event_paranoid, or INT_MIN if the kernel has no perf events. */
 int perf_paranoia(void);
-
-typedef VEC(int) cpu_list;
-
-/* Appends the CPUs of a list such as "0-3,8". */
-MUST_CHECK bool cpu_list_parse(const char *text, cpu_list *cpus);
-void cpu_list_online(cpu_list *cpus);

@@ -8,6 +8,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <limits.h>
+#include <math.h>
 #include <unistd.h>
 
 #define DEVICES "%s/bus/event_source/devices"
@@ -24,17 +25,17 @@ static bool read_attribute(struct pmu pmu, const char *folder, const char *name,
 }
 
 /* An event's name is the same in any case, and its file's is all in one. */
-static bool read_event(struct pmu pmu, const char *event, char *text, size_t capacity)
+static bool read_event(struct pmu pmu, const char *event, const char *suffix, char *text, size_t capacity)
 {
-    int (*const cases[])(int) = {tolower, toupper};
-    bool found = read_attribute(pmu, "events/", event, text, capacity);
+    int (*const cases[])(int) = {NULL, tolower, toupper};
+    char *name = xformat("%s%s", event, suffix);
+    bool found = false;
     for (size_t i = 0; !found && i < COUNT_OF(cases); i++) {
-        char *name = xstrdup(event);
-        for (char *letter = name; *letter; letter++)
-            *letter = (char)cases[i]((unsigned char)*letter);
-        found = !text_equal(name, event) && read_attribute(pmu, "events/", name, text, capacity);
-        free(name);
+        for (size_t at = 0; cases[i] && event[at]; at++)
+            name[at] = (char)cases[i]((unsigned char)event[at]);
+        found = read_attribute(pmu, "events/", name, text, capacity);
     }
+    free(name);
     return found;
 }
 
@@ -73,7 +74,7 @@ void sysfs_pmu_events(const char *sysfs, const char *pmu, string_list *events)
 bool sysfs_pmu_has_event(const char *sysfs, const char *pmu, const char *event)
 {
     char text[8];
-    return read_event((struct pmu){sysfs, pmu}, event, text, sizeof text);
+    return read_event((struct pmu){sysfs, pmu}, event, "", text, sizeof text);
 }
 
 static bool read_type(struct pmu pmu, uint32_t *type)
@@ -86,52 +87,69 @@ static bool read_type(struct pmu pmu, uint32_t *type)
     return true;
 }
 
-/* A core PMU is called "cpu", or lists its cores in a file called "cpus". */
-static size_t core_types(const char *sysfs, uint32_t types[EVENT_MAX_PARTS])
+bool sysfs_has_pmu(const char *sysfs, const char *pmu)
 {
-    if (read_type((struct pmu){sysfs, "cpu"}, types))
-        return 1;
+    return read_type((struct pmu){sysfs, pmu}, &(uint32_t){0});
+}
+
+char *sysfs_pmu_of_type(const char *sysfs, uint32_t type)
+{
     string_list pmus = {0};
     sysfs_pmus(sysfs, &pmus);
-    size_t count = 0;
+    char *found = NULL;
+    VEC_EACH (name, &pmus) {
+        uint32_t its_type;
+        if (!found && read_type((struct pmu){sysfs, *name}, &its_type) && its_type == type)
+            found = xstrdup(*name);
+    }
+    string_list_free(&pmus);
+    return found;
+}
+
+/* A core PMU is called "cpu", or lists its cores in a file called "cpus". */
+void sysfs_core_pmus(const char *sysfs, core_pmu_list *cores)
+{
+    struct core_pmu core = {.name = "cpu"};
+    if (read_type((struct pmu){sysfs, core.name}, &core.type)) {
+        VEC_PUSH(cores, core);
+        return;
+    }
+    string_list pmus = {0};
+    sysfs_pmus(sysfs, &pmus);
     VEC_EACH (name, &pmus) {
         struct pmu pmu = {sysfs, *name};
         char cpus[8];
         bool plausible = text_starts_with(*name, "cpu") || text_starts_with(*name, "arm") ||
                          text_starts_with(*name, "apple");
-        if (plausible && count < EVENT_MAX_PARTS && read_attribute(pmu, "", "cpus", cpus, sizeof cpus) &&
-            *cpus)
-            count += read_type(pmu, &types[count]);
+        if (plausible && read_attribute(pmu, "", "cpus", cpus, sizeof cpus) && *cpus &&
+            read_type(pmu, &core.type)) {
+            snprintf(core.name, sizeof core.name, "%s", *name);
+            VEC_PUSH(cores, core);
+        }
     }
     string_list_free(&pmus);
-    return count;
-}
-
-size_t sysfs_hybrid_types(const char *sysfs, uint32_t types[EVENT_MAX_PARTS])
-{
-    size_t count = core_types(sysfs, types);
-    return count > 1 ? count : 0;
 }
 
 bool sysfs_has_core_pmu(const char *sysfs)
 {
-    uint32_t types[EVENT_MAX_PARTS];
-    return core_types(sysfs, types) > 0;
+    core_pmu_list cores = {0};
+    sysfs_core_pmus(sysfs, &cores);
+    bool has_one = cores.count > 0;
+    VEC_FREE(&cores);
+    return has_one;
 }
 
-bool sysfs_shared_cpus(const char *sysfs, uint32_t type, char *list, size_t capacity)
+void sysfs_add_attr(const char *sysfs, const char *pmu, struct perf_event_attr attr, struct event *event)
 {
-    string_list pmus = {0};
-    sysfs_pmus(sysfs, &pmus);
-    bool found = false;
-    VEC_EACH (name, &pmus) {
-        struct pmu pmu = {sysfs, *name};
-        uint32_t its_type;
-        found = found || (read_type(pmu, &its_type) && its_type == type &&
-                          read_attribute(pmu, "", "cpumask", list, capacity));
-    }
-    string_list_free(&pmus);
-    return found;
+    struct event_pmu *its = &event->pmus[event->part_count];
+    event->parts[event->part_count++] = attr;
+    char list[1024];
+    if (read_attribute((struct pmu){sysfs, pmu}, "", "cpus", list, sizeof list))
+        its->core_kind = xstrdup(pmu);
+    else if (!read_attribute((struct pmu){sysfs, pmu}, "", "cpumask", list, sizeof list))
+        return;
+    if (!cpu_list_parse(list, &its->cpus))
+        VEC_FREE(&its->cpus);
 }
 
 static __u64 *config_field(struct perf_event_attr *attr, const char *name)
@@ -164,9 +182,22 @@ static bool has_term(const char *terms, const char *term)
     return false;
 }
 
+static void read_scale(struct pmu pmu, const char *name, struct event *event)
+{
+    char text[64];
+    if (read_event(pmu, name, ".scale", text, sizeof text))
+        event->scale = strtod(text, NULL);
+    if (read_event(pmu, name, ".unit", text, sizeof text) && *text) {
+        free(event->unit);
+        event->unit = xstrdup(text);
+    }
+    if (!isnormal(event->scale) || event->scale < 0)
+        event->scale = event->unit ? 1 : 0;
+}
+
 /* `typed` is the user's terms. They may name an event, and then take the place of those in its file. */
 static bool encode_terms(struct pmu pmu, char *terms, const char *typed, bool of_event,
-                         struct perf_event_attr *attr, char **name, struct error *err)
+                         struct perf_event_attr *attr, struct event *event, struct error *err)
 {
     for (char *value_text; (value_text = strsep(&terms, ","));) {
         const char *term = strsep(&value_text, "=");
@@ -178,8 +209,8 @@ static bool encode_terms(struct pmu pmu, char *terms, const char *typed, bool of
             return fail(err, "the event needs a value for '%s', as in %s/%s,%s=0/", term, pmu.name, typed,
                         term);
         if (value_text && text_equal(term, "name")) {
-            free(*name);
-            *name = xstrdup(value_text);
+            free(event->name);
+            event->name = xstrdup(value_text);
         } else if (value_text && !text_to_u64(value_text, &value)) {
             return fail(err, "the term '%s' needs a number, not '%s'", term, value_text);
         } else if (config_field(attr, term)) {
@@ -188,9 +219,10 @@ static bool encode_terms(struct pmu pmu, char *terms, const char *typed, bool of
             if (!deposit(attr, text, value))
                 return fail(err, "%s is too large for the term '%s' of %s", value_text ? value_text : "1",
                             term, pmu.name);
-        } else if (!of_event && !value_text && read_event(pmu, term, text, sizeof text)) {
-            if (!encode_terms(pmu, text, typed, true, attr, name, err))
+        } else if (!of_event && !value_text && read_event(pmu, term, "", text, sizeof text)) {
+            if (!encode_terms(pmu, text, typed, true, attr, event, err))
                 return false;
+            read_scale(pmu, term, event);
         } else {
             return fail(err, "the PMU '%s' has no term or event '%s'", pmu.name, term);
         }
@@ -198,17 +230,17 @@ static bool encode_terms(struct pmu pmu, char *terms, const char *typed, bool of
     return true;
 }
 
-bool sysfs_encode(const char *sysfs, const char *pmu, const char *terms, struct perf_event_attr *attr,
-                  char **name, struct error *err)
+bool sysfs_add_part(const char *sysfs, const char *pmu, const char *terms, struct event *event,
+                    struct error *err)
 {
-    if (!read_type((struct pmu){sysfs, pmu}, &attr->type)) {
-        errno = ENODEV;
+    struct perf_event_attr attr = {0};
+    if (!read_type((struct pmu){sysfs, pmu}, &attr.type))
         return fail(err, "this machine has no PMU called '%s'", pmu);
-    }
     char *copy = xstrdup(terms);
-    bool ok = encode_terms((struct pmu){sysfs, pmu}, copy, terms, false, attr, name, err);
+    bool ok = encode_terms((struct pmu){sysfs, pmu}, copy, terms, false, &attr, event, err);
     free(copy);
-    errno = EINVAL;
+    if (ok)
+        sysfs_add_attr(sysfs, pmu, attr, event);
     return ok;
 }
 

@@ -1,7 +1,7 @@
 /* The PMUs and tracepoints that the kernel describes below /sys. */
 #pragma once
 
-#include "launcher/perf/events.h"
+#include "launcher/perf/event.h"
 
 #include <stdint.h>
 
@@ -11,17 +11,28 @@ void sysfs_pmus(const char *sysfs, string_list *pmus);
 /* Appends the names of the events that a PMU defines, sorted. */
 void sysfs_pmu_events(const char *sysfs, const char *pmu, string_list *events);
 bool sysfs_pmu_has_event(const char *sysfs, const char *pmu, const char *event);
+bool sysfs_has_pmu(const char *sysfs, const char *pmu);
 
-/* The types of the CPU's own PMUs, if it has more than one kind of core; otherwise returns 0. */
-size_t sysfs_hybrid_types(const char *sysfs, uint32_t types[EVENT_MAX_PARTS]);
+/* The name of the PMU that has this type, for the caller to free, or NULL. */
+char *sysfs_pmu_of_type(const char *sysfs, uint32_t type);
+
+/* The PMU of the CPU's cores. A hybrid CPU has one for each kind of core. */
+struct core_pmu {
+    char name[64];
+    uint32_t type;
+};
+typedef VEC(struct core_pmu) core_pmu_list;
+
+void sysfs_core_pmus(const char *sysfs, core_pmu_list *cores);
 bool sysfs_has_core_pmu(const char *sysfs);
 
-/* The list of CPUs that stand for a PMU of a whole package or memory controller. False for any other. */
-bool sysfs_shared_cpus(const char *sysfs, uint32_t type, char *list, size_t capacity);
+/* Makes `attr` one more part of the event, which must have room, and notes which CPUs its PMU serves. */
+void sysfs_add_attr(const char *sysfs, const char *pmu, struct perf_event_attr attr, struct event *event);
 
-/* Encodes what stands between the slashes of pmu/terms/. A name=TEXT term is returned in `*name`. */
-MUST_CHECK bool sysfs_encode(const char *sysfs, const char *pmu, const char *terms,
-                             struct perf_event_attr *attr, char **name, struct error *err);
+/* Encodes what stands between the slashes of pmu/terms/ as one more part of the event, which must have room.
+ * It also sets the event's scale and unit, and its name if there is a name=TEXT term. */
+MUST_CHECK bool sysfs_add_part(const char *sysfs, const char *pmu, const char *terms, struct event *event,
+                               struct error *err);
 
 /* Looks up SYSTEM:NAME. Returns 0 or an errno: ENOENT for no such name, others if tracefs is out of reach. */
 int sysfs_tracepoint(const char *sysfs, const char *system, const char *name, uint64_t *id);

@@ -2,6 +2,7 @@
 #include "tests/fuzz/fuzz.h"
 
 #include "launcher/perf/events.h"
+#include "launcher/perf/names.h"
 
 /* Takes the place of names.c. Nearly every input is an unknown name, and its distance from each known one
  * would take all the time that is meant for the parser. */

@@ -110,10 +110,10 @@ static void a_pmu_lists_its_events_and_its_cpus(void **state)
     assert_int_equal(names.count, 2);
     assert_string_equal(names.items[0], "by.mask");
     string_list_free(&names);
-    char cpus[16];
-    assert_false(sysfs_shared_cpus(AMD, 4, cpus, sizeof cpus));
-    assert_true(sysfs_shared_cpus(AMD, 20, cpus, sizeof cpus));
-    assert_string_equal(cpus, "0,64");
+    event_list events = parse("cpu/event=1/,amd_umc_0/reads/", AMD);
+    assert_true(event_parts_on(&events.items[0], 1) && event_parts_on(&events.items[1], 64));
+    assert_false(event_parts_on(&events.items[1], 1));
+    events_free(&events);
 }
 
 static void a_hybrid_cpu_counts_each_event_on_both_pmus(void **state)

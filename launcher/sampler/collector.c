@@ -24,6 +24,7 @@ struct collector {
     VEC(struct stored_frame) frames; /* of the sample in hand, outermost first */
     uint64_t began_unix_ns;
     uint64_t samples, weight, lost, cut, broken, torn, throttled;
+    uint64_t running_ns, throttled_ns;
 };
 
 struct collector *collector_new(struct wire_writer *writer, struct object_table *objects, uint32_t stream)
@@ -31,6 +32,7 @@ struct collector *collector_new(struct wire_writer *writer, struct object_table 
     struct collector *collector = xcalloc(1, sizeof *collector);
     collector->writer = writer;
     collector->stream = stream;
+    collector->running_ns = UNMEASURED;
     collector->unwinder = unwinder_new(UNWIND_CACHED);
     collector->began_unix_ns = clock_read_ns(CLOCK_REALTIME);
     tasks_init(&collector->tasks, objects);
@@ -222,6 +224,12 @@ void collector_count_throttled(struct collector *collector)
     collector->throttled++;
 }
 
+void collector_count_time(struct collector *collector, uint64_t running_ns, uint64_t throttled_ns)
+{
+    collector->running_ns = running_ns;
+    collector->throttled_ns = throttled_ns;
+}
+
 void collector_tick(struct collector *collector)
 {
     const struct sample_block *block = &collector->table.block;
@@ -245,6 +253,9 @@ void collector_finish(struct collector *collector, uint64_t cpu_ns)
     pack_u64(p, "broken", collector->broken);
     pack_u64(p, "torn", collector->torn);
     pack_u64(p, "throttled", collector->throttled);
+    pack_u64(p, "throttled_ns", collector->throttled_ns);
+    if (collector->running_ns != UNMEASURED)
+        pack_u64(p, "running_ns", collector->running_ns);
     if (collector->weighs_cpu_time && cpu_ns != UNMEASURED)
         pack_u64(p, "unsampled_ns", cpu_ns > collector->weight ? cpu_ns - collector->weight : 0);
     uint64_t recorder_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);

@@ -56,6 +56,9 @@ void collector_begin(struct collector *collector, const struct profile_header *h
 void collector_add(struct collector *collector, const struct raw_sample *sample);
 void collector_count_lost(struct collector *collector, uint64_t samples);
 void collector_count_throttled(struct collector *collector);
+/* The CPU time in which the event had a counter, or UNMEASURED, and the part of it in which sampling was
+ * paused. */
+void collector_count_time(struct collector *collector, uint64_t running_ns, uint64_t throttled_ns);
 
 /* Writes the samples that it holds, if the oldest is half a second old. */
 void collector_tick(struct collector *collector);

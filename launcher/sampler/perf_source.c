@@ -8,6 +8,7 @@
 #include "common/base/units.h"
 #include "launcher/perf/open.h"
 #include "launcher/perf/ring.h"
+#include "launcher/perf/throttle.h"
 #include "launcher/sampler/perf_records.h"
 
 #include <errno.h>
@@ -32,6 +33,8 @@ struct cpu_ring {
     struct perf_ring ring;
     const struct perf_event_header *next; /* taken from the ring, and not yet delivered */
     uint64_t next_t;
+    bool unsampled; /* its kind of core lacks the event, so it has only the records of tasks and mappings */
+    struct throttle throttle;
 };
 
 struct perf_source {
@@ -39,6 +42,7 @@ struct perf_source {
     const struct event *event;
     struct perf_event_attr attr;
     VEC(struct cpu_ring) rings;
+    char cores[96]; /* the kinds that are sampled, if not all are */
     int epoll_fd;
     uint64_t lost, longest_chain;
     bool (*admit)(void *context, const struct perf_event_header *record);
@@ -70,43 +74,50 @@ static void describe_event(struct perf_event_attr *attr, const struct perf_setti
     attr->inherit = target->inherit != INHERIT_NONE;
     attr->disabled = 1;
     attr->enable_on_exec = target->from_exec;
-    attr->read_format = PERF_READ_LOST;
+    attr->read_format = PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_READ_LOST;
+    attr->exclude_callchain_kernel = attr->exclude_kernel;
     perf_records_request(attr, settings->stack_bytes & ~UINT32_C(7), !settings->innermost_only);
 }
 
-/* A hybrid processor has a part for each kind of core, and only one opens on a given CPU. */
-static int open_any_part(const struct perf_source *source, const struct counter_target *target, int cpu)
+/* What this user may not have, or the kernel lacks, is given up for all later events too. */
+static int open_as(struct perf_source *source, const struct perf_event_attr *part,
+                   struct counter_target target)
 {
-    int fd = -1;
-    for (size_t i = 0; fd < 0 && i < source->event->part_count; i++) {
-        struct perf_event_attr attr = source->attr;
-        attr.type = source->event->parts[i].type;
-        attr.config = source->event->parts[i].config;
-        /* Newer kernels refuse an unprivileged user who asks for kernel frames, even of user-space samples.
-         */
-        attr.exclude_callchain_kernel = attr.exclude_kernel;
-        fd = perf_open(&attr, target->pid, cpu, -1, target->is_cgroup ? PERF_FLAG_PID_CGROUP : 0);
-    }
+    struct perf_event_attr attr = source->attr;
+    attr.type = part->type;
+    attr.config = part->config;
+    attr.config1 = part->config1;
+    attr.config2 = part->config2;
+    int fd = counter_open(source->event, &attr, target, -1);
+    source->attr.exclude_kernel = source->attr.exclude_callchain_kernel = attr.exclude_kernel;
+    source->attr.exclude_hv = attr.exclude_hv;
+    if (fd >= 0)
+        source->attr.read_format = attr.read_format;
     return fd;
 }
 
-/* Gives up what an old kernel or the processor lacks, or this user may not have, for this event and all after
- * it. */
-static int open_event(struct perf_source *source, const struct counter_target *target, int cpu)
+/* Opens the part for the CPU's kind of core, and adds it to `sampled`. A core that lacks the event must still
+ * tell of the forks and mappings that happen on it. */
+static int open_event(struct perf_source *source, struct counter_target target, struct cpu_ring *ring,
+                      unsigned *sampled)
 {
-    struct perf_event_attr *attr = &source->attr;
-    for (;;) {
-        int fd = open_any_part(source, target, cpu);
-        if (fd < 0 && (errno == EINVAL || errno == E2BIG) && attr->read_format)
-            attr->read_format = 0;
-        else if (fd < 0 && errno == EACCES && !attr->exclude_kernel && !source->event->has_privilege_modifier)
-            attr->exclude_kernel = attr->exclude_hv = 1;
-        else if (fd < 0 && (errno == EINVAL || errno == EOPNOTSUPP) && attr->precise_ip &&
-                 source->event->as_precise_as_can_be)
-            attr->precise_ip--;
-        else
+    static const struct perf_event_attr dummy = {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY};
+    unsigned parts = event_parts_on(source->event, target.cpu);
+    errno = ENOENT;
+    if (parts && !ring->unsampled) {
+        int part = __builtin_ctz(parts);
+        int fd = open_as(source, &source->event->parts[part], target);
+        if (fd >= 0) {
+            *sampled |= 1U << part;
             return fd;
+        }
     }
+    /* A core that has the event but cannot sample is a failure, so that the clock can take the place of
+     * cycles. */
+    if (!source->event->core_kinds || (errno != ENOENT && errno != EINVAL))
+        return -1;
+    ring->unsampled = true;
+    return open_as(source, &dummy, target);
 }
 
 static void close_events(struct perf_source *source)
@@ -125,24 +136,31 @@ static bool open_events(struct perf_source *source, const struct counter_target 
     cpu_list cpus = {0};
     cpu_list_online(&cpus);
     int failure = 0;
+    unsigned sampled = 0;
+    bool partly = false;
     VEC_EACH (cpu, &cpus) {
         struct cpu_ring ring = {0};
         for (const struct counter_target *target = targets; !failure && target < targets + target_count;
              target++) {
             if (target->cpu >= 0 && target->cpu != *cpu)
                 continue;
-            int fd = open_event(source, target, *cpu);
+            struct counter_target on_cpu = *target;
+            on_cpu.cpu = *cpu;
+            int fd = open_event(source, on_cpu, &ring, &sampled);
             if (fd >= 0)
                 VEC_PUSH(&ring.fds, fd);
             else if (errno != ESRCH)
                 failure = errno;
         }
+        partly |= ring.unsampled;
         if (ring.fds.count)
             VEC_PUSH(&source->rings, ring);
     }
     VEC_FREE(&cpus);
-    errno = failure ? failure : ESRCH;
-    return !failure && source->rings.count > 0;
+    if (partly)
+        event_name_cores(source->event, sampled, source->cores, sizeof source->cores);
+    errno = failure ? failure : partly ? ENOENT : ESRCH;
+    return !failure && sampled;
 }
 
 /* Every CPU gets the same size, the largest that the allowance of locked memory leaves room for. */
@@ -214,6 +232,9 @@ static void write_header(struct perf_source *source, const struct perf_settings 
     if (attr->exclude_kernel && !settings->event->parts[0].exclude_kernel)
         collector_note(source->collector, "time in the kernel is not sampled; that needs root, or "
                                           "'sysctl kernel.perf_event_paranoid=1'");
+    if (*source->cores)
+        collector_note(source->collector, "only %s has this event, so time on the other cores is not sampled",
+                       source->cores);
     if (attr->sample_stack_user + sizeof(uint64_t) <= settings->stack_bytes)
         collector_note(source->collector,
                        "only %s of each stack is copied, for want of locked memory; raise 'ulimit -l'",
@@ -288,6 +309,7 @@ static void deliver_until(struct perf_source *source, uint64_t until)
             oldest = ring->next_t < oldest->next_t ? ring : oldest;
         if (oldest->next_t >= until)
             return;
+        throttle_note(&oldest->throttle, oldest->next->type, oldest->next_t);
         if (!source->admit || source->admit(source->admit_context, oldest->next))
             source->lost +=
                 perf_record_deliver(&source->attr, source->longest_chain, oldest->next, source->collector);
@@ -307,14 +329,23 @@ void perf_source_close(struct perf_source *source)
 {
     if (!source)
         return;
-    uint64_t lost = 0;
+    uint64_t lost = 0, running_ns = 0, throttled_ns = 0;
     VEC_EACH (ring, &source->rings) {
         VEC_EACH (fd, &ring->fds) {
+            struct {
+                uint64_t count, running_ns, lost; /* an old kernel leaves out the last */
+            } totals = {0};
             ioctl(*fd, PERF_EVENT_IOC_DISABLE, 0);
-            lost += perf_read_lost(*fd);
+            (void)!read(*fd, &totals, sizeof totals);
+            lost += totals.lost;
+            running_ns += ring->unsampled ? 0 : totals.running_ns;
         }
     }
     deliver_until(source, UINT64_MAX);
+    VEC_EACH (ring, &source->rings)
+        throttled_ns += ring->throttle.total_ns;
+    collector_count_time(source->collector, event_is_clock(&source->attr) ? UNMEASURED : running_ns,
+                         throttled_ns);
     collector_count_lost(source->collector, lost > source->lost ? lost : source->lost);
     release(source);
 }

@@ -106,7 +106,7 @@ def test_a_background_recording_has_the_scope_and_the_scale(build, program):
     run(*within(build, "intel"), "sh", "-c", script)
     assert totals()[MISSES]["cores"] == "cpu_core" and totals()[MISSES]["value"] >= 1000
     energy = totals()["power/energy-pkg/"]
-    assert (energy["scale"], energy["unit"]) == (JOULES_A_COUNT, "Joules")
+    assert (energy["scale"], energy["unit"]) == (pytest.approx(JOULES_A_COUNT, rel=1e-9, abs=0), "Joules")
 
 
 def test_stat_gives_a_packages_event_once_and_in_its_unit(on):
@@ -129,3 +129,26 @@ def test_events_and_doctor_find_the_counters(on, machine):
     assert re.search(r"or cycles +available$", listed, re.M)
     assert re.search(r"power/energy-pkg/ +available for whole CPUs", listed)
     assert machine == "apple" or re.search(rf"{MISSES} +available on {FIRST_KIND[machine]} only", listed)
+
+
+def sampled(build, machine, *arguments, user=None, **options):
+    return Profile(*arguments, within=within(build, machine, user), **options)
+
+
+@pytest.mark.parametrize("machine", HYBRIDS)
+def test_cycles_are_sampled_on_every_kind_of_core(build, program, machine):
+    profile = sampled(build, machine, program)
+    assert profile.header["event"] == "cycles" and not profile.header["notes"]
+    assert profile.count("main", "on_first") > 10 and profile.count("main", "on_second") > 10
+    assert profile.totals["running_ns"] > 350e6
+
+
+def test_an_event_of_one_kind_of_core_is_sampled_there_and_follows_what_happens_on_the_others(build, program):
+    profile = sampled(build, "intel", "--profile-event=cpu_atom/cycles/", program)
+    assert profile.count("main", "on_second") > 10 and profile.count("on_first") == 0
+    assert "only cpu_atom" in profile.header["notes"][0]
+
+
+def test_the_clock_is_sampled_if_a_kind_of_core_cannot_sample_cycles(build, program):
+    profile = sampled(build, "arm-one-interrupt", program)
+    assert profile.header["event"] == "cpu-clock" and profile.count("main", "on_second") > 10

@@ -6,6 +6,7 @@
 #include "launcher/perf/events.h"
 #include "launcher/perf/open.h"
 #include "launcher/perf/sysfs.h"
+#include "launcher/perf/throttle.h"
 
 #include <string.h>
 
@@ -187,6 +188,20 @@ static void the_parts_of_a_hybrid_count_add_up_unscaled(void **state)
     assert_true(reading_share(&reading) == 1);
 }
 
+static void a_pause_in_sampling_lasts_until_it_is_lifted_and_at_most_a_tick(void **state)
+{
+    (void)state;
+    struct throttle throttle = {0};
+    throttle_note(&throttle, PERF_RECORD_UNTHROTTLE, 500);
+    throttle_note(&throttle, PERF_RECORD_THROTTLE, 1000);
+    throttle_note(&throttle, PERF_RECORD_MMAP2, 1100);
+    throttle_note(&throttle, PERF_RECORD_UNTHROTTLE, 1300);
+    assert_int_equal(throttle.total_ns, 300);
+    throttle_note(&throttle, PERF_RECORD_THROTTLE, 2000);
+    throttle_note(&throttle, PERF_RECORD_UNTHROTTLE, 5000000000);
+    assert_in_range(throttle.total_ns, 900000, 10000300); /* kernels tick at 100 to 1000 Hz */
+}
+
 static void cpu_lists_parse(void **state)
 {
     (void)state;
@@ -213,6 +228,7 @@ int main(void)
         cmocka_unit_test(mistakes_are_named),
         cmocka_unit_test(a_multiplexed_count_is_scaled),
         cmocka_unit_test(the_parts_of_a_hybrid_count_add_up_unscaled),
+        cmocka_unit_test(a_pause_in_sampling_lasts_until_it_is_lifted_and_at_most_a_tick),
         cmocka_unit_test(cpu_lists_parse),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

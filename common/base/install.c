@@ -2,7 +2,9 @@
 #include "common/base/install.h"
 
 #include "common/base/text.h"
+#include "common/base/vec.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <sys/auxv.h>
 #include <unistd.h>
@@ -28,4 +30,15 @@ char *install_path(const char *relative)
         drop_last_name(path);
     drop_last_name(path);
     return xformat("%s/%s", path, relative);
+}
+
+void install_hand_over(const char *program, const char *command, char *const *arguments)
+{
+    string_list words = {0};
+    VEC_PUSH(&words, install_path(program));
+    string_list_add(&words, "%s", command);
+    string_list_add_all(&words, arguments);
+    execv(words.items[0], words.items);
+    warn_user("'%s' needs %s: %s", command, words.items[0], strerror(errno));
+    string_list_free(&words);
 }

@@ -12,3 +12,6 @@
 
 /* The absolute path of `relative` below the prefix. The caller frees it. */
 NEVER_NULL char *install_path(const char *relative);
+
+/* Replaces this process by `program COMMAND ARGUMENTS`; or says why it cannot, and returns. */
+void install_hand_over(const char *program, const char *command, char *const *arguments);

@@ -1,6 +1,8 @@
 /* Growable arrays. */
 #include "common/base/vec.h"
 
+#include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 
 void *vec_reserve(void *items, size_t *capacity, size_t needed, size_t item_size)
@@ -31,6 +33,26 @@ void string_list_terminate(string_list *list)
 {
     VEC_PUSH(list, NULL);
     list->count--;
+}
+
+void string_list_add(string_list *list, const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (length < 0)
+        alloc_failed();
+    VEC_PUSH(list, text);
+    string_list_terminate(list);
+}
+
+void string_list_add_all(string_list *list, char *const *words)
+{
+    for (; words && *words; words++)
+        VEC_PUSH(list, xstrdup(*words));
+    string_list_terminate(list);
 }
 
 void string_list_split(string_list *list, const char *text, char separator)

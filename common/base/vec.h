@@ -65,6 +65,10 @@ void string_list_free(string_list *list);
 /* Puts a NULL after the last string, without counting it, as exec wants. */
 void string_list_terminate(string_list *list);
 
+/* Both append copies and terminate the list. `words` ends with NULL, or is NULL. */
+PRINTF_LIKE(2) void string_list_add(string_list *list, const char *format, ...);
+void string_list_add_all(string_list *list, char *const *words);
+
 /* Appends a copy of each part of `text` between separators. An empty text has no parts. */
 void string_list_split(string_list *list, const char *text, char separator);
 

@@ -58,13 +58,14 @@ void output_guard_settle(struct guarded_output *output, bool began)
     output->earlier_path = NULL;
 }
 
-bool output_guard_check(const struct guarded_output *output, const char *path, struct error *err)
+bool output_guard_check(const struct guarded_output *output, struct error *err)
 {
+    const char *path = output->file.path;
     struct stat written;
     struct stat named;
     if (fstat(output->file.fd, &written) != 0 || !S_ISREG(written.st_mode))
         return true;
     return (stat(path, &named) == 0 && named.st_dev == written.st_dev && named.st_ino == written.st_ino) ||
-           fail(err, "it was %s while it was being recorded",
+           fail(err, "%s: it was %s while it was being recorded", path,
                 written.st_nlink ? "moved" : "deleted or replaced");
 }

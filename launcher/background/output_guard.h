@@ -13,5 +13,5 @@ MUST_CHECK bool output_guard_open(struct guarded_output *output, const struct ru
                                   struct error *err);
 /* Lets go of the replaced file if recording began. If not, closes the new one and puts that back. */
 void output_guard_settle(struct guarded_output *output, bool began);
-/* False if `path` no longer leads to the file. */
-MUST_CHECK bool output_guard_check(const struct guarded_output *output, const char *path, struct error *err);
+/* False if its path no longer leads to the file. */
+MUST_CHECK bool output_guard_check(const struct guarded_output *output, struct error *err);

@@ -1,8 +1,8 @@
 /* Describes processes from /proc, and passes on what the kernel says of new ones. */
 #include "launcher/background/process_records.h"
 
-#include "launcher/sampler/perf_records.h"
 #include "launcher/session/kernel_records.h"
+#include "launcher/session/records.h"
 #include "launcher/supervise/spawn.h"
 
 #include <limits.h>
@@ -20,14 +20,6 @@ static bool is_new(struct process_records *processes, pid_t pid)
     return (*int_map_slot(&processes->known_pids, (uint64_t)pid))++ == 0;
 }
 
-static struct packer *begin(struct process_records *processes, const char *type, pid_t pid, uint64_t t)
-{
-    struct packer *p = wire_begin(processes->writer, type);
-    pack_u64(p, "t", t);
-    pack_u64(p, "pid", (uint64_t)pid);
-    return p;
-}
-
 /* A kernel thread has no executable, and a process that has ended has nothing at all. */
 static void describe(struct process_records *processes, pid_t pid, uint64_t t)
 {
@@ -39,7 +31,7 @@ static void describe(struct process_records *processes, pid_t pid, uint64_t t)
     string_list argv = {0};
     process_stat_read(pid, &stat);
     process_argv(pid, &argv);
-    struct packer *p = begin(processes, "image", pid, t);
+    struct packer *p = records_begin_process(processes->writer, "image", t, pid);
     pack_u64(p, "ppid", (uint64_t)stat.ppid);
     pack_strings(p, "argv", argv.items);
     pack_array(p, "objects");
@@ -65,7 +57,7 @@ void process_records_expect(struct process_records *processes, pid_t pid, char *
     if (!program)
         return;
     uint64_t object = object_table_id(processes->objects, program, NULL, 0);
-    struct packer *p = begin(processes, "spawn", pid, t);
+    struct packer *p = records_begin_process(processes->writer, "spawn", t, pid);
     pack_u64(p, "object", object);
     pack_strings(p, "argv", command);
     wire_end(processes->writer);
@@ -81,39 +73,14 @@ static void meet(struct process_records *processes, pid_t pid, const struct perf
 void process_records_take(struct process_records *processes, const struct perf_event_header *record,
                           bool follows_tree)
 {
-    /* Each of these opens with a process id, and a fork goes on with the parent's. */
-    const pid_t *pids = (const pid_t *)(record + 1);
-    switch (record->type) {
-    case PERF_RECORD_FORK:
-        meet(processes, pids[1], record);
-        is_new(processes, pids[0]);
-        break;
-    case PERF_RECORD_COMM:
-        if (record->misc & PERF_RECORD_MISC_COMM_EXEC)
-            is_new(processes, pids[0]);
-        break;
-    case PERF_RECORD_SAMPLE:
-    case PERF_RECORD_MMAP2:
-        meet(processes, pids[0], record);
-        break;
-    case PERF_RECORD_EXIT:
-        follows_tree &= int_map_find(&processes->known_pids, (uint64_t)pids[0]) != NULL;
-        break;
-    default:
-        return;
-    }
-    if (follows_tree)
-        kernel_record_write(processes->writer, processes->objects, record);
-}
-
-void process_records_reap(struct process_records *processes, pid_t pid, int status, const struct usage *usage,
-                          uint64_t t)
-{
-    struct packer *p = begin(processes, "reaped", pid, t);
-    pack_u64(p, "by", (uint64_t)getpid());
-    pack_u64(p, "status", (uint64_t)status);
-    pack_usage(p, "usage", usage);
-    wire_end(processes->writer);
+    struct task_news news = task_news_of(record);
+    pid_t pid = record->type == PERF_RECORD_SAMPLE ? *(const pid_t *)(record + 1) : (pid_t)news.pid;
+    if (record->type == PERF_RECORD_SAMPLE || news.kind == TASK_MAPPED || news.kind == TASK_FORKED)
+        meet(processes, news.kind == TASK_FORKED ? (pid_t)news.parent_pid : pid, record);
+    if (news.kind == TASK_FORKED || news.kind == TASK_EXECUTED)
+        is_new(processes, pid);
+    if (follows_tree && news.kind && int_map_find(&processes->known_pids, (uint64_t)pid))
+        kernel_record_write(processes->writer, processes->objects, &news);
 }
 
 struct usage process_records_settle(struct process_records *processes, uint64_t t)
@@ -133,7 +100,7 @@ struct usage process_records_settle(struct process_records *processes, uint64_t 
         usage_add(&total, &stat.own);
         if (stat.state == 'Z' && stat.threads <= 1)
             continue;
-        pack_usage(begin(processes, "survivor", process->pid, t), "usage", &stat.own);
+        pack_usage(records_begin_process(processes->writer, "survivor", t, process->pid), "usage", &stat.own);
         wire_end(processes->writer);
     }
     return whole ? total : usage_unmeasured();

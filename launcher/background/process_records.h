@@ -27,10 +27,6 @@ void process_records_attach(struct process_records *processes, pid_t pid, uint64
 /* Describes a process that is about to execute `command`. */
 void process_records_expect(struct process_records *processes, pid_t pid, char *const *command, uint64_t t);
 
-/* Records how that process ended, as wait4 had it. */
-void process_records_reap(struct process_records *processes, pid_t pid, int status, const struct usage *usage,
-                          uint64_t t);
-
 /* Takes a record from a sampler's ring, and describes any process that it is the first to mention.
  * With `follows_tree`, which must hold for one ring's event only, it records forks, execs and exits too. */
 void process_records_take(struct process_records *processes, const struct perf_event_header *record,

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "launcher/background/watch.h"
+#include "launcher/record/output.h"
 #include "launcher/sampler/perf_source.h"
-#include "launcher/session/options.h"
 
 /* All of it is borrowed, for as long as the recorder lives. */
 struct recorder_plan {
@@ -12,7 +12,7 @@ struct recorder_plan {
     const struct scope *scope;
     const event_list *counted, *sampled; /* either may be empty */
     struct perf_settings sampling;       /* the rate and the stacks; the recorder fills in the rest */
-    int output_fd;
+    const struct run_output *output;
 };
 
 struct recorder;
@@ -26,7 +26,7 @@ MUST_CHECK bool recorder_run(struct recorder *recorder, struct watch *watch, str
 
 uint64_t recorder_sample_count(const struct recorder *recorder);
 
-/* Embeds what reports need in the recording at `path`, if the analyzer is installed. */
-void recorder_seal(const struct recorder *recorder, const char *path);
+/* Embeds what reports need, if there are samples. */
+MUST_CHECK bool recorder_seal(const struct recorder *recorder, struct error *err);
 
 void recorder_free(struct recorder *recorder);

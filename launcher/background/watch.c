@@ -9,7 +9,6 @@
 #include <poll.h>
 #include <string.h>
 #include <sys/signalfd.h>
-#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -26,7 +25,7 @@ static void close_fd(int *fd)
 
 bool watch_open(struct watch *watch, struct error *err)
 {
-    *watch = (struct watch){.request_fd = -1, .release_fd = -1, .process_fd = -1};
+    *watch = (struct watch){.request_fd = -1, .child.gate_fd = -1, .process_fd = -1};
     sigset_t taken;
     sigemptyset(&taken);
     sigaddset(&taken, SIGINT);
@@ -52,48 +51,25 @@ void watch_close(struct watch *watch)
     close_fd(&watch->process_fd);
 }
 
-static _Noreturn void become_command(const struct watch *watch, char *const *words, int gate_fd)
+static void restore_inherited(const void *context)
 {
-    char released;
-    if (read(gate_fd, &released, 1) != 1)
-        _exit(STATUS_FAILED);
+    const struct watch *watch = context;
     setrlimit(RLIMIT_NOFILE, &watch->inherited.files);
     signal(SIGCHLD, watch->inherited.on_child);
     sigprocmask(SIG_SETMASK, &watch->inherited.mask, NULL);
-    execvp(words[0], words);
-    struct error why;
-    error_set(&why, "cannot run %s: %s", words[0], strerror(errno));
-    send(gate_fd, why.message, strlen(why.message), MSG_NOSIGNAL);
-    _exit(STATUS_FAILED);
 }
 
 bool watch_hold_command(struct watch *watch, char *const *words, struct error *err)
 {
-    int gate[2];
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, gate) != 0)
-        return fail(err, "cannot run %s: %s", words[0], strerror(errno));
-    pid_t pid = fork();
-    if (pid == 0) {
-        close(gate[0]);
-        become_command(watch, words, gate[1]);
-    }
-    bool held = pid > 0 || fail(err, "cannot run %s: %s", words[0], strerror(errno));
-    close(gate[1]);
-    watch->release_fd = gate[0];
-    watch->command = held ? pid : 0;
+    watch->child = (struct child){words, NULL, OWN_STREAMS, .prepare = restore_inherited, .context = watch};
+    watch->command = child_hold(&watch->child, err) ? watch->child.pid : 0;
     watch->command_ended = false;
-    return held;
+    return watch->command;
 }
 
 bool watch_release_command(struct watch *watch, struct error *err)
 {
-    if (!watch->command)
-        return true;
-    struct error why = {""};
-    send(watch->release_fd, "", 1, MSG_NOSIGNAL);
-    ssize_t size = recv(watch->release_fd, why.message, sizeof why.message - 1, 0);
-    close_fd(&watch->release_fd);
-    return size <= 0 || fail(err, "%s", why.message);
+    return !watch->command || child_release(&watch->child, err);
 }
 
 static void reap(struct watch *watch)
@@ -119,7 +95,7 @@ static bool take_signals(struct watch *watch)
 
 void watch_end_command(struct watch *watch)
 {
-    close_fd(&watch->release_fd);
+    close_fd(&watch->child.gate_fd);
     reap(watch);
     if (!watch->command || watch->command_ended)
         return;
@@ -155,17 +131,20 @@ static bool processes_ended(struct watch *watch, const struct scope *scope)
     return scope->pids.count > 0;
 }
 
-bool watch_wait(struct watch *watch, const struct scope *scope, int data_fd, uint64_t limit_ns)
+bool watch_wait(struct watch *watch, const struct scope *scope, const struct session *session,
+                uint64_t limit_ns)
 {
     if (!watch->command && processes_ended(watch, scope))
         return false;
     if (!watch->command && scope->pids.count && watch->process_fd < 0 && limit_ns > LOOK_NS)
         limit_ns = LOOK_NS;
-    struct pollfd ready[] = {{watch->request_fd, POLLIN},
-                             {watch->signal_fd, POLLIN},
-                             {watch->process_fd, POLLIN},
-                             {data_fd, POLLIN}};
+    enum { OWN = 3 };
+    size_t count = OWN + (session ? session->watched.count : 0);
+    struct pollfd ready[count];
+    const int own[OWN] = {watch->request_fd, watch->signal_fd, watch->process_fd};
+    for (size_t i = 0; i < count; i++)
+        ready[i] = (struct pollfd){i < OWN ? own[i] : session->watched.items[i - OWN].fd, POLLIN};
     struct timespec limit = {(time_t)(limit_ns / NS_PER_SECOND), (long)(limit_ns % NS_PER_SECOND)};
-    ppoll(ready, COUNT_OF(ready), &limit, NULL);
+    ppoll(ready, count, &limit, NULL);
     return !take_signals(watch) && !watch->command_ended && !ready[0].revents;
 }

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "launcher/background/scope.h"
+#include "launcher/session/session.h"
+#include "launcher/supervise/child.h"
 
 #include <signal.h>
 #include <sys/resource.h>
@@ -17,7 +19,8 @@ struct watch {
     struct rusage usage;
 
     /* The rest is the watch's own. */
-    int signal_fd, release_fd, process_fd;
+    struct child child;
+    int signal_fd, process_fd;
     size_t processes_ended;
     struct {
         sigset_t mask;
@@ -38,5 +41,7 @@ MUST_CHECK bool watch_release_command(struct watch *watch, struct error *err);
 /* Waits for the command: one that is held never runs, and one that is running gets SIGTERM. */
 void watch_end_command(struct watch *watch);
 
-/* Sleeps until `data_fd` (or -1) is readable, for `limit_ns` at most. Returns false once the end has come. */
-bool watch_wait(struct watch *watch, const struct scope *scope, int data_fd, uint64_t limit_ns);
+/* Sleeps until an observer of `session` (or NULL) has work, for `limit_ns` at most. Returns false once the
+ * end has come. */
+bool watch_wait(struct watch *watch, const struct scope *scope, const struct session *session,
+                uint64_t limit_ns);

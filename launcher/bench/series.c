@@ -6,15 +6,13 @@
 #include "common/base/text.h"
 #include "common/wire/meta.h"
 #include "launcher/driver/progress.h"
+#include "launcher/supervise/spawn.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <sys/param.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-/* The statuses that `assay run` has of its own begin and end with these. */
-enum { NOT_RECORDED = 125, NOT_FOUND = 127 };
 
 enum phase { WARMING, TIMING, PROFILING, PHASES };
 
@@ -106,8 +104,8 @@ static struct run_options options_for(const struct series *s, const struct bench
 
 static bool could_not_start(const struct single_run *run)
 {
-    return run->own_error && WIFEXITED(run->status) && WEXITSTATUS(run->status) >= NOT_RECORDED &&
-           WEXITSTATUS(run->status) <= NOT_FOUND;
+    return run->own_error && WIFEXITED(run->status) && WEXITSTATUS(run->status) >= STATUS_NOT_RECORDED &&
+           WEXITSTATUS(run->status) <= STATUS_NOT_FOUND;
 }
 
 static bool keep(struct series *s, struct bench_command *command, const struct single_run *run,
@@ -148,7 +146,7 @@ static bool run_once(struct series *s, struct bench_command *command, struct err
     bool kept = single_run_make(&request, &run, err) && !interrupt_signal() && keep(s, command, &run, err);
     bool like_argument = command != s->commands->items && !strpbrk(command->name, "/ ");
     if (!kept && !interrupt_signal() && like_argument && WIFEXITED(run.status) &&
-        WEXITSTATUS(run.status) == NOT_FOUND)
+        WEXITSTATUS(run.status) == STATUS_NOT_FOUND)
         error_set(err, "%s; a command and its arguments go in one pair of quotes", err->message);
     single_run_free(&run);
     string_list_free(&options.env);

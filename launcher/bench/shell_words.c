@@ -71,9 +71,7 @@ bool command_line_for_shell(struct command_line *line, const char *shell, const 
 {
     if (!command_line_split(line, shell, err))
         return false;
-    VEC_PUSH(&line->words, xstrdup("-c"));
-    VEC_PUSH(&line->words, xstrdup(text));
-    string_list_terminate(&line->words);
+    string_list_add_all(&line->words, (char *[]){"-c", (char *)text, NULL});
     return true;
 }
 

@@ -3,6 +3,7 @@
 #include "launcher/bench/command_list.h"
 #include "launcher/bench/series.h"
 #include "launcher/cli/commands.h"
+#include "launcher/record/analyzer.h"
 #include "launcher/remote/forward.h"
 
 #include <math.h>
@@ -152,7 +153,7 @@ static int record(const struct settings *s, bench_command_list *commands)
         error_report(&err, STATUS_FAILED);
     bool all_measured = output.runs && report_failures(commands);
     if (output.runs && !s->run.output)
-        series_file_present(&output, commands->count > 1 && all_measured ? "compare" : "show");
+        analyzer_present(&output.file, commands->count > 1 && all_measured ? "compare" : "show");
     series_file_close(&output);
     return done && all_measured ? STATUS_DONE : STATUS_FAILED;
 }

@@ -1,7 +1,7 @@
 /* assay fetch: brings back a recording that a lost connection left on a target. */
 #include "launcher/cli/commands.h"
-#include "launcher/driver/child.h"
 #include "launcher/remote/download.h"
+#include "launcher/supervise/child.h"
 
 #include <string.h>
 

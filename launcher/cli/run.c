@@ -3,8 +3,6 @@
 #include "common/base/install.h"
 #include "launcher/cli/commands.h"
 
-#include <errno.h>
-#include <string.h>
 #include <unistd.h>
 
 static const struct command_spec spec = {
@@ -20,18 +18,6 @@ static const struct command_spec spec = {
     .options = run_option_specs,
     .options_come_first = true,
 };
-
-/* Replaces this process by `program run ARGUMENTS`, or returns. */
-static void hand_over(const char *program, int argc, char **argv)
-{
-    char **words = xcalloc((size_t)argc + 2, sizeof *words);
-    words[0] = install_path(program);
-    memcpy(words + 1, argv, (size_t)argc * sizeof *words);
-    execv(words[0], words);
-    warn_user("cannot start %s: %s", words[0], strerror(errno));
-    free(words[0]);
-    free(words);
-}
 
 static void refuse_for_memory(void)
 {
@@ -54,9 +40,9 @@ int run_with_observer(int argc, char **argv, const struct observer *extra)
     else if (!run_options_check(&options, &err))
         options_wrong(&spec, "%s", err.message);
     else if (options.target)
-        hand_over(DRIVER_PROGRAM, argc, argv);
+        install_hand_over(DRIVER_PROGRAM, argv[0], argv + 1);
     else if (options.profile && !extra)
-        hand_over(SAMPLER_PROGRAM, argc, argv);
+        install_hand_over(SAMPLER_PROGRAM, argv[0], argv + 1);
     else
         outcome = session_run(&options, operands.words.items, extra);
     options_free(&spec, &options, &operands);

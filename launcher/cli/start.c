@@ -123,24 +123,23 @@ static bool record(struct job *job, struct error *err)
         .counted = &job->counted,
         .sampled = &job->sampled,
         .sampling = perf_settings_of(run),
-        .output_fd = output.file.fd,
+        .output = &output.file,
     };
     struct recorder *recorder = opened ? recorder_start(&plan, err) : NULL;
     bool began = recorder;
     output_guard_settle(&output, began);
     if (recorder) {
         char *absolute = realpath(output.file.path, NULL);
-        const char *path = absolute ? absolute : output.file.path;
-        label_note_output(&job->label, path);
+        if (absolute) {
+            free(output.file.path);
+            output.file.path = absolute;
+        }
+        label_note_output(&job->label, output.file.path);
         detach(job->ready_fd);
         job->watch.request_fd = job->label.request_fd;
-        bool whole = recorder_run(recorder, &job->watch, err) && output_guard_check(&output, path, err);
-        if (whole)
-            recorder_seal(recorder, path);
-        else
-            error_set(err, "%s: %s", path, err->message);
+        bool whole = recorder_run(recorder, &job->watch, err) && output_guard_check(&output, err) &&
+                     recorder_seal(recorder, err);
         label_note_end(&job->label, whole ? NULL : err->message);
-        free(absolute);
     }
     recorder_free(recorder);
     run_output_close(&output.file, began);
@@ -170,11 +169,7 @@ static int serve(struct job *job)
 /* Returns in both processes. */
 static int start(struct job *job)
 {
-    /* A stream that was closed must not become one of the recorder's files. */
-    while (fcntl(STDIN_FILENO, F_GETFD) < 0 || fcntl(STDOUT_FILENO, F_GETFD) < 0 ||
-           fcntl(STDERR_FILENO, F_GETFD) < 0)
-        if (open("/dev/null", O_RDWR) < 0)
-            return STATUS_FAILED;
+    fill_closed_streams(0);
     int ready[2];
     pid_t pid = pipe2(ready, O_CLOEXEC) == 0 ? fork() : -1;
     if (pid < 0) {

@@ -4,10 +4,10 @@
 #include "common/wire/meta.h"
 #include "common/wire/writer.h"
 #include "launcher/cli/commands.h"
-#include "launcher/driver/child.h"
 #include "launcher/remote/forward.h"
 #include "launcher/suite/journal.h"
 #include "launcher/suite/runner.h"
+#include "launcher/supervise/child.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* The stand-in for orun: records the command in memory, and has the analyzer print that as orun would. */
 #include "common/base/text.h"
-#include "launcher/background/analyzer_call.h"
 #include "launcher/compat/commands.h"
+#include "launcher/record/analyzer.h"
 #include "launcher/record/output.h"
 #include "launcher/record/run.h"
 #include "launcher/sampler/observer.h"
@@ -105,15 +105,14 @@ static struct outcome record(const struct settings *settings, string_list *comma
 
 static void report(const struct settings *settings, const string_list *command, int recording_fd)
 {
-    fcntl(recording_fd, F_SETFD, 0);
     string_list words = {0};
-    VEC_PUSH(&words, xstrdup("orun-report"));
-    VEC_PUSH(&words, xformat("--recording=/proc/self/fd/%d", recording_fd));
-    VEC_PUSH(&words, xformat("--output=%s", settings->output));
-    VEC_PUSH(&words, xstrdup("--"));
-    VEC_EACH (word, command)
-        VEC_PUSH(&words, xstrdup(*word));
-    analyzer_call(&words);
+    string_list_add(&words, "orun-report");
+    string_list_add(&words, "--recording=/proc/self/fd/%d", recording_fd);
+    string_list_add(&words, "--output=%s", settings->output);
+    string_list_add(&words, "--");
+    string_list_add_all(&words, command->items);
+    analyzer_run(words.items, recording_fd, NULL);
+    string_list_free(&words);
 }
 
 static struct outcome measure(const struct settings *settings, string_list *command)

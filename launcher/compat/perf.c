@@ -5,20 +5,12 @@
 #include "common/base/text.h"
 #include "launcher/compat/commands.h"
 
-#include <errno.h>
-#include <unistd.h>
-
 static int analyze(int argc, char **argv)
 {
-    char **words = xcalloc((size_t)argc + 2, sizeof *words);
-    words[0] = install_path(ANALYZER_PROGRAM);
-    words[1] = xformat("perf-%s", argv[0]);
-    memcpy(words + 2, argv + 1, ((size_t)argc - 1) * sizeof *words);
-    execv(words[0], words);
-    warn_user("'perf %s' needs %s: %s", argv[0], words[0], strerror(errno));
-    free(words[0]);
-    free(words[1]);
-    free(words);
+    (void)argc;
+    char *command = xformat("perf-%s", argv[0]);
+    install_hand_over(ANALYZER_PROGRAM, command, argv + 1);
+    free(command);
     return PERF_FAILED;
 }
 

@@ -152,16 +152,14 @@ static bool record_scope(struct job *job, struct error *err)
         !keep_previous(run->output, err))
         return false;
     bool opened = run_output_open(&output, run, "perf", err);
-    job->plan.output_fd = output.fd;
+    job->plan.output = &output;
     struct recorder *recorder = opened ? recorder_start(&job->plan, err) : NULL;
     bool began = recorder && watch_release_command(&job->watch, err);
-    bool whole =
-        began && (recorder_run(recorder, &job->watch, err) || fail(err, "%s: %s", output.path, err->message));
-    if (whole)
-        recorder_seal(recorder, output.path);
+    bool whole = began && recorder_run(recorder, &job->watch, err) && recorder_seal(recorder, err);
     if (whole && !job->settings->quiet)
         summarise(recorder, output.path);
     recorder_free(recorder);
+    job->plan.output = NULL;
     run_output_close(&output, began);
     return whole;
 }

@@ -142,10 +142,10 @@ static bool open_output(struct count *count, struct error *err)
 static bool wait_until(struct watch *watch, const struct scope *scope, uint64_t deadline_t)
 {
     for (uint64_t now; (now = monotonic_ns()) < deadline_t;)
-        if (!watch_wait(watch, scope, -1, deadline_t - now))
+        if (!watch_wait(watch, scope, NULL, deadline_t - now))
             return false;
     /* Even when printing has fallen behind. */
-    return watch_wait(watch, scope, -1, 0);
+    return watch_wait(watch, scope, NULL, 0);
 }
 
 static void follow(struct count *count, const struct scope *scope, struct counting *counting,

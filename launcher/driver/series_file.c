@@ -1,9 +1,8 @@
 /* Appends runs to the output, and hands it to the analyzer. */
 #include "launcher/driver/series_file.h"
 
-#include "common/base/install.h"
 #include "common/base/text.h"
-#include "launcher/driver/child.h"
+#include "launcher/record/analyzer.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -85,54 +84,14 @@ bool series_file_add(struct series_file *output, const struct single_run *run, s
     return true;
 }
 
-/* Frees `words`, which are a command of the analyzer and its options. */
-static bool analyze(const struct series_file *output, string_list *words)
-{
-    VEC_PUSH(words, xstrdup("--"));
-    VEC_PUSH(words, xstrdup(output->file.path));
-    string_list_terminate(words);
-    struct child child = {words->items, NULL, {STREAM_NULL, STDERR_FILENO, STDERR_FILENO}, output->file.fd};
-    struct error err;
-    int status = STATUS_FAILED;
-    if (!child_run(&child, &status, &err))
-        error_report(&err, STATUS_FAILED);
-    string_list_free(words);
-    return status == 0;
-}
-
-static string_list analyzer_words(const char *command)
-{
-    string_list words = {0};
-    VEC_PUSH(&words, install_path(ANALYZER_PROGRAM));
-    VEC_PUSH(&words, xstrdup(command));
-    return words;
-}
-
-void series_file_present(const struct series_file *output, const char *command)
-{
-    string_list words = analyzer_words(command);
-    analyze(output, &words);
-}
-
 void series_file_seal(struct series_file *output, bool quiet)
 {
     struct stat file;
     if (!output->runs || !output->options->output || lstat(output->file.path, &file) != 0 ||
         !S_ISREG(file.st_mode))
         return;
-    string_list words = analyzer_words("seal");
-    /* A remote target has no analyzer: its recordings are sealed when they arrive. */
-    if (access(words.items[0], X_OK) != 0) {
-        string_list_free(&words);
-        return;
-    }
-    if (quiet)
-        VEC_PUSH(&words, xstrdup("--quiet"));
-    if (output->options->sysroot)
-        VEC_PUSH(&words, xformat("--sysroot=%s", output->options->sysroot));
-    if (output->binaries)
-        VEC_PUSH(&words, xformat("--binaries=%s", output->binaries));
-    if (!analyze(output, &words))
+    struct seal_sources sources = {NULL, output->options->sysroot, output->binaries, quiet};
+    if (!analyzer_seal(&output->file, &sources))
         warn_user("%s has every run, but is not sealed: keep the programs until it is", output->file.path);
     /* Sealing puts a new file in the old one's place. */
     close(output->file.fd);

@@ -22,9 +22,6 @@ MUST_CHECK bool series_file_reopen(struct series_file *output, const struct run_
                                    struct error *err);
 MUST_CHECK bool series_file_add(struct series_file *output, const struct single_run *run, struct error *err);
 
-/* Prints what `assay COMMAND` says of the recording, on standard error. */
-void series_file_present(const struct series_file *output, const char *command);
-
 /* Embeds the code's sizes and names, so that they outlive a rebuild. More runs may be added afterwards.
  * A failure is only a warning, and with `quiet` a program that is gone is not even that. */
 void series_file_seal(struct series_file *output, bool quiet);

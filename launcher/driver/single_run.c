@@ -22,10 +22,8 @@ static string_list launcher_words(const struct single_run_request *request, int 
     VEC_PUSH(&words, install_path(LAUNCHER_PROGRAM));
     VEC_PUSH(&words, xstrdup("run"));
     options_to_words(run_option_specs, &options, &words);
-    VEC_PUSH(&words, xstrdup("--"));
-    for (char *const *word = request->command; *word; word++)
-        VEC_PUSH(&words, xstrdup(*word));
-    string_list_terminate(&words);
+    string_list_add(&words, "--");
+    string_list_add_all(&words, request->command);
     return words;
 }
 

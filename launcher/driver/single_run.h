@@ -2,8 +2,8 @@
 #pragma once
 
 #include "common/base/file.h"
-#include "launcher/driver/child.h"
 #include "launcher/session/options.h"
+#include "launcher/supervise/child.h"
 
 enum single_run_output {
     OUTPUT_DISCARD,

@@ -3,7 +3,7 @@
 
 #include "common/base/elf_note.h"
 
-#include <stdbool.h>
+#include <fcntl.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -53,4 +53,15 @@ size_t build_id_read(int fd, unsigned char id[BUILD_ID_MAX_BYTES])
             length = find_in_notes(fd, &segment, id);
     }
     return length;
+}
+
+bool file_is_elf(const char *path)
+{
+    char magic[SELFMAG] = "";
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (fd < 0)
+        return false;
+    (void)!pread(fd, magic, sizeof magic, 0);
+    close(fd);
+    return memcmp(magic, ELFMAG, SELFMAG) == 0;
 }

@@ -106,11 +106,13 @@ static void drain(void *state)
         uint64_t limit = cpu->ring.tail + cpu->ring.data_bytes;
         for (const struct perf_event_header *event;
              cpu->ring.tail <= limit && (event = perf_ring_next(&cpu->ring));) {
-            tree->losses_told += kernel_record_losses(event);
-            struct kernel_mapping map =
-                kernel_record_write(&tree->session->writer, tree->session->objects, event);
-            if (map.path)
-                session_tell_loading(tree->session, (pid_t)map.pid, map.t, map.object, map.path);
+            struct session *session = tree->session;
+            struct task_news news = task_news_of(event);
+            uint64_t object = kernel_record_write(&session->writer, session->objects, &news);
+            if (object != UNMEASURED)
+                session_tell_loading(session, (pid_t)news.pid, news.t, object, news.name);
+            tree->losses_told += perf_record_losses(event);
+            records_lost(&session->writer, "kernel", perf_record_losses(event));
         }
     }
 }

@@ -3,11 +3,13 @@
 #include "launcher/record/run.h"
 
 #include "common/base/clock.h"
+#include "common/base/output.h"
 #include "common/base/text.h"
-#include "launcher/record/post_process.h"
+#include "launcher/record/analyzer.h"
 #include "launcher/record/run_loop.h"
 #include "launcher/session/objects.h"
 #include "launcher/session/records.h"
+#include "launcher/supervise/child.h"
 #include "launcher/supervise/spawn.h"
 
 #include <errno.h>
@@ -23,7 +25,6 @@
 
 static const struct observer *const observers[] = {
 #define OBSERVER(name) &(name),
-#include "common/base/output.h"
 #include "launcher/observers/observers.def"
 };
 
@@ -42,16 +43,6 @@ static jmp_buf out_of_memory;
 static void abandon_recording(void)
 {
     longjmp(out_of_memory, 1);
-}
-
-/* Otherwise a file of ours could become standard error. The command still finds them closed. */
-static void fill_standard_descriptors(void)
-{
-    struct pollfd standard[] = {{.fd = 0}, {.fd = 1}, {.fd = 2}};
-    poll(standard, COUNT_OF(standard), 0);
-    for (size_t fd = 0; fd < COUNT_OF(standard); fd++)
-        if (standard[fd].revents & POLLNVAL)
-            (void)!open("/dev/null", O_RDWR | O_CLOEXEC);
 }
 
 static void set_variables(struct session *session, const string_list *pairs)
@@ -76,9 +67,7 @@ static int open_run(struct run *run, struct error *err)
 {
     struct session *session = &run->session;
     const struct run_options *options = session->options;
-    for (char **entry = environ; *entry; entry++)
-        VEC_PUSH(&session->environment, xstrdup(*entry));
-    string_list_terminate(&session->environment);
+    string_list_add_all(&session->environment, environ);
     set_variables(session, &options->env);
     if (!run_options_events(options, &session->events, err) ||
         !run_options_selection(options, &session->selection, err) ||
@@ -100,34 +89,22 @@ static int open_run(struct run *run, struct error *err)
                          options->name ? options->name : path_base_name(session->command[0]), err))
         return STATUS_NOT_RECORDED;
     signals_take_over(&run->signals);
-    wire_writer_init(&session->writer, run->output.fd);
-    records_open_run(&session->writer, options, session->command, session->environment.items);
-    if (wire_flush(&session->writer))
-        return 0;
-    error_set(err, "cannot write %s: %s", run->output.path, strerror(session->writer.failure));
-    return STATUS_NOT_RECORDED;
-}
-
-static void attach(struct session *session, const struct observer *observer)
-{
-    void *state = observer->prepare(session);
-    if (state)
-        VEC_PUSH(&session->observers, {observer, state});
+    session_begin(session, run->output.fd);
+    return session_flush(session, run->output.path, err) ? 0 : STATUS_NOT_RECORDED;
 }
 
 static void prepare(struct run *run, const struct observer *extra)
 {
     struct session *session = &run->session;
     session->preloading = spawn_preloading(session->program, session->command, session->environment.items);
-    session->objects = object_table_new(&session->writer);
     process_tree_init(&session->tree);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     if (run->signals.fd >= 0)
         session_watch(session, run->signals.fd);
     for (size_t i = 0; i < COUNT_OF(observers); i++)
-        attach(session, observers[i]);
+        session_attach(session, observers[i], observers[i]->prepare(session));
     if (extra)
-        attach(session, extra);
+        session_attach(session, extra, extra->prepare(session));
 }
 
 static void record_start(struct run *run, uint64_t object, uint64_t floor_bytes)
@@ -135,9 +112,8 @@ static void record_start(struct run *run, uint64_t object, uint64_t floor_bytes)
     struct session *session = &run->session;
     static const char *const types[] = {"start", "spawn"};
     for (size_t i = 0; i < COUNT_OF(types); i++) {
-        struct packer *p = wire_begin(&session->writer, types[i]);
-        pack_u64(p, "t", run->loop.start_t);
-        pack_u64(p, "pid", (uint64_t)session->child);
+        struct packer *p =
+            records_begin_process(&session->writer, types[i], run->loop.start_t, session->child);
         pack_u64(p, "ppid", (uint64_t)getpid());
         if (i > 0) {
             pack_u64(p, "object", object);
@@ -185,15 +161,15 @@ static bool start(struct run *run, struct error *err)
     return true;
 }
 
-static void finish_observers(struct session *session)
+static void seal_or_summarize(const struct run *run)
 {
-    VEC_EACH (attached, &session->observers) {
-        struct attached_observer finished = *attached;
-        static const struct observer gone;
-        attached->observer = &gone;
-        finished.observer->finish(finished.state);
-    }
-    session->observers.count = 0;
+    const struct run_options *options = run->session.options;
+    if (options->output_fd)
+        return;
+    if (!options->output)
+        analyzer_present(&run->output, "show");
+    else if (options->seal || options->profile)
+        analyzer_seal(&run->output, &(struct seal_sources){&run->session.held_fds});
 }
 
 static void record(struct run *run, const struct observer *extra)
@@ -207,22 +183,19 @@ static void record(struct run *run, const struct observer *extra)
     }
     if (run->outcome.failure) {
         error_report(&err, 0);
-        finish_observers(session);
+        session_finish_observers(session);
         return;
     }
     run_loop_wait(&run->loop);
     run_loop_collect_rest(&run->loop);
     session_poll(session);
-    finish_observers(session);
-    records_close_run(&session->writer, run->loop.start_t + run->outcome.wall_ns, run->outcome.status,
-                      run->outcome.timed_out, &run->outcome.usage);
+    session_end(session, run->loop.start_t + run->outcome.wall_ns);
     session_log(session, "the command ended with wait status %d; %llu records", run->outcome.status,
                 (unsigned long long)session->writer.records);
-    if (wire_flush(&session->writer))
-        post_process(session, &run->output, &run->signals);
+    if (session_flush(session, run->output.path, &err))
+        seal_or_summarize(run);
     else
-        warn_user("the recording is incomplete: cannot write %s: %s", run->output.path,
-                  strerror(session->writer.failure));
+        warn_user("the recording is incomplete: %s", err.message);
 }
 
 /* What was being recorded is in an unknown state, so it is left as it lies. */
@@ -252,7 +225,8 @@ struct outcome session_run(const struct run_options *options, char *const *comma
         .output.fd = -1,
         .input_fd = -1,
     };
-    fill_standard_descriptors();
+    /* The command still finds them closed. */
+    fill_closed_streams(O_CLOEXEC);
     if (setjmp(out_of_memory) == 0) {
         alloc_on_failure(abandon_recording);
         record(&run, extra);

@@ -2,6 +2,7 @@
 #include "launcher/record/run_loop.h"
 
 #include "common/base/clock.h"
+#include "launcher/session/records.h"
 
 #include <signal.h>
 #include <sys/param.h>
@@ -41,15 +42,8 @@ static void note_end(struct run_loop *loop, pid_t pid, int status, const struct 
     }
     struct usage usage = usage_from_rusage(rusage);
     usage_add(&outcome->usage, &usage);
-    if (!loop->recording)
-        return;
-    struct packer *p = wire_begin(&session->writer, "reaped");
-    pack_u64(p, "t", now);
-    pack_u64(p, "pid", (uint64_t)pid);
-    pack_u64(p, "by", (uint64_t)getpid());
-    pack_u64(p, "status", (uint64_t)status);
-    pack_usage(p, "usage", &usage);
-    wire_end(&session->writer);
+    if (loop->recording)
+        records_reaped(&session->writer, now, pid, status, &usage);
 }
 
 static bool an_observer_claims(const struct session *session, pid_t pid, int status)
@@ -186,9 +180,7 @@ static void record_survivor(struct run_loop *loop, pid_t pid)
         return;
     string_list argv = {0};
     process_argv(pid, &argv);
-    struct packer *p = wire_begin(&session->writer, "survivor");
-    pack_u64(p, "t", monotonic_ns());
-    pack_u64(p, "pid", (uint64_t)pid);
+    struct packer *p = records_begin_process(&session->writer, "survivor", monotonic_ns(), pid);
     pack_u64(p, "ppid", (uint64_t)stat.ppid);
     pack_strings(p, "argv", argv.items);
     pack_usage(p, "usage", &stat.own);

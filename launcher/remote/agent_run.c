@@ -1,12 +1,12 @@
 /* The agent's steps that run a job and signal it. Only the job's parent ever signals it, so a process id
  * that has been reused is never hit. */
-#include "launcher/remote/agent.h"
-
 #include "common/base/install.h"
 #include "common/base/output.h"
 #include "common/base/text.h"
+#include "launcher/remote/agent.h"
+#include "launcher/supervise/child.h"
+#include "launcher/supervise/spawn.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
@@ -19,25 +19,33 @@ struct signal_note {
     bool to_group;
 };
 
-enum { STATUS_NOT_STARTED = 125, SIGNAL_WAIT_MS = 10, SIGNAL_ATTEMPTS = 1000 };
+enum { SIGNAL_WAIT_MS = 10, SIGNAL_ATTEMPTS = 1000 };
 
 static void wake(int number)
 {
     (void)number;
 }
 
-static _Noreturn void become_assay(const wire_value *request, const sigset_t *mask)
+static void prepare_job(const void *mask)
+{
+    setpgid(0, 0);
+    sigprocmask(SIG_SETMASK, mask, NULL);
+}
+
+/* Returns -1, having said why, if it cannot. */
+static pid_t start_job(const wire_value *request, const sigset_t *mask)
 {
     string_list words = {0};
     VEC_PUSH(&words, install_path(LAUNCHER_PROGRAM));
     wire_as_strings(wire_get(request, "arguments"), &words);
     char *directory = wire_string(request, "directory");
-    setpgid(0, 0);
-    sigprocmask(SIG_SETMASK, mask, NULL);
-    if (!directory || chdir(directory) == 0)
-        execv(words.items[0], words.items);
-    warn_user("cannot start %s: %s", words.items[0], strerror(errno));
-    _exit(STATUS_NOT_STARTED);
+    struct child job = {words.items, directory, OWN_STREAMS, .prepare = prepare_job, .context = mask};
+    struct error err;
+    if (!child_start(&job, &err))
+        job.pid = error_report(&err, -1);
+    free(directory);
+    string_list_free(&words);
+    return job.pid;
 }
 
 static int await_job(pid_t pid, int signals_fd, const sigset_t *mask)
@@ -79,12 +87,9 @@ bool agent_run(struct agent *agent, struct error *err)
     sigaddset(&child_ended, SIGCHLD);
     sigprocmask(SIG_BLOCK, &child_ended, &mask);
     signal(SIGCHLD, wake);
-    pid_t pid = fork();
-    if (pid == 0)
-        become_assay(request, &mask);
+    pid_t pid = start_job(request, &mask);
     if (pid < 0)
-        return fail(err, "cannot start the job: %s", strerror(errno));
-    setpgid(pid, pid);
+        return save_status(agent, W_EXITCODE(STATUS_NOT_RECORDED, 0), err);
     /* The job outlives a lost connection, and its status must still be noted. */
     signal(SIGHUP, SIG_IGN);
     close(STDIN_FILENO);

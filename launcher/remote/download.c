@@ -1,6 +1,8 @@
 /* Keeps a job's recording in a file, and hands the target's binaries to `assay seal`. */
 #include "launcher/remote/download.h"
 
+#include "launcher/record/analyzer.h"
+
 #include <sys/stat.h>
 
 bool download_open(struct download *download, const struct run_options *options, struct error *err)
@@ -50,7 +52,7 @@ bool download_receive(struct download *download, const struct remote *remote, in
 void download_summarize(const struct download *download, const char *command)
 {
     if (download->output.runs)
-        series_file_present(&download->output, command);
+        analyzer_present(&download->output.file, command);
 }
 
 void download_close(struct download *download)

@@ -3,13 +3,12 @@
 
 #include "common/base/text.h"
 #include "launcher/remote/download.h"
+#include "launcher/supervise/spawn.h"
 
-#include <signal.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 
-/* Those of `run`, and ssh's for a command whose end is not known. */
-enum { STATUS_NOT_STARTED = 125, STATUS_CONNECTION_LOST = 255, STATUS_SIGNAL_BASE = 128 };
+/* ssh's status, for a command whose end is not known. */
+enum { STATUS_CONNECTION_LOST = 255 };
 
 /* Values borrow argv, so their addresses tell which words gave an option. */
 static bool gave_value(char **word, const char *value)
@@ -29,8 +28,7 @@ static void copy_options(const struct forwarding *f, string_list *words)
     }
     if (words->count > before && text_equal(words->items[words->count - 1], "--"))
         free(words->items[--words->count]);
-    for (char *const *word = f->more_options; word && *word; word++)
-        VEC_PUSH(words, xstrdup(*word));
+    string_list_add_all(words, f->more_options);
 }
 
 /* Names a file of the job; of two values for an option, the later holds. */
@@ -79,13 +77,9 @@ bool forward_run(const struct forwarding *forwarding, const struct remote *remot
 
 int forward_status(int status)
 {
-    if (!WIFSIGNALED(status))
-        return WEXITSTATUS(status);
-    /* A core file of this process would only mislead. */
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
-    signal(WTERMSIG(status), SIG_DFL);
-    raise(WTERMSIG(status));
-    return STATUS_SIGNAL_BASE + WTERMSIG(status);
+    if (WIFSIGNALED(status))
+        signals_die_of(WTERMSIG(status));
+    return WEXITSTATUS(status);
 }
 
 int forward_to_target(const struct forwarding *f)
@@ -111,5 +105,5 @@ int forward_to_target(const struct forwarding *f)
     remote_free(&remote);
     if (ok || (f->wraps_command && status >= 0))
         return forward_status(status);
-    return !f->wraps_command ? STATUS_FAILED : began ? STATUS_CONNECTION_LOST : STATUS_NOT_STARTED;
+    return !f->wraps_command ? STATUS_FAILED : began ? STATUS_CONNECTION_LOST : STATUS_NOT_RECORDED;
 }

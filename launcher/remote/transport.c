@@ -2,12 +2,10 @@
 #include "launcher/remote/transport.h"
 
 #include "common/base/text.h"
+#include "launcher/supervise/child.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <sys/prctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #define ADDRESS_FORM "ssh://[USER@]HOST[:PORT][/DIRECTORY]"
@@ -83,17 +81,12 @@ void target_free(struct target *target)
     *target = (struct target){0};
 }
 
-static void become_transport(char **words, int input_fd, int output_fd, bool shielded)
+static void prepare_transport(const void *shielded)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    for (const int *number = relayed_signals; shielded && *number; number++)
+    for (const int *number = relayed_signals; *(const bool *)shielded && *number; number++)
         signal(*number, SIG_IGN);
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-    dup2(input_fd, STDIN_FILENO);
-    dup2(output_fd, STDOUT_FILENO);
-    execvp(words[0], words);
+    sigprocmask(SIG_SETMASK, &(sigset_t){0}, NULL);
 }
 
 pid_t target_start(const struct target *target, const char *line, int input_fd, int output_fd, bool shielded,
@@ -102,22 +95,9 @@ pid_t target_start(const struct target *target, const char *line, int input_fd, 
     string_list words = {0};
     target->transport->command(target, line, &words);
     string_list_terminate(&words);
-    int report[2] = {-1, -1};
-    pid_t pid = pipe2(report, O_CLOEXEC) == 0 ? fork() : -1;
-    if (pid == 0) {
-        become_transport(words.items, input_fd, output_fd, shielded);
-        (void)!write(report[1], &errno, sizeof errno);
-        _exit(STATUS_FAILED);
-    }
-    int problem = errno;
-    close(report[1]);
-    if (pid > 0 && TEMP_FAILURE_RETRY(read(report[0], &problem, sizeof problem)) > 0) {
-        waitpid(pid, NULL, 0);
-        pid = -1;
-    }
-    close(report[0]);
-    if (pid < 0)
-        error_set(err, "cannot start %s to reach %s: %s", words.items[0], target->url, strerror(problem));
+    struct child child = {words.items, .streams = {input_fd, output_fd, STDERR_FILENO},
+                          .prepare = prepare_transport, .context = &shielded};
+    bool started = child_start(&child, err) || fail(err, "cannot reach %s: %s", target->url, err->message);
     string_list_free(&words);
-    return pid;
+    return started ? child.pid : -1;
 }

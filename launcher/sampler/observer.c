@@ -11,9 +11,28 @@ struct sampling {
     struct session *session;
     struct collector *collector;
     event_list events;
-    struct perf_source *perf; /* NULL if the timers do it */
+    struct perf_source *perf; /* while it samples */
+    bool by_timers;
     struct perf_settings settings;
+    bool of_whole_run; /* so the run's CPU time is what there was to sample */
 };
+
+static struct sampling *sampling_new(struct session *session, uint32_t stream, struct perf_settings settings)
+{
+    struct sampling *sampling = xcalloc(1, sizeof *sampling);
+    *sampling = (struct sampling){session, collector_new(&session->writer, session->objects, stream),
+                                  .settings = settings};
+    return sampling;
+}
+
+static bool open_source(struct sampling *sampling, const struct counter_target *targets, size_t target_count,
+                        struct error *err)
+{
+    sampling->perf = perf_source_open(sampling->collector, &sampling->settings, targets, target_count, err);
+    if (sampling->perf)
+        session_watch(sampling->session, perf_source_fd(sampling->perf));
+    return sampling->perf != NULL;
+}
 
 static bool open_perf(struct sampling *sampling, const char *event, struct error *err)
 {
@@ -23,16 +42,14 @@ static bool open_perf(struct sampling *sampling, const char *event, struct error
     sampling->settings.event = sampling->events.items;
     /* The events are the launcher's own, but count nothing until its child executes the command. */
     const struct counter_target self = {.cpu = -1, .inherit = INHERIT_ALL, .from_exec = true};
-    sampling->perf = perf_source_open(sampling->collector, &sampling->settings, &self, 1, err);
-    if (sampling->perf)
-        session_watch(sampling->session, perf_source_fd(sampling->perf));
-    return sampling->perf != NULL;
+    return open_source(sampling, &self, 1, err);
 }
 
 static void start_timers(struct sampling *sampling, const struct error *why)
 {
     const struct perf_settings *settings = &sampling->settings;
     struct channel_settings *shim = &sampling->session->shared->settings;
+    sampling->by_timers = true;
     shim->timer_period_ns = (uint32_t)(NS_PER_SECOND / settings->rate_hz);
     shim->timer_stack_bytes = settings->stack_bytes;
     collector_note(sampling->collector, "sampled by CPU-time timers, because %s", why->message);
@@ -72,14 +89,15 @@ static void *prepare(struct session *session)
     const struct run_options *options = session->options;
     if (!options->profile)
         return NULL;
-    struct sampling *sampling = xcalloc(1, sizeof *sampling);
-    sampling->session = session;
-    sampling->collector = collector_new(&session->writer, session->objects, 0);
-    sampling->settings = perf_settings_of(options);
+    struct sampling *sampling = sampling_new(session, 0, perf_settings_of(options));
+    sampling->of_whole_run = true;
     struct error err;
     if (start(sampling, &err))
         return sampling;
     session_unavailable(session, "profile", "%s", err.message);
+    /* Or runtimes would write files of their compiled code, which nobody collects. */
+    if (session->shared)
+        session->shared->settings.profile_hz = 0;
     release(sampling);
     return NULL;
 }
@@ -97,7 +115,7 @@ static bool take_message(void *state, const char *type, const wire_value *body)
 {
     struct sampling *sampling = state;
     if (!text_equal(type, "jit_file"))
-        return !sampling->perf && timer_source_deliver(sampling->collector, type, body);
+        return sampling->by_timers && timer_source_deliver(sampling->collector, type, body);
     char *path = wire_string(body, "path");
     if (path)
         jit_files_add(&collector_tasks(sampling->collector)->jit, (uint32_t)wire_u64(body, "pid", 0), path,
@@ -106,17 +124,24 @@ static bool take_message(void *state, const char *type, const wire_value *body)
     return true;
 }
 
+static void stop(void *state)
+{
+    struct sampling *sampling = state;
+    if (sampling->perf)
+        session_unwatch(sampling->session, perf_source_fd(sampling->perf));
+    perf_source_close(sampling->perf);
+    sampling->perf = NULL;
+}
+
 static void finish(void *state)
 {
     struct sampling *sampling = state;
     struct session *session = sampling->session;
-    if (sampling->perf)
-        session_unwatch(session, perf_source_fd(sampling->perf));
-    else
+    if (sampling->by_timers)
         collector_count_lost(sampling->collector, session->shared->samples_lost);
-    perf_source_close(sampling->perf);
     const uint64_t *usage = session->outcome->usage.of;
-    collector_finish(sampling->collector, usage[USAGE_USER_NS] + usage[USAGE_SYS_NS]);
+    collector_finish(sampling->collector,
+                     sampling->of_whole_run ? usage[USAGE_USER_NS] + usage[USAGE_SYS_NS] : UNMEASURED);
     VEC_EACH (file, &collector_tasks(sampling->collector)->files.files) {
         if (file->fd >= 0)
             session_hold_for_seal(session, file->fd);
@@ -129,5 +154,18 @@ const struct observer sampling_observer = {
     .prepare = prepare,
     .poll = poll_samples,
     .message = take_message,
+    .stop = stop,
     .finish = finish,
 };
+
+bool sampling_attach(struct session *session, uint32_t stream, const struct perf_settings *settings,
+                     const struct counter_target *targets, size_t target_count, struct error *err)
+{
+    struct sampling *sampling = sampling_new(session, stream, *settings);
+    if (!open_source(sampling, targets, target_count, err)) {
+        release(sampling);
+        return fail(err, "cannot sample %s: %s", settings->event->name, err->message);
+    }
+    session_attach(session, &sampling_observer, sampling);
+    return true;
+}

@@ -13,32 +13,6 @@ struct sample_start {
     uint64_t t;
 };
 
-struct task_record {
-    struct perf_event_header header;
-    uint32_t pid, parent_pid, tid, parent_tid;
-};
-
-struct comm_record {
-    struct perf_event_header header;
-    uint32_t pid, tid;
-    char name[];
-};
-
-struct map_record {
-    struct perf_event_header header;
-    uint32_t pid, tid;
-    uint64_t start, size_bytes, file_offset;
-    uint32_t major, minor;
-    uint64_t inode, generation;
-    uint32_t protection, flags;
-    char path[];
-};
-
-struct lost_record {
-    struct perf_event_header header;
-    uint64_t id, count;
-};
-
 void perf_records_request(struct perf_event_attr *attr, uint32_t stack_bytes, bool with_callers)
 {
     /* Asking a software event for its period makes it sample every occurrence, unless it has a rate. */
@@ -51,13 +25,6 @@ void perf_records_request(struct perf_event_attr *attr, uint32_t stack_bytes, bo
     attr->sample_id_all = attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
     attr->use_clockid = 1;
     attr->clockid = CLOCK_MONOTONIC;
-}
-
-uint64_t perf_record_time(const struct perf_event_header *record)
-{
-    if (record->type == PERF_RECORD_SAMPLE)
-        return perf_time_to_own(((const struct sample_start *)record)->t);
-    return perf_time_to_own(((const uint64_t *)record)[record->size / sizeof(uint64_t) - 1]);
 }
 
 /* The chain is runs of addresses, each opened by a marker of its context. Returns how many there are. */
@@ -112,36 +79,23 @@ static void deliver_sample(const struct perf_event_attr *attr, uint64_t longest_
 
 static void deliver_task_news(const struct perf_event_header *record, struct tasks *tasks)
 {
-    const struct task_record *task = (const void *)record;
-    const struct comm_record *comm = (const void *)record;
-    const struct map_record *map = (const void *)record;
-    switch (record->type) {
-    case PERF_RECORD_FORK:
-        tasks_fork(tasks, task->pid, task->tid, task->parent_pid, task->parent_tid);
-        break;
-    case PERF_RECORD_EXIT:
-        tasks_exit(tasks, task->pid, task->tid);
-        break;
-    case PERF_RECORD_COMM:
-        if (record->misc & PERF_RECORD_MISC_COMM_EXEC)
-            tasks_exec(tasks, comm->pid);
-        tasks_rename(tasks, comm->pid, comm->tid, comm->name);
-        break;
-    case PERF_RECORD_MMAP2:
-        tasks_map(tasks,
-                  &(struct mapping){map->pid, perf_record_time(record), map->start,
-                                    map->start + map->size_bytes, map->file_offset, map->inode, map->path});
-        break;
-    default:
-        break;
-    }
+    struct task_news news = task_news_of(record);
+    if (news.kind == TASK_FORKED)
+        tasks_fork(tasks, news.pid, news.tid, news.parent_pid, news.parent_tid);
+    if (news.kind == TASK_EXITED)
+        tasks_exit(tasks, news.pid, news.tid);
+    if (news.kind == TASK_EXECUTED)
+        tasks_exec(tasks, news.pid);
+    if (news.kind == TASK_EXECUTED || news.kind == TASK_RENAMED)
+        tasks_rename(tasks, news.pid, news.tid, news.name);
+    if (news.kind == TASK_MAPPED)
+        tasks_map(tasks, &(struct mapping){news.pid, news.t, news.start, news.end, news.file_offset,
+                                           news.inode, news.name});
 }
 
 uint64_t perf_record_deliver(const struct perf_event_attr *attr, uint64_t longest_chain,
                              const struct perf_event_header *record, struct collector *collector)
 {
-    if (record->type == PERF_RECORD_LOST)
-        return ((const struct lost_record *)record)->count;
     if (record->type == PERF_RECORD_SAMPLE)
         deliver_sample(attr, longest_chain, (const struct sample_start *)record, collector);
     else if (record->type == PERF_RECORD_LOST_SAMPLES)
@@ -150,5 +104,5 @@ uint64_t perf_record_deliver(const struct perf_event_attr *attr, uint64_t longes
         collector_count_throttled(collector);
     else
         deliver_task_news(record, collector_tasks(collector));
-    return 0;
+    return perf_record_losses(record);
 }

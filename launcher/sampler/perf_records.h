@@ -2,13 +2,10 @@
 #pragma once
 
 #include "launcher/sampler/collector.h"
-
-#include <linux/perf_event.h>
+#include "launcher/session/task_news.h"
 
 /* Sets the fields of `attr` that shape its records. Its `freq` must be settled. */
 void perf_records_request(struct perf_event_attr *attr, uint32_t stack_bytes, bool with_callers);
-
-uint64_t perf_record_time(const struct perf_event_header *record);
 
 /* Passes a record of an event opened with `attr` to the collector. `longest_chain` is
  * kernel.perf_event_max_stack. Returns how many records it says that the ring had no room for. */

@@ -6,6 +6,7 @@
 #include "common/base/text.h"
 #include "common/samples/block.h"
 #include "common/unwind/module.h"
+#include "launcher/host/build_id.h"
 
 #include <inttypes.h>
 #include <sys/resource.h>
@@ -161,7 +162,7 @@ static void identify(struct tasks *tasks, const struct mapping *mapping, struct 
 void tasks_map(struct tasks *tasks, const struct mapping *mapping)
 {
     /* A runtime maps its jitdump only to tell profilers where it is. */
-    if (jit_files_is_dump(mapping->path)) {
+    if (jit_files_is_dump(mapping->path) && !file_is_elf(mapping->path)) {
         jit_files_add(&tasks->jit, mapping->pid, mapping->path, false,
                       &tasks_process(tasks, mapping->pid)->space);
         return;

@@ -129,7 +129,7 @@ uint64_t object_table_id(struct object_table *table, const char *path, const voi
                          size_t build_id_size)
 {
     struct object object;
-    bool deleted = text_ends_with(path, DELETED);
+    bool deleted = text_ends_with(path, DELETED) && access(path, F_OK) != 0;
     snprintf(object.path, sizeof object.path, "%.*s", (int)(strlen(path) - (deleted ? strlen(DELETED) : 0)),
              path);
     object.build_id_size = build_id && build_id_size <= sizeof object.build_id ? build_id_size : 0;

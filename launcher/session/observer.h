@@ -28,6 +28,9 @@ struct observer {
     /* wait reported a child or tracee. Returns true if that is the observer's own affair, now dealt with. */
     bool (*stopped)(void *state, pid_t pid, int status);
 
+    /* Measuring is over. Every observer is told, perhaps twice, before any finishes, which can take long. */
+    void (*stop)(void *state);
+
     /* The command has ended and the shims' last records are in. Writes what is left, and frees the state. */
     void (*finish)(void *state);
 };

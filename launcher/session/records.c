@@ -1,4 +1,4 @@
-/* Writes the first and last records of a run. */
+/* Packs the records that several sources write. */
 #include "launcher/session/records.h"
 
 #include "common/base/clock.h"
@@ -113,17 +113,20 @@ void records_open_run(struct wire_writer *writer, const struct run_options *opti
     note_unkept_usage(writer);
 }
 
-void records_close_run(struct wire_writer *writer, uint64_t t, int status, bool timed_out,
-                       const struct usage *usage)
+struct packer *records_begin_process(struct wire_writer *writer, const char *type, uint64_t t, pid_t pid)
 {
-    uint64_t records = writer->records;
-    struct packer *p = wire_begin(writer, "end");
+    struct packer *p = wire_begin(writer, type);
     pack_u64(p, "t", t);
-    if (status >= 0)
-        pack_u64(p, "status", (uint64_t)status);
-    pack_bool(p, "timed_out", timed_out);
+    pack_u64(p, "pid", (uint64_t)pid);
+    return p;
+}
+
+void records_reaped(struct wire_writer *writer, uint64_t t, pid_t pid, int status, const struct usage *usage)
+{
+    struct packer *p = records_begin_process(writer, "reaped", t, pid);
+    pack_u64(p, "by", (uint64_t)getpid());
+    pack_u64(p, "status", (uint64_t)status);
     pack_usage(p, "usage", usage);
-    pack_u64(p, "records", records);
     wire_end(writer);
 }
 

@@ -1,4 +1,4 @@
-/* The records that open and close a run, for every program that records one. */
+/* The records that more than one source or kind of run writes. */
 #pragma once
 
 #include "common/wire/usage.h"
@@ -9,9 +9,11 @@
 void records_open_run(struct wire_writer *writer, const struct run_options *options, char *const *command,
                       char *const *environment);
 
-/* Writes `end`. `status` is as from wait, or -1 if there is no command of which to have one. */
-void records_close_run(struct wire_writer *writer, uint64_t t, int status, bool timed_out,
-                       const struct usage *usage);
+/* Begins a record about a process, with its `t` and `pid`. */
+struct packer *records_begin_process(struct wire_writer *writer, const char *type, uint64_t t, pid_t pid);
+
+/* Writes `reaped`, for a child of this process. */
+void records_reaped(struct wire_writer *writer, uint64_t t, pid_t pid, int status, const struct usage *usage);
 
 /* Writes `unavailable`, for the run as a whole. */
 void records_unavailable(struct wire_writer *writer, const char *key, const char *reason);

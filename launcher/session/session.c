@@ -1,4 +1,4 @@
-/* The services that a session offers its observers. */
+/* Opens and ends a run's records, and serves its observers. */
 #include "launcher/session/session.h"
 
 #include "common/base/clock.h"
@@ -10,6 +10,59 @@
 
 #include <stdarg.h>
 #include <unistd.h>
+
+void session_begin(struct session *session, int fd)
+{
+    wire_writer_init(&session->writer, fd);
+    session->objects = object_table_new(&session->writer);
+    records_open_run(&session->writer, session->options, session->command, session->environment.items);
+}
+
+void session_attach(struct session *session, const struct observer *observer, void *state)
+{
+    if (state)
+        VEC_PUSH(&session->observers, {observer, state});
+}
+
+void session_stop_observers(struct session *session)
+{
+    VEC_EACH (attached, &session->observers)
+        if (attached->observer->stop)
+            attached->observer->stop(attached->state);
+}
+
+void session_finish_observers(struct session *session)
+{
+    session_stop_observers(session);
+    VEC_EACH (attached, &session->observers) {
+        struct attached_observer finished = *attached;
+        static const struct observer gone;
+        attached->observer = &gone;
+        finished.observer->finish(finished.state);
+    }
+    session->observers.count = 0;
+}
+
+void session_end(struct session *session, uint64_t t)
+{
+    const struct outcome *outcome = session->outcome;
+    session_finish_observers(session);
+    uint64_t records = session->writer.records;
+    struct packer *p = wire_begin(&session->writer, "end");
+    pack_u64(p, "t", t);
+    if (outcome->status >= 0)
+        pack_u64(p, "status", (uint64_t)outcome->status);
+    pack_bool(p, "timed_out", outcome->timed_out);
+    pack_usage(p, "usage", &outcome->usage);
+    pack_u64(p, "records", records);
+    wire_end(&session->writer);
+}
+
+bool session_flush(struct session *session, const char *path, struct error *err)
+{
+    return wire_flush(&session->writer) ||
+           fail(err, "cannot write %s: %s", path, strerror(session->writer.failure));
+}
 
 static char **find_variable(const struct session *session, const char *name)
 {

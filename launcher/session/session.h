@@ -14,6 +14,8 @@
 
 #include <poll.h>
 
+typedef VEC(int) fd_list;
+
 /* What observers may use. */
 struct session {
     const struct run_options *options;
@@ -33,7 +35,7 @@ struct session {
     /* The rest is the session's own. */
     string_list environment;
     VEC(struct pollfd) watched;
-    VEC(int) held_fds;
+    fd_list held_fds;
     VEC(struct attached_observer {
         const struct observer *observer;
         void *state;
@@ -44,6 +46,24 @@ struct session {
     struct process_table *processes;
     int log_fd;
 };
+
+/* Writes the run's first records to `fd`, which it borrows. Set `options`, `command` and `environment`
+ * first, and `log_fd` if only to -1. */
+void session_begin(struct session *session, int fd);
+
+/* Gives the observer its turns from now on, unless `state` is NULL. */
+void session_attach(struct session *session, const struct observer *observer, void *state);
+
+/* Finishing stops them first. Either can be done again. */
+void session_stop_observers(struct session *session);
+void session_finish_observers(struct session *session);
+
+/* Finishes the observers and writes `end`, from the outcome. A status of -1 means that there was no command.
+ */
+void session_end(struct session *session, uint64_t t);
+
+/* Fails if any write so far has. `path` is for the message. */
+MUST_CHECK bool session_flush(struct session *session, const char *path, struct error *err);
 
 /* The command's environment. A NULL value removes the variable. */
 const char *session_getenv(const struct session *session, const char *name);

@@ -4,9 +4,9 @@
 #include "common/base/clock.h"
 #include "common/base/text.h"
 #include "common/base/units.h"
-#include "launcher/driver/child.h"
 #include "launcher/driver/progress.h"
 #include "launcher/suite/journal.h"
+#include "launcher/supervise/child.h"
 
 #include <inttypes.h>
 #include <sys/param.h>

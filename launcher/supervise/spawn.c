@@ -100,15 +100,12 @@ pid_t spawn_start(struct spawn *spawn, bool hold)
 {
     /* A file with no #! line is a shell script, as it is to execvp. */
     string_list by_shell = {0};
-    VEC_PUSH(&by_shell, "/bin/sh");
-    VEC_PUSH(&by_shell, (char *)spawn->program);
-    for (char *const *word = spawn->argv + 1; *word; word++)
-        VEC_PUSH(&by_shell, *word);
-    string_list_terminate(&by_shell);
+    string_list_add_all(&by_shell, (char *[]){"/bin/sh", (char *)spawn->program, NULL});
+    string_list_add_all(&by_shell, spawn->argv + 1);
     int gate[2];
     pid_t child = hold && pipe2(gate, O_CLOEXEC) == 0 ? fork_at_gate(spawn, gate, by_shell.items)
                                                       : fork_at_once(spawn, by_shell.items);
-    VEC_FREE(&by_shell);
+    string_list_free(&by_shell);
     return child;
 }
 

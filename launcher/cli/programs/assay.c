@@ -3,9 +3,7 @@
 #include "common/base/text.h"
 #include "launcher/cli/commands.h"
 
-#include <errno.h>
 #include <stdio.h>
-#include <unistd.h>
 
 static const struct command {
     const char *name;
@@ -39,10 +37,7 @@ static int start(const struct command *command, int argc, char **argv)
 {
     if (command->main)
         return command->main(argc - 1, argv + 1);
-    argv[0] = install_path(command->program);
-    execv(argv[0], argv);
-    warn_user("'%s' needs %s: %s", command->name, argv[0], strerror(errno));
-    free(argv[0]);
+    install_hand_over(command->program, argv[1], argv + 2);
     return STATUS_FAILED;
 }
 

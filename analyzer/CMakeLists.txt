@@ -1,7 +1,7 @@
 assay_library(assay_names names assay_base dep::iberty)
 assay_library(assay_dwarf dwarf assay_elf assay_base dep::zlib dep::zstd)
 assay_library(assay_disasm disasm assay_base dep::capstone)
-assay_library(assay_recording recording assay_wire assay_base dep::jansson)
+assay_library(assay_recording recording assay_records assay_samples assay_wire assay_base)
 
 assay_library(assay_symbols symbols assay_disasm assay_dwarf assay_names assay_recording assay_elf assay_wire assay_base
               dep::dw dep::jansson dep::zstd dep::zlib ${CMAKE_DL_LIBS})
@@ -28,13 +28,13 @@ assay_embed(assay_export flame_script render/export/flame.js)
 assay_embed(assay_export flame_style render/export/flame.css)
 assay_embed(assay_export export_schema render/export/schema.sql)
 
-assay_library(assay_collection collection assay_seal assay_profile assay_recording assay_wire assay_base dep::jansson)
-assay_library(assay_peer_formats compat assay_export assay_text assay_render assay_profile assay_recording assay_elf
+assay_library(assay_collection collection assay_json assay_seal assay_profile assay_recording assay_records assay_wire assay_base dep::jansson)
+assay_library(assay_peer_formats compat assay_export assay_text assay_json assay_render assay_profile assay_recording assay_elf
               assay_base dep::jansson)
 add_subdirectory(report)
 
 assay_library(assay_cli cli assay_collection assay_report assay_peer_formats assay_export assay_text assay_json
-              assay_seal assay_size_report assay_size_reach assay_profile assay_recording assay_wire assay_base
+              assay_seal assay_size_report assay_size_reach assay_profile assay_recording assay_records assay_wire assay_base
               dep::jansson)
 assay_program(assay-analyze ${ASSAY_LIBEXEC} cli/main.c assay_cli assay_base dep::jansson)
 assay_symlink(${ASSAY_LIBEXEC}/compat/bloaty ../assay-analyze)

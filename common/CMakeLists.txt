@@ -2,6 +2,8 @@ assay_library(assay_base base dep::pcre2 m)
 
 assay_library(assay_wire wire assay_base dep::msgpack dep::zlib)
 
+assay_library(assay_records records assay_wire assay_base dep::msgpack)
+
 assay_library(assay_stats stats assay_base m)
 
 assay_library(assay_samples samples assay_wire assay_base dep::msgpack dep::zstd)

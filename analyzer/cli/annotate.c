@@ -1,8 +1,8 @@
 /* assay annotate: the source and instructions of hot functions. */
 #include "analyzer/cli/choice.h"
 #include "analyzer/cli/commands.h"
-#include "analyzer/recording/json.h"
 #include "analyzer/render/json/profile.h"
+#include "analyzer/render/json/values.h"
 #include "analyzer/render/text/profile.h"
 
 struct settings {

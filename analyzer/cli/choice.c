@@ -42,7 +42,7 @@ void choice_close(struct choice *choice)
 static void explain_absence(const struct choice *choice, struct error *err)
 {
     const struct run *first = choice->runs.items[0];
-    const char *reason = json_string_value(json_object_get(first->unavailable, "profile"));
+    const char *reason = unavailable_reason(&first->unavailable, "profile");
     if (reason && !run_is_profiled(first))
         error_set(err, "no samples were recorded: %s", reason);
     if (choice->recordings.count == 1)

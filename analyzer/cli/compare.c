@@ -2,8 +2,8 @@
 #include "analyzer/cli/commands.h"
 #include "analyzer/cli/inputs.h"
 #include "analyzer/compare/gate.h"
-#include "analyzer/recording/json.h"
 #include "analyzer/render/json/comparison.h"
+#include "analyzer/render/json/values.h"
 #include "analyzer/render/text/comparison.h"
 #include "common/base/options.h"
 

@@ -1,8 +1,6 @@
 /* Opens recordings and tells the user what is wrong with them. */
 #include "analyzer/cli/inputs.h"
 
-#include "analyzer/collection/catalog.h"
-
 struct recording *open_input(const char *path)
 {
     return open_input_runs(path, NULL);
@@ -11,7 +9,7 @@ struct recording *open_input(const char *path)
 struct recording *open_input_runs(const char *path, const char *wanted)
 {
     struct error err;
-    struct recording *recording = wanted ? catalog_open_runs(path, wanted, &err) : recording_open(path, &err);
+    struct recording *recording = recording_read(path, &(struct run_choice){wanted}, &err);
     if (!recording) {
         error_report(&err, STATUS_FAILED);
         return NULL;

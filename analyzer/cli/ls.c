@@ -1,8 +1,8 @@
 /* assay ls: lists the runs of recordings, or their processes, or their compiled methods. */
 #include "analyzer/cli/commands.h"
-#include "analyzer/collection/catalog.h"
 #include "analyzer/collection/listing.h"
-#include "analyzer/recording/json.h"
+#include "analyzer/recording/recording.h"
+#include "analyzer/render/json/values.h"
 #include "analyzer/render/table.h"
 #include "common/base/options.h"
 #include "common/base/text.h"
@@ -37,25 +37,26 @@ static const struct command_spec command = {
     .options = options,
 };
 
-static bool add_file(const struct listing *listing, const char *path, const char *wanted, json_t *rows,
-                     struct error *err)
+struct listed {
+    const struct listing *listing;
+    json_t *rows;
+};
+
+static void add_run(void *context, const struct run *run)
 {
-    struct catalog *catalog = wanted ? catalog_find(path, wanted, err) : catalog_scan(path, err);
-    if (!catalog)
+    const struct listed *listed = context;
+    listed->listing->add_rows(run, listed->rows);
+}
+
+static bool add_file(struct listed listed, const char *path, const char *wanted, struct error *err)
+{
+    struct recording *recording = recording_read(path, &(struct run_choice){wanted, add_run, &listed}, err);
+    if (!recording)
         return false;
-    VEC_EACH (warning, &catalog->warnings)
+    VEC_EACH (warning, &recording->warnings)
         warn_user("%s", *warning);
-    bool ok = true;
-    for (size_t i = 0; ok && i < catalog->runs.count; i++) {
-        const struct run_entry *entry = &catalog->runs.items[i];
-        struct run *run = catalog_read_run(catalog, entry, err);
-        if ((ok = run != NULL))
-            listing->add_rows(run, rows);
-        run_free(run);
-        file_view_release(&catalog->file, entry->range.offset, entry->range.size);
-    }
-    catalog_free(catalog);
-    return ok;
+    recording_close(recording);
+    return true;
 }
 
 static void format_cell(struct buffer *text, enum listing_unit unit, const json_t *value)
@@ -138,7 +139,7 @@ static int list(const struct settings *settings, const string_list *paths)
     struct error err;
     bool ok = true;
     VEC_EACH (path, paths)
-        ok = ok && add_file(listing, *path, settings->run, rows, &err);
+        ok = ok && add_file((struct listed){listing, rows}, *path, settings->run, &err);
     if (ok && settings->json)
         json_print(document, true, stdout);
     else if (ok && json_array_size(rows))

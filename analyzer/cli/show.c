@@ -1,8 +1,8 @@
 /* assay show */
 #include "analyzer/cli/commands.h"
 #include "analyzer/cli/inputs.h"
-#include "analyzer/recording/json.h"
 #include "analyzer/render/json/run.h"
+#include "analyzer/render/json/values.h"
 #include "analyzer/render/text/benchmark.h"
 #include "analyzer/render/text/summary.h"
 #include "common/base/options.h"

@@ -1,5 +1,6 @@
 /* assay size, and the same under the name `bloaty`. */
 #include "analyzer/cli/commands.h"
+#include "analyzer/render/json/size_chain.h"
 #include "analyzer/render/text/size_chain.h"
 #include "analyzer/render/text/size_table.h"
 #include "analyzer/size/report/measure.h"

@@ -1,11 +1,8 @@
-/* Where the runs of a recording are, found without holding the file or any run's model in memory. */
+/* What `merge` knows of an input: where its runs are, without the file or any run's model in memory. */
 #pragma once
 
-#include "analyzer/recording/recording.h"
-
-struct byte_range {
-    size_t offset, size;
-};
+#include "common/base/map.h"
+#include "common/records/scan.h"
 
 /* A run's place in a suite, from its `meta`. */
 struct suite_place {
@@ -17,7 +14,6 @@ struct suite_place {
     uint64_t repeat;        /* of the run, among the benchmark's */
 };
 
-/* The index gives only the first three members. */
 struct run_entry {
     const char *id, *name; /* the catalog's; never NULL */
     struct byte_range range;
@@ -32,8 +28,7 @@ struct catalog {
     char *path;
     struct file_view file;
     VEC(struct run_entry) runs;    /* in the file's order; a shard may have none */
-    VEC(struct byte_range) sealed; /* each record of symbol data; a scan finds them, the index does not */
-    size_t sealed_offset;          /* no symbol data comes before it */
+    VEC(struct byte_range) sealed; /* each record of symbol data */
     string_list warnings;          /* cuts and damage, each naming the file */
     struct string_pool texts;
 };
@@ -41,21 +36,8 @@ struct catalog {
 /* Reads and checks the whole file. Returns NULL if it is not a recording that this assay reads. */
 struct catalog *catalog_scan(const char *path, struct error *err);
 
-/* Only the runs that have this name, or whose id begins with it: through the index, if there is one.
- * Returns NULL if there are none. */
-struct catalog *catalog_find(const char *path, const char *wanted, struct error *err);
-
-/* The same, as a recording that has those runs alone. */
-struct recording *catalog_open_runs(const char *path, const char *wanted, struct error *err);
-
 void catalog_free(struct catalog *catalog);
 
 /* Unmaps the file until catalog_map, as a process may map only so many. A pipe's bytes are kept. */
 void catalog_unmap(struct catalog *catalog);
 MUST_CHECK bool catalog_map(struct catalog *catalog, struct error *err);
-
-/* The model of one run, which borrows the mapping. */
-struct run *catalog_read_run(const struct catalog *catalog, const struct run_entry *entry, struct error *err);
-
-/* Whether a record is a run's own, and not symbol data, an index or the mark of an empty shard. */
-bool record_belongs_to_run(const char *type);

@@ -2,7 +2,7 @@
 #include "analyzer/collection/listing.h"
 
 #include "analyzer/profile/profile.h"
-#include "analyzer/recording/json.h"
+#include "analyzer/render/json/values.h"
 #include "common/base/text.h"
 
 #include <stdio.h>
@@ -21,14 +21,14 @@ static void add_run(const struct run *run, json_t *rows)
     json_t *status = !run->complete   ? json_string("incomplete")
                      : run->timed_out ? json_string("timed out")
                                       : status_text(run->exit, "ok");
-    json_array_append_new(rows, json_pack("{so so so so so so sI so sO so}", "id", json_text(run->id), "name",
-                                          json_text(run->name), "status", status, "wall_ns",
-                                          json_figure(run->wall_ns), "cpu_ns",
-                                          json_figure(usage_cpu_ns(&run->usage)), "max_rss_bytes",
-                                          json_figure(run->usage.of[USAGE_MAX_RSS_BYTES]), "processes",
-                                          (json_int_t)run->processes.count, "started_unix_ns",
-                                          json_figure(run->started_unix_ns), "tags", run->tags, "command",
-                                          json_texts(&run->command)));
+    json_array_append_new(
+        rows,
+        json_pack("{so so so so so so sI so so so}", "id", json_text(run->id), "name", json_text(run->name),
+                  "status", status, "wall_ns", json_figure(run->wall_ns), "cpu_ns",
+                  json_figure(usage_cpu_ns(&run->usage)), "max_rss_bytes",
+                  json_figure(run->usage.of[USAGE_MAX_RSS_BYTES]), "processes",
+                  (json_int_t)run->processes.count, "started_unix_ns", json_figure(run->started_unix_ns),
+                  "tags", properties_to_json(&run->tags), "command", json_texts(&run->command)));
 }
 
 static json_t *add_process_row(const struct run *run, const struct process *process, json_t *rows)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/recording/model.h"
+#include "analyzer/render/json/values.h"
 
 enum listing_unit {
     LISTING_TEXT,

@@ -1,7 +1,7 @@
 /* Chooses one copy of each run, and copies them out. */
 #include "analyzer/collection/merge.h"
 
-#include "analyzer/collection/index.h"
+#include "analyzer/recording/index.h"
 
 enum { RELEASE_BYTES = 4 << 20 };
 
@@ -76,23 +76,15 @@ void merge_sort(struct merge *merge)
 /* Copies what is intact. A run that lost a record stays incomplete, by the count in its `end`. */
 static bool copy_run(const struct merged_run *run, struct wire_writer *out, struct error *err)
 {
-    const struct file_view *file = &run->source->file;
-    struct byte_range range = run->entry->range;
-    struct wire_reader reader;
-    wire_reader_init(&reader, file->data + range.offset, range.size);
-    struct wire_record record;
-    enum wire_step step = wire_next(&reader, &record);
-    bool same =
-        step == WIRE_RECORD && (!*run->entry->id || wire_equals(wire_get(record.body, "id"), run->entry->id));
-    for (size_t released = 0; same && step != WIRE_END; step = wire_next(&reader, &record)) {
-        if (step == WIRE_FOREIGN || (step == WIRE_RECORD && record_belongs_to_run(record.type)))
-            wire_copy(out, record.bytes, record.size, step == WIRE_RECORD);
-        if (reader.offset - released > RELEASE_BYTES) {
-            file_view_release(file, range.offset + released, reader.offset - released);
-            released = reader.offset;
-        }
-    }
-    wire_reader_free(&reader);
+    struct record_scan scan;
+    scan_begin(&scan, &run->source->file);
+    scan_seek(&scan, run->entry->range);
+    bool same = scan_next(&scan) && scan.place == PLACE_OPENS_RUN &&
+                (!*run->entry->id || wire_equals(wire_get(scan.record.body, "id"), run->entry->id));
+    for (bool more = same; more; more = scan_next(&scan))
+        if (scan_in_run(&scan))
+            wire_copy(out, scan.record.bytes, scan.record.size, scan.record.body != NULL);
+    scan_end(&scan);
     return same || fail(err, "%s: it changed while it was being read", run->source->path);
 }
 

@@ -1,11 +1,8 @@
 /* Decides what becomes of each record. */
 #include "analyzer/collection/strip.h"
 
-#include "analyzer/collection/catalog.h"
-#include "analyzer/collection/index.h"
+#include "analyzer/recording/index.h"
 #include "analyzer/recording/settled.h"
-#include "analyzer/seal/seal.h"
-#include "analyzer/symbols/sealed.h"
 #include "common/base/text.h"
 
 /* What became of a program. Once one process that stays has used it, it stays. */
@@ -13,7 +10,7 @@ enum fate { FATE_UNDECIDED, FATE_REMOVED, FATE_KEPT };
 
 struct process_fate {
     bool removed;
-    bool bereft;                       /* its parent or a child was removed */
+    bool lost_relative;                /* its parent or a child was removed */
     const struct process *kept_parent; /* the nearest ancestor that stays, or NULL */
 };
 
@@ -25,7 +22,6 @@ struct run_cut {
     uint64_t removed_count;
     struct int_map objects; /* from their addresses to their fates */
     uint64_t first_record;  /* the writer's count before this run */
-    uint64_t records_read;
     bool ended;
 };
 
@@ -47,7 +43,7 @@ static void remove_process(struct run_cut *cut, const struct process *process)
     decide_object(cut, process->exe, FATE_REMOVED);
     const struct process *parent = cut->processes[process->index].kept_parent;
     if (parent)
-        cut->processes[parent->index].bereft = true;
+        cut->processes[parent->index].lost_relative = true;
 }
 
 static void keep_process(struct run_cut *cut, const struct process *process)
@@ -67,8 +63,8 @@ static void decide_processes(struct run_cut *cut)
         struct process_fate *fate = &cut->processes[process->index];
         fate->removed = !selection_includes(
             cut->strip->kept, process->exe ? process->exe->path : process->name, &process->argv);
-        fate->bereft = parent && parent->removed;
-        fate->kept_parent = fate->bereft ? parent->kept_parent : process->parent;
+        fate->lost_relative = parent && parent->removed;
+        fate->kept_parent = fate->lost_relative ? parent->kept_parent : process->parent;
         if (fate->removed)
             remove_process(cut, process);
         else
@@ -92,14 +88,14 @@ static bool is_removed(const struct run_cut *cut, const struct wire_record *reco
     return process && cut->processes[process->index].removed;
 }
 
-static void settle(const struct run_cut *cut)
+static void write_settled(const struct run_cut *cut)
 {
     if (!cut->removed_count)
         return;
     settled_write_totals(cut->out, cut->run, cut->removed_count);
     VEC_EACH (process, &cut->run->processes) {
         const struct process_fate *fate = &cut->processes[(*process)->index];
-        if (fate->bereft && !fate->removed)
+        if (fate->lost_relative && !fate->removed)
             settled_write_process(cut->out, cut->run, *process, fate->kept_parent);
     }
 }
@@ -108,12 +104,11 @@ static void settle(const struct run_cut *cut)
 static void write_end(struct run_cut *cut, const wire_value *body)
 {
     cut->ended = true;
-    settle(cut);
-    bool whole = cut->records_read >= wire_u64(body, "records", UINT64_MAX);
+    write_settled(cut);
     uint64_t records = cut->out->records - cut->first_record;
     struct packer *p = wire_begin(cut->out, "end");
     pack_members(p, body, (const char *[]){"type", "crc", "records", NULL});
-    pack_u64(p, "records", records + !whole);
+    pack_u64(p, "records", records + !cut->run->complete);
     wire_end(cut->out);
 }
 
@@ -133,7 +128,7 @@ static void pass_record(struct run_cut *cut, const struct wire_record *record)
 
 static uint64_t object_key(const struct object *object)
 {
-    const char *name = object->build_id ? object->build_id : object->path ? object->path : "";
+    const char *name = object->build_id ? object->build_id : object->path;
     return hash_bytes(name, strlen(name));
 }
 
@@ -144,19 +139,18 @@ static void write_run(struct strip *strip, const struct run *run, struct int_map
     struct run_cut cut = {strip, run, out, xcalloc(run->processes.count, sizeof *cut.processes),
                           .first_record = out->records};
     decide_processes(&cut);
-    struct wire_reader reader;
-    struct wire_record record;
-    wire_reader_init(&reader, run->bytes, run->size);
-    for (enum wire_step step; !cut.ended && (step = wire_next(&reader, &record)) != WIRE_END;) {
-        if (step == WIRE_FOREIGN)
-            wire_copy(out, record.bytes, record.size, 0);
-        else if (step == WIRE_RECORD && record_belongs_to_run(record.type))
-            pass_record(&cut, &record);
-        cut.records_read += step == WIRE_RECORD;
+    struct record_scan scan;
+    scan_begin(&scan, &run->recording->file);
+    scan_seek(&scan, run->range);
+    while (scan_next(&scan)) {
+        if (!scan.record.body)
+            wire_copy(out, scan.record.bytes, scan.record.size, 0);
+        else if (scan_in_run(&scan))
+            pass_record(&cut, &scan.record);
     }
-    wire_reader_free(&reader);
+    scan_end(&scan);
     if (!cut.ended)
-        settle(&cut);
+        write_settled(&cut);
     VEC_EACH (object, &run->objects)
         if (*object && object_fate(&cut, *object) == FATE_KEPT)
             *int_map_slot(kept, object_key(*object)) = true;
@@ -167,20 +161,15 @@ static void write_run(struct strip *strip, const struct run *run, struct int_map
 static void write_sealed(struct strip *strip, const struct recording *recording, const struct int_map *kept,
                          struct wire_writer *out)
 {
-    struct wire_reader reader;
-    struct wire_record record;
-    wire_reader_init(&reader, recording->file.data, recording->file.size);
-    for (enum wire_step step; (step = wire_next(&reader, &record)) != WIRE_END;) {
-        if (step != WIRE_RECORD || !seal_is_record(record.type))
-            continue;
-        struct object object = sealed_object(record.body);
-        if (int_map_find(kept, object_key(&object)) &&
-            !function_filter_record(strip->filter, NULL, &record, out))
-            wire_copy(out, record.bytes, record.size, 1);
-        free(object.path);
-        free(object.build_id);
+    struct record_scan scan;
+    scan_begin(&scan, &recording->file);
+    VEC_EACH (sealed, &recording->sealed) {
+        scan_seek(&scan, sealed->range);
+        if (int_map_find(kept, object_key(&sealed->object)) && scan_next(&scan) &&
+            !function_filter_record(strip->filter, NULL, &scan.record, out))
+            wire_copy(out, scan.record.bytes, scan.record.size, 1);
     }
-    wire_reader_free(&reader);
+    scan_end(&scan);
 }
 
 void strip_write(struct strip *strip, const struct recording *recording, struct wire_writer *out)

@@ -139,7 +139,7 @@ static void find_in_conditions(struct inquiry *q, bool decisive)
     VEC_EACH (condition, &q->pairing->conditions) {
         if (text_starts_with(condition->key, CONDITION_LIBRARY))
             continue;
-        char *base = condition_text(condition->base), *head = condition_text(condition->head);
+        char *base = condition_text(&condition->base), *head = condition_text(&condition->head);
         struct buffer text = {0};
         buffer_printf(&text, "%s changed: %s → %s", condition->key, base, head);
         bool set_by_user =
@@ -161,9 +161,9 @@ static void find_in_libraries(struct inquiry *q)
         const char *name = condition->key + strlen(CONDITION_LIBRARY);
         struct buffer text = {0};
         buffer_printf(&text, "%s is %s", name,
-                      json_is_null(condition->base)   ? "now loaded"
-                      : json_is_null(condition->head) ? "no longer loaded"
-                                                      : "a different build");
+                      condition->base.kind == PROPERTY_NULL   ? "now loaded"
+                      : condition->head.kind == PROPERTY_NULL ? "no longer loaded"
+                                                              : "a different build");
         inquiry_add(q, TIER_SECONDARY, "library", name, &text, NAN, NAN);
     }
     inquiry_keep_best(q, first, MOST_CONDITION_CAUSES);

@@ -14,11 +14,9 @@ static void add_pairing(struct comparison *c, const struct benchmark *base, cons
 
 static bool same_parameters(const struct benchmark *a, const struct benchmark *b)
 {
-    const char *key;
-    json_t *value;
-    json_object_foreach (a->runs.items[0]->meta, key, value)
-        if (text_starts_with(key, META_PARAMETER) &&
-            !json_equal(value, json_object_get(b->runs.items[0]->meta, key)))
+    VEC_EACH (entry, &a->runs.items[0]->meta)
+        if (text_starts_with(entry->key, META_PARAMETER) &&
+            !property_equal(entry, property_find(&b->runs.items[0]->meta, entry->key)))
             return false;
     return true;
 }
@@ -113,7 +111,7 @@ static void warn_about_whole(struct comparison *c)
 {
     const struct condition_change *machine = find_machine_change(c);
     if (machine) {
-        char *base = condition_text(machine->base), *head = condition_text(machine->head);
+        char *base = condition_text(&machine->base), *head = condition_text(&machine->head);
         VEC_PUSH(&c->warnings, xformat("The runs are from different machines (%s: %s and %s), so their times "
                                        "compare the machines too.",
                                        machine->key, base, head));

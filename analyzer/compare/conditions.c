@@ -1,7 +1,6 @@
 /* Flattens the conditions of each side into one map, and reports the keys whose values differ. */
 #include "analyzer/compare/conditions.h"
 
-#include "analyzer/recording/json.h"
 #include "common/base/text.h"
 
 #include <math.h>
@@ -12,100 +11,120 @@
 /* Every shell sets these, and no program's speed depends on them. */
 static const char *const idle_keys[] = {"env._", "env.OLDPWD", "env.PWD", "env.SHLVL"};
 
-static void put(json_t *flat, const char *prefix, const char *name, json_t *value)
+struct flat {
+    property_list values;
+    struct string_pool texts;
+};
+
+static void put(struct flat *flat, const char *prefix, struct property value)
 {
-    char *key = xformat("%s%s", prefix, name);
-    json_put(flat, key, value);
+    char *key = xformat("%s%s", prefix, value.key);
+    value.key = string_pool_intern(&flat->texts, key);
+    if (value.kind != PROPERTY_NULL)
+        property_set(&flat->values, value);
     free(key);
 }
 
-static void put_members(json_t *flat, const char *prefix, json_t *object)
+static void put_text(struct flat *flat, const char *prefix, const char *name, const char *text)
 {
-    const char *name;
-    json_t *value;
-    json_object_foreach (object, name, value)
-        if (!json_is_object(value) && !json_is_null(value))
-            put(flat, prefix, name, json_incref(value));
+    if (!text)
+        return;
+    /* As the texts that come from the run are. */
+    struct buffer valid = {0};
+    text_append_utf8(&valid, text, strlen(text));
+    put(flat, prefix,
+        (struct property){name, PROPERTY_TEXT,
+                          .text = string_pool_intern(&flat->texts, buffer_text(&valid))});
+    buffer_free(&valid);
 }
 
-static void put_environment(json_t *flat, const struct run *run)
+static void put_environment(struct flat *flat, const struct run *run)
 {
-    size_t index;
-    json_t *name;
-    json_array_foreach (run->env_names, index, name)
-        if (json_is_string(name))
-            put(flat, "env.", json_string_value(name), json_string(VALUE_NOT_RECORDED));
-    const char *key;
-    json_t *value;
-    json_object_foreach (run->meta, key, value)
-        if (text_starts_with(key, META_ENV))
-            json_object_set(flat, key, value);
-    put_members(flat, "", run->conditions);
+    VEC_EACH (name, &run->env_names)
+        put_text(flat, "env.", *name, VALUE_NOT_RECORDED);
+    VEC_EACH (entry, &run->meta)
+        if (text_starts_with(entry->key, META_ENV))
+            put(flat, "", *entry);
+    VEC_EACH (condition, &run->conditions)
+        put(flat, "", *condition);
     /* `env NAME=VALUE program` sets a variable after the launcher has looked. */
     bool through_env = run->command.count && text_equal(path_base_name(run->command.items[0]), "env");
     for (size_t i = 1; through_env && i < run->command.count && strchr(run->command.items[i], '='); i++) {
         const char *word = run->command.items[i], *equals = strchr(word, '=');
         char *variable = xmemdup(word, (size_t)(equals - word));
-        put(flat, "env.", variable, json_text(equals + 1));
+        put_text(flat, "env.", variable, equals + 1);
         free(variable);
     }
     for (size_t i = 0; i < COUNT_OF(idle_keys); i++)
-        json_object_del(flat, idle_keys[i]);
+        property_remove(&flat->values, idle_keys[i]);
 }
 
 /* The key leaves the version out, so that an upgrade is one change: "library.libz.so". */
-static void put_library(json_t *flat, const struct object *library)
+static void put_library(struct flat *flat, const struct object *library)
 {
     const char *file = path_base_name(library->path), *suffix = strstr(file, ".so");
     char *name = suffix ? xmemdup(file, (size_t)(suffix - file) + strlen(".so")) : xstrdup(file);
     char *version = library->build_id ? xformat("%s (build %.8s)", file, library->build_id) : xstrdup(file);
-    put(flat, CONDITION_LIBRARY, name, json_text(version));
+    put_text(flat, CONDITION_LIBRARY, name, version);
     free(name);
     free(version);
 }
 
 /* A runtime reports the variables that it read; those that the run already has need no second row. */
-static void put_settings(json_t *flat, json_t *settings)
+static void put_settings(struct flat *flat, const property_list *settings)
 {
-    const char *name;
-    json_t *value;
-    json_object_foreach (settings, name, value) {
-        char *variable = xformat("env.%s", name);
-        if (!json_equal(value, json_object_get(flat, variable)))
-            put(flat, "runtime.settings.", name, json_incref(value));
+    VEC_EACH (setting, settings) {
+        char *variable = xformat("env.%s", setting->key);
+        if (!property_equal(setting, property_find(&flat->values, variable)))
+            put(flat, "runtime.settings.", *setting);
         free(variable);
     }
 }
 
-static void put_process(json_t *flat, const struct process *process)
+static void put_process(struct flat *flat, const struct process *process)
 {
-    put_members(flat, "runtime.", process->runtime);
-    put_settings(flat, json_object_get(process->runtime, "settings"));
+    put_text(flat, "runtime.", "name", process->runtime.name);
+    put_text(flat, "runtime.", "version", process->runtime.version);
+    put_settings(flat, &process->runtime.settings);
     VEC_EACH (library, &process->libraries)
         put_library(flat, *library);
     if (process->argv.count > 1) {
         char *arguments = command_line_of(&(string_list){process->argv.items + 1, process->argv.count - 1});
-        json_put(flat, CONDITION_ARGUMENTS, json_text(arguments));
+        put_text(flat, "", CONDITION_ARGUMENTS, arguments);
         free(arguments);
     }
 }
 
-static json_t *flatten(const struct run *run)
+static struct flat flatten(const struct run *run)
 {
-    json_t *flat = json_object();
-    put_environment(flat, run);
+    struct flat flat = {0};
+    put_environment(&flat, run);
     const struct process *process = run_main_process(run);
     if (process)
-        put_process(flat, process);
+        put_process(&flat, process);
     return flat;
+}
+
+static void flat_free(struct flat *flat)
+{
+    VEC_FREE(&flat->values);
+    string_pool_free(&flat->texts);
+}
+
+static void put_amount(struct flat *flat, const char *key, double amount)
+{
+    bool whole = fabs(amount) < 1e15 && amount == floor(amount);
+    put(flat, "",
+        whole ? (struct property){key, PROPERTY_INTEGER, .integer = (int64_t)amount}
+              : (struct property){key, PROPERTY_REAL, .real = amount});
 }
 
 static struct summary summarize(const struct benchmark *benchmark, const char *key)
 {
     number_list values = {0};
     VEC_EACH (run, &benchmark->timed)
-        if (json_is_number(json_object_get((*run)->conditions, key)))
-            VEC_PUSH(&values, json_number_value(json_object_get((*run)->conditions, key)));
+        if (!isnan(property_number(&(*run)->conditions, key)))
+            VEC_PUSH(&values, property_number(&(*run)->conditions, key));
     struct summary summary = summary_of(values.items, values.count);
     VEC_FREE(&values);
     return summary;
@@ -114,7 +133,7 @@ static struct summary summarize(const struct benchmark *benchmark, const char *k
 /* A reading such as the load differs from run to run. Each side's becomes its median, and the two count as
  * equal unless they are clearly apart. */
 static void settle_reading(const char *key, const struct benchmark *base, const struct benchmark *head,
-                           json_t *flat_base, json_t *flat_head)
+                           struct flat *flat_base, struct flat *flat_head)
 {
     struct summary a = summarize(base, key), b = summarize(head, key);
     bool wanders = a.min != a.max || b.min != b.max || text_equal(key, "host.load");
@@ -122,14 +141,23 @@ static void settle_reading(const char *key, const struct benchmark *base, const 
         return;
     bool apart = (a.upper_quartile < b.lower_quartile || b.upper_quartile < a.lower_quartile) &&
                  fabs(a.median - b.median) > fmax(0.25 * fmin(a.median, b.median), 0.5);
-    json_object_set_new(flat_base, key, json_amount(a.median));
-    json_object_set_new(flat_head, key, json_amount(apart ? b.median : a.median));
+    put_amount(flat_base, key, a.median);
+    put_amount(flat_head, key, apart ? b.median : a.median);
 }
 
-static void add_change(condition_changes *changes, const char *key, json_t *base, json_t *head)
+static struct property copy_value(const struct property *value)
 {
-    VEC_PUSH(changes,
-             {xstrdup(key), base ? json_incref(base) : json_null(), head ? json_incref(head) : json_null()});
+    struct property copy = value ? *value : (struct property){0};
+    copy.key = NULL;
+    if (copy.kind == PROPERTY_TEXT)
+        copy.text = xstrdup(copy.text);
+    return copy;
+}
+
+static void add_change(condition_changes *changes, const char *key, const struct property *base,
+                       const struct property *head)
+{
+    VEC_PUSH(changes, {xstrdup(key), copy_value(base), copy_value(head)});
 }
 
 static int key_order(const void *a, const void *b)
@@ -139,21 +167,22 @@ static int key_order(const void *a, const void *b)
 
 condition_changes conditions_compare(const struct benchmark *base, const struct benchmark *head)
 {
-    json_t *a = flatten(benchmark_example(base)), *b = flatten(benchmark_example(head)), *value;
-    const char *key;
-    json_object_foreach (benchmark_example(base)->conditions, key, value)
-        if (json_is_number(value))
-            settle_reading(key, base, head, a, b);
+    struct flat a = flatten(benchmark_example(base)), b = flatten(benchmark_example(head));
+    VEC_EACH (condition, &benchmark_example(base)->conditions)
+        if (!isnan(property_as_number(condition)))
+            settle_reading(condition->key, base, head, &a, &b);
     condition_changes changes = {0};
-    json_object_foreach (a, key, value)
-        if (!json_equal(value, json_object_get(b, key)))
-            add_change(&changes, key, value, json_object_get(b, key));
-    json_object_foreach (b, key, value)
-        if (!json_object_get(a, key))
-            add_change(&changes, key, NULL, value);
+    VEC_EACH (value, &a.values) {
+        const struct property *other = property_find(&b.values, value->key);
+        if (!property_equal(value, other))
+            add_change(&changes, value->key, value, other);
+    }
+    VEC_EACH (value, &b.values)
+        if (!property_find(&a.values, value->key))
+            add_change(&changes, value->key, NULL, value);
     VEC_SORT(&changes, key_order);
-    json_decref(a);
-    json_decref(b);
+    flat_free(&a);
+    flat_free(&b);
     return changes;
 }
 
@@ -161,8 +190,8 @@ void condition_changes_free(condition_changes *changes)
 {
     VEC_EACH (change, changes) {
         free(change->key);
-        json_decref(change->base);
-        json_decref(change->head);
+        free(change->base.kind == PROPERTY_TEXT ? (char *)change->base.text : NULL);
+        free(change->head.kind == PROPERTY_TEXT ? (char *)change->head.text : NULL);
     }
     VEC_FREE(changes);
 }
@@ -172,18 +201,22 @@ bool condition_names_machine(const struct condition_change *change)
     static const char *const keys[] = {"host.name", "host.cpu", "host.arch"};
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         if (text_equal(change->key, keys[i]))
-            return !json_is_null(change->base) && !json_is_null(change->head);
+            return change->base.kind != PROPERTY_NULL && change->head.kind != PROPERTY_NULL;
     return false;
 }
 
-char *condition_text(const json_t *value)
+char *condition_text(const struct property *value)
 {
-    if (json_is_null(value))
-        return xstrdup("(none)");
-    if (json_is_string(value))
-        return xstrdup(*json_string_value(value) ? json_string_value(value) : "(empty)");
-    char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(4));
-    if (!text)
-        alloc_failed();
-    return text;
+    switch (value->kind) {
+    case PROPERTY_BOOLEAN:
+        return xstrdup(value->flag ? "true" : "false");
+    case PROPERTY_INTEGER:
+        return xformat("%lld", (long long)value->integer);
+    case PROPERTY_REAL:
+        return xformat("%.4g", value->real);
+    case PROPERTY_TEXT:
+        return xstrdup(*value->text ? value->text : "(empty)");
+    default:
+        return xstrdup(value->kind == PROPERTY_NULL ? "(none)" : "(a list)");
+    }
 }

@@ -8,8 +8,8 @@
 #define CONDITION_ARGUMENTS "arguments"
 
 struct condition_change {
-    char *key;           /* "env.OCAMLRUNPARAM", "host.cpu", "runtime.version", "library.libz.so" */
-    json_t *base, *head; /* strings or numbers; JSON's null where it was absent */
+    char *key;                  /* "env.OCAMLRUNPARAM", "host.cpu", "runtime.version", "library.libz.so" */
+    struct property base, head; /* PROPERTY_NULL where it was absent; the change owns their texts */
 };
 typedef VEC(struct condition_change) condition_changes;
 
@@ -21,4 +21,4 @@ void condition_changes_free(condition_changes *changes);
 bool condition_names_machine(const struct condition_change *change);
 
 /* A value as people read it. The caller frees it. */
-NEVER_NULL char *condition_text(const json_t *value);
+NEVER_NULL char *condition_text(const struct property *value);

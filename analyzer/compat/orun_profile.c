@@ -1,9 +1,9 @@
 /* orun's profile files. Its hotspots are functions of the source, so inlined ones count as their own. */
 #include "analyzer/compat/orun_profile.h"
 
-#include "analyzer/recording/json.h"
 #include "analyzer/render/escape.h"
 #include "analyzer/render/export/export.h"
+#include "analyzer/render/json/values.h"
 #include "analyzer/render/text/profile.h"
 #include "common/base/file.h"
 #include "common/base/output.h"

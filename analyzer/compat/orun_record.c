@@ -2,7 +2,7 @@
 #include "analyzer/compat/orun_record.h"
 
 #include "analyzer/compat/ocaml_code.h"
-#include "analyzer/recording/json.h"
+#include "analyzer/render/json/values.h"
 #include "common/base/clock.h"
 #include "common/base/text.h"
 
@@ -31,7 +31,7 @@ static const struct {
 };
 
 /* What OCAMLRUNPARAM=v=0x400 prints, in order. Each version of OCaml has most of them. */
-static const char *const gc_keys[] = {
+static const char *const ocaml_gc_keys[] = {
     "allocated_words",
     "minor_words",
     "promoted_words",
@@ -110,8 +110,7 @@ static json_t *quoted_command(const string_list *command)
 
 static bool runs_ocaml(const struct process *process)
 {
-    const char *runtime = json_string_value(json_object_get(process->runtime, "name"));
-    return runtime && text_equal(runtime, "ocaml");
+    return process->runtime.name && text_equal(process->runtime.name, "ocaml");
 }
 
 static bool is_below_ocaml(const struct process *process)
@@ -142,13 +141,13 @@ static const struct process *ocaml_benchmark(const struct run *run)
 
 static json_t *gc_figures(const struct process *benchmark)
 {
-    json_t *figures = json_object(), *native = benchmark ? json_object_get(benchmark->gc, "native") : NULL;
-    const char *key;
-    json_t *value;
-    json_object_foreach (native, key, value)
-        for (size_t i = 0; i < COUNT_OF(gc_keys); i++)
-            if (text_equal(key, gc_keys[i]))
-                json_object_set(figures, key, value);
+    json_t *figures = json_object();
+    if (!benchmark || !benchmark->gc)
+        return figures;
+    VEC_EACH (native, &benchmark->gc->native)
+        for (size_t i = 0; i < COUNT_OF(ocaml_gc_keys); i++)
+            if (text_equal(native->key, ocaml_gc_keys[i]))
+                json_put(figures, native->key, property_to_json(native));
     return figures;
 }
 
@@ -172,7 +171,7 @@ static void explain_empty_gc(const struct run *run, const struct process *benchm
     const struct process *process = benchmark ? benchmark : has_ocaml_code ? run_main_process(run) : NULL;
     if (!process || process->exit.signal > 0)
         return;
-    const char *reason = unavailable_reason(process->unavailable, "gc");
+    const char *reason = unavailable_reason(&process->unavailable, "gc");
     VEC_PUSH(notes, xformat("gc is empty: %s", reason ? reason : "the runtime gave no figures"));
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/recording/model.h"
+#include "analyzer/render/json/values.h"
 
 /* `ocaml_config` is what `ocamlc -config` printed, and `environment` ends with NULL.
  * Appends to `notes` the reason for each figure that is missing. Returns a new reference. */

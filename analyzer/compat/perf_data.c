@@ -10,7 +10,7 @@ bool perf_data_load(struct perf_data *data, const struct recording *recording, s
     VEC_EACH (run, &recording->runs) {
         size_t count = run_stream_count(*run);
         streams = count > streams ? count : streams;
-        data->call_graphs |= count && !json_object_get((*run)->meta, "perf.flat");
+        data->call_graphs |= count && !property_find(&(*run)->meta, "perf.flat");
     }
     for (size_t stream = 0; stream < streams; stream++) {
         struct profile *profile =

@@ -22,11 +22,6 @@ static double figure(uint64_t value)
     return value == UNMEASURED ? NAN : (double)value;
 }
 
-static double number(const json_t *value)
-{
-    return json_is_number(value) ? json_number_value(value) : NAN;
-}
-
 static double read_wall(const struct metric *metric, const struct run *run)
 {
     (void)metric;
@@ -71,7 +66,7 @@ static double read_counter(const struct metric *metric, const struct run *run)
 static void list_counters(const struct run *run, string_list *names)
 {
     VEC_EACH (counter, &run->counters)
-        VEC_PUSH(names, counter->name);
+        VEC_PUSH(names, (char *)counter->name);
 }
 
 static double read_region(const struct metric *metric, const struct run *run)
@@ -85,7 +80,7 @@ static double read_region(const struct metric *metric, const struct run *run)
 static void list_regions(const struct run *run, string_list *names)
 {
     VEC_EACH (region, &run->regions)
-        VEC_PUSH(names, region->name);
+        VEC_PUSH(names, (char *)region->name);
 }
 
 static const char *last_part(const char *key)
@@ -101,8 +96,10 @@ static double read_gc(const struct metric *metric, const struct run *run)
     bool peak = strstr(name, "peak") || strstr(name, "max");
     double total = NAN;
     VEC_EACH (process, &run->processes) {
-        const json_t *gc = metric->member ? json_object_get((*process)->gc, "native") : (*process)->gc;
-        double value = (*process)->selected ? number(json_object_get(gc, name)) : NAN;
+        const struct gc *gc = (*process)->selected ? (*process)->gc : NULL;
+        double value = gc && metric->member ? property_number(&gc->native, name) : NAN;
+        for (int field = 0; gc && !metric->member && field < GC_FIGURES; field++)
+            value = text_equal(gc_key(field), name) ? figure(gc->of[field]) : value;
         total = peak || isnan(total) || isnan(value) ? fmax(total, value) : total + value;
     }
     return total;
@@ -112,11 +109,12 @@ static double read_gc(const struct metric *metric, const struct run *run)
 static void list_generations(const struct run *run, string_list *names)
 {
     const struct process *process = run_main_process(run);
-    const char *name;
-    json_t *value, *native = process ? json_object_get(process->gc, "native") : NULL;
-    json_object_foreach (native, name, value)
-        if (json_is_number(value) && (text_ends_with(name, "_collections") || strstr(name, "promoted")))
-            VEC_PUSH(names, (char *)name);
+    if (!process || !process->gc)
+        return;
+    VEC_EACH (native, &process->gc->native)
+        if (!isnan(property_as_number(native)) &&
+            (text_ends_with(native->key, "_collections") || strstr(native->key, "promoted")))
+            VEC_PUSH(names, (char *)native->key);
 }
 
 /* The kernel splits CPU time into user and system time by its tick, and counts resident pages in batches. */
@@ -255,14 +253,14 @@ const char *metric_missing_reason(const struct metric *metric, const struct run 
     if (code && code->reason)
         return code->reason;
     const struct process *process = run_main_process(run);
-    const json_t *reasons[] = {
-        run->unavailable,
-        process ? json_object_get(process->gc, "unavailable") : NULL,
-        process ? process->unavailable : NULL,
+    const property_list *reasons[] = {
+        &run->unavailable,
+        process && process->gc ? &process->gc->unavailable : NULL,
+        process ? &process->unavailable : NULL,
     };
     for (size_t i = 0; i < COUNT_OF(reasons); i++) {
         const char *name = metric->member ? metric->member : last_part(metric->key);
-        const char *reason = unavailable_reason(reasons[i], name);
+        const char *reason = reasons[i] ? unavailable_reason(reasons[i], name) : NULL;
         if (reason)
             return reason;
     }

@@ -5,7 +5,7 @@
 
 const char *run_meta(const struct run *run, const char *key)
 {
-    return json_string_value(json_object_get(run->meta, key));
+    return property_text(&run->meta, key);
 }
 
 enum run_status run_status_of(const struct run *run)
@@ -25,17 +25,19 @@ const char *run_status_name(enum run_status status)
     return names[status];
 }
 
-json_t *run_labels(const struct run *run)
+property_list run_labels(const struct run *run, struct string_pool *keys)
 {
-    json_t *labels = json_object(), *value;
-    const char *key;
-    json_object_foreach (run->meta, key, value)
-        if (text_starts_with(key, META_PARAMETER))
-            json_object_set(labels, key, value);
-    json_object_foreach (run->tags, key, value) {
-        char *label = xformat("tag.%s", key);
-        json_object_set(labels, label, value);
-        free(label);
+    property_list labels = {0};
+    VEC_EACH (entry, &run->meta)
+        if (text_starts_with(entry->key, META_PARAMETER))
+            VEC_PUSH(&labels, *entry);
+    VEC_EACH (label, &labels)
+        string_pool_intern(keys, label->key);
+    VEC_EACH (tag, &run->tags) {
+        char *key = xformat("tag.%s", tag->key);
+        VEC_PUSH(&labels, *tag);
+        labels.items[labels.count - 1].key = string_pool_intern(keys, key);
+        free(key);
     }
     return labels;
 }

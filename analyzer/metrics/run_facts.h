@@ -18,8 +18,8 @@ enum run_status run_status_of(const struct run *run);
 /* "ok", "profile", "failed" or "incomplete". */
 const char *run_status_name(enum run_status status);
 
-/* A new object of the run's tags and parameters, as "tag.NAME" and "parameter.NAME". */
-json_t *run_labels(const struct run *run);
+/* A new list of the run's parameters and tags, as "parameter.NAME" and "tag.NAME". Its keys go in `keys`. */
+property_list run_labels(const struct run *run, struct string_pool *keys);
 
 /* The words as a shell would need them typed. The caller frees the line. */
 NEVER_NULL char *command_line_of(const string_list *words);

@@ -125,7 +125,7 @@ static void read_symbol(struct loader *loader, const wire_value *body)
 
 static uint64_t machine_of(const struct run *run)
 {
-    const char *arch = json_string_value(json_object_get(run->conditions, "host.arch"));
+    const char *arch = property_text(&run->conditions, "host.arch");
     return arch && text_equal(arch, "aarch64") ? EM_AARCH64 : EM_X86_64;
 }
 

@@ -8,10 +8,10 @@ struct process *run_process_at(const struct run *run, uint32_t pid, uint64_t t)
     const uint64_t *last = int_map_find(&run->last_with_pid, pid);
     if (!last)
         return NULL;
-    size_t index = *last;
-    while (run->processes.items[index]->start_t > t && run->earlier_with_pid[index] != index)
-        index = run->earlier_with_pid[index];
-    return run->processes.items[index];
+    struct process *process = run->processes.items[*last];
+    while (process->start_t > t && process->earlier_with_pid)
+        process = process->earlier_with_pid;
+    return process;
 }
 
 bool run_selects_at(const struct run *run, const struct process *process, uint64_t t)
@@ -43,11 +43,6 @@ const struct process *run_main_process(const struct run *run)
     return busiest;
 }
 
-const char *unavailable_reason(const json_t *unavailable, const char *key)
-{
-    return json_string_value(json_object_get(unavailable, key));
-}
-
 const struct counter *counter_find(const counter_list *counters, const char *name)
 {
     VEC_EACH (counter, counters)
@@ -56,32 +51,46 @@ const struct counter *counter_find(const counter_list *counters, const char *nam
     return NULL;
 }
 
-void counter_list_free(counter_list *counters)
+const char *run_keep_text(struct run *run, char *text)
 {
-    VEC_EACH (counter, counters)
-        free(counter->name);
-    VEC_FREE(counters);
+    const char *kept = string_pool_intern(&run->texts, text);
+    free(text);
+    return kept;
 }
 
-void region_clear(struct region *region)
+void runtime_clear(struct runtime *runtime)
 {
-    free(region->name);
-    counter_list_free(&region->counters);
-    json_decref(region->unavailable);
-    *region = (struct region){0};
+    VEC_FREE(&runtime->settings);
+    VEC_FREE(&runtime->unavailable);
+    *runtime = (struct runtime){0};
+}
+
+void gc_free(struct gc *gc)
+{
+    if (!gc)
+        return;
+    VEC_FREE(&gc->native);
+    VEC_FREE(&gc->unavailable);
+    free(gc);
+}
+
+void process_forget_program(struct process *process)
+{
+    process->libraries.count = 0;
+    process->argv = (string_list){0};
+    process->libc = NULL;
+    runtime_clear(&process->runtime);
+    gc_free(process->gc);
+    process->gc = NULL;
 }
 
 static void process_free(struct process *process)
 {
+    process_forget_program(process);
     VEC_FREE(&process->earlier_exes);
     VEC_FREE(&process->libraries);
-    string_list_free(&process->argv);
-    counter_list_free(&process->counters);
-    free((char *)process->name);
-    free(process->libc);
-    json_decref(process->runtime);
-    json_decref(process->gc);
-    json_decref(process->unavailable);
+    VEC_FREE(&process->counters);
+    VEC_FREE(&process->unavailable);
     free(process);
 }
 
@@ -92,32 +101,24 @@ void run_free(struct run *run)
     VEC_EACH (process, &run->processes)
         process_free(*process);
     VEC_EACH (cpu, &run->cpus) {
-        counter_list_free(&cpu->counters);
-        json_decref(cpu->unavailable);
+        VEC_FREE(&cpu->counters);
+        VEC_FREE(&cpu->unavailable);
     }
-    VEC_FREE(&run->cpus);
-    VEC_EACH (region, &run->regions)
-        region_clear(region);
-    VEC_EACH (object, &run->objects) {
-        if (*object) {
-            free((*object)->path);
-            free((*object)->build_id);
-        }
+    VEC_EACH (region, &run->regions) {
+        VEC_FREE(&region->counters);
+        VEC_FREE(&region->unavailable);
+    }
+    VEC_EACH (object, &run->objects)
         free(*object);
-    }
-    json_t *values[] = {run->tags,       run->meta,        run->options,
-                        run->conditions, run->unavailable, run->env_names};
-    for (size_t i = 0; i < COUNT_OF(values); i++)
-        json_decref(values[i]);
-    VEC_FREE(&run->processes);
-    VEC_FREE(&run->regions);
-    VEC_FREE(&run->objects);
+    VEC_EACH (array, &run->arrays)
+        free(*array);
+    void *lists[] = {run->tags.items,        run->meta.items,      run->options.items,  run->conditions.items,
+                     run->unavailable.items, run->env_names.items, run->counters.items, run->cpus.items,
+                     run->regions.items,     run->processes.items, run->objects.items,  run->arrays.items};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        free(lists[i]);
+    profile_records_free(&run->profile);
     int_map_free(&run->last_with_pid);
-    counter_list_free(&run->counters);
-    string_list_free(&run->command);
-    free(run->earlier_with_pid);
-    free(run->id);
-    free(run->name);
-    free(run->cwd);
+    string_pool_free(&run->texts);
     free(run);
 }

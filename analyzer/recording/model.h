@@ -1,13 +1,14 @@
 /* A run as the reports see it: the events of a recording, put in order and added up. */
 #pragma once
 
+#include "analyzer/recording/profile_records.h"
+#include "analyzer/recording/properties.h"
 #include "common/base/map.h"
-#include "common/wire/reader.h"
-#include "common/wire/usage.h"
+#include "common/records/scan.h"
+#include "common/wire/gc.h"
 
-#include <jansson.h>
-
-/* Any figure may be UNMEASURED; the nearest `unavailable` object then says why. */
+/* Any figure may be UNMEASURED; the nearest `unavailable` list then says why. Every text, and every list of
+ * texts, belongs to the run. */
 
 /* An executable or library, as it was during the run. */
 struct object {
@@ -18,7 +19,7 @@ struct object {
 };
 
 struct counter {
-    char *name;
+    const char *name;
     uint64_t value;       /* scaled up if it was multiplexed */
     double running_share; /* below 1 if it was multiplexed */
     bool user_only;       /* the kernel's part was not allowed */
@@ -30,48 +31,62 @@ struct exit_status {
     int code, signal;
 };
 
+struct runtime {
+    const char *name;    /* "ocaml", "native"..., or NULL if nothing is known of it */
+    const char *version; /* or NULL */
+    property_list settings, unavailable;
+};
+
+struct gc {
+    uint64_t of[GC_FIGURES];
+    property_list native; /* the runtime's own figures, by its own names */
+    property_list unavailable;
+};
+
 struct process {
     uint32_t pid, ppid;
     size_t index;                            /* in the run's `processes` */
     struct process *parent;                  /* NULL for the command, or if the parent is not on record */
+    struct process *earlier_with_pid;        /* or NULL */
     uint64_t start_t, exec_t, end_t;         /* exec_t is when its last program began */
     const struct object *exe;                /* of its last program, or NULL */
     VEC(const struct object *) earlier_exes; /* programs it executed before that one */
     VEC(const struct object *) libraries;
     const char *name; /* the executable's base name, or the best there is; never NULL */
     string_list argv; /* empty if unknown */
-    char *libc;       /* or NULL */
+    const char *libc; /* or NULL */
     bool selected;    /* it counts as the benchmark, by --only and --skip */
     bool survived;    /* it was still running when the command ended */
     struct exit_status exit;
     struct usage usage; /* its own, without its children's */
     counter_list counters;
-    json_t *runtime, *gc; /* as in `show --json`, or NULL */
-    json_t *unavailable;  /* key to reason, or NULL */
+    struct runtime runtime;
+    struct gc *gc; /* or NULL */
+    property_list unavailable;
 };
 
 struct region {
-    char *name;
+    const char *name;
     uint64_t count, wall_ns, first_t;
     uint64_t unmatched; /* begun and never ended, or the reverse */
     counter_list counters;
-    json_t *unavailable; /* or NULL */
+    property_list unavailable;
 };
 
 /* One CPU's part of a system-wide run. */
 struct cpu_counts {
     uint64_t cpu;
     counter_list counters;
-    json_t *unavailable; /* or NULL */
+    property_list unavailable;
 };
 
 struct run {
-    char *id, *name, *cwd;
+    const char *id, *name, *cwd;
     string_list command;
     uint64_t started_unix_ns;
-    /* Objects, never NULL. `conditions` is flat: "host.cpu", "env.GOGC". */
-    json_t *tags, *meta, *options, *conditions, *unavailable;
-    json_t *env_names; /* an array */
+    property_list tags, meta, options, unavailable;
+    property_list conditions; /* "host.cpu", "env.GOGC" */
+    string_list env_names;
 
     bool complete, timed_out;
     bool has_selection; /* --only, --skip or the like was given */
@@ -86,13 +101,16 @@ struct run {
     VEC(struct region) regions;
     VEC(struct process *) processes; /* by start time; a parent comes before its children */
     VEC(struct object *) objects;    /* by id */
-    struct int_map last_with_pid;    /* for run_process_at */
-    size_t *earlier_with_pid;
+    struct profile_records profile;
 
-    /* The run's records as stored, for those that this model leaves to other modules. */
     const struct recording *recording;
+    struct byte_range range; /* of its records in the recording's file */
     const char *bytes;
     size_t size;
+
+    struct int_map last_with_pid; /* for run_process_at */
+    struct string_pool texts;
+    VEC(char **) arrays; /* of its lists of texts */
 };
 
 /* The process that had `pid` at time `t`, or NULL. */
@@ -110,17 +128,16 @@ const struct process *run_main_process(const struct run *run);
 /* User and system time together, or UNMEASURED. */
 uint64_t usage_cpu_ns(const struct usage *usage);
 
-/* Why `key` was not measured, or NULL. `unavailable` may be NULL. */
-const char *unavailable_reason(const json_t *unavailable, const char *key);
-
 /* The named counter, or NULL. */
 const struct counter *counter_find(const counter_list *counters, const char *name);
 
-/* Whether this release can read the run that a `run` record opens. */
-MUST_CHECK bool run_header_check(const wire_value *header, struct error *err);
-
-/* Builds a run from its records, of which the first must be its `run` record. It borrows `bytes`. */
-struct run *run_parse(const char *bytes, size_t size, struct error *err);
 void run_free(struct run *run);
-void region_clear(struct region *region);
-void counter_list_free(counter_list *counters);
+
+/* For the files that build a run. */
+
+/* Frees `text`, and returns a copy that lives as long as the run. */
+const char *run_keep_text(struct run *run, char *text);
+/* Drops what was known of the program that the process ran, but for `exe`. */
+void process_forget_program(struct process *process);
+void runtime_clear(struct runtime *runtime);
+void gc_free(struct gc *gc);

@@ -1,54 +1,187 @@
-/* Splits a file into its runs. */
+/* Reads a file: scans it, decodes each run's records, and builds the run's model from them. */
 #include "analyzer/recording/recording.h"
 
-#include "analyzer/recording/damage.h"
-#include "common/base/text.h"
+#include "analyzer/recording/decode.h"
+#include "analyzer/recording/fields.h"
+#include "analyzer/recording/index.h"
+#include "analyzer/recording/own_usage.h"
+#include "analyzer/recording/totals.h"
 
-typedef VEC(size_t) offset_list;
+#include <string.h>
+#include <sys/param.h>
 
-/* Finds where each run starts. */
-static void survey(const struct recording *recording, offset_list *starts, struct damage *damage)
+enum { SHORTEST_ID_PREFIX = 6 };
+
+struct reader {
+    struct recording *recording;
+    const struct run_choice *choice;
+    struct record_scan scan;
+    struct run_records records; /* of the run in hand, if that is wanted */
+    size_t found;
+    VEC(struct byte_range) indexed; /* the wanted runs, by the index */
+    size_t indexed_end;             /* of the last run in the index */
+};
+
+/* Ids are dense, and a record takes over 16 bytes: a larger id is a lie that would cost memory. */
+static void number_objects(struct run *run, const struct run_records *records)
 {
-    struct wire_reader reader;
-    struct wire_record record;
-    wire_reader_init(&reader, recording->file.data, recording->file.size);
-    for (enum wire_step step; (step = wire_next(&reader, &record)) != WIRE_END;) {
-        damage_note(damage, step, &record);
-        if (step == WIRE_RECORD && text_equal(record.type, "run"))
-            VEC_PUSH(starts, record.offset);
+    VEC_EACH (numbered, &records->objects) {
+        if (numbered->id > records->outline.range.size / 16 + UINT16_MAX || run_object(run, numbered->id))
+            continue;
+        while (run->objects.count <= numbered->id)
+            VEC_PUSH(&run->objects, NULL);
+        run->objects.items[numbered->id] = (struct object *)xmemdup(&numbered->object, sizeof(struct object));
     }
-    wire_reader_free(&reader);
 }
 
-static bool read_runs(struct recording *recording, struct error *err)
+static int region_order(const void *left, const void *right)
 {
-    const struct file_view *file = &recording->file;
-    offset_list starts = {0};
-    struct damage damage = {0};
-    survey(recording, &starts, &damage);
-    bool ok = starts.count || damage_refuse(&damage, recording->path, file->data, file->size, err);
-    for (size_t i = 0; ok && i < starts.count; i++) {
-        size_t end = i + 1 < starts.count ? starts.items[i + 1] : file->size;
-        struct run *run = run_parse(file->data + starts.items[i], end - starts.items[i], err);
-        if (run) {
-            run->recording = recording;
-            VEC_PUSH(&recording->runs, run);
-        }
-        ok = run || fail(err, "%s: %s", recording->path, err->message);
+    const struct region *a = left, *b = right;
+    return a->first_t != b->first_t ? ORDER(a->first_t, b->first_t) : strcmp(a->name, b->name);
+}
+
+static void take_outline(struct run *run, const struct run_outline *outline)
+{
+    run->range = outline->range;
+    run->complete = outline->complete;
+    run->timed_out = outline->timed_out;
+    run->exit = exit_from_status(outline->status);
+    run->start_t = outline->start_t;
+    run->wall_ns = outline->wall_ns;
+    const char *reason =
+        outline->ended ? "this kind of recording does not measure it" : "the recording was cut short";
+    for (int field = 0; field < USAGE_FIELDS; field++)
+        if (run->usage.of[field] == UNMEASURED)
+            unavailable_note(&run->unavailable, usage_key(field), reason);
+    if (run->wall_ns == UNMEASURED)
+        unavailable_note(&run->unavailable, "wall_ns", reason);
+    if (run->exit.code < 0 && run->exit.signal < 0)
+        unavailable_note(&run->unavailable, "exit", reason);
+}
+
+/* Leaves `records` zeroed. */
+static struct run *build_run(struct run_records *records)
+{
+    struct run *run = records->run;
+    take_outline(run, &records->outline);
+    number_objects(run, records);
+    VEC_SORT(&run->regions, region_order);
+    struct process_state *states = process_tree_build(run, &records->events);
+    totals_select(run);
+    own_usage_compute(run, states);
+    if (records->outline.ended)
+        totals_compute(run, states);
+    free(states);
+    VEC_EACH (settled, &records->settled)
+        settled_apply(run, settled);
+    VEC_FREE(&records->settled);
+    VEC_FREE(&records->objects);
+    int_map_free(&records->region_places);
+    *records = (struct run_records){0};
+    return run;
+}
+
+static void finish_run(struct reader *r)
+{
+    if (!r->records.run)
+        return;
+    struct run *run = build_run(&r->records);
+    run->recording = r->recording;
+    run->bytes = r->recording->file.data + run->range.offset;
+    run->size = run->range.size;
+    r->found++;
+    if (r->choice->visit) {
+        r->choice->visit(r->choice->context, run);
+        run_free(run);
+    } else {
+        VEC_PUSH(&r->recording->runs, run);
     }
-    damage_describe(&damage, recording->path, &recording->warnings);
-    VEC_FREE(&starts);
-    return ok;
+}
+
+static bool is_wanted(const char *wanted, const struct index_row *row)
+{
+    size_t length = strlen(wanted);
+    return (row->name && row->name_size == length && memcmp(row->name, wanted, length) == 0) ||
+           (length >= SHORTEST_ID_PREFIX && row->id_size >= length && memcmp(row->id, wanted, length) == 0);
+}
+
+static bool opens_wanted_run(const struct reader *r)
+{
+    struct index_row row;
+    row.id = wire_as_bytes(wire_get(r->scan.record.body, "id"), &row.id_size);
+    row.name = wire_as_bytes(wire_get(r->scan.record.body, "name"), &row.name_size);
+    return !r->choice->wanted || is_wanted(r->choice->wanted, &row);
+}
+
+static void add_sealed(struct recording *recording, const struct wire_record *record)
+{
+    struct sealed_record sealed = {string_pool_intern(&recording->texts, record->type),
+                                   object_from_wire(&recording->texts, record->body),
+                                   .crc = (uint32_t)wire_u64(record->body, "crc", 0),
+                                   .range = {record->offset, record->size}};
+    sealed.data = wire_as_bytes(wire_get(record->body, "data"), &sealed.data_bytes);
+    VEC_PUSH(&recording->sealed, sealed);
+}
+
+static void read_range(struct reader *r, struct byte_range range)
+{
+    scan_seek(&r->scan, range);
+    while (scan_next(&r->scan)) {
+        enum record_place place = r->scan.place;
+        if (place == PLACE_OPENS_RUN)
+            finish_run(r);
+        if (place == PLACE_OPENS_RUN ? opens_wanted_run(r) : place == PLACE_IN_RUN && r->records.run)
+            decode_record(&r->records, &r->scan);
+        else if (place == PLACE_SEALED && !r->choice->visit)
+            add_sealed(r->recording, &r->scan.record);
+    }
+    finish_run(r);
+}
+
+static void consider_indexed(void *context, const struct index_row *row)
+{
+    struct reader *r = context;
+    r->indexed_end = MAX(r->indexed_end, row->offset + row->size);
+    if (is_wanted(r->choice->wanted, row))
+        VEC_PUSH(&r->indexed, {row->offset, row->size});
+}
+
+static bool read_runs(struct reader *r, struct error *err)
+{
+    struct recording *recording = r->recording;
+    const char *wanted = r->choice->wanted;
+    bool by_index = wanted && index_read(&recording->file, consider_indexed, r);
+    for (size_t i = 0; by_index && i < r->indexed.count; i++)
+        read_range(r, r->indexed.items[i]);
+    /* After the runs of an index come only the sealed records. */
+    size_t offset = recording->sealed_offset = by_index ? r->indexed_end : 0;
+    if (!by_index || (r->found && !r->choice->visit))
+        read_range(r, (struct byte_range){offset, recording->file.size - offset});
+    recording->cut_offset = r->scan.cut_offset;
+    scan_describe_damage(&r->scan, recording->path, &recording->warnings);
+    bool rightly_empty = by_index ? !r->indexed.count : r->choice->visit && scan_is_empty_shard(&r->scan);
+    return (rightly_empty || scan_check(&r->scan, recording->path, err)) &&
+           (r->found || !wanted ||
+            fail(err, "%s: no run has the name or id '%s'; 'assay ls' lists them", recording->path, wanted));
+}
+
+struct recording *recording_read(const char *path, const struct run_choice *choice, struct error *err)
+{
+    struct reader r = {xcalloc(1, sizeof *r.recording), choice};
+    r.recording->path = xstrdup(path);
+    bool ok = scan_open_file(&r.recording->file, path, err);
+    scan_begin(&r.scan, &r.recording->file);
+    ok = ok && read_runs(&r, err);
+    scan_end(&r.scan);
+    VEC_FREE(&r.indexed);
+    if (!ok)
+        recording_close(r.recording);
+    return ok ? r.recording : NULL;
 }
 
 struct recording *recording_open(const char *path, struct error *err)
 {
-    struct recording *recording = xcalloc(1, sizeof *recording);
-    recording->path = xstrdup(path);
-    if (file_view_open(&recording->file, path, err) && read_runs(recording, err))
-        return recording;
-    recording_close(recording);
-    return NULL;
+    return recording_read(path, &(struct run_choice){0}, err);
 }
 
 void recording_close(struct recording *recording)
@@ -58,7 +191,9 @@ void recording_close(struct recording *recording)
     VEC_EACH (run, &recording->runs)
         run_free(*run);
     VEC_FREE(&recording->runs);
+    VEC_FREE(&recording->sealed);
     string_list_free(&recording->warnings);
+    string_pool_free(&recording->texts);
     file_view_close(&recording->file);
     free(recording->path);
     free(recording);

@@ -1,26 +1,23 @@
 /* Writes and applies `settled` records. */
 #include "analyzer/recording/settled.h"
 
-#include "analyzer/recording/fields.h"
-#include "analyzer/recording/json.h"
 #include "common/base/text.h"
 
-static struct packer *begin(struct wire_writer *out, const struct usage *usage, json_t *unavailable)
+static struct packer *begin(struct wire_writer *out, const struct usage *usage,
+                            const property_list *unavailable)
 {
     struct packer *p = wire_begin(out, RECORD_SETTLED);
     pack_usage(p, "usage", usage);
     pack_map(p, "unavailable");
-    const char *key;
-    json_t *reason;
-    json_object_foreach (unavailable, key, reason)
-        pack_string(p, key, json_string_value(reason));
+    VEC_EACH (reason, unavailable)
+        pack_string(p, reason->key, reason->text);
     pack_close(p);
     return p;
 }
 
 void settled_write_totals(struct wire_writer *out, const struct run *run, uint64_t removed_processes)
 {
-    struct packer *p = begin(out, &run->usage, run->unavailable);
+    struct packer *p = begin(out, &run->usage, &run->unavailable);
     pack_u64(p, "removed_processes", removed_processes);
     if (run->tree_rss_bytes != UNMEASURED)
         pack_u64(p, "tree_rss_bytes", run->tree_rss_bytes);
@@ -53,7 +50,7 @@ static void pack_program(struct packer *p, const struct run *run, const struct p
 void settled_write_process(struct wire_writer *out, const struct run *run, const struct process *process,
                            const struct process *parent)
 {
-    struct packer *p = begin(out, &process->usage, process->unavailable);
+    struct packer *p = begin(out, &process->usage, &process->unavailable);
     pack_u64(p, "t", process->start_t);
     pack_u64(p, "pid", process->pid);
     pack_u64(p, "ppid", parent ? parent->pid : process->ppid);
@@ -62,62 +59,47 @@ void settled_write_process(struct wire_writer *out, const struct run *run, const
     wire_end(out);
 }
 
-static void apply_usage(const wire_value *body, struct usage *usage, json_t **unavailable)
+static void apply_usage(struct settled_record *record, struct usage *usage, property_list *unavailable)
 {
-    *usage = usage_from_wire(wire_get(body, "usage"));
-    const wire_value *reasons = wire_get(body, "unavailable");
-    json_decref(*unavailable);
-    *unavailable = wire_member_count(reasons) ? json_from_wire(reasons) : json_object();
+    *usage = record->usage;
+    unavailable->count = 0;
+    property_set_all(unavailable, &record->unavailable);
 }
 
-static void apply_totals(struct run *run, const wire_value *body)
+static void apply_totals(struct run *run, struct settled_record *record)
 {
-    apply_usage(body, &run->usage, &run->unavailable);
-    run->tree_rss_bytes = wire_u64(body, "tree_rss_bytes", UNMEASURED);
-    run->tree_rss_sampled = wire_bool(body, "tree_rss_sampled");
-    VEC_EACH (counter, &run->counters) {
-        const wire_value *stored = wire_get(wire_get(body, "counters"), counter->name);
-        counter->value = wire_u64(stored, "value", UNMEASURED);
-        counter->user_only = wire_bool(stored, "user_only");
-        wire_as_double(wire_get(stored, "running_share"), &counter->running_share);
-    }
+    apply_usage(record, &run->usage, &run->unavailable);
+    run->tree_rss_bytes = record->tree_rss_bytes;
+    run->tree_rss_sampled = record->tree_rss_sampled;
+    VEC_FREE(&run->counters);
+    run->counters = record->counters;
+    record->counters = (counter_list){0};
 }
 
-static void apply_program(const struct run *run, struct process *process, const wire_value *body)
+static void apply_process(const struct run *run, struct settled_record *record)
 {
-    process->selected = wire_bool(body, "selected");
-    string_list_free(&process->argv);
-    wire_as_strings(wire_get(body, "argv"), &process->argv);
-    process->exe = run_object(run, wire_u64(body, "object", UNMEASURED));
-    if (process->exe) {
-        free((char *)process->name);
-        process->name = xstrdup(path_base_name(process->exe->path));
-    }
-}
-
-static void apply_process(const struct run *run, const wire_value *body)
-{
-    uint64_t t = wire_u64(body, "t", 0);
-    struct process *process = run_process_at(run, (uint32_t)wire_u64(body, "pid", 0), t);
-    if (!process || process->start_t != t)
+    struct process *process = run_process_at(run, (uint32_t)record->pid, record->t);
+    if (!process || process->start_t != record->t)
         return;
-    apply_usage(body, &process->usage, &process->unavailable);
-    process->ppid = (uint32_t)wire_u64(body, "ppid", 0);
-    struct process *parent = run_process_at(run, process->ppid, t);
+    apply_usage(record, &process->usage, &process->unavailable);
+    process->ppid = record->ppid;
+    struct process *parent = run_process_at(run, process->ppid, record->t);
     process->parent = parent && parent->index < process->index ? parent : NULL;
-    if (wire_get(body, "argv"))
-        apply_program(run, process, body);
+    if (!record->has_program)
+        return;
+    process->selected = record->selected;
+    process->argv = record->argv;
+    process->exe = run_object(run, record->object);
+    if (process->exe)
+        process->name = path_base_name(process->exe->path);
 }
 
-void settled_apply(struct run *run)
+void settled_apply(struct run *run, struct settled_record *record)
 {
-    struct wire_reader reader;
-    wire_reader_init(&reader, run->bytes, run->size);
-    for (struct wire_record record; wire_next_of_type(&reader, RECORD_SETTLED, &record);) {
-        if (wire_get(record.body, "pid"))
-            apply_process(run, record.body);
-        else
-            apply_totals(run, record.body);
-    }
-    wire_reader_free(&reader);
+    if (record->pid == UNMEASURED)
+        apply_totals(run, record);
+    else
+        apply_process(run, record);
+    VEC_FREE(&record->counters);
+    VEC_FREE(&record->unavailable);
 }

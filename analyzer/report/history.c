@@ -1,7 +1,7 @@
 /* Sittings, and their figures for the trend charts. */
 #include "analyzer/report/history.h"
 
-#include "analyzer/recording/json.h"
+#include "analyzer/render/json/values.h"
 #include "common/base/clock.h"
 #include "common/base/text.h"
 #include "common/wire/meta.h"
@@ -14,7 +14,9 @@ static char *sitting_key(const struct run *run)
     const char *series = run_meta(run, META_SERIES);
     if (series)
         return xstrdup(series);
-    char *tags = json_dumps(run->tags, JSON_SORT_KEYS);
+    json_t *object = properties_to_json(&run->tags);
+    char *tags = json_dumps(object, JSON_SORT_KEYS);
+    json_decref(object);
     char *key = xformat("%s %s", tags, run->recording->path);
     free(tags);
     return key;
@@ -76,10 +78,11 @@ static json_t *sitting_json(const struct benchmark_set *sitting)
                      json_pack("[fff]", summary.lower_quartile, summary.median, summary.upper_quartile));
     }
     const struct run *run = benchmark->runs.items[0];
-    return json_pack("{so so sO sO* so so}", "unix_ms", json_figure(run->started_unix_ns / NS_PER_MS), "file",
-                     json_text(path_base_name(run->recording->path)), "tags", run->tags, "cpu",
-                     json_object_get(run->conditions, "host.cpu"), "runs",
-                     json_figure(benchmark->timed.count), "quartiles", figures);
+    const char *cpu = property_text(&run->conditions, "host.cpu");
+    return json_pack("{so so so so* so so}", "unix_ms", json_figure(run->started_unix_ns / NS_PER_MS), "file",
+                     json_text(path_base_name(run->recording->path)), "tags", properties_to_json(&run->tags),
+                     "cpu", cpu ? json_text(cpu) : NULL, "runs", json_figure(benchmark->timed.count),
+                     "quartiles", figures);
 }
 
 json_t *sittings_json(const sitting_list *sittings)

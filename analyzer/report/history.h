@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/compare/benchmark.h"
+#include "analyzer/render/json/values.h"
 
 /* Each set holds one benchmark. A sitting is one `bench`, or else the runs of one file that have the same
  * tags and no long pause between them. Oldest first, and at least one. */

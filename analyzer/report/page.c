@@ -1,6 +1,6 @@
 /* Fills the embedded page with a title and the report's JSON. */
-#include "analyzer/recording/json.h"
 #include "analyzer/render/escape.h"
+#include "analyzer/render/json/values.h"
 #include "analyzer/report/report.h"
 
 #include <assert.h>

@@ -3,7 +3,7 @@
 
 #include "analyzer/compare/benchmark.h"
 #include "analyzer/profile/profile.h"
-#include "analyzer/recording/json.h"
+#include "analyzer/render/json/values.h"
 
 /* What the benchmarks of one page share. */
 struct report_context {

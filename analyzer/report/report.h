@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analyzer/compare/comparison.h"
+#include "analyzer/render/json/values.h"
 
 /* Whether the set is the several commands of one `assay bench`, which were run to be compared. */
 bool report_is_contest(const struct benchmark_set *set);

@@ -29,11 +29,6 @@ static void split_producer(const char *producer, struct buffer *compiler, struct
     free(words);
 }
 
-static const char *member_text(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
-
 /* What compiled an interpreter, or a runtime's C parts, says less than the runtime's own version. */
 static void describe_build(struct symbols *symbols, const struct run *run, struct buffer *compiler,
                            struct buffer *options)
@@ -41,8 +36,8 @@ static void describe_build(struct symbols *symbols, const struct run *run, struc
     const struct process *process = run_main_process(run);
     if (!process)
         return;
-    const char *runtime = member_text(process->runtime, "name");
-    const char *version = member_text(process->runtime, "version");
+    const char *runtime = process->runtime.name;
+    const char *version = process->runtime.version;
     if (runtime && !text_equal(runtime, "native")) {
         buffer_printf(compiler, "%s%s%s", runtime, version ? " " : "", version ? version : "");
         return;
@@ -54,7 +49,7 @@ static void describe_build(struct symbols *symbols, const struct run *run, struc
 
 static void put_part(json_t *subject, const struct run *run, const char *key, const char *found)
 {
-    const char *tag = member_text(run->tags, key);
+    const char *tag = property_text(&run->tags, key);
     const char *text = tag ? tag : found;
     if (text && *text)
         json_put(subject, key, json_text(text));
@@ -65,7 +60,7 @@ json_t *report_subject(struct symbols *symbols, const struct run *run)
     struct buffer compiler = {0}, options = {0};
     describe_build(symbols, run, &compiler, &options);
     json_t *subject = json_object();
-    put_part(subject, run, "machine", member_text(run->conditions, "host.cpu"));
+    put_part(subject, run, "machine", property_text(&run->conditions, "host.cpu"));
     put_part(subject, run, "compiler", buffer_text(&compiler));
     put_part(subject, run, "options", buffer_text(&options));
     buffer_free(&compiler);

@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -11,18 +12,28 @@
 
 #define PIPE_LIMIT_BYTES ((size_t)1 << 30)
 
-static bool read_to_end(int fd, const char *path, size_t limit_bytes, struct buffer *contents,
-                        struct error *err)
+/* Reads until the input ends, or has given `enough_bytes`. */
+static bool read_up_to(int fd, const char *path, size_t enough_bytes, struct buffer *contents,
+                       struct error *err)
 {
     char block[16384];
-    for (size_t total = 0;;) {
+    for (size_t total = 0; total < enough_bytes;) {
         ssize_t got = TEMP_FAILURE_RETRY(read(fd, block, sizeof block));
         if (got <= 0)
             return got == 0 || fail(err, "%s: %s", path, strerror(errno));
-        if ((total += (size_t)got) > limit_bytes)
-            return fail(err, "%s: larger than the limit of %zu bytes", path, limit_bytes);
         buffer_append(contents, block, (size_t)got);
+        total += (size_t)got;
     }
+    return true;
+}
+
+static bool read_to_end(int fd, const char *path, size_t limit_bytes, struct buffer *contents,
+                        struct error *err)
+{
+    size_t before = contents->size;
+    return read_up_to(fd, path, limit_bytes + (limit_bytes < SIZE_MAX), contents, err) &&
+           (contents->size - before <= limit_bytes ||
+            fail(err, "%s: larger than the limit of %zu bytes", path, limit_bytes));
 }
 
 bool file_read(const char *path, size_t limit_bytes, struct buffer *contents, struct error *err)
@@ -74,7 +85,8 @@ bool folder_make(const char *path, struct error *err)
            fail(err, "cannot make %s: %s", path, strerror(errno));
 }
 
-bool file_view_open(struct file_view *view, const char *path, struct error *err)
+bool file_view_open_checked(struct file_view *view, const char *path, size_t head_bytes,
+                            file_head_check *check, struct error *err)
 {
     *view = (struct file_view){0};
     int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -87,17 +99,25 @@ bool file_view_open(struct file_view *view, const char *path, struct error *err)
         ok = data != MAP_FAILED || fail(err, "%s: cannot map it: %s", path, strerror(errno));
         if (ok)
             *view = (struct file_view){data, (size_t)info.st_size, true};
+        ok = ok && (!check || view->size < head_bytes || check(path, data, head_bytes, err));
     } else {
         struct buffer contents = {0};
-        ok = read_to_end(fd, path, PIPE_LIMIT_BYTES, &contents, err);
-        if (ok) {
-            view->size = contents.size;
-            view->data = buffer_take(&contents);
-        }
-        buffer_free(&contents);
+        ok = read_up_to(fd, path, head_bytes, &contents, err);
+        if (ok && contents.size >= head_bytes)
+            ok = (!check || check(path, contents.data, head_bytes, err)) &&
+                 read_to_end(fd, path, PIPE_LIMIT_BYTES, &contents, err);
+        view->size = contents.size;
+        view->data = buffer_take(&contents);
     }
     close(fd);
+    if (!ok)
+        file_view_close(view);
     return ok;
+}
+
+bool file_view_open(struct file_view *view, const char *path, struct error *err)
+{
+    return file_view_open_checked(view, path, 0, NULL, err);
 }
 
 void file_view_release(const struct file_view *view, size_t offset, size_t size)

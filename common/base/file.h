@@ -25,6 +25,10 @@ struct file_view {
 };
 
 MUST_CHECK bool file_view_open(struct file_view *view, const char *path, struct error *err);
+/* The same, but a file of `head_bytes` or more must pass `check` on that many before the rest is read. */
+typedef bool file_head_check(const char *path, const char *head, size_t size, struct error *err);
+MUST_CHECK bool file_view_open_checked(struct file_view *view, const char *path, size_t head_bytes,
+                                       file_head_check *check, struct error *err);
 /* Lets the kernel drop the pages of this range from the process. They stay readable. */
 void file_view_release(const struct file_view *view, size_t offset, size_t size);
 void file_view_close(struct file_view *view);

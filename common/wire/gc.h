@@ -21,5 +21,18 @@ struct gc_figures {
     struct gc_figure collections, pause_total_ns, pause_max_ns, allocated_bytes, peak_heap_bytes;
 };
 
+/* The same, by number. */
+enum gc_field {
+    GC_COLLECTIONS,
+    GC_PAUSE_TOTAL_NS,
+    GC_PAUSE_MAX_NS,
+    GC_ALLOCATED_BYTES,
+    GC_PEAK_HEAP_BYTES,
+    GC_FIGURES
+};
+
+/* The figure's key, in recordings and in JSON. */
+const char *gc_key(enum gc_field field);
+
 /* Adds the figures, and `unavailable` for those that are null. It calls no library. */
 void pack_gc_figures(struct packer *p, const struct gc_figures *figures);

@@ -39,14 +39,13 @@ static bool checksum_holds(const char *bytes, size_t size)
     return be32toh(stored) == frame_checksum(bytes, size);
 }
 
-/* The offset of the first thing after `offset` that starts like a record, or the end. */
-static size_t next_candidate(const struct wire_reader *reader, size_t offset, size_t end)
+size_t wire_find_record(const char *data, size_t offset, size_t end)
 {
-    for (size_t from = offset + 1 + FRAME_FIRST_KEY_OFFSET; from < end;) {
-        const char *key = memmem(reader->data + from, end - from, FRAME_FIRST_KEY, LENGTH(FRAME_FIRST_KEY));
+    for (size_t from = offset + FRAME_FIRST_KEY_OFFSET; from < end;) {
+        const char *key = memmem(data + from, end - from, FRAME_FIRST_KEY, LENGTH(FRAME_FIRST_KEY));
         if (!key)
             break;
-        from = (size_t)(key - reader->data) + 1;
+        from = (size_t)(key - data) + 1;
         if ((unsigned char)key[-FRAME_FIRST_KEY_OFFSET] == FRAME_MAP_TAG)
             return from - 1 - FRAME_FIRST_KEY_OFFSET;
     }
@@ -83,13 +82,13 @@ enum wire_step wire_next(struct wire_reader *reader, struct wire_record *record)
     /* A damaged record may parse as something else; what gives it away is a checksum or a record within. */
     if (extent == WIRE_WHOLE && !framed && start > 0 && (record->bytes[0] & 0xe0) == 0x80 &&
         !memmem(record->bytes, record->size, FRAME_CRC_KEY, LENGTH(FRAME_CRC_KEY)) &&
-        next_candidate(reader, start, end) == end) {
+        wire_find_record(reader->data, start + 1, end) == end) {
         reader->offset = end;
         return WIRE_FOREIGN;
     }
     reader->wasted_bytes += record->size;
     bool hopeless = reader->wasted_bytes / 64 > reader->size;
-    reader->offset = hopeless ? reader->size : next_candidate(reader, start, reader->size);
+    reader->offset = hopeless ? reader->size : wire_find_record(reader->data, start + 1, reader->size);
     record->size = reader->offset - start;
     return extent == WIRE_SHORT && framed && reader->offset == reader->size ? WIRE_CUT : WIRE_DAMAGED;
 }

@@ -30,7 +30,7 @@ static size_t strip(const char *path, struct wire_writer *out)
     struct error err;
     if (!unwanted && !(selection_add(&kept, SELECT_SKIP, "sh", &err) && (unwanted = pattern_new("m", &err))))
         abort();
-    struct recording *recording = catalog_open_runs(path, "a", &err);
+    struct recording *recording = recording_read(path, &(struct run_choice){"a"}, &err);
     if (!recording)
         return 0;
     struct symbols *symbols = symbols_new();

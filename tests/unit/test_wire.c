@@ -5,6 +5,8 @@
 #include "common/wire/writer.h"
 
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 static void pack_random(struct packer *p, const char *key, uint64_t *seed, int depth)
 {
@@ -82,20 +84,38 @@ static int load_sample(void **state)
     return 0;
 }
 
+struct outcome {
+    bool opened, complete;
+    size_t processes;
+};
+
+static struct outcome read_sample(const char *bytes, size_t size)
+{
+    int fd = memfd_create("sample", MFD_CLOEXEC);
+    assert_true(file_write_all(fd, bytes, size));
+    char *path = xformat("/proc/self/fd/%d", fd);
+    struct recording *recording = recording_open(path, &(struct error){""});
+    struct outcome outcome = {0};
+    if (recording)
+        outcome = (struct outcome){true, recording->runs.items[0]->complete,
+                                   recording->runs.items[0]->processes.count};
+    recording_close(recording);
+    free(path);
+    close(fd);
+    return outcome;
+}
+
 static void any_prefix_reads(void **state)
 {
     const struct buffer *sample = *state;
     size_t processes = 0;
     bool opened = false;
     for (size_t size = 0; size <= sample->size; size++) {
-        struct run *run = run_parse(sample->data, size, &(struct error){""});
-        assert_true(run || !opened);
-        if (!run)
-            continue;
-        opened = true;
-        assert_int_equal(run->complete, size == sample->size);
-        processes = run->processes.count;
-        run_free(run);
+        struct outcome outcome = read_sample(sample->data, size);
+        assert_true(outcome.opened || !opened);
+        opened = outcome.opened;
+        assert_int_equal(outcome.complete, size == sample->size);
+        processes = outcome.processes;
     }
     assert_true(processes > 1);
 }
@@ -107,9 +127,7 @@ static void a_flipped_bit_is_always_reported(void **state)
     for (size_t at = 0; at < sample->size; at++) {
         char flip = (char)(1 << next_random(&seed) % 8);
         sample->data[at] ^= flip;
-        struct run *run = run_parse(sample->data, sample->size, &(struct error){""});
-        assert_true(!run || !run->complete);
-        run_free(run);
+        assert_false(read_sample(sample->data, sample->size).complete);
         sample->data[at] ^= flip;
     }
 }

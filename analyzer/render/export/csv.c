@@ -34,7 +34,7 @@ static void add_headings(struct buffer *row, const struct columns *columns)
         csv_add_text(row, label->text);
 }
 
-static void add_run(struct buffer *row, const struct run *run, const struct columns *columns)
+static void add_run(struct buffer *row, const struct run *run, struct columns *columns)
 {
     char *command = command_line_of(&run->command);
     csv_add_text(row, run->name);
@@ -49,10 +49,10 @@ static void add_run(struct buffer *row, const struct run *run, const struct colu
     csv_add_text(row, run_meta(run, META_ROUND));
     VEC_EACH (metric, &columns->metrics)
         add_number(row, metric_read(metric, run));
-    json_t *labels = run_labels(run);
+    property_list labels = run_labels(run, &columns->labels);
     VEC_EACH (label, &columns->labels.strings)
-        csv_add_text(row, json_string_value(json_object_get(labels, label->text)));
-    json_decref(labels);
+        csv_add_text(row, property_text(&labels, label->text));
+    VEC_FREE(&labels);
 }
 
 bool export_csv(const struct export_request *request, FILE *out, struct error *err)
@@ -61,11 +61,8 @@ bool export_csv(const struct export_request *request, FILE *out, struct error *e
     struct columns columns = {0};
     VEC_EACH (run, &request->runs) {
         metric_list_extend(&columns.metrics, request->symbols, *run);
-        const char *key;
-        json_t *value, *labels = run_labels(*run);
-        json_object_foreach (labels, key, value)
-            string_pool_intern(&columns.labels, key);
-        json_decref(labels);
+        property_list labels = run_labels(*run, &columns.labels);
+        VEC_FREE(&labels);
     }
     struct buffer row = {0};
     add_headings(&row, &columns);

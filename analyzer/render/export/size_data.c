@@ -1,6 +1,6 @@
 /* The size table for programs: CSV, TSV and JSON. */
-#include "analyzer/recording/json.h"
 #include "analyzer/render/escape.h"
+#include "analyzer/render/json/values.h"
 #include "analyzer/render/text/size_table.h"
 
 #include <inttypes.h>

@@ -1,8 +1,8 @@
 /* metadata.json and the step summary, laid out as ExecuTorch's bloaty_diff.py lays them out. */
 #include "analyzer/render/export/size_report.h"
 
-#include "analyzer/recording/json.h"
 #include "analyzer/render/escape.h"
+#include "analyzer/render/json/values.h"
 #include "analyzer/render/text/size_table.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* The SQLite export. The database is built in memory and written out whole, like any other format. */
 #include "analyzer/compare/benchmark.h"
-#include "analyzer/recording/json.h"
 #include "analyzer/render/export/export.h"
+#include "analyzer/render/json/run.h"
 
 #include <sqlite3.h>
 
@@ -78,12 +78,13 @@ static void add_metrics(struct database *db, const struct run *run, struct symbo
 
 static void add_conditions(struct database *db, const struct run *run)
 {
-    const char *key;
-    json_t *value, *all = run_labels(run);
-    json_object_update(all, run->conditions);
-    json_object_foreach (all, key, value)
-        INSERT(db, CONDITIONS, json_text(key), json_incref(value));
-    json_decref(all);
+    struct string_pool keys = {0};
+    property_list all = run_labels(run, &keys);
+    property_set_all(&all, &run->conditions);
+    VEC_EACH (property, &all)
+        INSERT(db, CONDITIONS, json_text(property->key), property_to_json(property));
+    VEC_FREE(&all);
+    string_pool_free(&keys);
 }
 
 static void add_process(struct database *db, const struct process *p)
@@ -92,7 +93,7 @@ static void add_process(struct database *db, const struct process *p)
            json_text(p->exe ? p->exe->path : NULL), json_command(&p->argv), json_boolean(p->selected),
            json_status(p->exit.code), json_status(p->exit.signal), json_figure(p->usage.of[USAGE_USER_NS]),
            json_figure(p->usage.of[USAGE_SYS_NS]), json_figure(p->usage.of[USAGE_MAX_RSS_BYTES]),
-           json_incref(p->runtime), json_incref(p->gc));
+           runtime_to_json(&p->runtime), gc_to_json(p->gc));
 }
 
 static bool add_functions(struct database *db, const struct run *run, struct symbols *symbols,

@@ -1,7 +1,7 @@
 /* The exports that have one entry a benchmark: hyperfine's JSON, and those of two dashboards. */
 #include "analyzer/compare/benchmark.h"
-#include "analyzer/recording/json.h"
 #include "analyzer/render/export/export.h"
+#include "analyzer/render/json/values.h"
 #include "common/base/text.h"
 #include "common/wire/meta.h"
 
@@ -51,8 +51,7 @@ static json_t *mean_seconds(const struct benchmark *benchmark, const metric_list
 
 static void put_each_run(json_t *result, const struct benchmark *benchmark)
 {
-    json_t *times = json_array(), *memory = json_array(), *codes = json_array(), *parameters = json_object(),
-           *value;
+    json_t *times = json_array(), *memory = json_array(), *codes = json_array(), *parameters = json_object();
     VEC_EACH (run, &benchmark->timed) {
         json_array_append_new(times, seconds((double)(*run)->wall_ns));
         json_array_append_new(memory, json_figure((*run)->usage.of[USAGE_MAX_RSS_BYTES]));
@@ -61,10 +60,9 @@ static void put_each_run(json_t *result, const struct benchmark *benchmark)
     json_put(result, "times", times);
     json_put(result, "memory_usage_byte", memory);
     json_put(result, "exit_codes", codes);
-    const char *key;
-    json_object_foreach (benchmark_example(benchmark)->meta, key, value)
-        if (text_starts_with(key, META_PARAMETER))
-            json_object_set(parameters, key + strlen(META_PARAMETER), value);
+    VEC_EACH (entry, &benchmark_example(benchmark)->meta)
+        if (text_starts_with(entry->key, META_PARAMETER))
+            json_put(parameters, entry->key + strlen(META_PARAMETER), property_to_json(entry));
     if (json_object_size(parameters))
         json_object_set(result, "parameters", parameters);
     json_decref(parameters);

@@ -1,8 +1,8 @@
 /* The two exports that keep each thread's samples in order: speedscope's format, and Chrome's trace events.
  * Both are streamed, as a tree of JSON values would take far more memory than the samples do. */
 #include "analyzer/profile/call_tree.h"
-#include "analyzer/recording/json.h"
 #include "analyzer/render/export/export.h"
+#include "analyzer/render/json/values.h"
 #include "common/base/clock.h"
 
 #include <inttypes.h>

@@ -2,8 +2,8 @@
 #include "analyzer/render/json/comparison.h"
 
 #include "analyzer/compare/wording.h"
-#include "analyzer/recording/json.h"
 #include "analyzer/render/json/run.h"
+#include "analyzer/render/json/values.h"
 
 #include <math.h>
 
@@ -117,8 +117,9 @@ static json_t *pairing_json(const struct pairing *pairing)
     put_metrics(object, pairing);
     put_why(object, &pairing->why);
     VEC_EACH (condition, &pairing->conditions)
-        json_array_append_new(environment, json_pack("{so sO sO}", "key", json_text(condition->key), "base",
-                                                     condition->base, "head", condition->head));
+        json_array_append_new(environment, json_pack("{so so so}", "key", json_text(condition->key), "base",
+                                                     property_to_json(&condition->base), "head",
+                                                     property_to_json(&condition->head)));
     json_put(object, "environment", environment);
     return object;
 }

@@ -1,8 +1,7 @@
 /* Builds the JSON of `top`, `annotate`, and the profile in `show`. */
 #include "analyzer/render/json/profile.h"
 
-#include "analyzer/recording/json.h"
-#include "analyzer/render/json/run.h"
+#include "analyzer/render/json/values.h"
 
 #include <inttypes.h>
 

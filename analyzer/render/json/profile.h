@@ -4,6 +4,7 @@
 #include "analyzer/profile/annotation.h"
 #include "analyzer/profile/coverage.h"
 #include "analyzer/profile/ranking.h"
+#include "analyzer/render/json/values.h"
 
 /* The `profile` of a run in `show --json`: null if it was not profiled. */
 json_t *sampling_to_json(const struct run *run);

@@ -1,14 +1,8 @@
 /* Turns the model into JSON. What was not measured is null, and the nearest "unavailable" says why. */
 #include "analyzer/render/json/run.h"
 
-#include "analyzer/recording/json.h"
 #include "analyzer/render/json/profile.h"
 #include "common/base/text.h"
-
-static json_t *or_null(json_t *value)
-{
-    return value ? json_incref(value) : json_null();
-}
 
 static json_t *exit_to_json(struct exit_status exit)
 {
@@ -37,11 +31,6 @@ static void put_counters(json_t *object, const counter_list *counters)
     if (json_object_size(notes))
         json_object_set(object, "counter_notes", notes);
     json_decref(notes);
-}
-
-static json_t *copy_reasons(json_t *unavailable)
-{
-    return unavailable ? json_copy(unavailable) : json_object();
 }
 
 static json_t *since_start(const struct run *run, uint64_t t)
@@ -88,9 +77,33 @@ static json_t *code_to_json(struct symbols *symbols, const struct run *run, cons
     return code;
 }
 
+json_t *runtime_to_json(const struct runtime *runtime)
+{
+    if (!runtime->name)
+        return json_null();
+    json_t *object =
+        json_pack("{so so so}", "name", json_text(runtime->name), "version", json_text(runtime->version),
+                  "settings", properties_to_json(&runtime->settings));
+    if (runtime->unavailable.count)
+        json_put(object, "unavailable", properties_to_json(&runtime->unavailable));
+    return object;
+}
+
+json_t *gc_to_json(const struct gc *gc)
+{
+    if (!gc)
+        return json_null();
+    json_t *object = json_object();
+    for (int field = 0; field < GC_FIGURES; field++)
+        json_put(object, gc_key(field), json_figure(gc->of[field]));
+    json_put(object, "unavailable", properties_to_json(&gc->unavailable));
+    json_put(object, "native", properties_to_json(&gc->native));
+    return object;
+}
+
 json_t *process_to_json(struct symbols *symbols, const struct run *run, const struct process *process)
 {
-    json_t *reasons = copy_reasons(process->unavailable);
+    json_t *reasons = properties_to_json(&process->unavailable);
     json_t *object = json_object();
     json_put(object, "pid", json_integer(process->pid));
     json_put(object, "ppid", process->ppid ? json_integer(process->ppid) : json_null());
@@ -108,8 +121,8 @@ json_t *process_to_json(struct symbols *symbols, const struct run *run, const st
              objects_to_json(process->earlier_exes.items, process->earlier_exes.count));
     json_put(object, "libc", json_text(process->libc));
     json_put(object, "libraries", objects_to_json(process->libraries.items, process->libraries.count));
-    json_put(object, "runtime", or_null(process->runtime));
-    json_put(object, "gc", or_null(process->gc));
+    json_put(object, "runtime", runtime_to_json(&process->runtime));
+    json_put(object, "gc", gc_to_json(process->gc));
     json_put(object, "unavailable", reasons);
     return object;
 }
@@ -122,7 +135,7 @@ static json_t *regions_to_json(const struct run *run)
             json_pack("{so so so so}", "name", json_text(region->name), "count", json_figure(region->count),
                       "wall_ns", json_figure(region->wall_ns), "unmatched", json_figure(region->unmatched));
         put_counters(object, &region->counters);
-        json_put(object, "unavailable", copy_reasons(region->unavailable));
+        json_put(object, "unavailable", properties_to_json(&region->unavailable));
         json_array_append_new(array, object);
     }
     return array;
@@ -134,7 +147,7 @@ static json_t *cpus_to_json(const struct run *run)
     VEC_EACH (cpu, &run->cpus) {
         json_t *object = json_pack("{so}", "cpu", json_figure(cpu->cpu));
         put_counters(object, &cpu->counters);
-        json_put(object, "unavailable", copy_reasons(cpu->unavailable));
+        json_put(object, "unavailable", properties_to_json(&cpu->unavailable));
         json_array_append_new(array, object);
     }
     return array;
@@ -143,17 +156,15 @@ static json_t *cpus_to_json(const struct run *run)
 static json_t *host_to_json(const struct run *run)
 {
     json_t *host = json_object();
-    const char *key;
-    json_t *value;
-    json_object_foreach (run->conditions, key, value)
-        if (text_starts_with(key, "host."))
-            json_object_set(host, key + strlen("host."), value);
+    VEC_EACH (condition, &run->conditions)
+        if (text_starts_with(condition->key, "host."))
+            json_put(host, condition->key + strlen("host."), property_to_json(condition));
     return host;
 }
 
 json_t *run_totals_to_json(const struct run *run)
 {
-    json_t *reasons = copy_reasons(run->unavailable);
+    json_t *reasons = properties_to_json(&run->unavailable);
     json_t *exit = exit_to_json(run->exit);
     json_put(exit, "timed_out", json_boolean(run->timed_out));
     json_t *object = json_object();
@@ -162,9 +173,9 @@ json_t *run_totals_to_json(const struct run *run)
     json_put(object, "command", json_texts(&run->command));
     json_put(object, "cwd", json_text(run->cwd));
     json_put(object, "started_unix_ns", json_figure(run->started_unix_ns));
-    json_object_set(object, "tags", run->tags);
-    json_object_set(object, "meta", run->meta);
-    json_object_set(object, "options", run->options);
+    json_put(object, "tags", properties_to_json(&run->tags));
+    json_put(object, "meta", properties_to_json(&run->meta));
+    json_put(object, "options", properties_to_json(&run->options));
     json_put(object, "complete", json_boolean(run->complete));
     json_put(object, "lost_records", json_figure(run->lost_records));
     json_put(object, "exit", exit);
@@ -179,8 +190,8 @@ json_t *run_totals_to_json(const struct run *run)
         json_put(reasons, "profile", json_text("--profile was not given"));
     json_put(object, "unavailable", reasons);
     json_put(object, "host", host_to_json(run));
-    json_object_set(object, "conditions", run->conditions);
-    json_object_set(object, "env_names", run->env_names);
+    json_put(object, "conditions", properties_to_json(&run->conditions));
+    json_put(object, "env_names", json_texts(&run->env_names));
     if (run->cpus.count)
         json_put(object, "cpus", cpus_to_json(run));
     json_put(object, "regions", regions_to_json(run));

@@ -221,10 +221,10 @@ static void print_conditions(struct document *document, const condition_changes 
     table_headings(&table, "condition", "base", "head");
     for (const struct condition_change *c = conditions->items;
          c < conditions->items + MIN(conditions->count, most); c++) {
-        char *base = condition_text(c->base), *head = condition_text(c->head);
+        char *base = condition_text(&c->base), *head = condition_text(&c->head);
         table_cell(&table, TONE_PLAIN, "%s", c->key);
-        table_cell(&table, json_is_null(c->base) ? TONE_DIM : TONE_PLAIN, "%s", base);
-        table_cell(&table, json_is_null(c->head) ? TONE_DIM : TONE_PLAIN, "%s", head);
+        table_cell(&table, c->base.kind == PROPERTY_NULL ? TONE_DIM : TONE_PLAIN, "%s", base);
+        table_cell(&table, c->head.kind == PROPERTY_NULL ? TONE_DIM : TONE_PLAIN, "%s", head);
         free(base);
         free(head);
     }

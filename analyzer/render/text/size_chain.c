@@ -1,7 +1,6 @@
 /* A chain of references, one link a line. */
 #include "analyzer/render/text/size_chain.h"
 
-#include "analyzer/recording/json.h"
 #include "analyzer/render/table.h"
 
 void size_chain_print_text(const char *symbol, const struct reference_chain *chain, FILE *out)
@@ -21,13 +20,4 @@ void size_chain_print_text(const char *symbol, const struct reference_chain *cha
             terminal_print(&terminal, TONE_DIM, "  (%s)", chain->root);
         fputc('\n', out);
     }
-}
-
-void size_chain_print_json(const char *symbol, const struct reference_chain *chain, FILE *out)
-{
-    json_t *document =
-        json_pack("{si so so so}", "schema", 1, "symbol", json_text(symbol), "root", json_text(chain->root),
-                  "chain", chain->root ? json_texts(&chain->names) : json_null());
-    json_print(document, true, out);
-    json_decref(document);
 }

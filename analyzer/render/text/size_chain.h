@@ -6,4 +6,3 @@
 #include <stdio.h>
 
 void size_chain_print_text(const char *symbol, const struct reference_chain *chain, FILE *out);
-void size_chain_print_json(const char *symbol, const struct reference_chain *chain, FILE *out);

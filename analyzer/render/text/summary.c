@@ -4,6 +4,7 @@
 #include "analyzer/render/rates.h"
 #include "common/base/text.h"
 
+#include <math.h>
 #include <signal.h>
 
 struct human exit_text(struct exit_status exit)
@@ -35,11 +36,9 @@ static void print_title(const struct run_summary *s)
     else if (*exit_text(run->exit).text)
         terminal_print(s->terminal, run->exit.code == 0 ? TONE_GOOD : TONE_BAD, "  %s%s",
                        run->exit.signal > 0 ? "killed by " : "", exit_text(run->exit).text);
-    const char *key;
-    json_t *value;
-    json_object_foreach (run->tags, key, value)
-        terminal_print(s->terminal, TONE_DIM, "  %s=%s", key,
-                       json_is_string(value) ? json_string_value(value) : "");
+    VEC_EACH (tag, &run->tags)
+        terminal_print(s->terminal, TONE_DIM, "  %s=%s", tag->key,
+                       tag->kind == PROPERTY_TEXT ? tag->text : "");
     fputs("\n\n", s->terminal->out);
 }
 
@@ -135,13 +134,11 @@ static void print_unavailable(const struct run_summary *s)
 {
     struct string_pool reasons = {0};
     VEC(struct buffer) keys = {0};
-    const char *key;
-    json_t *value;
-    json_object_foreach (s->run->unavailable, key, value) {
-        uint32_t id = string_pool_add(&reasons, json_string_value(value), json_string_length(value));
+    VEC_EACH (reason, &s->run->unavailable) {
+        uint32_t id = string_pool_add(&reasons, reason->text, strlen(reason->text));
         if (id >= keys.count)
             VEC_PUSH(&keys, {0});
-        buffer_printf(&keys.items[id], "%s%s", keys.items[id].size ? ", " : "", key);
+        buffer_printf(&keys.items[id], "%s%s", keys.items[id].size ? ", " : "", reason->key);
     }
     if (keys.count || s->run->lost_records)
         summary_heading(s->terminal, "Not measured");
@@ -160,10 +157,12 @@ static void print_unavailable(const struct run_summary *s)
     string_pool_free(&reasons);
 }
 
-static char *condition_text(const json_t *value)
+static char *condition_text(const struct property *value)
 {
-    return json_is_string(value) ? xstrdup(json_string_value(value))
-                                 : xformat("%.15g", json_number_value(value));
+    double number = property_as_number(value);
+    return value->kind == PROPERTY_TEXT ? xstrdup(value->text)
+           : isnan(number)              ? xstrdup("-")
+                                        : xformat("%.15g", number);
 }
 
 static void print_conditions(const struct run_summary *s)
@@ -178,17 +177,17 @@ static void print_conditions(const struct run_summary *s)
     summary_heading(s->terminal, "Conditions");
     fputs("  ", s->terminal->out);
     for (size_t i = 0; i < COUNT_OF(headline); i++) {
-        const json_t *value = json_object_get(s->run->conditions, headline[i][0]);
+        const struct property *value = property_find(&s->run->conditions, headline[i][0]);
+        if (!value)
+            continue;
         char *text = condition_text(value);
-        if (value)
-            terminal_print(s->terminal, TONE_DIM, headline[i][1], text);
+        terminal_print(s->terminal, TONE_DIM, headline[i][1], text);
         free(text);
     }
     fputc('\n', s->terminal->out);
     struct table table = {"lL", 2};
-    const char *key;
-    json_t *value;
-    json_object_foreach (s->run->conditions, key, value) {
+    VEC_EACH (value, &s->run->conditions) {
+        const char *key = value->key;
         bool routine = text_starts_with(key, "host.") || text_starts_with(key, "limit.") ||
                        text_starts_with(key, "env.LANG") || text_starts_with(key, "env.LC_");
         if (routine && !s->every_process)

@@ -133,7 +133,7 @@ static void print_note(const struct terminal *terminal, const char *lead, const 
 static const char *why_no_usage(const struct run *run, const struct process *process)
 {
     (void)run;
-    return unavailable_reason(process->unavailable, "user_ns");
+    return unavailable_reason(&process->unavailable, "user_ns");
 }
 
 /* A counter that the whole run lacks is explained with the run. */
@@ -142,7 +142,7 @@ static const char *why_no_counter(const struct run *run, const struct process *p
     VEC_EACH (counter, &process->counters) {
         const struct counter *total = counter_find(&run->counters, counter->name);
         if (counter->value == UNMEASURED && total && total->value != UNMEASURED)
-            return unavailable_reason(process->unavailable, counter->name);
+            return unavailable_reason(&process->unavailable, counter->name);
     }
     return NULL;
 }

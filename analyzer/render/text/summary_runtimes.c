@@ -3,29 +3,28 @@
 
 #include "common/base/text.h"
 #include "common/base/units.h"
-#include "common/wire/gc.h"
 
 enum { MOST_ROWS = 8, LINE_COLUMNS = 100, LABEL_COLUMNS = 10 };
 
 static const struct {
-    const char *key, *label;
+    const char *label;
     struct human (*format)(double value);
-} figures[] = {
-    {"collections", "collections", human_count},   {"pause_total_ns", "paused", human_ns},
-    {"pause_max_ns", "longest pause", human_ns},   {"allocated_bytes", "allocated", human_bytes},
-    {"peak_heap_bytes", "peak heap", human_bytes},
+} figures[GC_FIGURES] = {
+    [GC_COLLECTIONS] = {"collections", human_count},   [GC_PAUSE_TOTAL_NS] = {"paused", human_ns},
+    [GC_PAUSE_MAX_NS] = {"longest pause", human_ns},   [GC_ALLOCATED_BYTES] = {"allocated", human_bytes},
+    [GC_PEAK_HEAP_BYTES] = {"peak heap", human_bytes},
 };
 
 typedef VEC(const struct process *) process_list;
 
-static const char *text_of(const json_t *object, const char *key)
+static uint64_t gc_figure(const struct process *process, enum gc_field field)
 {
-    return json_string_value(json_object_get(object, key));
+    return process->gc ? process->gc->of[field] : UNMEASURED;
 }
 
 static bool is_native(const struct process *process)
 {
-    const char *name = text_of(process->runtime, "name");
+    const char *name = process->runtime.name;
     return !name || text_equal(name, "native");
 }
 
@@ -46,25 +45,24 @@ static int busiest_first(const void *a, const void *b)
 /* The share of the process's own run time for which its collector held it up. */
 static void add_share(struct table *table, const struct process *process)
 {
-    const json_t *paused = json_object_get(process->gc, "pause_total_ns");
+    uint64_t paused_ns = gc_figure(process, GC_PAUSE_TOTAL_NS);
     uint64_t start_t = process->exec_t;
-    if (json_is_number(paused) && process->end_t != UNMEASURED && process->end_t > start_t)
-        table_cell(table, TONE_BOLD, "%.1f%%",
-                   100 * json_number_value(paused) / (double)(process->end_t - start_t));
+    if (paused_ns != UNMEASURED && process->end_t != UNMEASURED && process->end_t > start_t)
+        table_cell(table, TONE_BOLD, "%.1f%%", 100 * (double)paused_ns / (double)(process->end_t - start_t));
     else
         table_cell(table, TONE_DIM, "-");
 }
 
 static void add_row(struct table *table, const struct process *process)
 {
-    const char *version = text_of(process->runtime, "version");
+    const char *version = process->runtime.version;
     table_cell(table, TONE_PLAIN, "%s", process->name);
-    table_cell(table, TONE_PLAIN, "%s %s", text_of(process->runtime, "name"), version ? version : "");
+    table_cell(table, TONE_PLAIN, "%s %s", process->runtime.name, version ? version : "");
     add_share(table, process);
     for (size_t i = 0; i < COUNT_OF(figures); i++) {
-        const json_t *value = json_object_get(process->gc, figures[i].key);
-        if (json_is_number(value))
-            table_cell(table, TONE_PLAIN, "%s", figures[i].format(json_number_value(value)).text);
+        uint64_t value = gc_figure(process, i);
+        if (value != UNMEASURED)
+            table_cell(table, TONE_PLAIN, "%s", figures[i].format((double)value).text);
         else
             table_cell(table, TONE_DIM, "-");
     }
@@ -92,23 +90,24 @@ static void print_line(const struct terminal *terminal, enum tone tone, const ch
     fputc('\n', terminal->out);
 }
 
-static char *member_text(const char *key, const json_t *value)
+static char *member_text(const struct property *member)
 {
-    if (json_is_string(value))
-        return xformat("%s=%s", key, json_string_value(value));
-    if (json_is_boolean(value))
-        return xformat("%s=%s", key, json_is_true(value) ? "yes" : "no");
-    return xformat(json_is_integer(value) ? "%s=%.0f" : "%s=%.3g", key, json_number_value(value));
+    if (member->kind == PROPERTY_TEXT)
+        return xformat("%s=%s", member->key, member->text);
+    if (member->kind == PROPERTY_BOOLEAN)
+        return xformat("%s=%s", member->key, member->flag ? "yes" : "no");
+    if (member->kind == PROPERTY_INTEGER)
+        return xformat("%s=%lld", member->key, (long long)member->integer);
+    return member->kind == PROPERTY_REAL ? xformat("%s=%.3g", member->key, member->real)
+                                         : xformat("%s=-", member->key);
 }
 
-static void print_members(const struct terminal *terminal, const char *label, json_t *object)
+static void print_members(const struct terminal *terminal, const char *label, const property_list *members)
 {
     size_t columns = terminal->width && terminal->width < LINE_COLUMNS ? terminal->width : LINE_COLUMNS;
     struct buffer line = {0};
-    const char *key;
-    json_t *value;
-    json_object_foreach (object, key, value) {
-        char *text = member_text(key, value);
+    VEC_EACH (member, members) {
+        char *text = member_text(member);
         if (line.size && 2 + LABEL_COLUMNS + line.size + 2 + strlen(text) > columns) {
             print_line(terminal, TONE_PLAIN, label, line.data);
             label = "";
@@ -125,7 +124,7 @@ static void print_members(const struct terminal *terminal, const char *label, js
 static bool deep_would_give(const process_list *processes, const char *key)
 {
     VEC_EACH (process, processes) {
-        const char *reason = text_of(json_object_get((*process)->gc, "unavailable"), key);
+        const char *reason = (*process)->gc ? unavailable_reason(&(*process)->gc->unavailable, key) : NULL;
         if (reason && text_equal(reason, NEEDS_DEEP))
             return true;
     }
@@ -137,7 +136,7 @@ static void print_gaps(const process_list *processes, const struct terminal *ter
     struct buffer line = {0};
     for (size_t i = 0; i < processes->count; i++) {
         const struct process *process = processes->items[i];
-        const char *reason = process->gc ? NULL : text_of(process->unavailable, "gc");
+        const char *reason = process->gc ? NULL : unavailable_reason(&process->unavailable, "gc");
         if (reason) {
             buffer_printf(&line, "%s: %s", process->name, reason);
             print_line(terminal, TONE_WARN, "no GC", line.data);
@@ -145,7 +144,7 @@ static void print_gaps(const process_list *processes, const struct terminal *ter
         }
     }
     for (size_t i = 0; i < COUNT_OF(figures); i++)
-        if (deep_would_give(processes, figures[i].key))
+        if (deep_would_give(processes, gc_key(i)))
             buffer_printf(&line, "%s%s", line.size ? ", " : "--gc=deep would add: ", figures[i].label);
     if (line.size)
         print_line(terminal, TONE_PLAIN, "hint", line.data);
@@ -154,13 +153,13 @@ static void print_gaps(const process_list *processes, const struct terminal *ter
 
 static void print_allocator(const struct process *process, const struct terminal *terminal)
 {
-    const char *allocator = text_of(json_object_get(process->runtime, "settings"), "allocator");
-    const json_t *peak = json_object_get(process->gc, "peak_heap_bytes");
-    if (!allocator || (!json_is_number(peak) && text_equal(allocator, "glibc")))
+    const char *allocator = property_text(&process->runtime.settings, "allocator");
+    uint64_t peak = gc_figure(process, GC_PEAK_HEAP_BYTES);
+    if (!allocator || (peak == UNMEASURED && text_equal(allocator, "glibc")))
         return;
-    char *text = json_is_number(peak) ? xformat("%s, peak heap %s in %s", allocator,
-                                                human_bytes(json_number_value(peak)).text, process->name)
-                                      : xformat("%s in %s", allocator, process->name);
+    char *text = peak != UNMEASURED ? xformat("%s, peak heap %s in %s", allocator,
+                                              human_bytes((double)peak).text, process->name)
+                                    : xformat("%s in %s", allocator, process->name);
     summary_heading(terminal, "Allocator");
     terminal_print(terminal, TONE_PLAIN, "  %s", text);
     fputc('\n', terminal->out);
@@ -190,8 +189,9 @@ void summary_print_runtimes(const struct run_summary *summary)
     fputc('\n', terminal->out);
     if (processes.count > 1)
         print_line(terminal, TONE_PLAIN, "busiest", busiest->name);
-    print_members(terminal, "settings", json_object_get(busiest->runtime, "settings"));
-    print_members(terminal, "its own", json_object_get(busiest->gc, "native"));
+    print_members(terminal, "settings", &busiest->runtime.settings);
+    if (busiest->gc)
+        print_members(terminal, "its own", &busiest->gc->native);
     print_gaps(&processes, terminal);
     VEC_FREE(&processes);
 }

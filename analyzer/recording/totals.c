@@ -1,24 +1,23 @@
 /* The run's totals: the launcher's for the whole tree, or sums over the selected processes. */
-#include "analyzer/recording/accounts.h"
+#include "analyzer/recording/totals.h"
 
-#include "analyzer/recording/fields.h"
 #include "common/base/selection.h"
 #include "common/base/text.h"
 
 #include <signal.h>
 #include <sys/param.h>
 
-void accounts_select(struct run *run)
+void totals_select(struct run *run)
 {
     struct selection selection = {0};
     for (int rule = 0; rule < SELECTION_RULES; rule++) {
-        const json_t *sources = json_object_get(run->options, selection_keys[rule]);
-        run->has_selection |= json_array_size(sources) > 0;
-        for (size_t i = 0; i < json_array_size(sources); i++) {
-            const char *source = json_string_value(json_array_get(sources, i));
+        const struct property *patterns = property_find(&run->options, selection_keys[rule]);
+        for (size_t i = 0; patterns && patterns->kind == PROPERTY_TEXTS && patterns->texts[i]; i++) {
+            run->has_selection = true;
             struct error err;
-            if (source && !selection_add(&selection, rule, source, &err))
-                unavailable_note(&run->unavailable, "selection", err.message);
+            if (!selection_add(&selection, rule, patterns->texts[i], &err))
+                unavailable_note(&run->unavailable, "selection",
+                                 string_pool_intern(&run->texts, err.message));
         }
     }
     VEC_EACH (each, &run->processes)
@@ -44,12 +43,11 @@ static struct usage sum_usage(const struct run *run, const struct process *gaps[
 
 static void note_gap(struct run *run, const char *key, const struct process *lacking)
 {
-    const char *cause = lacking ? unavailable_reason(lacking->unavailable, key) : NULL;
+    const char *cause = lacking ? unavailable_reason(&lacking->unavailable, key) : NULL;
     char *reason = lacking ? xformat("it is unknown for %s (pid %u): %s", lacking->name, lacking->pid,
                                      cause ? cause : "no shim announced it, so it got no counters")
                            : xstrdup("no process was selected");
-    unavailable_note(&run->unavailable, key, reason);
-    free(reason);
+    unavailable_note(&run->unavailable, key, run_keep_text(run, reason));
 }
 
 static void total_selected_counter(struct run *run, struct counter *total)
@@ -71,13 +69,13 @@ static void total_selected_counter(struct run *run, struct counter *total)
         total->user_only |= part->user_only;
     }
     /* The launcher's own trial of the event never ran, and says so. */
-    json_object_del(run->unavailable, total->name);
+    property_remove(&run->unavailable, total->name);
     if (counted && !lacking)
         return;
     total->value = UNMEASURED;
-    if (lacking && !counted && unavailable_reason(lacking->unavailable, total->name))
+    if (lacking && !counted && unavailable_reason(&lacking->unavailable, total->name))
         unavailable_note(&run->unavailable, total->name,
-                         unavailable_reason(lacking->unavailable, total->name));
+                         unavailable_reason(&lacking->unavailable, total->name));
     note_gap(run, total->name, lacking);
 }
 
@@ -97,20 +95,20 @@ static void total_selected(struct run *run)
 
 /* wait's peak is never below the launcher's own size, which the command inherits. A floor well above that
  * was left by an earlier program of the command's, and so belongs to the run. */
-static bool is_launchers_peak(uint64_t peak, const struct history *command)
+static bool is_launchers_peak(uint64_t peak, const struct process_state *command)
 {
     enum { LAUNCHER_GROWTH_BYTES = 1 << 20 };
     return peak - peak / 16 <= command->rss_floor_bytes &&
            peak - MIN(peak, LAUNCHER_GROWTH_BYTES) <= command->first_rss_floor_bytes;
 }
 
-static void total_whole_tree(struct run *run, const struct timeline *timeline)
+static void total_whole_tree(struct run *run, const struct process_state *states)
 {
     const struct process *gaps[USAGE_FIELDS] = {0};
     struct usage sum = sum_usage(run, gaps);
     uint64_t *peak = &run->usage.of[USAGE_MAX_RSS_BYTES];
     if (run->processes.count && !gaps[USAGE_MAX_RSS_BYTES] && *peak != UNMEASURED &&
-        is_launchers_peak(*peak, &timeline->histories.items[0]))
+        is_launchers_peak(*peak, &states[0]))
         *peak = sum.of[USAGE_MAX_RSS_BYTES];
     /* The kernel charges nobody for the children of a process that ignores SIGCHLD. */
     for (int field = 0; field < USAGE_FIELDS; field++)
@@ -118,7 +116,7 @@ static void total_whole_tree(struct run *run, const struct timeline *timeline)
             run->usage.of[field] = sum.of[field];
 }
 
-static void drop_counters(counter_list *counters, json_t **unavailable, const char *reason)
+static void drop_counters(counter_list *counters, property_list *unavailable, const char *reason)
 {
     VEC_EACH (counter, counters) {
         counter->value = UNMEASURED;
@@ -129,29 +127,29 @@ static void drop_counters(counter_list *counters, json_t **unavailable, const ch
 /* The kernel detaches every counter from a process that gains privileges or cannot read its own program,
  * and says nothing. The sign is a gap in its records, which a full ring can leave too, and so can an exec
  * that fails midway: the kernel ends that process by SIGSEGV. */
-static void drop_detached_counters(struct run *run, const struct timeline *timeline)
+static void drop_detached_counters(struct run *run, const struct process_state *states)
 {
     VEC_EACH (each, &run->processes) {
         struct process *process = *each;
-        const struct history *history = &timeline->histories.items[process->index];
+        const struct process_state *state = &states[process->index];
         bool setuid = process->exe && process->exe->setuid;
-        bool other_cause = run->lost_records || (process->exit.signal == SIGSEGV && !history->has_shim);
-        bool detached =
-            setuid ? history->detached || history->exec_unseen : history->detached && !other_cause;
+        bool other_cause = run->lost_records || (process->exit.signal == SIGSEGV && !state->has_shim);
+        bool detached = setuid ? state->detached || state->exec_unseen : state->detached && !other_cause;
         if (!process->selected || !detached)
             continue;
         char *reason = setuid ? xformat("the kernel stopped counting at the setuid program %s", process->name)
                               : xformat("the kernel stopped counting at %s, which gains privileges or is not "
                                         "readable",
                                         process->name);
-        drop_counters(&process->counters, &process->unavailable, reason);
-        drop_counters(&run->counters, &run->unavailable, reason);
-        free(reason);
+        const char *kept = run_keep_text(run, reason);
+        drop_counters(&process->counters, &process->unavailable, kept);
+        drop_counters(&run->counters, &run->unavailable, kept);
     }
 }
 
 /* Without privileges the counter would read 0, but rusage has the same figure. */
-static void fill_context_switches(counter_list *counters, const struct usage *usage, json_t *unavailable)
+static void fill_context_switches(counter_list *counters, const struct usage *usage,
+                                  property_list *unavailable)
 {
     uint64_t voluntary = usage->of[USAGE_VOLUNTARY_SWITCHES];
     uint64_t involuntary = usage->of[USAGE_INVOLUNTARY_SWITCHES];
@@ -160,7 +158,7 @@ static void fill_context_switches(counter_list *counters, const struct usage *us
         if (switches && counter->value == UNMEASURED && voluntary != UNMEASURED &&
             involuntary != UNMEASURED) {
             counter->value = voluntary + involuntary;
-            json_object_del(unavailable, counter->name);
+            property_remove(unavailable, counter->name);
         }
     }
 }
@@ -168,7 +166,7 @@ static void fill_context_switches(counter_list *counters, const struct usage *us
 /* A kernel that keeps no account of a figure gives 0 for it. */
 static void drop_unkept_usage(struct run *run, enum usage_field field)
 {
-    const char *reason = unavailable_reason(run->unavailable, usage_key(field));
+    const char *reason = unavailable_reason(&run->unavailable, usage_key(field));
     if (!reason)
         return;
     run->usage.of[field] = UNMEASURED;
@@ -178,7 +176,7 @@ static void drop_unkept_usage(struct run *run, enum usage_field field)
     }
 }
 
-static void settle_tree_peak(struct run *run)
+static void find_tree_peak(struct run *run)
 {
     size_t selected = 0;
     VEC_EACH (process, &run->processes)
@@ -192,17 +190,17 @@ static void settle_tree_peak(struct run *run)
         unavailable_note(&run->unavailable, "tree_rss_bytes", "no sample was taken while its processes ran");
 }
 
-void accounts_settle_run(struct run *run, const struct timeline *timeline)
+void totals_compute(struct run *run, const struct process_state *states)
 {
     drop_unkept_usage(run, USAGE_READ_BYTES);
     drop_unkept_usage(run, USAGE_WRITE_BYTES);
     if (run->has_selection)
         total_selected(run);
     else
-        total_whole_tree(run, timeline);
-    drop_detached_counters(run, timeline);
-    fill_context_switches(&run->counters, &run->usage, run->unavailable);
+        total_whole_tree(run, states);
+    drop_detached_counters(run, states);
+    fill_context_switches(&run->counters, &run->usage, &run->unavailable);
     VEC_EACH (process, &run->processes)
-        fill_context_switches(&(*process)->counters, &(*process)->usage, (*process)->unavailable);
-    settle_tree_peak(run);
+        fill_context_switches(&(*process)->counters, &(*process)->usage, &(*process)->unavailable);
+    find_tree_peak(run);
 }

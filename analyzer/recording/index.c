@@ -1,5 +1,5 @@
 /* Writes and reads the index. */
-#include "analyzer/collection/index.h"
+#include "analyzer/recording/index.h"
 
 #include "common/base/text.h"
 #include "common/wire/reader.h"
@@ -10,11 +10,6 @@ enum { COLUMN_ID, COLUMN_NAME, COLUMN_OFFSET, COLUMN_SIZE };
 struct index_row index_row_of(const char *id, const char *name, size_t offset, size_t end)
 {
     return (struct index_row){id, name, strlen(id), strlen(name), offset, end - offset};
-}
-
-bool index_is_record(const char *type)
-{
-    return text_equal(type, "index") || text_equal(type, "index_end");
 }
 
 void index_write(struct wire_writer *out, const struct index_row *rows, size_t count)

@@ -14,8 +14,6 @@ struct index_row {
 /* For a run that takes the bytes from `offset` up to `end`. */
 struct index_row index_row_of(const char *id, const char *name, size_t offset, size_t end);
 
-bool index_is_record(const char *type);
-
 /* `out` must have written the file from its first byte. */
 void index_write(struct wire_writer *out, const struct index_row *rows, size_t count);
 

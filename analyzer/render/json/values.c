@@ -1,5 +1,5 @@
 /* Conversions to Jansson's values. */
-#include "analyzer/recording/json.h"
+#include "analyzer/render/json/values.h"
 
 #include "common/base/text.h"
 
@@ -71,46 +71,34 @@ static char *key_text(const wire_value *key)
     return wire_as_u64(key, &number) ? xformat("%" PRIu64, number) : wire_as_string(key);
 }
 
-static json_t *from_map(const wire_value *map)
+json_t *property_to_json(const struct property *property)
 {
-    json_t *object = json_object();
-    for (size_t i = 0; i < wire_member_count(map); i++) {
-        const msgpack_object_kv *member = &map->via.map.ptr[i];
-        char *key = key_text(&member->key);
-        if (key)
-            json_put(object, key, json_from_wire(&member->val));
-        free(key);
-    }
-    return object;
-}
-
-json_t *json_from_wire(const wire_value *value)
-{
-    size_t size;
-    const char *bytes = wire_as_bytes(value, &size);
-    if (bytes)
-        return from_bytes(bytes, size);
-    switch (value ? value->type : MSGPACK_OBJECT_NIL) {
-    case MSGPACK_OBJECT_BOOLEAN:
-        return json_boolean(value->via.boolean);
-    case MSGPACK_OBJECT_POSITIVE_INTEGER:
-        return from_u64(value->via.u64);
-    case MSGPACK_OBJECT_NEGATIVE_INTEGER:
-        return json_integer(value->via.i64);
-    case MSGPACK_OBJECT_FLOAT32:
-    case MSGPACK_OBJECT_FLOAT64:
-        return json_finite(value->via.f64);
-    case MSGPACK_OBJECT_MAP:
-        return from_map(value);
-    case MSGPACK_OBJECT_ARRAY: {
+    switch (property ? property->kind : PROPERTY_NULL) {
+    case PROPERTY_BOOLEAN:
+        return json_boolean(property->flag);
+    case PROPERTY_INTEGER:
+        return json_integer(property->integer);
+    case PROPERTY_REAL:
+        return json_real(property->real);
+    case PROPERTY_TEXT:
+        return json_text(property->text);
+    case PROPERTY_TEXTS: {
         json_t *array = json_array();
-        for (size_t i = 0; i < wire_count(value); i++)
-            json_array_append_new(array, json_from_wire(wire_at(value, i)));
+        for (char *const *text = property->texts; *text; text++)
+            json_array_append_new(array, json_text(*text));
         return array;
     }
     default:
         return json_null();
     }
+}
+
+json_t *properties_to_json(const property_list *list)
+{
+    json_t *object = json_object();
+    VEC_EACH (property, list)
+        json_put(object, property->key, property_to_json(property));
+    return object;
 }
 
 void json_print(const json_t *value, bool indented, FILE *out)
@@ -156,7 +144,15 @@ void json_print_wire(const wire_value *value, FILE *out)
         fputc(']', out);
     } else if (value->type == MSGPACK_OBJECT_POSITIVE_INTEGER) {
         fprintf(out, "%" PRIu64, value->via.u64);
+    } else if (value->type == MSGPACK_OBJECT_NEGATIVE_INTEGER) {
+        fprintf(out, "%" PRId64, value->via.i64);
+    } else if (value->type == MSGPACK_OBJECT_BOOLEAN) {
+        fputs(value->via.boolean ? "true" : "false", out);
     } else {
-        print_and_drop(json_from_wire(value), out);
+        size_t size;
+        const char *bytes = wire_as_bytes(value, &size);
+        double real = NAN;
+        wire_as_double(value, &real);
+        print_and_drop(bytes ? from_bytes(bytes, size) : json_finite(real), out);
     }
 }

@@ -1,11 +1,11 @@
 /* Builds a run's processes from its events. They come from three sources, in no order and with overlaps,
- * so they are first collected, then replayed by time. */
+ * so they are first collected, then applied by time. */
 #pragma once
 
-#include "analyzer/recording/model.h"
+#include "analyzer/recording/process_events.h"
 
 /* What the events said of one process, beyond what the model keeps. */
-struct history {
+struct process_state {
     bool gone, exited, reaped;
     bool has_shim;    /* its last program loaded the shim */
     bool awaits_exe;  /* the kernel reported an exec, and not yet what it mapped */
@@ -21,21 +21,6 @@ struct history {
     uint64_t announced_t;
 };
 
-struct timeline {
-    VEC(struct timeline_event {
-        uint64_t t;
-        const char *bytes;
-        uint32_t size;
-        uint32_t kind;
-    })
-    events;
-    VEC(struct history) histories; /* one for each process, after the replay */
-};
-
-/* Keeps the record, which must outlive the timeline, if it is about a process. Returns whether
- * that is all it is about: `start` also concerns the run. */
-bool timeline_add(struct timeline *timeline, const struct wire_record *record);
-
-/* Fills in the run's processes, but for their usage and selection. The run's objects must be there. */
-void timeline_replay(struct timeline *timeline, struct run *run);
-void timeline_free(struct timeline *timeline);
+/* Fills in the run's processes, but for their usage and selection, and frees the events. The run's objects
+ * must be there. Returns the state of each process, by its index, for the caller to free. */
+struct process_state *process_tree_build(struct run *run, process_event_list *events);

@@ -1,0 +1,7 @@
+/* Works out what each process used by itself. */
+#pragma once
+
+#include "analyzer/recording/process_tree.h"
+
+/* Sets each process's usage, and a reason for everything about it that is unknown. */
+void own_usage_compute(struct run *run, const struct process_state *states);

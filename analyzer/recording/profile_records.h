@@ -1,0 +1,61 @@
+/* A run's profile records as they are stored: addresses, not names, and samples still compressed. */
+#pragma once
+
+#include "common/samples/block.h"
+
+/* A `samples` record, within the recording's file. */
+struct stored_block {
+    const char *bytes;
+    size_t size;
+};
+
+/* A `profile` record, with the `samples` and the `profile_end` of its stream. */
+struct stored_stream {
+    const char *event, *source, *unit; /* never NULL */
+    uint64_t rate_hz, period;          /* or UNMEASURED */
+    bool kernel;                       /* time in the kernel has frames */
+    string_list notes;
+    VEC(struct stored_block) blocks;
+    uint64_t samples, lost, throttled; /* 0 if the stream has no end */
+    uint64_t unsampled_ns;             /* or UNMEASURED */
+};
+
+struct stored_thread {
+    uint64_t t;
+    uint32_t pid, tid;
+    const char *name; /* or NULL */
+};
+
+struct stored_symbol {
+    const char *name;
+    uint64_t address, size_bytes;
+};
+typedef VEC(struct stored_symbol) stored_symbol_list;
+
+struct stored_method {
+    struct stored_symbol symbol;
+    uint32_t pid;
+    uint64_t t;       /* of loading, or UNMEASURED */
+    const char *code; /* within the recording's file, or NULL */
+    size_t code_bytes;
+};
+
+struct stored_span {
+    uint64_t t, end_t;
+    uint32_t pid, tid;
+    const char *name;
+};
+
+/* Each list is in the recording's order. */
+struct profile_records {
+    VEC(struct stored_stream) streams; /* by number; empty if the run was not profiled */
+    VEC(struct stored_thread) threads;
+    stored_symbol_list kernel_symbols, vdso_symbols;
+    VEC(struct stored_method) jit;
+    VEC(struct stored_span) spans;
+};
+
+/* As sample_block_unpack. It also refuses a record that is far too small for the rows that it claims. */
+MUST_CHECK bool stored_block_unpack(const struct stored_block *stored, struct sample_block *block);
+
+void profile_records_free(struct profile_records *records);

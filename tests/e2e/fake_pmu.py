@@ -1,4 +1,4 @@
-"""Machines with hardware counters: fixtures/programs/fake_pmu.c, under the sysfs tree that each would have."""
+"""Machines with hardware counters: fixtures/programs/fake_pmu.c, under the sysfs tree of each."""
 
 import os
 from pathlib import Path
@@ -39,7 +39,7 @@ def pmus_of(machine):
 
 
 def within(build, machine, user=None):
-    """The words that run a command on the machine. It starts on CPU 0, and its events are logged in `opened`."""
+    """The words that run a command on the machine, starting on CPU 0. `opened` then gives its events."""
     need_root()
     if not {0, 1} <= os.sched_getaffinity(0) or run(need("unshare"), "-m", "true", check=False).returncode:
         missing("CPUs 0 and 1, and mount namespaces")

@@ -2,13 +2,12 @@
 
 Its "instructions" and cache misses are page faults, so each has a right value; its cycles are nanoseconds."""
 
-import json
 import re
 
 import pytest
 from fake_pmu import JOULES_A_COUNT, opened, within
 from profiling import Profile
-from support import ASSAY, NOBODY, PREFIX, assay, records_of, run, runs_of
+from support import ASSAY, PREFIX, missing, need_root, records_of, run, runs_of
 
 HYBRIDS = ["intel", "arm", "apple"]
 MISSES = "L1-dcache-load-misses"  # which only CPU 0 counts
@@ -152,3 +151,16 @@ def test_an_event_of_one_kind_of_core_is_sampled_there_and_follows_what_happens_
 def test_the_clock_is_sampled_if_a_kind_of_core_cannot_sample_cycles(build, program):
     profile = sampled(build, "arm-one-interrupt", program)
     assert profile.header["event"] == "cpu-clock" and profile.count("main", "on_second") > 10
+
+
+def test_the_time_for_which_the_kernel_throttled_sampling_is_recorded(work):
+    # This tracepoint counts nanoseconds, a tick's worth at once, so it overflows too often on any machine.
+    mount = ["unshare", "-m", "sh", "-c", 'mount -t tracefs nodev /sys/kernel/tracing; exec "$@"', "sh"]
+    need_root()
+    if run(
+        *mount, "test", "-e", "/sys/kernel/tracing/events/sched/sched_stat_runtime", check=False
+    ).returncode:
+        missing("tracefs")
+    run(*mount, ASSAY, "perf", "record", "-c", 10, "-e", "sched:sched_stat_runtime", work, "spin", 200)
+    (end,) = records_of("perf.data", "profile_end")
+    assert end["throttled"] > 0 and 0 < end["throttled_ns"] <= end["throttled"] * 10e6

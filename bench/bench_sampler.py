@@ -14,15 +14,28 @@ SOURCES = ROOT / "tests" / "fixtures" / "sampler"
 def compile_in(folder: Path) -> Command:
     """About five seconds of cc1plus: each regular expression engine is thousands of templates."""
     source = folder / "regex.cc"
-    source.write_text('#include <regex>\nbool f(char *s) { return std::regex_match(s, std::regex("a+")); }\n')
+    source.write_text(
+        '#include <regex>\nbool f(char *s) { return std::regex_match(s, std::regex("a+")); }\n'
+    )
     return ["g++", "-O2", "-c", source]
 
 
-def profile(bench: Bench, command: Command, rate_hz: int, cached: bool = False) -> dict[str, Any]:
+def profile(
+    bench: Bench, command: Command, rate_hz: int, cached: bool = False
+) -> dict[str, Any]:
     """The profile's totals, with the program's CPU time and the size of the sealed recording."""
     path = bench.scratch / "sampler.assay"
     run_once(
-        [bench.assay, "run", f"--profile={rate_hz}", "--force", "-o", path, *command],
+        [
+            bench.assay,
+            "run",
+            f"--profile={rate_hz}",
+            "--profile-native",
+            "--force",
+            "-o",
+            path,
+            *command,
+        ],
         {"ASSAY_CACHE": str(bench.scratch) if cached else ""},
     )
     lines = output_of([bench.assay, "dump", path]).split("\n")[:-1]
@@ -37,7 +50,20 @@ def profile(bench: Bench, command: Command, rate_hz: int, cached: bool = False) 
 
 def perf_data_bytes(bench: Bench, command: Command) -> int:
     path = bench.scratch / "sampler-perf.data"
-    run_once(["perf", "record", "-N", "-F", "999", "--call-graph", "dwarf", "-o", path, *command])
+    run_once(
+        [
+            "perf",
+            "record",
+            "-N",
+            "-F",
+            "999",
+            "--call-graph",
+            "dwarf",
+            "-o",
+            path,
+            *command,
+        ]
+    )
     size = path.stat().st_size
     path.unlink()
     return size
@@ -45,13 +71,21 @@ def perf_data_bytes(bench: Bench, command: Command) -> int:
 
 def report_cpu(bench: Bench, label: str, command: Command) -> None:
     """Medians of three runs. Only a user who may sample the kernel pays for naming its frames."""
-    profile(bench, ["dd", "if=/dev/zero", "of=/dev/null", "bs=1M", "count=1000"], 999, cached=True)
+    profile(
+        bench,
+        ["dd", "if=/dev/zero", "of=/dev/null", "bs=1M", "count=1000"],
+        999,
+        cached=True,
+    )
     for cached in (False, True):
         runs = [profile(bench, command, 999, cached) for _ in range(3)]
-        share = statistics.median(found["recorder_ns"] / found["cpu_ns"] for found in runs)
+        share = statistics.median(
+            found["recorder_ns"] / found["cpu_ns"] for found in runs
+        )
         naming_ms = statistics.median(found["naming_ns"] for found in runs) / 1e6
         bench.report(
-            f"recorder's CPU time at 999 Hz, {label}" + (", with `ASSAY_CACHE`" if cached else ""),
+            f"recorder's CPU time at 999 Hz, {label}"
+            + (", with `ASSAY_CACHE`" if cached else ""),
             f"{share:.2%} ({naming_ms:.0f} ms naming kernel frames)",
             "at most 2%; aim 0.5%",
             share <= 0.02,
@@ -59,7 +93,11 @@ def report_cpu(bench: Bench, label: str, command: Command) -> None:
 
 
 def report_unwinding(bench: Bench, label: str, command: Command) -> None:
-    found = json.loads(output_of([bench.prefix / "tests" / "compare_unwinders", *command]).splitlines()[-1])
+    found = json.loads(
+        output_of(
+            [bench.prefix / "tests" / "compare_unwinders", *command]
+        ).splitlines()[-1]
+    )
     ratio = found["libunwind_ns"] / found["cached_ns"]
     each = found["cached_ns"] / found["samples"] / 1000
     bench.report(
@@ -78,12 +116,17 @@ def report_size(bench: Bench, label: str, command: Command) -> None:
         bench.report(f"sealed recording, {label}", result, "at most 1/40", ratio >= 40)
     denser = profile(bench, command, 2997)
     each = (denser["bytes"] - found["bytes"]) / (denser["samples"] - found["samples"])
-    bench.report(f"each further sample, {label}", f"{each:.0f} bytes", "at most 50", each <= 50)
+    bench.report(
+        f"each further sample, {label}", f"{each:.0f} bytes", "at most 50", each <= 50
+    )
 
 
 def measure(bench: Bench) -> None:
     python: Command = ["/usr/bin/python3", SOURCES / "workload.py", "5"]
-    for label, command in {"CPython": python, "C++ compile": compile_in(bench.scratch)}.items():
+    for label, command in {
+        "CPython": python,
+        "C++ compile": compile_in(bench.scratch),
+    }.items():
         report_cpu(bench, label, command)
         report_unwinding(bench, label, command)
         report_size(bench, label, command)

@@ -8,6 +8,8 @@ assay_library(assay_stats stats assay_base m)
 
 assay_library(assay_samples samples assay_wire assay_base dep::msgpack dep::zstd)
 
+assay_library(assay_interpreters interpreters)
+
 assay_library(assay_elf elf assay_base dep::elf dep::zlib)
 
 assay_library(assay_unwind unwind assay_base dep::dw dep::unwind)

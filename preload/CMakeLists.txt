@@ -2,7 +2,8 @@
 
 set(folder ${ASSAY_LIBEXEC}/shim)
 assay_sources(sources .)
-add_library(assay-shim MODULE ${sources} ../common/wire/pack.c ../common/wire/usage.c)
+assay_sources(readers ../common/interpreters)
+add_library(assay-shim MODULE ${sources} ${readers} ../common/wire/pack.c ../common/wire/usage.c)
 set_target_properties(assay-shim PROPERTIES C_VISIBILITY_PRESET hidden
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
 target_include_directories(assay-shim PRIVATE ${msgpack_INCLUDE})

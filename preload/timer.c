@@ -76,7 +76,7 @@ static void arm_thread(struct timed_thread *thread)
     for (size_t i = 0; !thread->timer && i < MAX_TIMERS; i++)
         if (!timers[i] && atomic_compare_exchange_strong(&timers[i], &(int){0}, timer + 1))
             thread->timer = &timers[i];
-    uint32_t period_ns = shim.settings.timer_period_ns;
+    uint32_t period_ns = shim.settings.timer_period_ns ?: shim.settings.interpreter_period_ns;
     struct timespec period = {period_ns / 1000000000, period_ns % 1000000000};
     if (thread->timer && armed)
         SYSTEM_CALL(SYS_timer_settime, timer, 0, (&(struct itimerspec){period, period}), NULL);
@@ -101,7 +101,7 @@ static bool take_signal(void)
 
 void timer_start_process(void)
 {
-    if (!shim.shared || !shim.settings.timer_period_ns)
+    if (!shim.shared || !(interpreter_start() || shim.settings.timer_period_ns))
         return;
     if (timers)
         system_unmap(timers, MAX_TIMERS * sizeof *timers);

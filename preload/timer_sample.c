@@ -4,44 +4,17 @@
 
 #include "preload/libc.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/uio.h>
 #include <time.h>
 
-enum { PAGE_BYTES = 4096, PATH_BYTES = 1024, MAX_FILES = 4096, CONTEXT_BYTES = 34 * 8 };
+enum { PATH_BYTES = 1024, MAX_FILES = 4096, CONTEXT_BYTES = 34 * 8 };
 
 static const struct r_debug *loader;
 /* The loader appends to its list, so any new file changes the entry that was last. */
 static const struct link_map *_Atomic last_file;
 static _Atomic uint64_t last_file_hash;
-
-/* The kernel reads the set before it looks at `how`, so this tells a readable page and does nothing. */
-static bool is_readable(const void *address)
-{
-    return SYSTEM_CALL(SYS_rt_sigprocmask, -1, (uintptr_t)address & -8, NULL, 8) != -EFAULT && address;
-}
-
-/* Copies as many as can be read of at most SAMPLE_COPY_BYTES. */
-static size_t copy_own_memory(void *to, const void *from, size_t size)
-{
-    struct iovec local = {to, size}, pages[SAMPLE_COPY_BYTES / PAGE_BYTES + 1];
-    size_t count = 0;
-    for (size_t at = 0; at < size; at += pages[count++].iov_len) {
-        size_t rest_of_page = PAGE_BYTES - ((uintptr_t)from + at) % PAGE_BYTES;
-        pages[count] = (struct iovec){(char *)from + at, size - at < rest_of_page ? size - at : rest_of_page};
-    }
-    long copied = SYSTEM_CALL(SYS_process_vm_readv, SYSTEM_CALL(SYS_gettid), &local, 1, pages, count, 0);
-    if (copied >= 0 || copied == -EFAULT)
-        return copied < 0 ? 0 : (size_t)copied;
-    /* Older container engines deny that call. */
-    size_t done = 0;
-    for (size_t i = 0; i < count && is_readable(pages[i].iov_base); done += pages[i++].iov_len)
-        memcpy((char *)to + done, pages[i].iov_base, pages[i].iov_len);
-    return done;
-}
 
 static int find_loader(struct dl_phdr_info *program, size_t size, void *unused)
 {
@@ -92,9 +65,9 @@ static struct packer *begin(struct sampling_state *state, const char *type)
 /* Reads one entry of the loader's list, and its name. Returns a hash of both, or 0. */
 static uint64_t read_file_entry(const struct link_map *address, struct link_map *entry, char name[PATH_BYTES])
 {
-    if (!address || copy_own_memory(entry, address, sizeof *entry) != sizeof *entry)
+    if (!address || own_memory_copy(entry, address, sizeof *entry) != sizeof *entry)
         return 0;
-    name[copy_own_memory(name, entry->l_name, PATH_BYTES - 1)] = '\0';
+    name[own_memory_copy(name, entry->l_name, PATH_BYTES - 1)] = '\0';
     return (channel_hash(name, strlen(name)) ^ channel_hash((const char *)entry, sizeof *entry)) | 1;
 }
 
@@ -112,7 +85,8 @@ static void send_files_if_changed(struct sampling_state *state)
 {
     struct link_map entry;
     char *name = state->copy;
-    if (!loader || (last_file && read_file_entry(last_file, &entry, name) == last_file_hash))
+    if (!shim.settings.timer_period_ns || !loader ||
+        (last_file && read_file_entry(last_file, &entry, name) == last_file_hash))
         return;
     struct packer *p = begin(state, "timer_files");
     pack_executable(p, name);
@@ -143,8 +117,12 @@ static bool send_sample(struct sampling_state *state, const ucontext_t *context,
     pack_bytes(p, "context", &context->uc_mcontext, CONTEXT_BYTES);
     size_t wanted = shim.settings.timer_stack_bytes < SAMPLE_COPY_BYTES ? shim.settings.timer_stack_bytes
                                                                         : SAMPLE_COPY_BYTES;
-    pack_bytes(p, "stack", state->copy, copy_own_memory(state->copy, system_stack_pointer(context), wanted));
-    return shim_send_packed(p);
+    pack_bytes(p, "stack", state->copy, own_memory_copy(state->copy, system_stack_pointer(context), wanted));
+    interpreter_pack_frames(&state->interpreter, state->tid, p);
+    if (shim_send_packed(p))
+        return true;
+    interpreter_sample_lost(&state->interpreter);
+    return false;
 }
 
 void timer_sample_take(struct sampling_state *state, const ucontext_t *context)

@@ -214,7 +214,7 @@ static void begin(struct walk *walk, const struct snapshot *snapshot)
     walk->stack = (struct stack_copy){snapshot->stack, walk->at.sp, snapshot->stack_bytes, walk->at.fp};
     walk->general_at = walk->at;
     walk->unwinder->frames[0] =
-        (struct unwound_frame){walk->at.pc, code_space_find(walk->space, walk->at.pc)};
+        (struct unwound_frame){walk->at.pc, code_space_find(walk->space, walk->at.pc), walk->at.sp};
 }
 
 struct unwound unwinder_walk(struct unwinder *unwinder, const struct code_space *space,
@@ -233,7 +233,7 @@ struct unwound unwinder_walk(struct unwinder *unwinder, const struct code_space 
             walk.end = walk.at.pc ? UNWIND_UNMAPPED : UNWIND_ROOT;
             break;
         }
-        frames[++walk.depth] = (struct unwound_frame){address, range};
+        frames[++walk.depth] = (struct unwound_frame){address, range, walk.at.sp};
     }
     if (walk.end == UNWIND_SWITCHED || (walk.end == UNWIND_CUT && walk.by_frame_pointer))
         continue_by_chain(&walk);

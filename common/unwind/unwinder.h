@@ -21,6 +21,7 @@ struct snapshot {
 struct unwound_frame {
     uint64_t address;               /* run-time; a return address is already less 1 */
     const struct code_range *range; /* NULL only for an innermost frame in no known mapping */
+    uint64_t sp;                    /* the frame's lowest address; 0 if it is from the kernel's chain */
 };
 
 enum unwind_end {

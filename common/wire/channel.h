@@ -26,7 +26,9 @@ struct channel_settings {
     bool must_ask;    /* before a process goes on, the launcher selects it and arms its counters */
     bool rss_lags;    /* a thread's last 64 faults are not in the resident size until it unmaps something */
     uint32_t profile_hz;
-    uint32_t timer_period_ns, timer_stack_bytes; /* 0 unless the shim is to take the samples */
+    uint32_t timer_period_ns;       /* 0 unless the shim is to take every process's samples */
+    uint32_t interpreter_period_ns; /* 0 unless it is to take those of Python and Ruby, with their frames */
+    uint32_t timer_stack_bytes;
     /* For --env-selected: pairs of strings, "NAME=value" and then what it replaces or "", up to a "". */
     uint32_t selected_env_bytes;
     uint32_t region_event_count;

@@ -31,6 +31,7 @@ void single_run_options_drop_profile(struct run_options *options)
 {
     options->profile = options->profile_event = NULL;
     options->profile_stack_bytes = 0;
+    options->profile_native = false;
 }
 
 static void keep_last_line(int fd, struct single_run *run)

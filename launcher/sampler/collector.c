@@ -18,6 +18,7 @@ struct collector {
     bool weighs_cpu_time;
     struct tasks tasks;
     struct stack_table table;
+    struct interpreters interpreters;
     struct unwinder *unwinder;
     inspect_function *inspect;
     void *inspect_context;
@@ -37,6 +38,7 @@ struct collector *collector_new(struct wire_writer *writer, struct object_table 
     collector->began_unix_ns = clock_read_ns(CLOCK_REALTIME);
     tasks_init(&collector->tasks, objects);
     stack_table_init(&collector->table);
+    collector->interpreters.functions.writer = writer;
     return collector;
 }
 
@@ -48,6 +50,7 @@ void collector_free(struct collector *collector)
     unwinder_free(collector->unwinder);
     tasks_free(&collector->tasks);
     stack_table_free(&collector->table);
+    interpreters_free(&collector->interpreters);
     VEC_FREE(&collector->frames);
     free(collector);
 }
@@ -55,6 +58,11 @@ void collector_free(struct collector *collector)
 struct tasks *collector_tasks(struct collector *collector)
 {
     return &collector->tasks;
+}
+
+struct interpreters *collector_interpreters(struct collector *collector)
+{
+    return &collector->interpreters;
 }
 
 void collector_inspect(struct collector *collector, inspect_function *inspect, void *context)
@@ -84,6 +92,8 @@ static struct packer *begin_record(struct collector *collector, const char *type
 void collector_begin(struct collector *collector, const struct profile_header *header)
 {
     collector->weighs_cpu_time = header->kind == STREAM_CPU && header->unit == WEIGHT_NS;
+    collector->interpreters.weighs_ns = header->unit == WEIGHT_NS;
+    collector->interpreters.rate_hz = header->rate_hz;
     struct packer *p = begin_record(collector, "profile");
     pack_string(p, "kind", stream_kinds[header->kind].name);
     pack_string(p, "event", header->event);
@@ -155,7 +165,29 @@ static struct stored_frame stored_frame_of(struct collector *collector, const st
     }
 }
 
-static void add_user_frames(struct collector *collector, struct thread *thread, const struct raw_sample *raw,
+static void add_native_frames(struct collector *collector, struct process *process,
+                              const struct unwound *unwound)
+{
+    struct stored_frame *stored = collector->frames.items =
+        vec_reserve(collector->frames.items, &collector->frames.capacity, unwound->count, sizeof *stored);
+    collector->frames.count = unwound->count;
+    for (size_t i = 0; i < unwound->count; i++)
+        stored[unwound->count - 1 - i] = stored_frame_of(collector, &unwound->frames[i], process);
+}
+
+static void add_spliced_frames(struct collector *collector, struct process *process,
+                               const struct named_stack *named, const struct unwound *unwound)
+{
+    struct splicer *splicer = &collector->interpreters.splicer;
+    splicer_merge(splicer, named, unwound, &process->space, &collector->tasks.files);
+    VEC_EACH (frame, &splicer->frames)
+        VEC_PUSH(&collector->frames, frame->native
+                                         ? stored_frame_of(collector, frame->native, process)
+                                         : (struct stored_frame){FRAME_NAMED, frame->function, frame->line});
+}
+
+/* False if the sample is to be dropped, because another stands for the same time. */
+static bool add_user_frames(struct collector *collector, struct thread *thread, const struct raw_sample *raw,
                             struct stored_sample *sample)
 {
     struct process *process = tasks_process(&collector->tasks, raw->pid);
@@ -166,7 +198,7 @@ static void add_user_frames(struct collector *collector, struct thread *thread, 
         tasks_reread(&collector->tasks, process, raw->t);
     struct unwound_frame innermost = {pc, code_space_find(&process->space, pc)};
     if (!innermost.range && raw->kernel_count > 0)
-        return;
+        return true;
 
     struct unwound unwound = {&innermost, 1, raw->callers == CALLERS_UNWANTED ? UNWIND_ROOT : UNWIND_BROKEN};
     if (raw->callers == CALLERS_CHAINED)
@@ -179,12 +211,24 @@ static void add_user_frames(struct collector *collector, struct thread *thread, 
     if (unwound.end == UNWIND_UNMAPPED && tasks_reread(&collector->tasks, process, raw->t))
         unwound = unwinder_walk(collector->unwinder, &process->space, raw->user);
     thread->has_user_frames = true;
-    struct stored_frame *stored = collector->frames.items =
-        vec_reserve(collector->frames.items, &collector->frames.capacity, unwound.count, sizeof *stored);
-    collector->frames.count = unwound.count;
-    for (size_t i = 0; i < unwound.count; i++)
-        stored[unwound.count - 1 - i] = stored_frame_of(collector, &unwound.frames[i], process);
-    sample->flags = unwound.end == UNWIND_ROOT ? 0 : unwound.end == UNWIND_CUT ? SAMPLE_CUT : SAMPLE_BROKEN;
+
+    struct interpreters *interpreters = &collector->interpreters;
+    const struct named_stack *named = raw->named;
+    if (named ? !interpreters_keep_own_sample(interpreters, process, thread, &unwound, sample)
+              : !interpreters_keep_perf_sample(interpreters, process, thread, &unwound, raw->kernel_count,
+                                               sample))
+        return false;
+    sample->flags |= named ? named->flags : 0;
+    /* An interpreter's stack reaches its root whether or not the native one does. */
+    if (named && named->count) {
+        add_spliced_frames(collector, process, named, &unwound);
+    } else {
+        add_native_frames(collector, process, &unwound);
+        sample->flags |= unwound.end == UNWIND_ROOT  ? 0
+                         : unwound.end == UNWIND_CUT ? SAMPLE_CUT
+                                                     : SAMPLE_BROKEN;
+    }
+    return true;
 }
 
 void collector_add(struct collector *collector, const struct raw_sample *raw)
@@ -194,8 +238,9 @@ void collector_add(struct collector *collector, const struct raw_sample *raw)
         announce(collector, thread, raw);
     struct stored_sample sample = {.t = raw->t, .weight = raw->weight, .pid = raw->pid, .tid = raw->tid};
     collector->frames.count = 0;
-    if (raw->user && (raw->callers != CALLERS_UNWANTED || raw->kernel_count == 0))
-        add_user_frames(collector, thread, raw, &sample);
+    if (raw->user && (raw->callers != CALLERS_UNWANTED || raw->kernel_count == 0) &&
+        !add_user_frames(collector, thread, raw, &sample))
+        return;
     struct stack_table *table = &collector->table;
     size_t kernel_count = raw->callers == CALLERS_UNWANTED && raw->kernel_count ? 1 : raw->kernel_count;
     for (size_t i = kernel_count; i-- > 0;)
@@ -246,7 +291,13 @@ void collector_finish(struct collector *collector, uint64_t cpu_ns)
     system_symbols_write_vdso(collector->writer, collector->tasks.vdso, &collector->table.vdso_addresses);
     jit_files_collect(&collector->tasks.jit, collector->writer, collector->began_unix_ns);
 
+    interpreters_finish(&collector->interpreters, &collector->tasks.files);
+
     struct packer *p = begin_record(collector, "profile_end");
+    pack_array(p, "notes");
+    VEC_EACH (note, &collector->interpreters.notes)
+        pack_string(p, NULL, *note);
+    pack_close(p);
     pack_u64(p, "samples", collector->samples);
     pack_u64(p, "lost", collector->lost);
     pack_u64(p, "cut", collector->cut);

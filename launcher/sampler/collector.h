@@ -3,7 +3,7 @@
  *
  *     collector = collector_new(writer, objects, 0);
  *     source = perf_source_open(collector, &settings, targets, count, err);
- *     ... perf_source_drain(source), when perf_source_fd(source) is ready and on every tick ...
+ *     ... perf_source_drain(source, now), when perf_source_fd(source) is ready and on every tick ...
  *     perf_source_close(source);
  *     collector_finish(collector, UNMEASURED);
  *     collector_free(collector); */
@@ -12,7 +12,7 @@
 #include "common/samples/stream.h"
 #include "common/unwind/unwinder.h"
 #include "common/wire/usage.h"
-#include "launcher/sampler/tasks.h"
+#include "launcher/sampler/interpreters.h"
 
 struct collector;
 
@@ -39,6 +39,7 @@ struct raw_sample {
     size_t kernel_count;
     const struct snapshot *user; /* NULL in a thread that has no user half */
     enum callers callers;
+    const struct named_stack *named; /* NULL unless an interpreter's thread took the sample itself */
 };
 
 /* Borrows the writer and the table. Profiles of several events in one run differ in `stream`. */
@@ -48,6 +49,7 @@ void collector_free(struct collector *collector);
 
 /* For the source to keep up to date; it also has the files that are held, and the JIT files. */
 NEVER_NULL struct tasks *collector_tasks(struct collector *collector);
+NEVER_NULL struct interpreters *collector_interpreters(struct collector *collector);
 
 /* Adds a sentence to the header's notes, before collector_begin writes it. */
 PRINTF_LIKE(2) void collector_note(struct collector *collector, const char *format, ...);

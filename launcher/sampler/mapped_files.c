@@ -61,6 +61,17 @@ static char *locate(const struct file_claim *claim, const char *path, struct sta
     return found;
 }
 
+static bool is_c_library(const char *path)
+{
+    static const char *const prefixes[] = {"libc.so",    "libc-",     "libm.so",  "libm-",
+                                           "libpthread", "libdl",     "librt.so", "ld-",
+                                           "libgcc_s",   "libassay-", "adapter-"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (text_starts_with(path_base_name(path), prefixes[i]))
+            return true;
+    return false;
+}
+
 static struct mapped_file *add(struct mapped_files *files, const char *route, const char *path)
 {
     struct mapped_file file = {.fd = open(route, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)};
@@ -70,6 +81,7 @@ static struct mapped_file *add(struct mapped_files *files, const char *route, co
         close(file.fd);
         return NULL;
     }
+    file.is_c_library = is_c_library(path);
     file.object = (uint32_t)object_table_id_of_open(files->objects, path, file.fd);
     *int_map_slot(&files->by_path, string_pool_add(&files->paths, path, strlen(path))) = files->files.count;
     VEC_PUSH(&files->files, file);

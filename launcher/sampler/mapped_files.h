@@ -12,6 +12,7 @@ struct mapped_file {
     struct unwind_module *module;
     uint32_t object; /* its id in the recording */
     bool sampled, marked;
+    bool is_c_library; /* a part of it, or of what runs in every program with it */
     struct stat status;
 };
 

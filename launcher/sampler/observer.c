@@ -13,6 +13,8 @@ struct sampling {
     event_list events;
     struct perf_source *perf; /* while it samples */
     bool by_timers;
+    bool with_interpreters; /* which the shim samples, whatever samples the rest */
+    uint64_t polled_t;
     struct perf_settings settings;
     bool of_whole_run; /* so the run's CPU time is what there was to sample */
 };
@@ -77,6 +79,32 @@ static bool start(struct sampling *sampling, struct error *err)
     return true;
 }
 
+/* Interpreters' threads are sampled at times, so their samples can stand in only for an event that is one. */
+static const char *why_interpreters_are_unread(const struct sampling *sampling)
+{
+    const char *event = sampling->session->options->profile_event;
+    if (!sampling->session->shared)
+        return "its own frames are read by the shim, which this run has not";
+    if (event && sampling->perf && !event_is_clock(sampling->settings.event->parts) &&
+        !text_equal(event, "cycles"))
+        return "its own frames are read only when time or cycles are sampled";
+    return NULL;
+}
+
+static void start_interpreters(struct sampling *sampling)
+{
+    struct interpreters *interpreters = collector_interpreters(sampling->collector);
+    if (sampling->session->options->profile_native ||
+        (interpreters->why_unread = why_interpreters_are_unread(sampling)))
+        return;
+    interpreters->why_unread = "its own frames are read by the shim, which it did not load";
+    interpreters->beside_perf = sampling->perf != NULL;
+    sampling->with_interpreters = true;
+    struct channel_settings *shim = &sampling->session->shared->settings;
+    shim->interpreter_period_ns = (uint32_t)(NS_PER_SECOND / sampling->settings.rate_hz);
+    shim->timer_stack_bytes = sampling->settings.stack_bytes;
+}
+
 static void release(struct sampling *sampling)
 {
     collector_free(sampling->collector);
@@ -92,8 +120,10 @@ static void *prepare(struct session *session)
     struct sampling *sampling = sampling_new(session, 0, perf_settings_of(options));
     sampling->of_whole_run = true;
     struct error err;
-    if (start(sampling, &err))
+    if (start(sampling, &err)) {
+        start_interpreters(sampling);
         return sampling;
+    }
     session_unavailable(session, "profile", "%s", err.message);
     /* Or runtimes would write files of their compiled code, which nobody collects. */
     if (session->shared)
@@ -102,20 +132,44 @@ static void *prepare(struct session *session)
     return NULL;
 }
 
+/* A sample that waits in the shim's ring must come before the kernel's news that its process has gone. The
+ * ring has just been read, so whatever is in it came since the last turn. */
+static uint64_t drain_limit(struct sampling *sampling)
+{
+    uint64_t last_t = sampling->polled_t;
+    sampling->polled_t = monotonic_ns();
+    struct channel_memory *shared = sampling->session->shared;
+    bool waiting = collector_interpreters(sampling->collector)->announced && shared->head != shared->tail;
+    return waiting ? last_t : sampling->polled_t;
+}
+
 static void poll_samples(void *state)
 {
     struct sampling *sampling = state;
     if (sampling->perf)
-        perf_source_drain(sampling->perf);
+        perf_source_drain(sampling->perf, drain_limit(sampling));
     else
         collector_tick(sampling->collector);
+}
+
+static bool take_from_timers(struct sampling *sampling, const char *type, const wire_value *body)
+{
+    if (sampling->by_timers)
+        return timer_source_deliver(sampling->collector, type, body);
+    if (!sampling->with_interpreters ||
+        !(text_equal(type, "timer_sample") || text_equal(type, "interpreter")))
+        return false;
+    uint64_t t = wire_u64(body, "t", 0);
+    if (sampling->perf && t <= monotonic_ns())
+        perf_source_catch_up(sampling->perf, t);
+    return timer_source_deliver(sampling->collector, type, body);
 }
 
 static bool take_message(void *state, const char *type, const wire_value *body)
 {
     struct sampling *sampling = state;
     if (!text_equal(type, "jit_file"))
-        return sampling->by_timers && timer_source_deliver(sampling->collector, type, body);
+        return take_from_timers(sampling, type, body);
     char *path = wire_string(body, "path");
     if (path)
         jit_files_add(&collector_tasks(sampling->collector)->jit, (uint32_t)wire_u64(body, "pid", 0), path,
@@ -137,7 +191,7 @@ static void finish(void *state)
 {
     struct sampling *sampling = state;
     struct session *session = sampling->session;
-    if (sampling->by_timers)
+    if (sampling->by_timers || sampling->with_interpreters)
         collector_count_lost(sampling->collector, session->shared->samples_lost);
     const uint64_t *usage = session->outcome->usage.of;
     collector_finish(sampling->collector,
@@ -166,6 +220,8 @@ bool sampling_attach(struct session *session, uint32_t stream, const struct perf
         release(sampling);
         return fail(err, "cannot sample %s: %s", settings->event->name, err->message);
     }
+    collector_interpreters(sampling->collector)->why_unread =
+        "its own frames are read only under 'assay run' and 'assay bench'";
     session_attach(session, &sampling_observer, sampling);
     return true;
 }

@@ -317,11 +317,16 @@ static void deliver_until(struct perf_source *source, uint64_t until)
     }
 }
 
-void perf_source_drain(struct perf_source *source)
+void perf_source_catch_up(struct perf_source *source, uint64_t t)
+{
+    deliver_until(source, t);
+}
+
+void perf_source_drain(struct perf_source *source, uint64_t t)
 {
     struct epoll_event ready[64];
     epoll_wait(source->epoll_fd, ready, COUNT_OF(ready), 0);
-    deliver_until(source, monotonic_ns());
+    deliver_until(source, t);
     collector_tick(source->collector);
 }
 

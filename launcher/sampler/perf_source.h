@@ -32,7 +32,10 @@ struct perf_source *perf_source_open(struct collector *collector, const struct p
 /* Readable when a ring is half full. */
 int perf_source_fd(const struct perf_source *source);
 
-void perf_source_drain(struct perf_source *source);
+/* Delivers the records from before `t`, which must have passed. The first is for each time that the source
+ * is readable and for each tick; the second makes way for a sample from elsewhere. */
+void perf_source_drain(struct perf_source *source, uint64_t t);
+void perf_source_catch_up(struct perf_source *source, uint64_t t);
 
 /* Stops sampling, drains, and frees the source, which may be NULL. */
 void perf_source_close(struct perf_source *source);

@@ -61,8 +61,10 @@ void tasks_fork(struct tasks *tasks, uint32_t pid, uint32_t tid, uint32_t parent
     if (pid != parent_pid) {
         tasks_exec(tasks, pid);
         tasks_process(tasks, pid)->threads = 0;
-        if (parent)
+        if (parent) {
             code_space_copy(&tasks_process(tasks, pid)->space, &parent->space);
+            tasks_process(tasks, pid)->interpreter_code = parent->interpreter_code;
+        }
     }
     struct thread *thread = add_thread(tasks, pid, tid);
     const struct thread *maker = find(&tasks->threads, parent_tid);
@@ -74,7 +76,11 @@ void tasks_exec(struct tasks *tasks, uint32_t pid)
 {
     struct process *process = tasks_process(tasks, pid);
     code_space_clear(&process->space);
-    process->threads = find(&tasks->threads, pid) ? 1 : 0;
+    struct thread *thread = find(&tasks->threads, pid);
+    if (thread)
+        thread->interpreted = false;
+    process->threads = thread != NULL;
+    process->interpreter_code = 0;
     process->reread_t = 0;
     process->ran_jit_code = false;
 }

@@ -14,6 +14,7 @@ struct process {
     struct code_space space;
     uint64_t reread_t; /* when /proc was last asked for its mappings */
     bool ran_jit_code;
+    uint64_t interpreter_code; /* an address in its interpreter, if that samples itself; else 0 */
 };
 
 struct thread {
@@ -21,6 +22,9 @@ struct thread {
     char name[THREAD_NAME_BYTES];
     bool announced;       /* the recording has this name */
     bool has_user_frames; /* some sample of it had */
+    /* For an interpreter's thread, which samples itself: what perf events have seen since it last did. */
+    bool interpreted;
+    uint64_t unanswered, withheld_weight, kept_weight;
 };
 
 struct tasks {

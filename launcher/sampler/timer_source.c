@@ -67,6 +67,7 @@ static void deliver_sample(struct collector *collector, uint32_t pid, const wire
         return;
     }
     user.stack = wire_as_bytes(wire_get(body, "stack"), &user.stack_bytes);
+    sample.named = interpreters_read(collector_interpreters(collector), body);
     char *name = wire_string(body, "name");
     if (name)
         tasks_rename(collector_tasks(collector), pid, sample.tid, name);
@@ -81,6 +82,8 @@ bool timer_source_deliver(struct collector *collector, const char *type, const w
         deliver_files(collector_tasks(collector), pid, body);
     else if (text_equal(type, "timer_sample"))
         deliver_sample(collector, pid, body);
+    else if (text_equal(type, "interpreter"))
+        interpreters_announce(collector_interpreters(collector), collector_tasks(collector), body);
     else
         return false;
     return true;

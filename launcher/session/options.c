@@ -31,6 +31,8 @@ const struct option_spec run_option_specs[] = {
      "Sample call stacks, at 999 Hz by default; implies --seal"},
     {0, "profile-event", OPTION_TEXT, AT(profile_event), "EVENT",
      "Sample on this event, not on cycles or cpu-clock"},
+    {0, "profile-native", OPTION_FLAG, AT(profile_native), NULL,
+     "Show the C functions of Python and Ruby, not the program's own"},
     {0, "profile-stack", OPTION_COUNT, AT(profile_stack_bytes), "BYTES",
      "Stack to copy for a sample; 32768 by default"},
     {0, "seal", OPTION_FLAG, AT(seal), NULL, "Embed the symbols and sizes that reports need"},
@@ -102,8 +104,9 @@ static bool check_pairs(const char *option, const string_list *pairs, size_t lim
 
 static bool check_profile(const struct run_options *options, struct error *err)
 {
-    if (!options->profile && (options->profile_event || options->profile_stack_bytes))
-        return fail(err, "--profile-event and --profile-stack need --profile");
+    if (!options->profile &&
+        (options->profile_event || options->profile_stack_bytes || options->profile_native))
+        return fail(err, "--profile-event, --profile-native and --profile-stack need --profile");
     if (options->profile && !run_options_profile_hz(options))
         return fail(err, "--profile takes a rate from 1 to %d Hz, not '%s'", HIGHEST_HZ, options->profile);
     if (options->profile_stack_bytes > MAX_PROFILE_STACK_BYTES)

@@ -69,7 +69,7 @@ static bool sample_command(struct collector *collector, char **command, struct e
     if (source && posix_spawnp(&child, command[0], NULL, NULL, command, environ) == 0) {
         while (waitpid(child, &status, WNOHANG) == 0) {
             poll(&(struct pollfd){perf_source_fd(source), POLLIN}, 1, TICK_MS);
-            perf_source_drain(source);
+            perf_source_drain(source, monotonic_ns());
         }
     }
     if (source && status != 0)

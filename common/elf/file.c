@@ -1,6 +1,7 @@
 /* Opens an ELF file through libelf, and checks what libelf would let pass. */
 #include "common/elf/file.h"
 
+#include "common/base/elf_note.h"
 #include "common/base/text.h"
 
 #include <errno.h>
@@ -151,17 +152,12 @@ static void find_build_id_in(struct elf_file *file, uint64_t offset, uint64_t si
         return;
     Elf_Data *notes = elf_getdata_rawchunk(file->elf, (int64_t)offset, MIN(size, NOTES_SEARCHED_BYTES),
                                            alignment == 8 ? ELF_T_NHDR8 : ELF_T_NHDR);
-    GElf_Nhdr note;
-    size_t name;
-    size_t value;
-    for (size_t at = 0; notes && (at = gelf_getnote(notes, at, &note, &name, &value)) != 0;) {
-        const char *bytes = notes->d_buf;
-        if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == 4 && memcmp(bytes + name, "GNU", 4) == 0 &&
-            note.n_descsz > 0 && note.n_descsz <= BUILD_ID_LIMIT_BYTES) {
-            text_from_bytes(file->build_id, bytes + value, note.n_descsz);
-            file->info.build_id = file->build_id;
-            return;
-        }
+    /* libelf has put the notes' headers in this machine's byte order. */
+    size_t id_size;
+    const char *id = notes ? elf_note_build_id(notes->d_buf, notes->d_size, alignment, &id_size) : NULL;
+    if (id && id_size > 0 && id_size <= BUILD_ID_LIMIT_BYTES) {
+        text_from_bytes(file->build_id, id, id_size);
+        file->info.build_id = file->build_id;
     }
 }
 

@@ -3,31 +3,24 @@
 #include "preload/runtimes/detect.h"
 
 #include "common/base/error.h"
+#include "common/wire/runtime_variables.h"
 #include "preload/runtimes/module.h"
 
 #include <string.h>
 
-extern IF_PRESENT const char caml_verb_gc[], hs_main[], JLI_Launch[], JNI_CreateJavaVM[], Py_GetVersion[],
-    ruby_api_version[], node_start[] __asm__("_ZN4node5StartEiPPc");
+#define SYMBOL(identifier, name) extern IF_PRESENT const char identifier[] __asm__(name);
+#define RUNTIME(...)
+#include "common/wire/runtimes.def"
+#undef SYMBOL
+#undef RUNTIME
 
-/* The first that matches wins: a program may embed a scripting language beside its own runtime. */
 static const struct runtime_kind kinds[] = {
-    {"ocaml", .symbols = {caml_verb_gc}, .imports = {"newlocale", "sigaltstack"}, .marker = "OCAMLRUNPARAM",
-     .variables = {"OCAMLRUNPARAM=", "CAMLRUNPARAM="}},
-    {"ghc", .symbols = {hs_main}, .imports = {"ctime_r", "iconv_open"}, .marker = "GHCRTS",
-     .variables = {"GHCRTS="}},
-    {"jvm", .symbols = {JLI_Launch, JNI_CreateJavaVM}, .has_jit = true},
-    {"dotnet", .imports = {"dladdr", "fnmatch", "getpwuid"}, .marker = "hostfxr_main_startupinfo",
-     .has_jit = true,
-     .variables = {"DOTNET_gc", "DOTNET_GC", "DOTNET_Tiered", "DOTNET_TC_",
-                   "DOTNET_ReadyToRun=", "COMPlus_"}},
-    {"node", .symbols = {node_start}, .has_jit = true, .variables = {"NODE_OPTIONS=", "UV_THREADPOOL_SIZE="}},
-    {"python", .symbols = {Py_GetVersion},
-     .variables = {"PYTHONMALLOC=", "PYTHONOPTIMIZE=", "PYTHONHASHSEED=", "PYTHON_GIL=", "PYTHON_JIT="}},
-    {"ruby", .symbols = {ruby_api_version}, .variables = {"RUBY_GC_", "RUBY_YJIT_", "RUBYOPT="}},
+#define SYMBOL(...)
+#define RUNTIME(...) {__VA_ARGS__},
+#include "common/wire/runtimes.def"
 };
 
-const struct runtime_kind runtime_native = {"native", .variables = {"MALLOC_", "GLIBC_TUNABLES="}};
+const struct runtime_kind runtime_native = {"native", NATIVE_VARIABLES};
 
 static void mark_import(const char *name, void **slot, void *context)
 {

@@ -1,4 +1,4 @@
-/* The table of runtimes, and how each is recognised from within a process. */
+/* How each runtime of common/wire/runtimes.def is recognised from within a process. */
 #pragma once
 
 #include <stdbool.h>
@@ -6,10 +6,11 @@
 /* The loader leaves the address of such a symbol NULL where nothing defines it. */
 #define IF_PRESENT __attribute__((weak, visibility("default")))
 
-enum { RUNTIME_IMPORTS = 3, RUNTIME_VARIABLES = 6 };
+enum { RUNTIME_IMPORTS = 3 };
 
 struct runtime_kind {
-    const char *name; /* in recordings; its adapter is adapter-NAME.so */
+    const char *name;      /* in recordings; its adapter is adapter-NAME.so */
+    const char *variables; /* that tune it */
 
     /* The runtime is there if some module exports one of these, */
     const void *symbols[2];
@@ -18,9 +19,8 @@ struct runtime_kind {
     const char *marker;
 
     bool has_jit; /* its adapter has work to do for a profile, even under --gc=off */
-
-    /* Variables that start with one of these tune it. */
-    const char *variables[RUNTIME_VARIABLES];
+    bool
+        reports_options; /* its adapter says what the variables came to, so they are not among its settings */
 };
 
 /* Never NULL: what has no other runtime is `runtime_native`. */

@@ -1,6 +1,7 @@
 /* Turns an adapter's reports into records. */
 #include "preload/runtimes/records.h"
 
+#include "common/wire/runtime_variables.h"
 #include "preload/shim.h"
 
 #include <unistd.h>
@@ -46,9 +47,8 @@ void send_runtime_record(const struct runtime_kind *kind, const struct runtime_r
     pack_map(p, "settings");
     pack_facts(p, &report->settings);
     for (char **entry = environ; entry && *entry; entry++)
-        for (size_t i = 0; i < RUNTIME_VARIABLES && kind->variables[i]; i++)
-            if (after_prefix(*entry, kind->variables[i]))
-                pack_variable(p, *entry);
+        if (!kind->reports_options && runtime_variables_include(kind->variables, *entry))
+            pack_variable(p, *entry);
     pack_close(p);
     if (!report->version && report->version_missing) {
         pack_map(p, "unavailable");

@@ -180,3 +180,13 @@ def test_five_thousand_processes_fold_into_a_screenful(family):
     assert len(found["processes"]) == 5003 or found["lost_records"]
     text = assay("show", "r.assay").stdout
     assert re.search(r"true ×[45],\d{3}", text) and len(text.splitlines()) < 45
+
+
+@pytest.mark.parametrize("name", ["db.dump", "tool.dll", "jit-12.dump", "old (deleted)"])
+@pytest.mark.parametrize("flags", [[], ["-static"], ["-static", "-Wl,--build-id=none"]])
+def test_a_program_is_itself_whatever_its_name_ends_in(name, flags):
+    source = "int main(void) { for (volatile int i = 0; i < 40000000; i++); }"
+    run("cc", *flags, "-xc", "-", "-o", name, input=source)
+    found = record("--profile", "sh", "-c", '"$0"; :', f"./{name}")
+    assert [Path(process["exe"]).name for process in found["processes"][1:]] == [name]
+    assert "main" in assay("top", "r.assay").stdout.split()

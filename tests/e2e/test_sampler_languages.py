@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from profiling import Profile
 from runtime_programs import dotnet
-from support import ASSAY, CONDA, FIXTURES, assay, missing, need, run
+from support import ASSAY, CONDA, FIXTURES, assay, missing, need, record, run
 
 SOURCES = FIXTURES / "sampler"
 PYTHON = ["/usr/bin/python3", SOURCES / "workload.py"]
@@ -166,3 +166,31 @@ def test_dotnet(here):
     assert profile.share("Nested::Inner*") > 0.3 and profile.whole_share() > 0.9
     assert profile.count("Nested::Main*", "Nested::Outer*", "Nested::Inner*") > 0
     assert jit_method(profile, "Nested::Inner")["code"]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["a.js", "--log-level=info"],
+        ["a.js", "--prof", "--perf-prof", "--perf-basic-prof"],
+        ["-r", "./a.js", "--", "a.js", "--log"],
+        ["--title", "x", "--perf-prof-unwinding-info", "a.js", "--profile"],
+    ],
+)
+def test_a_scripts_arguments_are_not_nodes_options_and_no_file_is_left(words):
+    Path("a.js").write_text("function spin() { for (let i = 0; i < 1e7; i++); }\nspin();")
+    jit_method(Profile(need("node"), *words), "spin")
+    assert [path.name for path in Path().iterdir() if path.suffix != ".assay"] == ["a.js"]
+
+
+def test_node_still_writes_the_log_that_its_user_asked_for():
+    Path("a.js").write_text("")
+    Profile(need("node"), "--require", "./a.js", "--prof", "a.js")
+    assert len(list(Path().glob("isolate-*.log"))) == 1
+
+
+def test_a_profile_that_cannot_be_taken_leaves_no_file_of_compiled_code():
+    never_opens = "--profile-event=software/config=999/"
+    found = record("--profile", never_opens, need("node"), "-e", "0")
+    assert "profile" in found["unavailable"]
+    assert not Path(f"/tmp/jit-{found['processes'][0]['pid']}.dump").exists()

@@ -8,6 +8,7 @@
 #include "preload/runtimes/support/tally.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -117,13 +118,80 @@ static pid_t on_getpid(void)
     return getpid();
 }
 
-static bool user_passed(const char *prefix)
+/* Node's own options whose value may be the next word. V8's take theirs only after '='. */
+static bool takes_value(const char *option)
 {
-    for (char *const *word = host->argv; *word; word++)
-        if (strncmp(*word, prefix, strlen(prefix)) == 0)
+    static const char *const patterns[] = {
+        "-[eprC]",
+        "-pe",
+        "--eval",
+        "--print",
+        "--require",
+        "--import",
+        "--*loader",
+        "--conditions",
+        "--title",
+        "--run",
+        "--allow-fs-*",
+        "--disable-proto",
+        "--disable-warning",
+        "--env-file*",
+        "--unhandled-rejections",
+        "--redirect-warnings",
+        "--secure-heap*",
+        "--use-largepages",
+        "--tls-keylog",
+        "--trace-require-module",
+        "--test-reporter*",
+        "--test-shard",
+        "--test-concurrency",
+        "--experimental-policy",
+        "--policy-integrity",
+        "--cpu-prof-*",
+        "--heap-prof-*",
+        "--*-blob",
+        "--*-categories",
+        "--*-config",
+        "--*-destination",
+        "--*-dir",
+        "--*-directory",
+        "--*-file",
+        "--*-filename",
+        "--*-limit",
+        "--*-list",
+        "--*-order",
+        "--*-path",
+        "--*-pattern",
+        "--*-port",
+        "--heapsnapshot-signal",
+        "--report-signal",
+        "--max-http-header-size",
+        "--v8-pool-size",
+        "--*-timeout",
+        "--*-type",
+        "--*-uid",
+    };
+    for (size_t i = 0; i < COUNT_OF(patterns) && !strchr(option, '='); i++)
+        if (fnmatch(patterns[i], option, 0) == 0)
             return true;
-    const char *options = getenv("NODE_OPTIONS");
-    return options && strstr(options, prefix);
+    return false;
+}
+
+/* Whether one of Node's options matches. They end at the script: what follows is the script's own. */
+static bool user_passed(const char *pattern)
+{
+    for (char *const *word = host->argv + 1; *word && **word == '-' && (*word)[strspn(*word, "-")]; word++) {
+        if (fnmatch(pattern, *word, 0) == 0)
+            return true;
+        word += takes_value(*word) && word[1] && *word[1] != '-';
+    }
+    char option[64];
+    int length;
+    for (const char *rest = getenv("NODE_OPTIONS"); rest && sscanf(rest, "%63s%n", option, &length) == 1;
+         rest += length)
+        if (fnmatch(pattern, option, 0) == 0)
+            return true;
+    return false;
 }
 
 /* V8 can only write its jitdump file into the program's working directory. */
@@ -142,10 +210,10 @@ static void name_jit_code(void)
 {
     char path[PATH_MAX], folder[PATH_MAX - sizeof jitdump_name];
     snprintf(jitdump_name, sizeof jitdump_name, "./jit-%d.dump", getpid());
-    if (user_passed("--perf-basic-prof")) {
+    if (user_passed("--perf[-_]basic[-_]prof*")) {
         snprintf(path, sizeof path, "/tmp/perf-%d.map", getpid());
         host->send_jit_file(path, "map", false);
-    } else if (user_passed("--perf-prof") && getcwd(folder, sizeof folder)) {
+    } else if (user_passed("--perf[-_]prof") && getcwd(folder, sizeof folder)) {
         snprintf(path, sizeof path, "%s%s", folder, jitdump_name + 1);
         host->send_jit_file(path, "jitdump", false);
     } else {
@@ -155,7 +223,7 @@ static void name_jit_code(void)
         redirect_import(v8_version, "open64", on_open);
         v8_set_flags("--perf-prof --interpreted-frames-native-stack");
         /* That also turns on V8's log. "+" makes it a temporary file, which has no name. */
-        if (!user_passed("--prof") && !user_passed("--log"))
+        if (!user_passed("--prof") && !user_passed("--prof[-_]cpp") && !user_passed("--log*"))
             v8_set_flags("--no-logfile-per-isolate --logfile=+");
         host->send_jit_file(jitdump_path, "jitdump", true);
     }

@@ -4,7 +4,7 @@
 #include "common/base/clock.h"
 #include "common/base/map.h"
 #include "common/base/text.h"
-#include "common/wire/reader.h"
+#include "common/records/scan.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -33,16 +33,16 @@ static bool send_binaries(struct link *link, const char *recording, struct error
     struct error absent;
     if (!file_view_open(&file, recording, &absent))
         return true;
-    struct wire_reader reader;
-    wire_reader_init(&reader, file.data, file.size);
+    struct record_scan scan;
+    scan_begin(&scan, &file);
     struct string_pool paths = {0};
-    for (struct wire_record record; wire_next_of_type(&reader, "object", &record);) {
+    while (scan_next(&scan)) {
         size_t size;
-        const char *path = wire_as_bytes(wire_get(record.body, "path"), &size);
-        if (path)
+        const char *path = wire_as_bytes(wire_get(scan.record.body, "path"), &size);
+        if (path && text_equal(scan.record.type, "object"))
             string_pool_add(&paths, path, size);
     }
-    wire_reader_free(&reader);
+    scan_end(&scan);
     file_view_close(&file);
     bool ok = true;
     VEC_EACH (path, &paths.strings)

@@ -1,10 +1,9 @@
 /* Writes and reads the marks that let a suite be resumed and merged. */
 #include "launcher/suite/journal.h"
 
-#include "common/base/file.h"
 #include "common/base/text.h"
+#include "common/records/scan.h"
 #include "common/wire/meta.h"
-#include "common/wire/reader.h"
 
 #include <inttypes.h>
 
@@ -63,17 +62,11 @@ void journal_describe_run(const struct plan *plan, const struct planned_benchmar
     free(settings);
 }
 
-struct replay {
-    struct plan *plan;
-    bool recognised, in_run;
-    struct planned_benchmark *benchmark; /* of the open run */
-    uint64_t repeat, records;
-};
-
-static void compare_settings(const struct replay *replay, const wire_value *meta, struct string_pool *changed)
+static void compare_settings(const struct plan *plan, const struct planned_benchmark *benchmark,
+                             const wire_value *meta, struct string_pool *changed)
 {
     char *then = wire_string(meta, META_SUITE_SETTINGS);
-    char *now = describe_settings(replay->plan, replay->benchmark->definition);
+    char *now = describe_settings(plan, benchmark->definition);
     if (then && !text_equal(then, now)) {
         note_extra_settings(then, now, changed);
         note_extra_settings(now, then, changed);
@@ -82,50 +75,45 @@ static void compare_settings(const struct replay *replay, const wire_value *meta
     free(then);
 }
 
-static bool replay_record(struct replay *replay, const struct wire_record *record, struct journal *journal)
+/* Returns false at a run that is not the plan's. */
+static bool read_runs(struct journal *journal, struct plan *plan, struct record_scan *scan)
 {
-    const struct plan *plan = replay->plan;
-    if (text_equal(record->type, "run")) {
-        const wire_value *meta = wire_get(record->body, "meta");
-        *replay =
-            (struct replay){replay->plan, true, true, plan_at(plan, meta_number(meta, META_SUITE_POSITION)),
-                            meta_number(meta, META_SUITE_REPEAT)};
-        if (!wire_equals(wire_get(meta, META_SUITE), plan->id) || !replay->benchmark ||
-            meta_number(meta, META_SUITE_SHARDS) != plan->shard.count)
-            return false;
-        compare_settings(replay, meta, &journal->changed);
-    } else if (replay->in_run && text_equal(record->type, "end")) {
-        replay->in_run = false;
-        bool failed = wire_u64(record->body, "status", 0) != 0 || wire_bool(record->body, "timed_out");
-        if (replay->records >= wire_u64(record->body, "records", 0))
-            plan_finish_run(replay->plan, replay->benchmark, replay->repeat, failed);
-    } else if (text_equal(record->type, RECORD_EMPTY_SHARD)) {
-        replay->recognised = true;
+    struct planned_benchmark *benchmark = NULL; /* of a run that has not ended */
+    uint64_t repeat = 0;
+    while (scan_next(scan)) {
+        if (scan->place == PLACE_OPENS_RUN) {
+            const wire_value *meta = wire_get(scan->record.body, "meta");
+            benchmark = plan_at(plan, meta_number(meta, META_SUITE_POSITION));
+            repeat = meta_number(meta, META_SUITE_REPEAT);
+            if (!wire_equals(wire_get(meta, META_SUITE), plan->id) || !benchmark ||
+                meta_number(meta, META_SUITE_SHARDS) != plan->shard.count)
+                return false;
+            compare_settings(plan, benchmark, meta, &journal->changed);
+        } else if (benchmark && scan->run.ended) {
+            if (scan->run.complete)
+                plan_finish_run(plan, benchmark, repeat, scan->run.status != 0 || scan->run.timed_out);
+            benchmark = NULL;
+        }
+        if (!benchmark && scan->record.body)
+            journal->whole_bytes = scan->record.offset + scan->record.size;
     }
-    replay->records++;
     return true;
 }
 
 bool journal_read(struct journal *journal, struct plan *plan, const char *path, struct error *err)
 {
     struct file_view file;
-    if (!file_view_open(&file, path, err))
-        return false;
-    struct wire_reader reader;
-    wire_reader_init(&reader, file.data, file.size);
-    struct replay replay = {.plan = plan, .recognised = file.size == 0};
-    bool same_plan = true;
-    struct wire_record record;
-    for (enum wire_step step; same_plan && (step = wire_next(&reader, &record)) != WIRE_END;) {
-        replay.recognised = replay.recognised || (step == WIRE_CUT && record.offset == 0);
-        same_plan = step != WIRE_RECORD || replay_record(&replay, &record, journal);
-        if (step == WIRE_RECORD && !replay.in_run)
-            journal->whole_bytes = reader.offset;
-    }
-    wire_reader_free(&reader);
+    if (!scan_open_file(&file, path, err))
+        return fail(err, "cannot resume: %s", err->message);
+    struct record_scan scan;
+    scan_begin(&scan, &file);
+    bool same_plan = read_runs(journal, plan, &scan);
+    /* A file that is empty, or cut within its first record, has no run to resume from, and none to lose. */
+    bool recognised = scan.cut_offset == 0 || scan_is_empty_shard(&scan) || scan_check(&scan, path, err);
+    scan_end(&scan);
     file_view_close(&file);
-    if (!replay.recognised)
-        return fail(err, "cannot resume %s: it is not an assay recording", path);
+    if (!recognised)
+        return fail(err, "cannot resume: %s", err->message);
     return same_plan ||
            fail(err,
                 "cannot resume %s: it was recorded from other benchmarks, filters, numbers of runs "

@@ -53,7 +53,7 @@ static void read_run(const struct source *s)
     run->command = texts(s, "command");
     run->started_unix_ns = figure(s, "started_unix_ns");
     run->usage = usage_unmeasured();
-    run->tree_rss_bytes = UNMEASURED;
+    run->tree_rss_bytes = run->tree_cpu_ns = UNMEASURED;
     properties_from_wire(run, wire_get(s->body, "tags"), &run->tags);
     properties_from_wire(run, wire_get(s->body, "meta"), &run->meta);
     properties_from_wire(run, wire_get(s->body, "options"), &run->options);

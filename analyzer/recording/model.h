@@ -95,6 +95,7 @@ struct run {
     struct usage usage;      /* of the whole tree, or of the selected processes */
     uint64_t tree_rss_bytes; /* the peak of the summed resident sizes */
     bool tree_rss_sampled;
+    uint64_t tree_cpu_ns; /* of every process, selected or not, and whether or not it could report */
     uint64_t lost_records;
     counter_list counters;
     VEC(struct cpu_counts) cpus; /* empty unless whole CPUs were counted */

@@ -11,6 +11,7 @@
 struct family {
     struct usage waited_for; /* the children that a process reaped, as far as they are on record */
     bool has_unknown_child;
+    bool has_lost_orphan; /* some descendant outlived its parent, and who waited for it is not on record */
 };
 
 static bool measured(const struct usage *usage)
@@ -25,7 +26,7 @@ static uint64_t own_peak(const struct process_state *state, const struct usage *
         return state->at_exit.of[USAGE_MAX_RSS_BYTES];
     /* The kernel's counts of resident pages are approximate, so equal peaks can differ a little. */
     bool above_floor = peak <= NEGLIGIBLE_FLOOR_BYTES || peak - peak / 16 > state->rss_floor_bytes;
-    return above_floor && peak > children->of[USAGE_MAX_RSS_BYTES] ? peak : UNMEASURED;
+    return above_floor && peak - peak / 16 >= children->of[USAGE_MAX_RSS_BYTES] ? peak : UNMEASURED;
 }
 
 /* `children` is NULL if unknown. */
@@ -41,20 +42,48 @@ static struct usage own_usage(const struct process_state *state, const struct us
     return own;
 }
 
-/* Adds a process to the sums of the parent that must have waited for it. */
-static void charge_parent(const struct process *process, const struct process_state *state,
-                          struct family *parent)
+/* Adds a process to the sums of the one that waited for it: its parent, unless a subreaper took it over. */
+static void charge_waiter(const struct run *run, const struct process *process,
+                          const struct process_state *state, struct family *families)
 {
-    if (process->survived || (state->reaped && state->reaped_by != process->parent->pid))
+    const struct process *parent = process->parent;
+    bool outlived_parent =
+        parent && !process->survived && process->end_t != UNMEASURED && process->end_t > parent->end_t;
+    if (parent)
+        families[parent->index].has_lost_orphan |=
+            families[process->index].has_lost_orphan || (outlived_parent && !state->reaped);
+    const struct process *waiter = state->reaped     ? run_process_at(run, state->reaped_by, process->end_t)
+                                   : outlived_parent ? NULL
+                                                     : parent;
+    if (!waiter || process->survived)
         return;
+    struct family *family = &families[waiter->index];
     if (measured(&state->when_reaped)) {
-        usage_add(&parent->waited_for, &state->when_reaped);
+        usage_add(&family->waited_for, &state->when_reaped);
     } else if (state->exited) {
-        usage_add(&parent->waited_for, &state->at_exit);
-        usage_add(&parent->waited_for, &state->children);
+        usage_add(&family->waited_for, &state->at_exit);
+        usage_add(&family->waited_for, &state->children);
     } else {
-        parent->has_unknown_child = true;
+        family->has_unknown_child = true;
     }
+}
+
+/* What the children that a process waited for used, or NULL. A child that is missed here would have its
+ * figures taken for the process's own, so any doubt leaves them unknown. */
+static const struct usage *children_usage(const struct run *run, bool lost_records,
+                                          const struct process_state *state, const struct family *family)
+{
+    if (measured(&state->children))
+        return &state->children;
+    /* The kernel's records come later than the shim's, so a cut takes them first. */
+    bool kernel_saw_forks = run->complete && !unavailable_reason(&run->unavailable, "kernel_tree") &&
+                            !state->exec_unseen && !state->detached;
+    if (lost_records || !(state->has_shim || kernel_saw_forks) || family->has_unknown_child ||
+        family->has_lost_orphan)
+        return NULL;
+    /* A process that ignores SIGCHLD is not charged for its children, and only that makes it the smaller. */
+    return usage_cpu_ns(&family->waited_for) <= usage_cpu_ns(&state->when_reaped) ? &family->waited_for
+                                                                                  : NULL;
 }
 
 static const char *why_unreported(const struct run *run, const struct process *process,
@@ -102,22 +131,16 @@ static void explain_gaps(const struct run *run, struct process *process, const s
                                                             : reason);
 }
 
-void own_usage_compute(struct run *run, const struct process_state *states)
+void own_usage_compute(struct run *run, const struct process_state *states, bool damaged)
 {
+    bool lost_records = damaged || run->lost_records;
     struct family *families = xcalloc(run->processes.count, sizeof *families);
-    bool sees_every_fork = !unavailable_reason(&run->unavailable, "kernel_tree") && run->lost_records == 0;
     /* Children come after their parents, so going backwards reaches them first. */
     for (size_t i = run->processes.count; i-- > 0;) {
         struct process *process = run->processes.items[i];
         const struct process_state *state = &states[i];
-        bool knows_children =
-            !families[i].has_unknown_child && (state->has_shim || (sees_every_fork && !state->exec_unseen));
-        const struct usage *children = measured(&state->children) ? &state->children
-                                       : knows_children           ? &families[i].waited_for
-                                                                  : NULL;
-        process->usage = own_usage(state, children);
-        if (process->parent)
-            charge_parent(process, state, &families[process->parent->index]);
+        process->usage = own_usage(state, children_usage(run, lost_records, state, &families[i]));
+        charge_waiter(run, process, state, families);
         explain_gaps(run, process, state);
     }
     free(families);

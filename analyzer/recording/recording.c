@@ -68,7 +68,7 @@ static struct run *build_run(struct run_records *records)
     VEC_SORT(&run->regions, region_order);
     struct process_state *states = process_tree_build(run, &records->events);
     totals_select(run);
-    own_usage_compute(run, states);
+    own_usage_compute(run, states, records->outline.ended && !run->complete);
     if (records->outline.ended)
         totals_compute(run, states);
     free(states);

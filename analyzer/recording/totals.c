@@ -190,8 +190,39 @@ static void find_tree_peak(struct run *run)
         unavailable_note(&run->unavailable, "tree_rss_bytes", "no sample was taken while its processes ran");
 }
 
+/* Whether its parent waited for no child at all, as one that ignores SIGCHLD does, and nobody else did. */
+static bool was_never_waited_for(const struct process *process, const struct process_state *states)
+{
+    if (!process->parent || process->survived || states[process->index].reaped)
+        return false;
+    const struct usage *waited_for = &states[process->parent->index].children;
+    return usage_cpu_ns(waited_for) == 0 && waited_for->of[USAGE_MINOR_FAULTS] == 0;
+}
+
+/* wait's total lacks the processes that nobody waited for. Their own reports make up for that, and for those
+ * that made none, only the counter can. */
+static uint64_t tree_cpu_ns(const struct run *run, const struct process_state *states)
+{
+    uint64_t waited_ns = usage_cpu_ns(&run->usage), reported_ns = 0;
+    bool all_reported = true, some_nowhere = false;
+    VEC_EACH (process, &run->processes) {
+        uint64_t cpu_ns = usage_cpu_ns(&(*process)->usage);
+        reported_ns += cpu_ns == UNMEASURED ? 0 : cpu_ns;
+        all_reported &= cpu_ns != UNMEASURED;
+        some_nowhere |= cpu_ns == UNMEASURED && was_never_waited_for(*process, states);
+    }
+    if (waited_ns == UNMEASURED)
+        return all_reported ? reported_ns : UNMEASURED;
+    uint64_t whole_ns = MAX(waited_ns, reported_ns);
+    const struct counter *clock = run->cpus.count ? NULL : counter_find(&run->counters, "task-clock");
+    if (!all_reported && clock && clock->value != UNMEASURED)
+        return MAX(whole_ns, clock->value);
+    return some_nowhere ? UNMEASURED : whole_ns;
+}
+
 void totals_compute(struct run *run, const struct process_state *states)
 {
+    run->tree_cpu_ns = tree_cpu_ns(run, states);
     drop_unkept_usage(run, USAGE_READ_BYTES);
     drop_unkept_usage(run, USAGE_WRITE_BYTES);
     if (run->has_selection)

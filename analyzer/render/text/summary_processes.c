@@ -9,7 +9,6 @@ enum { MOST_ROWS = 30, FEW_PROCESSES = 12, LABEL_BYTES = 64, MOST_NOTES = 5 };
 struct rows {
     const struct run_summary *summary;
     struct table table;
-    uint64_t total_cpu_ns;
     struct buffer stem;       /* the lines of the tree to the left of the row in hand */
     struct string_pool notes; /* why code sizes are missing */
 };
@@ -23,10 +22,11 @@ static void add_figure(struct rows *rows, enum tone tone, struct human (*unit)(d
 static void add_cpu(struct rows *rows, enum tone tone, uint64_t cpu_ns)
 {
     add_figure(rows, tone, human_ns, cpu_ns);
-    if (cpu_ns == UNMEASURED || rows->total_cpu_ns == 0)
+    uint64_t whole_ns = rows->summary->run->tree_cpu_ns;
+    if (cpu_ns == UNMEASURED || whole_ns == UNMEASURED || whole_ns == 0)
         table_cell(&rows->table, tone, "%s", "");
     else
-        table_cell(&rows->table, tone, "%.0f%%", 100 * (double)cpu_ns / (double)rows->total_cpu_ns);
+        table_cell(&rows->table, tone, "%.0f%%", 100 * (double)cpu_ns / (double)whole_ns);
 }
 
 static void describe(struct buffer *label, const struct branch *branch, bool whole)
@@ -95,6 +95,16 @@ static void add_branch(struct rows *rows, const struct branch *branch, const cha
     buffer_free(&label);
 }
 
+/* A row for CPU time that is no one process's. */
+static void add_remainder(struct rows *rows, uint64_t cpu_ns, const char *twig, const char *label)
+{
+    add_cpu(rows, TONE_DIM, cpu_ns);
+    for (int column = 0; column < 3; column++)
+        table_cell(&rows->table, TONE_DIM, "%s", "");
+    table_cell(&rows->table, TONE_DIM, "%s%s%s", buffer_text(&rows->stem), twig, label);
+    table_cell(&rows->table, TONE_DIM, "%s", "");
+}
+
 static void add_children(struct rows *rows, const struct branch *parent)
 {
     size_t shown = 0;
@@ -116,12 +126,9 @@ static void add_children(struct rows *rows, const struct branch *parent)
     }
     if (rest.processes == 0)
         return;
-    add_cpu(rows, TONE_DIM, rest.cpu_ns ? rest.cpu_ns : UNMEASURED);
-    for (int column = 0; column < 3; column++)
-        table_cell(&rows->table, TONE_DIM, "%s", "");
-    table_cell(&rows->table, TONE_DIM, "%s%s%s more", buffer_text(&rows->stem), parent->first ? "└─ " : "",
-               human_count((double)rest.processes).text);
-    table_cell(&rows->table, TONE_DIM, "%s", "");
+    char *label = xformat("%s more", human_count((double)rest.processes).text);
+    add_remainder(rows, rest.cpu_ns ? rest.cpu_ns : UNMEASURED, parent->first ? "└─ " : "", label);
+    free(label);
 }
 
 static void print_note(const struct terminal *terminal, const char *lead, const char *text)
@@ -182,9 +189,13 @@ void summary_print_processes(const struct run_summary *summary)
     char *title =
         count == 1 ? xstrdup("1 process") : xformat("%s processes", human_count((double)count).text);
     summary_heading(summary->terminal, title);
-    struct rows rows = {summary, {"rrrrrLl", 2}, tree.branches.items[0]->cpu_ns};
+    struct rows rows = {summary, {"rrrrrLl", 2}};
     table_headings(&rows.table, "CPU", "", "wall", "peak RSS", "code", "", "");
     add_children(&rows, tree.branches.items[0]);
+    /* Below a hundredth, it is only what the clocks disagree by. */
+    uint64_t whole_ns = summary->run->tree_cpu_ns, known_ns = tree.branches.items[0]->cpu_ns;
+    if (whole_ns != UNMEASURED && known_ns > 0 && known_ns < whole_ns - whole_ns / 100)
+        add_remainder(&rows, whole_ns - known_ns, "", "(not attributed to a process)");
     table_print(&rows.table, summary->terminal);
     print_notes(&rows);
     table_free(&rows.table);

@@ -38,7 +38,7 @@ struct collector *collector_new(struct wire_writer *writer, struct object_table 
     collector->began_unix_ns = clock_read_ns(CLOCK_REALTIME);
     tasks_init(&collector->tasks, objects);
     stack_table_init(&collector->table);
-    collector->interpreters.functions.writer = writer;
+    interpreters_init(&collector->interpreters, writer);
     return collector;
 }
 

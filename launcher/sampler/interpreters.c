@@ -37,6 +37,11 @@ static void add_note(struct interpreters *interpreters, char *note)
         free(note);
 }
 
+void interpreters_init(struct interpreters *interpreters, struct wire_writer *writer)
+{
+    *interpreters = (struct interpreters){.functions = {writer}, .splicer = {&interpreters->functions}};
+}
+
 void interpreters_free(struct interpreters *interpreters)
 {
     named_functions_free(&interpreters->functions);
@@ -98,8 +103,9 @@ const struct named_stack *interpreters_read(struct interpreters *interpreters, c
         torn = !function;
     }
     uint32_t flags = torn ? SAMPLE_TORN : wire_bool(body, "cut") ? SAMPLE_CUT : 0;
-    interpreters->stack = (struct named_stack){
-        interpreters->frames.items, torn ? 0 : interpreters->frames.count, wire_u64(body, "code", 0), flags};
+    interpreters->stack =
+        (struct named_stack){interpreters->frames.items, torn ? 0 : interpreters->frames.count,
+                             wire_u64(body, "code", 0), flags, text_equal(language->name, "python")};
     return &interpreters->stack;
 }
 

@@ -21,6 +21,7 @@ struct interpreters {
     uint64_t rate_hz;
 };
 
+void interpreters_init(struct interpreters *interpreters, struct wire_writer *writer);
 void interpreters_free(struct interpreters *interpreters);
 
 /* Takes the message `interpreter`, by which a process says what it runs. */

@@ -4,6 +4,8 @@
 
 #include "common/samples/block.h"
 
+#include <string.h>
+
 #define NO_PLACE SIZE_MAX
 
 struct stacks {
@@ -74,6 +76,27 @@ static size_t place_of(const struct stacks *stacks, size_t index, size_t from)
     return from;
 }
 
+/* The id of the built-in module's function that a frame of the interpreter is in, or 0. */
+static uint32_t built_in_function(struct splicer *splicer, const struct stacks *stacks,
+                                  const struct unwound_frame *frame)
+{
+    const struct code_range *range = frame->range;
+    if (!stacks->named->is_python || !range || range->kind != FRAME_FILE)
+        return 0;
+    struct built_in_methods *found = NULL;
+    VEC_EACH (known, &splicer->built_in)
+        found = known->file == range->owner ? known : found;
+    if (!found) {
+        VEC_PUSH(&splicer->built_in, {range->owner});
+        found = &splicer->built_in.items[splicer->built_in.count - 1];
+        python_methods_read(&found->methods, range->module, stacks->files->files.items[range->owner].fd);
+    }
+    const char *name = python_methods_find(&found->methods, range->module, frame->address - range->bias);
+    return name ? named_functions_add(splicer->functions, hash_bytes(name, strlen(name)),
+                                      &(struct named_function){"python", name})
+                : 0;
+}
+
 /* Adds those that are to be shown of the native frames from `inner` up to `outer`. */
 static void add_native(struct splicer *splicer, const struct stacks *stacks, size_t inner, size_t outer,
                        bool calls_back)
@@ -83,6 +106,11 @@ static void add_native(struct splicer *splicer, const struct stacks *stacks, siz
     for (size_t at = outer; at-- > inner;) {
         const struct unwound_frame *frame = &stacks->native->frames[at];
         if (module_of(stacks, at) == stacks->interpreter) {
+            uint32_t function = built_in_function(splicer, stacks, frame);
+            if (function) {
+                VEC_PUSH(&splicer->frames, {NULL, function});
+                shown = splicer->frames.count;
+            }
             in_extension = false;
             continue;
         }
@@ -128,6 +156,9 @@ void splicer_merge(struct splicer *splicer, const struct named_stack *named, con
 
 void splicer_free(struct splicer *splicer)
 {
+    VEC_EACH (known, &splicer->built_in)
+        python_methods_free(&known->methods);
+    VEC_FREE(&splicer->built_in);
     VEC_FREE(&splicer->frames);
     VEC_FREE(&splicer->callees);
 }

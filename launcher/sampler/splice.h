@@ -6,6 +6,8 @@
 #include "common/unwind/unwinder.h"
 #include "common/wire/interpreted.h"
 #include "launcher/sampler/mapped_files.h"
+#include "launcher/sampler/named_functions.h"
+#include "launcher/sampler/python_methods.h"
 
 struct named_frame {
     uint32_t function, line;
@@ -18,6 +20,7 @@ struct named_stack {
     size_t count;
     uint64_t interpreter_code; /* an address in the interpreter's own file */
     uint32_t flags;            /* of enum sample_flag */
+    bool is_python;            /* whose C modules may be built in, and have no frames of their own */
 };
 
 /* One of the two. */
@@ -26,8 +29,14 @@ struct spliced_frame {
     uint32_t function, line;
 };
 
-/* A zeroed one is ready for use. */
+/* A zeroed one is ready for use, given `functions`. */
 struct splicer {
+    struct named_functions *functions;
+    VEC(struct built_in_methods {
+        uint32_t file;
+        struct python_methods methods;
+    })
+    built_in;
     VEC(struct spliced_frame) frames; /* the result, outermost first */
     VEC(size_t) callees;              /* for each named frame, how many native frames lie within it */
 };

@@ -127,6 +127,16 @@ bool scan_next(struct record_scan *scan)
     return false;
 }
 
+struct run_outline scan_last_run(const struct file_view *file)
+{
+    struct record_scan scan;
+    scan_begin(&scan, file);
+    while (scan_next(&scan))
+        continue;
+    scan_end(&scan);
+    return scan.run;
+}
+
 bool scan_check(const struct record_scan *scan, const char *path, struct error *err)
 {
     if (scan->refused_version == 0)

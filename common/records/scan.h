@@ -74,5 +74,8 @@ static inline bool scan_is_empty_shard(const struct record_scan *scan)
 /* Fails, with the reason, if the scan met no run, or one that this release cannot read. */
 MUST_CHECK bool scan_check(const struct record_scan *scan, const char *path, struct error *err);
 
+/* The outline of a file's last run, or a zeroed one. */
+struct run_outline scan_last_run(const struct file_view *file);
+
 /* Appends a warning for each kind of harm. The list owns them. */
 void scan_describe_damage(const struct record_scan *scan, const char *path, string_list *warnings);

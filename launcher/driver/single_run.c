@@ -3,7 +3,7 @@
 
 #include "common/base/install.h"
 #include "common/base/text.h"
-#include "common/wire/reader.h"
+#include "common/records/scan.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -67,19 +67,13 @@ bool single_run_start(struct child *child, enum single_run_output output, struct
 
 static void read_outcome(struct single_run *run)
 {
-    struct wire_reader reader;
-    struct wire_record record;
-    wire_reader_init(&reader, run->recording.data, run->recording.size);
-    if (wire_next_of_type(&reader, "start", &record)) {
-        uint64_t start_t = wire_u64(record.body, "t", 0);
-        run->complete = wire_next_of_type(&reader, "end", &record);
-        if (run->complete) {
-            run->wall_ns = wire_u64(record.body, "t", start_t) - start_t;
-            run->status = (int)wire_u64(record.body, "status", 0);
-            run->timed_out = wire_bool(record.body, "timed_out");
-        }
+    struct run_outline outline = scan_last_run(&run->recording);
+    run->complete = outline.complete && outline.wall_ns != UNMEASURED;
+    if (run->complete) {
+        run->wall_ns = outline.wall_ns;
+        run->status = (int)outline.status;
+        run->timed_out = outline.timed_out;
     }
-    wire_reader_free(&reader);
 }
 
 static bool record_to(int fd, const struct single_run_request *request, struct single_run *run,

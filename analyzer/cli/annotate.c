@@ -1,6 +1,6 @@
 /* assay annotate: the source and instructions of hot functions. */
-#include "analyzer/cli/choice.h"
 #include "analyzer/cli/commands.h"
+#include "analyzer/cli/run_input.h"
 #include "analyzer/render/json/profile.h"
 #include "analyzer/render/json/values.h"
 #include "analyzer/render/text/profile.h"
@@ -9,7 +9,7 @@ struct settings {
     double function_percent, instruction_percent;
     uint64_t context_rows;
     bool all, json;
-    struct choice_options choice;
+    struct run_input_options input;
 };
 
 static const struct option_spec options[] = {
@@ -32,8 +32,8 @@ static const struct command_spec command = {
     .examples = "assay annotate build.assay\n"
                 "assay annotate --all build.assay lookup",
     .options = options,
-    .shared_options = choice_option_specs,
-    .shared_offset = offsetof(struct settings, choice),
+    .shared_options = run_input_option_specs,
+    .shared_offset = offsetof(struct settings, input),
 };
 
 static void print_functions(const struct profile *profile, const function_list *functions,
@@ -69,18 +69,21 @@ static int annotate(const struct settings *settings, const string_list *words)
 {
     if (words->count < 1 || words->count > 2)
         return options_wrong(&command, "name one recording, and at most one function");
-    struct choice choice;
+    if (!stream_options_check(&command, &settings->input.query.stream))
+        return STATUS_USAGE;
+    struct run_input input;
     struct error err;
     function_list functions = {0};
-    bool ok = choice_open(&choice, words->items, 1, &settings->choice, &err) && choice_profile(&choice, &err);
+    bool ok =
+        run_input_open(&input, words->items, 1, &settings->input, &err) && run_input_profile(&input, &err);
     if (ok && words->count == 2)
-        ok = find_functions(choice.profile, words->items[1], &functions, &err);
+        ok = find_functions(input.profile, words->items[1], &functions, &err);
     else if (ok)
-        find_hot_functions(choice.profile, settings->function_percent / 100, &functions);
+        find_hot_functions(input.profile, settings->function_percent / 100, &functions);
     if (ok)
-        print_functions(choice.profile, &functions, settings);
+        print_functions(input.profile, &functions, settings);
     VEC_FREE(&functions);
-    choice_close(&choice);
+    run_input_close(&input);
     return ok ? STATUS_DONE : error_report(&err, STATUS_FAILED);
 }
 

@@ -1,8 +1,8 @@
 /* assay export: writes recordings in other tools' formats. */
 #include "analyzer/render/export/export.h"
 
-#include "analyzer/cli/choice.h"
 #include "analyzer/cli/commands.h"
+#include "analyzer/cli/run_input.h"
 #include "common/base/output.h"
 #include "common/base/text.h"
 
@@ -22,7 +22,7 @@ static const struct format {
 struct settings {
     const char *format, *output;
     bool no_inline, force;
-    struct choice_options choice;
+    struct run_input_options input;
 };
 
 static const struct option_spec options[] = {
@@ -45,8 +45,8 @@ static const struct command_spec command = {
     .examples = "assay export --format svg -o flame.svg build.assay\n"
                 "assay export --format pprof -o cpu.pb.gz build.assay",
     .options = options,
-    .shared_options = choice_option_specs,
-    .shared_offset = offsetof(struct settings, choice),
+    .shared_options = run_input_option_specs,
+    .shared_offset = offsetof(struct settings, input),
 };
 
 static const struct format *find_format(const char *name)
@@ -70,13 +70,14 @@ static int refuse_format(const char *name)
 }
 
 static bool write_output(const struct format *format, const struct settings *settings,
-                         const struct choice *choice, struct error *err)
+                         const struct run_input *input, struct error *err)
 {
     struct export_request request = {
-        .runs = {choice->runs.items, choice->runs.count},
-        .symbols = choice->symbols,
-        .profile = choice->profile,
+        .runs = {input->runs.items, input->runs.count},
+        .symbols = input->symbols,
+        .profile = input->profile,
         .inlined = !settings->no_inline,
+        .query = settings->input.query,
     };
     struct output_file out = {0};
     bool ok = output_file_open(&out, settings->output, OUTPUT_UNCHECKED, err);
@@ -94,16 +95,23 @@ static int export(const struct settings *settings, const string_list *paths)
         return refuse_format(settings->format);
     if (paths->count == 0)
         return options_wrong(&command, "no recording was named");
-    if (settings->choice.region && !(format->flags & EXPORT_PROFILE))
-        return options_wrong(&command, "--region selects samples, and %s has none", format->name);
+    const struct profile_query *query = &settings->input.query;
+    const char *chooser = query->region         ? "region"
+                          : query->stream.kind  ? "kind"
+                          : query->stream.event ? "event"
+                                                : NULL;
+    if (chooser && !(format->flags & (EXPORT_PROFILE | EXPORT_STREAM)))
+        return options_wrong(&command, "--%s selects samples, and %s has none", chooser, format->name);
+    if (!stream_options_check(&command, &settings->input.query.stream))
+        return STATUS_USAGE;
     struct error err;
     if (!output_check(settings->output, output_rules_of(settings->force, paths), &err))
         return error_report(&err, STATUS_FAILED);
-    struct choice choice;
-    bool ok = choice_open(&choice, paths->items, paths->count, &settings->choice, &err) &&
-              (!(format->flags & EXPORT_PROFILE) || choice_profile(&choice, &err)) &&
-              write_output(format, settings, &choice, &err);
-    choice_close(&choice);
+    struct run_input input;
+    bool ok = run_input_open(&input, paths->items, paths->count, &settings->input, &err) &&
+              (!(chooser || (format->flags & EXPORT_PROFILE)) || run_input_profile(&input, &err)) &&
+              write_output(format, settings, &input, &err);
+    run_input_close(&input);
     return ok ? STATUS_DONE : error_report(&err, STATUS_FAILED);
 }
 

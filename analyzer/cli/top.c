@@ -1,6 +1,6 @@
 /* assay top: where the samples are. */
-#include "analyzer/cli/choice.h"
 #include "analyzer/cli/commands.h"
+#include "analyzer/cli/run_input.h"
 #include "analyzer/render/json/profile.h"
 #include "analyzer/render/json/values.h"
 #include "analyzer/render/text/profile.h"
@@ -12,7 +12,7 @@ struct settings {
     const char *by, *callers, *callees;
     uint64_t rows; /* UNMEASURED until it is given */
     bool json, innermost;
-    struct choice_options choice;
+    struct run_input_options input;
 };
 
 static const struct option_spec options[] = {
@@ -37,10 +37,11 @@ static const struct command_spec command = {
              "The samples of all its runs are added together.",
     .examples = "assay top build.assay\n"
                 "assay top --by line -n 50 build.assay\n"
-                "assay top --callers malloc build.assay",
+                "assay top --callers malloc build.assay\n"
+                "assay top --event page-faults build.assay",
     .options = options,
-    .shared_options = choice_option_specs,
-    .shared_offset = offsetof(struct settings, choice),
+    .shared_options = run_input_option_specs,
+    .shared_offset = offsetof(struct settings, input),
 };
 
 static const struct grouping {
@@ -84,7 +85,7 @@ static void add_coverage(struct report *report)
         coverage_measure(report->profile, report->json ? COLD_ROWS_IN_JSON : COLD_ROWS);
     if (report->json) {
         json_object_set_new(report->json, "code", coverage_to_json(&coverage));
-    } else if (report->profile->all.samples) {
+    } else if (report->profile->stream.all.samples) {
         putchar('\n');
         coverage_print(&coverage, &report->terminal);
     }
@@ -105,7 +106,7 @@ static void add_everything(struct report *report, const struct settings *setting
         return;
     add_ranking(report, by->rank ? by->rank(profile) : rank_functions(profile, settings->innermost),
                 by->json_key, by->subject);
-    if (!by->rank)
+    if (!by->rank && profile->stream.kind == STREAM_CPU)
         add_coverage(report);
 }
 
@@ -140,11 +141,13 @@ static int top(const struct settings *settings, const string_list *paths)
         return options_wrong(&command, "callers and callees are listed by function, not by %s", by->name);
     if (paths->count == 0)
         return options_wrong(&command, "no recording was named");
-    struct choice choice;
+    if (!stream_options_check(&command, &settings->input.query.stream))
+        return STATUS_USAGE;
+    struct run_input input;
     struct error err;
-    bool ok = choice_open(&choice, paths->items, paths->count, &settings->choice, &err) &&
-              choice_profile(&choice, &err) && print_top(choice.profile, settings, by, &err);
-    choice_close(&choice);
+    bool ok = run_input_open(&input, paths->items, paths->count, &settings->input, &err) &&
+              run_input_profile(&input, &err) && print_top(input.profile, settings, by, &err);
+    run_input_close(&input);
     return ok ? STATUS_DONE : error_report(&err, STATUS_FAILED);
 }
 

@@ -1,7 +1,6 @@
 /* Makes the rows of each listing. */
 #include "analyzer/collection/listing.h"
 
-#include "analyzer/profile/profile.h"
 #include "analyzer/render/json/values.h"
 #include "common/base/text.h"
 
@@ -53,30 +52,36 @@ static void add_processes(const struct run *run, json_t *rows)
     }
 }
 
+struct listed_method {
+    const struct process *process;
+    struct stored_symbol symbol;
+};
+
 static int largest_first(const void *left, const void *right)
 {
-    const struct profile_method *a = left;
-    const struct profile_method *b = right;
+    const struct listed_method *a = left, *b = right;
     if (a->process != b->process)
         return ORDER(a->process->index, b->process->index);
-    if (a->size_bytes != b->size_bytes)
-        return ORDER(b->size_bytes, a->size_bytes);
-    return text_equal(a->name, b->name) ? ORDER(a->addr, b->addr) : strcmp(a->name, b->name);
+    if (a->symbol.size_bytes != b->symbol.size_bytes)
+        return ORDER(b->symbol.size_bytes, a->symbol.size_bytes);
+    return strcmp(a->symbol.name, b->symbol.name);
 }
 
 static void add_methods(const struct run *run, json_t *rows)
 {
-    struct string_pool names = {0};
-    method_list methods = {0};
-    profile_list_methods(run, &names, &methods);
+    VEC(struct listed_method) methods = {0};
+    VEC_EACH (method, &run->profile.jit) {
+        const struct process *process = run_process_at(run, method->pid, method->t);
+        if (process && process->selected)
+            VEC_PUSH(&methods, {process, method->symbol});
+    }
     VEC_SORT(&methods, largest_first);
     VEC_EACH (method, &methods) {
         json_t *row = add_process_row(run, method->process, rows);
-        json_put(row, "name", json_text(method->name));
-        json_put(row, "size_bytes", json_figure(method->size_bytes));
+        json_put(row, "name", json_text(method->symbol.name));
+        json_put(row, "size_bytes", json_figure(method->symbol.size_bytes));
     }
     VEC_FREE(&methods);
-    string_pool_free(&names);
 }
 
 const struct listing run_listing = {

@@ -3,6 +3,7 @@
 
 #include "analyzer/recording/index.h"
 #include "analyzer/recording/settled.h"
+#include "analyzer/symbols/sealed.h"
 #include "common/base/text.h"
 
 /* What became of a program. Once one process that stays has used it, it stays. */
@@ -161,15 +162,10 @@ static void write_run(struct strip *strip, const struct run *run, struct int_map
 static void write_sealed(struct strip *strip, const struct recording *recording, const struct int_map *kept,
                          struct wire_writer *out)
 {
-    struct record_scan scan;
-    scan_begin(&scan, &recording->file);
-    VEC_EACH (sealed, &recording->sealed) {
-        scan_seek(&scan, sealed->range);
-        if (int_map_find(kept, object_key(&sealed->object)) && scan_next(&scan) &&
-            !function_filter_record(strip->filter, NULL, &scan.record, out))
-            wire_copy(out, scan.record.bytes, scan.record.size, 1);
-    }
-    scan_end(&scan);
+    VEC_EACH (sealed, &recording->sealed)
+        if ((is_script_object(&sealed->object) || int_map_find(kept, object_key(&sealed->object))) &&
+            !function_filter_sealed(strip->filter, sealed, out))
+            wire_copy(out, recording->file.data + sealed->range.offset, sealed->range.size, 1);
 }
 
 void strip_write(struct strip *strip, const struct recording *recording, struct wire_writer *out)

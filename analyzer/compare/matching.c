@@ -35,7 +35,7 @@ static bool has_identical(const object_list *objects, const struct object *wante
 }
 
 static void add_function(struct matching *matching, enum side side, const struct object *object,
-                         const struct code_function *code)
+                         const struct function *code)
 {
     const char *file = path_base_name(object->path);
     uint32_t index = matching_intern(matching, code->identity, code->identity, file);

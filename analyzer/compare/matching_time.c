@@ -43,7 +43,7 @@ static const struct object *object_named(const struct benchmark *benchmark, cons
 
 /* Code without a name matches by address within one build, and otherwise only as a whole. */
 static uint32_t intern_sampled(struct matching *matching, const struct pairing *pairing,
-                               const struct profile_function *function)
+                               const struct function *function)
 {
     if (!function->nameless && function->kind != CODE_KERNEL)
         return matching_intern(matching, function->identity, function->identity, function->object);
@@ -64,12 +64,12 @@ static uint32_t *match_sampled(struct matching *matching, const struct pairing *
     const struct profile *profile = matching->profiles[side];
     uint32_t *matches = xcalloc(profile->functions.count, sizeof *matches);
     VEC_EACH (hot, &profile->hottest) {
-        const struct profile_function *sampled = &profile->functions.items[*hot];
+        const struct function *sampled = &profile->functions.items[*hot];
         if (sampled->inlined)
             continue;
         matches[*hot] = intern_sampled(matching, pairing, sampled);
         struct matched_function *function = &matching->functions.items[matches[*hot]];
-        function->own = function->own || sampled->kind == CODE_JIT;
+        function->own = function->own || (sampled->kind != CODE_NATIVE && sampled->owner == OWNER_USER);
         if (function->of[side].sampled_part != PROFILE_NONE || sampled->nameless)
             continue;
         function->of[side].sampled_part = *hot;
@@ -127,7 +127,7 @@ static void read_sample(void *context, const struct profile_sample *sample)
 static struct sampled_time time_of(const struct side_reader *reader, const struct share_sums *sums,
                                    double all_ns)
 {
-    double runs = (double)reader->runs, samples = (double)reader->profile->all.samples;
+    double runs = (double)reader->runs, samples = (double)reader->profile->stream.all.samples;
     double share = sums->sum / runs;
     double variance = fmax(share * (1 - share), 1 / samples) / samples;
     if (runs > 1)
@@ -156,10 +156,9 @@ static void read_side(struct matching *matching, enum side side, const uint32_t 
     reader.sums = xcalloc(reader.function_count, sizeof *reader.sums);
     profile_each_sample(profile, read_sample, &reader);
     end_run(&reader);
-    double unsampled =
-        profile->timed && profile->unsampled_ns != UNMEASURED ? (double)profile->unsampled_ns : 0;
+    double unsampled = profile->stream.unsampled_ns != UNMEASURED ? (double)profile->stream.unsampled_ns : 0;
     matching->unsampled_ns[side] =
-        matching->cpu_ns[side] * unsampled / (unsampled + (double)profile->all.weight);
+        matching->cpu_ns[side] * unsampled / (unsampled + (double)profile->stream.all.weight);
     double sampled_ns = matching->cpu_ns[side] - matching->unsampled_ns[side];
     for (size_t i = 0; i < reader.function_count; i++)
         for (enum time_kind kind = 0; kind < TIME_KINDS; kind++)
@@ -193,7 +192,8 @@ static void choose_callers(struct matching *matching, const struct int_map *edge
 static char *why_no_samples(const struct profile *profile, const char *side)
 {
     enum { BRIEF_RUN_NS = 20000000 };
-    if (profile->unsampled_ns != UNMEASURED && profile->unsampled_ns > profile->run_count * BRIEF_RUN_NS)
+    if (profile->stream.unsampled_ns != UNMEASURED &&
+        profile->stream.unsampled_ns > profile->run_count * BRIEF_RUN_NS)
         return xformat("no sample caught the %s; 'assay top' tells how it was sampled", side);
     return xformat("the %s was too brief to be sampled", side);
 }
@@ -210,16 +210,14 @@ static char *open_profiles(struct matching *matching, const struct pairing *pair
         return xstrdup("the CPU time is not known");
     struct error err;
     for (enum side side = BASE; side < SIDES; side++) {
-        matching->profiles[side] = profile_new(symbols, runs[side]->items, runs[side]->count, NULL, &err);
+        matching->profiles[side] = profile_new(symbols, runs[side]->items, runs[side]->count,
+                                               &(struct profile_query){.stream.cpu_time = true}, &err);
         if (!matching->profiles[side])
             return xstrdup(err.message);
-        if (!matching->profiles[side]->all.weight)
+        if (!matching->profiles[side]->stream.all.weight)
             return why_no_samples(matching->profiles[side], side == BASE ? "base" : "head");
     }
-    const char *events[SIDES] = {matching->profiles[BASE]->event, matching->profiles[HEAD]->event};
-    if (!text_equal(events[BASE], events[HEAD]) &&
-        !(matching->profiles[BASE]->timed && matching->profiles[HEAD]->timed))
-        return xformat("the base was sampled by %s and the head by %s", events[BASE], events[HEAD]);
+    profile_align(matching->profiles[BASE], matching->profiles[HEAD]);
     return NULL;
 }
 

@@ -20,14 +20,21 @@ static int by_line(const void *left, const void *right)
     return ORDER(a->line, b->line);
 }
 
-static json_t *line_counts(const struct ranking *lines, const struct profile_function *function)
+/* orun's times are counts of samples, which it takes to weigh the same. */
+static json_t *time_json(const struct profile *profile, struct tally part)
+{
+    return json_figure((uint64_t)(profile_share(profile, part) * (double)profile->stream.all.samples + 0.5));
+}
+
+static json_t *line_counts(const struct profile *profile, const struct ranking *lines,
+                           const struct function *function)
 {
     json_t *counts = json_array();
     VEC_EACH (row, &lines->rows)
         if (row->function == function && row->line && row->file == function->file)
             json_array_append_new(counts,
-                                  json_pack("[ooo]", json_figure(row->line), json_figure(row->self.samples),
-                                            json_figure(row->total.samples)));
+                                  json_pack("[ooo]", json_figure(row->line), time_json(profile, row->self),
+                                            time_json(profile, row->total)));
     return counts;
 }
 
@@ -40,14 +47,14 @@ static bool write_hotspots(const struct export_request *request, FILE *out, stru
     for (size_t i = 0; i < functions.rows.count && i < HOTSPOTS; i++) {
         const struct ranking_row *row = &functions.rows.items[i];
         json_array_append_new(
-            hotspots,
-            json_pack("{sososososo}", "filename",
-                      json_text(row->function->file ? row->function->file : "unknown"), "function",
-                      json_text(row->name), "self_time", json_figure(row->self.samples), "total_time",
-                      json_figure(row->total.samples), "line_counts", line_counts(&lines, row->function)));
+            hotspots, json_pack("{sososososo}", "filename",
+                                json_text(row->function->file ? row->function->file : "unknown"), "function",
+                                json_text(row->name), "self_time", time_json(request->profile, row->self),
+                                "total_time", time_json(request->profile, row->total), "line_counts",
+                                line_counts(request->profile, &lines, row->function)));
     }
-    json_t *all = json_pack("{soso}", "total_samples", json_figure(request->profile->all.samples), "hotspots",
-                            hotspots);
+    json_t *all = json_pack("{soso}", "total_samples", json_figure(request->profile->stream.all.samples),
+                            "hotspots", hotspots);
     json_print(all, false, out);
     json_decref(all);
     ranking_free(&functions);

@@ -6,21 +6,22 @@
 bool perf_data_load(struct perf_data *data, const struct recording *recording, struct error *err)
 {
     *data = (struct perf_data){.symbols = symbols_new()};
-    size_t streams = 0;
+    const struct run *fullest = recording->runs.items[0];
     VEC_EACH (run, &recording->runs) {
-        size_t count = run_stream_count(*run);
-        streams = count > streams ? count : streams;
-        data->call_graphs |= count && !property_find(&(*run)->meta, "perf.flat");
+        fullest = (*run)->profile.streams.count > fullest->profile.streams.count ? *run : fullest;
+        data->call_graphs |= run_is_profiled(*run) && !property_find(&(*run)->meta, "perf.flat");
     }
-    for (size_t stream = 0; stream < streams; stream++) {
-        struct profile *profile =
-            profile_of_stream(data->symbols, (const struct run *const *)recording->runs.items,
-                              recording->runs.count, stream, NULL, err);
+    VEC_EACH (stream, &fullest->profile.streams) {
+        if (stream->kind != STREAM_CPU)
+            continue;
+        struct profile *profile = profile_new(
+            data->symbols, (const struct run *const *)recording->runs.items, recording->runs.count,
+            &(struct profile_query){stream_query_for(fullest, stream)}, err);
         if (!profile)
             return false;
         VEC_PUSH(&data->profiles, profile);
     }
-    return streams || fail(err, "%s has no samples; 'perf record' takes them", recording->path);
+    return data->profiles.count || fail(err, "%s has no samples; 'perf record' takes them", recording->path);
 }
 
 void perf_data_free(struct perf_data *data)
@@ -31,8 +32,7 @@ void perf_data_free(struct perf_data *data)
     symbols_free(data->symbols);
 }
 
-char *perf_object_name(const struct profile_thread *thread, const struct profile_function *function,
-                       bool as_path)
+char *perf_object_name(const struct profile_thread *thread, const struct function *function, bool as_path)
 {
     if (function->kind == CODE_KERNEL)
         return xstrdup("[kernel.kallsyms]");

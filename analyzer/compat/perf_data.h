@@ -15,5 +15,5 @@ MUST_CHECK bool perf_data_load(struct perf_data *data, const struct recording *r
 void perf_data_free(struct perf_data *data);
 
 /* perf's name for the object that holds a function: its path, or else its base name. The caller frees it. */
-NEVER_NULL char *perf_object_name(const struct profile_thread *thread,
-                                  const struct profile_function *function, bool as_path);
+NEVER_NULL char *perf_object_name(const struct profile_thread *thread, const struct function *function,
+                                  bool as_path);

@@ -78,7 +78,7 @@ static void group_sample(void *context, const struct profile_sample *sample)
 }
 
 static void append_cell(struct buffer *cells, enum perf_key key, const struct profile_thread *thread,
-                        const struct profile_function *function)
+                        const struct function *function)
 {
     if (key == PERF_KEY_THREAD)
         buffer_printf(cells, "%7" PRIu32 ":", thread->tid);
@@ -184,9 +184,9 @@ static void print_headings(const struct summary *summary, FILE *out)
 {
     const struct perf_layout *layout = summary->layout;
     struct buffer event = {0};
-    escape_terminal(&event, summary->profile->event);
+    escape_terminal(&event, summary->profile->stream.event);
     fprintf(out, "# Samples: %" PRIu64 " of event '%s'\n# Event count (approx.): %" PRIu64 "\n#\n",
-            summary->profile->all.samples, buffer_text(&event), summary->profile->all.weight);
+            summary->profile->stream.all.samples, buffer_text(&event), summary->profile->stream.all.weight);
     buffer_free(&event);
     fprintf(out, "# %s%s", layout->children ? "Children      Self" : "Overhead",
             layout->sample_counts ? "       Samples" : "");
@@ -237,7 +237,7 @@ void perf_report_print(const struct perf_data *data, const struct perf_layout *l
 {
     uint64_t lost = 0;
     VEC_EACH (profile, &data->profiles)
-        lost += (*profile)->lost;
+        lost += (*profile)->stream.lost;
     fprintf(out, "#\n# Total Lost Samples: %" PRIu64 "\n#\n", lost);
     VEC_EACH (profile, &data->profiles) {
         struct summary summary = {*profile, layout};

@@ -108,7 +108,7 @@ static void append_heading(struct buffer *line, const struct entry *entry,
     if (fields & FIELD_PERIOD)
         buffer_printf(line, "%10" PRIu64 " ", sample->weight);
     if (fields & FIELD_EVENT) {
-        escape_terminal(line, entry->profile->event);
+        escape_terminal(line, entry->profile->stream.event);
         buffer_puts(line, ": ");
     }
 }
@@ -120,7 +120,7 @@ static void append_frame(struct buffer *line, const struct entry *entry, unsigne
     const struct profile *profile = entry->profile;
     const struct profile_location *location =
         &profile->locations.items[profile->stacks.items[stack].location];
-    const struct profile_function *function =
+    const struct function *function =
         &profile->functions.items[profile->frames.items[location->first_frame + frame].function];
     buffer_printf(line, "%16" PRIx64, location->addr);
     if (fields & FIELD_SYMBOL) {
@@ -159,7 +159,7 @@ static void print_header(const struct perf_data *data, FILE *out)
     struct buffer text = {0};
     VEC_EACH (profile, &data->profiles) {
         buffer_puts(&text, "# event : name = ");
-        escape_terminal(&text, (*profile)->event);
+        escape_terminal(&text, (*profile)->stream.event);
         buffer_putc(&text, '\n');
     }
     fprintf(out, "# ========\n%s# ========\n#\n", buffer_text(&text));

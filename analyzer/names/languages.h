@@ -12,6 +12,8 @@ bool cxx_demangle(struct buffer *out, const char *symbol, unsigned style);
 bool rust_demangle_name(struct buffer *out, const char *symbol, unsigned style);
 bool ocaml_demangle(struct buffer *out, const char *symbol, unsigned style);
 
+bool rust_is_mangled(const char *symbol);
+
 /* The short form of a "_R" symbol. False also for one with a name outside ASCII. */
 bool rust_shorten(struct buffer *out, const char *symbol);
 

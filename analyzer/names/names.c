@@ -121,3 +121,15 @@ void name_stable_short(struct buffer *out, const char *symbol)
 {
     demangle_stable(out, symbol, NAME_SHORT);
 }
+
+const char *name_language(const char *symbol)
+{
+    if (rust_is_mangled(symbol))
+        return "rust";
+    if (text_starts_with(symbol, "_Z"))
+        return "c++";
+    if (text_starts_with(symbol, "caml") && isupper((unsigned char)symbol[4]))
+        return "ocaml";
+    const char *dot = memchr(symbol, '.', length_without_clone(symbol));
+    return dot && isalpha((unsigned char)symbol[0]) ? "go" : NULL;
+}

@@ -17,3 +17,16 @@ void name_stable(struct buffer *out, const char *symbol);
 
 /* The same for the short name, in which overloads and instances are one. */
 void name_stable_short(struct buffer *out, const char *symbol);
+
+/* "c++", "rust", "ocaml" or "go", by the symbol's form; or NULL. */
+const char *name_language(const char *symbol);
+
+/* A stable name as its author would write it: "Parser::next", "util.IsBlank". `language` may be NULL. */
+void name_for_author(struct buffer *out, const char *stable, const char *language);
+
+/* Leaves out each number that follows one of `markers`, which end with NULL. Compilers count closures, so
+ * that a new one renames those after it. */
+void name_without_numbers(struct buffer *out, const char *name, const char *const *markers);
+
+/* What follows the bracket that closes the one at `open`, or else the end of the text. */
+const char *name_past_brackets(const char *open);

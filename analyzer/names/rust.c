@@ -12,11 +12,16 @@ static bool has_legacy_hash(const char *symbol)
     return false;
 }
 
+bool rust_is_mangled(const char *symbol)
+{
+    return text_starts_with(symbol, "_R") || (text_starts_with(symbol, "_ZN") && has_legacy_hash(symbol));
+}
+
 bool rust_demangle_name(struct buffer *out, const char *symbol, unsigned style)
 {
-    bool legacy = text_starts_with(symbol, "_ZN") && has_legacy_hash(symbol);
-    if (!legacy && !text_starts_with(symbol, "_R"))
+    if (!rust_is_mangled(symbol))
         return false;
+    bool legacy = symbol[1] == 'Z';
     if (!legacy && (style & NAME_SHORT) && rust_shorten(out, symbol))
         return true;
     /* The hash is all that tells the instances of a generic function apart in a legacy name. */

@@ -28,7 +28,7 @@ static int sibling_order(const void *a, const void *b, void *context)
     const struct call_node *y = &ordering->tree->nodes.items[*(const uint32_t *)b];
     if (x->parent != y->parent)
         return ORDER(x->parent, y->parent);
-    const struct profile_function *functions = ordering->profile->functions.items;
+    const struct function *functions = ordering->profile->functions.items;
     int by_name = strcmp(functions[y->function].name, functions[x->function].name);
     return by_name ? by_name : ORDER(y->function, x->function);
 }

@@ -1,24 +1,25 @@
 /* Measures hot and cold code, in whole functions. */
 #include "analyzer/profile/coverage.h"
 
-#include "analyzer/profile/origin.h"
-#include "common/base/text.h"
+#include "analyzer/profile/builder.h"
+#include "analyzer/symbols/owner.h"
 
 /* The kernel's code is not the benchmark's, so its samples count on neither side. */
 static struct hot_code measure_hot(const struct profile *profile, unsigned percent)
 {
     double wanted = 0, taken = 0;
-    VEC_EACH (function, &profile->functions)
-        if (function->kind != CODE_KERNEL)
-            wanted += (double)function->self.weight * percent;
+    VEC_EACH (index, &profile->hottest)
+        if (profile->functions.items[*index].kind != CODE_KERNEL)
+            wanted += (double)profile->costs[*index].self.weight * percent;
     struct hot_code hot = {percent};
     VEC_EACH (index, &profile->hottest) {
-        const struct profile_function *function = &profile->functions.items[*index];
-        if (taken >= wanted || !function->self.weight)
+        const struct function *function = &profile->functions.items[*index];
+        uint64_t weight = profile->costs[*index].self.weight;
+        if (taken >= wanted || !weight)
             break;
         if (function->kind == CODE_KERNEL || function->size_bytes == UNMEASURED)
             continue;
-        taken += (double)function->self.weight * 100;
+        taken += (double)weight * 100;
         hot.size_bytes += function->size_bytes;
         hot.functions++;
     }
@@ -41,7 +42,7 @@ static bool would_be_listed(const struct cold_search *search, uint64_t size_byte
            (count && size_bytes > search->coverage->cold.items[count - 1].size_bytes);
 }
 
-static void list_cold(struct cold_search *search, struct cold_function function)
+static void list_cold(struct cold_search *search, struct function function)
 {
     struct coverage *coverage = search->coverage;
     if (coverage->cold.count < search->limit)
@@ -55,13 +56,12 @@ static void list_cold(struct cold_search *search, struct cold_function function)
 static void search_object(struct cold_search *search, struct symbols *symbols, const struct run *run,
                           const struct object *object)
 {
-    struct known_object *known = store_object(symbols, run, object);
-    const symbol_list *functions = known_functions(known);
-    uintptr_t build = (uintptr_t)known_build(known);
+    struct object_symbols *entry = store_object(symbols, run, object);
+    const symbol_list *functions = object_functions(entry);
+    uintptr_t build = (uintptr_t)object_build(entry);
     if (!functions || (*int_map_slot(&search->visited, build))++)
         return;
     struct coverage *coverage = search->coverage;
-    const char *base_name = path_base_name(object->path);
     if (coverage->size_bytes == UNMEASURED)
         coverage->size_bytes = coverage->cold_bytes = 0;
     VEC_EACH (function, functions) {
@@ -72,8 +72,8 @@ static void search_object(struct cold_search *search, struct symbols *symbols, c
         coverage->cold_bytes += function->size_bytes;
         coverage->cold_count++;
         if (would_be_listed(search, function->size_bytes))
-            list_cold(search, (struct cold_function){store_name(symbols, function, base_name).name, base_name,
-                                                     function->size_bytes});
+            list_cold(search, function_of_symbol(store_strings(symbols), function, object->path,
+                                                 (struct definition){0}));
     }
 }
 
@@ -81,17 +81,21 @@ struct coverage coverage_measure(const struct profile *profile, size_t cold_limi
 {
     struct coverage coverage = {{measure_hot(profile, 90), measure_hot(profile, 99)}, UNMEASURED, UNMEASURED};
     struct cold_search search = {&coverage, cold_limit};
-    VEC_EACH (origin, &profile->origin->functions) {
-        if (origin->known && origin->symbol.size_bytes) {
-            uint64_t key[] = {(uintptr_t)known_build(origin->known), origin->symbol.link_addr};
+    VEC_EACH (code, &profile->builder->functions) {
+        if (code->object && code->symbol.size_bytes) {
+            uint64_t key[] = {(uintptr_t)object_build(code->object), code->symbol.link_addr};
             string_pool_add(&search.sampled, key, sizeof key);
         }
     }
-    VEC_EACH (origin, &profile->origin->runs) {
+    /* What a script leaves unused of its interpreter is no news to its author. */
+    VEC_EACH (function, &profile->functions)
+        coverage.has_runtime |= function->language && function->kind != CODE_NATIVE;
+    VEC_EACH (run, &profile->builder->runs) {
         object_list objects = {0};
-        benchmark_objects((*origin)->samples.run, &objects);
+        benchmark_objects((*run)->run, &objects);
         VEC_EACH (object, &objects)
-            search_object(&search, profile->origin->symbols, (*origin)->samples.run, *object);
+            if (!coverage.has_runtime || object_owner((*object)->path) == OWNER_USER)
+                search_object(&search, profile->builder->symbols, (*run)->run, *object);
         VEC_FREE(&objects);
     }
     string_pool_free(&search.sampled);

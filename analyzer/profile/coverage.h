@@ -10,17 +10,13 @@ struct hot_code {
     uint64_t size_bytes; /* UNMEASURED if they all take less */
 };
 
-struct cold_function {
-    const char *name, *object;
-    uint64_t size_bytes;
-};
-
 struct coverage {
     struct hot_code hot[2]; /* 90% and 99% */
     /* Of the functions in the benchmark's own objects; UNMEASURED if none could be listed. */
     uint64_t size_bytes, cold_bytes;
+    bool has_runtime; /* which runs the benchmark's code, and is left out */
     size_t cold_count;
-    VEC(struct cold_function) cold; /* the largest of those that are on no stack, largest first */
+    VEC(struct function) cold; /* the largest of those that are on no stack, largest first */
 };
 
 struct coverage coverage_measure(const struct profile *profile, size_t cold_limit);

@@ -7,29 +7,52 @@ static int method_order(const void *a, const void *b)
     if (x->pid != y->pid)
         return ORDER(x->pid, y->pid);
     return x->symbol.link_addr != y->symbol.link_addr ? ORDER(x->symbol.link_addr, y->symbol.link_addr)
-                                                      : ORDER(x->order, y->order);
+                                                      : ORDER(x->stored, y->stored);
 }
 
-void jit_table_sort(struct jit_table *table)
+static symbol_list sorted_symbols(const stored_symbol_list *stored)
 {
-    VEC_EACH (method, &table->methods)
-        method->order = (size_t)(method - table->methods.items);
-    VEC_SORT(&table->methods, method_order);
-    VEC_EACH (method, &table->methods) {
+    symbol_list symbols = {0};
+    VEC_EACH (symbol, stored)
+        VEC_PUSH(&symbols, {symbol->name, symbol->address, symbol->size_bytes});
+    VEC_SORT(&symbols, symbol_order);
+    return symbols;
+}
+
+struct code_tables code_tables_of(const struct run *run)
+{
+    struct code_tables tables = {sorted_symbols(&run->profile.kernel_symbols),
+                                 sorted_symbols(&run->profile.vdso_symbols)};
+    VEC_EACH (stored, &run->profile.jit)
+        VEC_PUSH(&tables.methods, {stored,
+                                   {stored->symbol.name, stored->symbol.address, stored->symbol.size_bytes},
+                                   stored->pid,
+                                   stored->t == UNMEASURED ? 0 : stored->t,
+                                   .run = run});
+    VEC_SORT(&tables.methods, method_order);
+    VEC_EACH (method, &tables.methods) {
         method->reach = method->symbol.link_addr + method->symbol.size_bytes;
-        if (method > table->methods.items && method[-1].pid == method->pid &&
+        if (method > tables.methods.items && method[-1].pid == method->pid &&
             method[-1].reach > method->reach)
             method->reach = method[-1].reach;
     }
+    return tables;
+}
+
+void code_tables_free(struct code_tables *tables)
+{
+    VEC_FREE(&tables->kernel);
+    VEC_FREE(&tables->vdso);
+    VEC_FREE(&tables->methods);
 }
 
 bool jit_loaded_before(const struct jit_method *a, const struct jit_method *b)
 {
-    return a->t != b->t ? a->t < b->t : a->order < b->order;
+    return a->t != b->t ? a->t < b->t : a->run == b->run && a->stored < b->stored;
 }
 
 /* The number of methods that start at or before the address. */
-static size_t count_up_to(const struct jit_table *table, uint32_t pid, uint64_t addr)
+static size_t count_up_to(const struct code_tables *table, uint32_t pid, uint64_t addr)
 {
     size_t low = 0, high = table->methods.count;
     while (low < high) {
@@ -43,8 +66,8 @@ static size_t count_up_to(const struct jit_table *table, uint32_t pid, uint64_t 
     return low;
 }
 
-const struct jit_method *jit_table_find(const struct jit_table *table, uint32_t pid, uint64_t addr,
-                                        uint64_t t, struct period *valid)
+const struct jit_method *jit_method_at(const struct code_tables *table, uint32_t pid, uint64_t addr,
+                                       uint64_t t, struct period *valid)
 {
     const struct jit_method *last = NULL, *next = NULL; /* loaded by `t`, and after it */
     for (size_t i = count_up_to(table, pid, addr); i-- > 0;) {

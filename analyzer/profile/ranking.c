@@ -27,11 +27,13 @@ static int row_order(const void *a, const void *b)
     return order ? order : x->line != y->line ? ORDER(x->line, y->line) : ORDER(x->function, y->function);
 }
 
-static struct ranking_row function_row(const struct profile_function *function)
+struct ranking_row function_row(const struct function *function)
 {
     return (struct ranking_row){.name = function->name,
                                 .function = function,
                                 .object = function->object,
+                                .file = function->file,
+                                .line = function->line,
                                 .size_bytes = function->size_bytes};
 }
 
@@ -40,8 +42,9 @@ struct ranking rank_functions(const struct profile *profile, bool innermost)
     struct ranking ranking = {0};
     VEC_EACH (function, &profile->functions) {
         struct ranking_row row = function_row(function);
-        row.self = innermost ? function->innermost : function->self;
-        row.total = function->total;
+        const struct function_cost *cost = &profile->costs[function - profile->functions.items];
+        row.self = innermost ? cost->innermost : cost->self;
+        row.total = cost->total;
         VEC_PUSH(&ranking.rows, row);
     }
     VEC_SORT(&ranking.rows, row_order);
@@ -59,7 +62,7 @@ static uint32_t row_for(struct ranking *ranking, struct string_pool *keys, const
 }
 
 typedef uint32_t frame_grouper(struct ranking *ranking, struct string_pool *keys,
-                               const struct profile_function *function, const struct profile_frame *frame);
+                               const struct function *function, const struct profile_frame *frame);
 
 static struct ranking rank_frames(const struct profile *profile, frame_grouper *group)
 {
@@ -85,11 +88,12 @@ static struct ranking rank_frames(const struct profile *profile, frame_grouper *
 }
 
 static uint32_t group_by_line(struct ranking *ranking, struct string_pool *keys,
-                              const struct profile_function *function, const struct profile_frame *frame)
+                              const struct function *function, const struct profile_frame *frame)
 {
     struct ranking_row row = function_row(function);
     row.file = frame->file;
     row.line = frame->line;
+    row.is_line = true;
     row.size_bytes = UNMEASURED;
     uint64_t key[] = {frame->function, (uintptr_t)frame->file, frame->line};
     return row_for(ranking, keys, &row, key, sizeof key);
@@ -101,7 +105,7 @@ struct ranking rank_lines(const struct profile *profile)
 }
 
 static uint32_t group_by_object(struct ranking *ranking, struct string_pool *keys,
-                                const struct profile_function *function, const struct profile_frame *frame)
+                                const struct function *function, const struct profile_frame *frame)
 {
     (void)frame;
     const char *key = function->path ? function->path : function->object;
@@ -165,25 +169,26 @@ struct ranking rank_regions(const struct profile *profile)
     return ranking;
 }
 
-static bool has_name(const struct profile_function *function, const char *name)
+static bool has_name(const struct function *function, const char *name)
 {
     return text_equal(function->name, name);
 }
 
-static bool has_plain_name(const struct profile_function *function, const char *name)
+static bool has_plain_name(const struct function *function, const char *name)
 {
-    return text_starts_with(function->identity, name) && strchr("(", function->identity[strlen(name)]);
+    return text_equal(function->short_name, name) ||
+           (text_starts_with(function->identity, name) && strchr("(", function->identity[strlen(name)]));
 }
 
-static bool has_within_name(const struct profile_function *function, const char *name)
+static bool has_within_name(const struct function *function, const char *name)
 {
-    return strstr(function->name, name);
+    return strstr(function->name, name) || strstr(function->short_name, name);
 }
 
 bool find_functions(const struct profile *profile, const char *name, function_list *found, struct error *err)
 {
-    static bool (*const tests[])(const struct profile_function *, const char *) = {has_name, has_plain_name,
-                                                                                   has_within_name};
+    static bool (*const tests[])(const struct function *, const char *) = {has_name, has_plain_name,
+                                                                           has_within_name};
     for (size_t i = 0; i < COUNT_OF(tests) && !found->count; i++)
         VEC_EACH (index, &profile->hottest)
             if (tests[i](&profile->functions.items[*index], name))
@@ -195,7 +200,7 @@ bool find_functions(const struct profile *profile, const char *name, function_li
 void find_hot_functions(const struct profile *profile, double min_share, function_list *found)
 {
     VEC_EACH (index, &profile->hottest) {
-        struct tally self = profile->functions.items[*index].self;
+        struct tally self = profile->costs[*index].self;
         if (self.samples && profile_share(profile, self) >= min_share)
             VEC_PUSH(found, *index);
     }

@@ -8,16 +8,20 @@ struct ranking_row {
     const char *name;
     struct tally self, total;
     /* What the row is of. Each is NULL, 0 or UNMEASURED where it does not apply. */
-    const struct profile_function *function;
+    const struct function *function;
     const char *object, *file;
     uint32_t line, pid, tid;
     uint64_t size_bytes;
+    bool is_line; /* `line` is the row's own, not that of its function's definition */
 };
 
 struct ranking {
     VEC(struct ranking_row) rows;
     bool by_total; /* not by self */
 };
+
+/* With no samples yet. */
+struct ranking_row function_row(const struct function *function);
 
 /* With `innermost`, an inlined function has its own samples, and not the function that holds it. */
 struct ranking rank_functions(const struct profile *profile, bool innermost);
@@ -28,7 +32,7 @@ struct ranking rank_processes(const struct profile *profile);
 struct ranking rank_regions(const struct profile *profile);
 
 /* Appends the functions that a user means by `name`, hottest first: those of exactly that name, or else
- * those of that name less parameters or suffix, or else those whose name contains it. */
+ * those of that short name, or else those whose name contains it. */
 MUST_CHECK bool find_functions(const struct profile *profile, const char *name, function_list *found,
                                struct error *err);
 

@@ -1,16 +1,16 @@
 /* Turns stored stacks into a profile's, each when a sample first has it. So the code that only unselected
  * processes ran is never looked up. */
-#include "analyzer/profile/origin.h"
+#include "analyzer/profile/builder.h"
 
 enum { FIRST_SLOT_COUNT = 1024 };
 
 /* The slot that has this stack, or the free one where it belongs. */
 static uint32_t *stack_slot(const struct profile *profile, uint32_t caller, uint32_t location)
 {
-    const struct profile_origin *origin = profile->origin;
+    const struct profile_builder *builder = profile->builder;
     uint64_t hash = ((uint64_t)caller << 32 | location) * UINT64_C(0x9e3779b97f4a7c15);
-    for (size_t at = hash >> (64 - __builtin_ctzll(origin->stack_slot_count));; at++) {
-        uint32_t *slot = &origin->stack_slots[at & (origin->stack_slot_count - 1)];
+    for (size_t at = hash >> (64 - __builtin_ctzll(builder->stack_slot_count));; at++) {
+        uint32_t *slot = &builder->stack_slots[at & (builder->stack_slot_count - 1)];
         const struct profile_stack *stack = *slot ? &profile->stacks.items[*slot - 1] : NULL;
         if (!stack || (stack->caller == caller && stack->location == location))
             return slot;
@@ -19,10 +19,10 @@ static uint32_t *stack_slot(const struct profile *profile, uint32_t caller, uint
 
 static void grow_slots(struct profile *profile)
 {
-    struct profile_origin *origin = profile->origin;
-    free(origin->stack_slots);
-    origin->stack_slot_count = origin->stack_slot_count ? 2 * origin->stack_slot_count : FIRST_SLOT_COUNT;
-    origin->stack_slots = xcalloc(origin->stack_slot_count, sizeof *origin->stack_slots);
+    struct profile_builder *builder = profile->builder;
+    free(builder->stack_slots);
+    builder->stack_slot_count = builder->stack_slot_count ? 2 * builder->stack_slot_count : FIRST_SLOT_COUNT;
+    builder->stack_slots = xcalloc(builder->stack_slot_count, sizeof *builder->stack_slots);
     VEC_EACH (stack, &profile->stacks)
         *stack_slot(profile, stack->caller, stack->location) = (uint32_t)(stack - profile->stacks.items) + 1;
 }
@@ -30,7 +30,7 @@ static void grow_slots(struct profile *profile)
 /* Takes and returns an index plus 1, so that 0 is no stack. */
 static uint32_t add_stack(struct profile *profile, uint32_t caller, uint32_t location)
 {
-    if (profile->stacks.count >= profile->origin->stack_slot_count / 4 * 3)
+    if (profile->stacks.count >= profile->builder->stack_slot_count / 4 * 3)
         grow_slots(profile);
     uint32_t *slot = stack_slot(profile, caller - 1, location);
     if (!*slot) {
@@ -41,17 +41,20 @@ static uint32_t add_stack(struct profile *profile, uint32_t caller, uint32_t loc
 }
 
 /* The part of the cache for samples with these flags, with room for every stack of the table. */
-static struct resolved_stacks *root_for(struct profile *profile, const struct run_origin *run,
+static struct resolved_stacks *root_for(struct profile *profile, const struct profiled_run *run,
                                         struct stack_cache *cache, size_t stack_count, uint32_t flags)
 {
-    static const char *const markers[STACK_ROOTS] = {NULL, "[truncated]", "[unknown caller]"};
-    size_t kind = flags & SAMPLE_CUT ? 1 : flags & SAMPLE_BROKEN ? 2 : 0;
-    struct resolved_stacks *root = &cache->roots[kind];
+    size_t flaw = flags ? 0 : STACK_FLAWS;
+    while (flaw < STACK_FLAWS && !(flags & stack_flaws[flaw].flag))
+        flaw++;
+    struct resolved_stacks *root = &cache->roots[flaw];
     if (!root->stacks.count)
-        VEC_PUSH(&root->stacks, kind ? add_stack(profile, 0, resolve_marker(profile, markers[kind])) : 0);
+        VEC_PUSH(&root->stacks, flaw < STACK_FLAWS
+                                    ? add_stack(profile, 0, resolve_marker(profile, stack_flaws[flaw].marker))
+                                    : 0);
     while (root->stacks.count < stack_count)
         VEC_PUSH(&root->stacks, 0);
-    while (run->samples.jit.methods.count && root->valid.count < stack_count)
+    while (run->code.methods.count && root->valid.count < stack_count)
         VEC_PUSH(&root->valid, ALL_TIME);
     return root;
 }
@@ -62,9 +65,9 @@ static bool is_resolved(const struct resolved_stacks *root, uint32_t number, uin
     return root->stacks.items[number] && valid->from_t <= t && t < valid->until_t;
 }
 
-static uint32_t location_of(struct profile *profile, const struct run_origin *run, struct stack_cache *cache,
-                            const struct stack_table *table, uint32_t number, uint64_t t,
-                            struct period *valid)
+static uint32_t location_of(struct profile *profile, const struct profiled_run *run,
+                            struct stack_cache *cache, const struct stack_table *table, uint32_t number,
+                            uint64_t t, struct period *valid)
 {
     const struct stored_frame *frame = &table->frames.items[number];
     while (cache->locations.count <= number)
@@ -74,7 +77,7 @@ static uint32_t location_of(struct profile *profile, const struct run_origin *ru
     return cache->locations.items[number] - 1;
 }
 
-uint32_t resolve_stack(struct profile *profile, const struct run_origin *run, struct stack_cache *cache,
+uint32_t resolve_stack(struct profile *profile, const struct profiled_run *run, struct stack_cache *cache,
                        const struct stack_table *table, const struct stored_sample *sample)
 {
     struct resolved_stacks *root = root_for(profile, run, cache, table->stacks.count, sample->flags);
@@ -98,7 +101,7 @@ uint32_t resolve_stack(struct profile *profile, const struct run_origin *run, st
 
 void stack_cache_free(struct stack_cache *cache)
 {
-    for (size_t kind = 0; kind < STACK_ROOTS; kind++) {
+    for (size_t kind = 0; kind < COUNT_OF(cache->roots); kind++) {
         VEC_FREE(&cache->roots[kind].stacks);
         VEC_FREE(&cache->roots[kind].valid);
     }

@@ -1,22 +1,7 @@
 /* Keeps the spans of regions sorted, so that placing a sample is a binary search. */
 #include "analyzer/profile/spans.h"
 
-#include "analyzer/symbols/facts.h"
-
 #include <string.h>
-
-void span_table_add(struct span_table *table, const wire_value *record, struct string_pool *strings)
-{
-    struct span_track fresh = {facts_intern(strings, wire_get(record, "name")),
-                               (uint32_t)wire_u64(record, "tid", 0)};
-    if (!fresh.name)
-        return;
-    uint64_t key[] = {(uintptr_t)fresh.name, fresh.tid};
-    uint32_t number = string_pool_add(&table->keys, key, sizeof key);
-    if (number == table->tracks.count)
-        VEC_PUSH(&table->tracks, fresh);
-    VEC_PUSH(&table->tracks.items[number].spans, {wire_u64(record, "t", 0), wire_u64(record, "end_t", 0)});
-}
 
 static int span_order(const void *a, const void *b)
 {
@@ -30,7 +15,7 @@ static int track_order(const void *a, const void *b)
     return x->tid != y->tid ? ORDER(x->tid, y->tid) : strcmp(x->name, y->name);
 }
 
-void span_table_sort(struct span_table *table)
+static void sort_table(struct span_table *table)
 {
     VEC_SORT(&table->tracks, track_order);
     VEC_EACH (track, &table->tracks) {
@@ -48,12 +33,28 @@ void span_table_sort(struct span_table *table)
     }
 }
 
+struct span_table span_table_of(const struct run *run, struct string_pool *texts)
+{
+    struct span_table table = {0};
+    struct string_pool keys = {0}; /* numbered as the tracks are */
+    VEC_EACH (span, &run->profile.spans) {
+        const char *name = string_pool_intern(texts, span->name);
+        uint64_t key[] = {(uintptr_t)name, span->tid};
+        uint32_t number = string_pool_add(&keys, key, sizeof key);
+        while (number >= table.tracks.count)
+            VEC_PUSH(&table.tracks, {name, span->tid});
+        VEC_PUSH(&table.tracks.items[number].spans, {span->t, span->end_t});
+    }
+    string_pool_free(&keys);
+    sort_table(&table);
+    return table;
+}
+
 void span_table_free(struct span_table *table)
 {
     VEC_EACH (track, &table->tracks)
         VEC_FREE(&track->spans);
     VEC_FREE(&table->tracks);
-    string_pool_free(&table->keys);
 }
 
 static bool track_holds(const struct span_track *track, uint64_t t)

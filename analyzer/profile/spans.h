@@ -1,8 +1,7 @@
-/* When each thread was within each region of <assay/region.h>. A zeroed table is empty. */
+/* When each thread was within each region of <assay/region.h>. */
 #pragma once
 
-#include "common/base/map.h"
-#include "common/wire/value.h"
+#include "analyzer/recording/model.h"
 
 struct span {
     uint64_t begin_t, end_t;
@@ -17,14 +16,10 @@ struct span_track {
 
 struct span_table {
     VEC(struct span_track) tracks; /* by thread */
-    struct string_pool keys;       /* numbered as the tracks are, until they are sorted */
 };
 
-/* Adds a `region_span` record. */
-void span_table_add(struct span_table *table, const wire_value *record, struct string_pool *strings);
-
-/* Call it once, after the last record. */
-void span_table_sort(struct span_table *table);
+/* Names go into `texts`. */
+struct span_table span_table_of(const struct run *run, struct string_pool *texts);
 void span_table_free(struct span_table *table);
 
 /* The next track after `previous`, or from the start if that is NULL, that holds the thread at `t`. */

@@ -1,7 +1,7 @@
 /* Adds up a profile in one walk of its stacks, so the time does not grow with their depth. */
 #include "analyzer/profile/totals.h"
 
-#include "analyzer/profile/origin.h"
+#include "analyzer/profile/builder.h"
 
 #include <string.h>
 
@@ -64,37 +64,37 @@ struct tally *profile_totals(const struct profile *profile, const uint32_t *grou
 
 static int hotter_first(const void *a, const void *b, void *context)
 {
-    const struct profile_function *functions = context;
+    const struct profile *profile = context;
     uint32_t i = *(const uint32_t *)a, j = *(const uint32_t *)b;
-    const struct profile_function *x = &functions[i], *y = &functions[j];
+    const struct function_cost *x = &profile->costs[i], *y = &profile->costs[j];
     if (x->self.weight != y->self.weight)
         return ORDER(y->self.weight, x->self.weight);
     if (x->total.weight != y->total.weight)
         return ORDER(y->total.weight, x->total.weight);
-    int by_name = strcmp(x->name, y->name);
+    int by_name = strcmp(profile->functions.items[i].name, profile->functions.items[j].name);
     return by_name ? by_name : ORDER(i, j);
 }
 
 void profile_add_up(struct profile *profile)
 {
-    struct profile_function *functions = profile->functions.items;
+    struct function_cost *costs = profile->costs = xcalloc(profile->functions.count, sizeof *costs);
     VEC_EACH (stack, &profile->stacks)
         tally_add(&profile->locations.items[stack->location].self, stack->self);
     VEC_EACH (location, &profile->locations) {
         const struct profile_frame *frames = &profile->frames.items[location->first_frame];
-        tally_add(&functions[frames[0].function].self, location->self);
-        tally_add(&functions[frames[location->frame_count - 1].function].innermost, location->self);
+        tally_add(&costs[frames[0].function].self, location->self);
+        tally_add(&costs[frames[location->frame_count - 1].function].innermost, location->self);
     }
     uint32_t *function_of_frame = xcalloc(profile->frames.count, sizeof(uint32_t));
     for (size_t i = 0; i < profile->frames.count; i++)
         function_of_frame[i] = profile->frames.items[i].function;
     struct tally *totals = profile_totals(profile, function_of_frame, profile->functions.count);
     for (uint32_t i = 0; i < profile->functions.count; i++) {
-        functions[i].total = totals[i];
+        costs[i].total = totals[i];
         VEC_PUSH(&profile->hottest, i);
     }
     free(totals);
     free(function_of_frame);
     if (profile->hottest.count)
-        qsort_r(profile->hottest.items, profile->hottest.count, sizeof(uint32_t), hotter_first, functions);
+        qsort_r(profile->hottest.items, profile->hottest.count, sizeof(uint32_t), hotter_first, profile);
 }

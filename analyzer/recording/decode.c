@@ -150,12 +150,15 @@ static void read_profile(const struct source *s)
     if (index >= MOST_STREAMS)
         return;
     while (profile->streams.count <= index)
-        VEC_PUSH(&profile->streams,
-                 {"unknown", "unknown", "unknown", UNMEASURED, UNMEASURED, .unsampled_ns = UNMEASURED});
+        VEC_PUSH(&profile->streams, {STREAM_KINDS, .event = "unknown", .source = "unknown"});
     struct stored_stream *stream = &profile->streams.items[index];
+    stream->kind = stream_kind_named(text(s, "kind", stream_kinds[STREAM_CPU].name));
+    stream->unit = weight_unit_named(text(s, "unit", ""));
+    if (stream->unit == WEIGHT_UNITS)
+        stream->unit = WEIGHT_EVENTS;
     stream->event = text(s, "event", stream->event);
     stream->source = text(s, "source", stream->source);
-    stream->unit = text(s, "unit", stream->unit);
+    stream->unsampled_ns = stream->throttled_ns = stream->running_ns = UNMEASURED;
     stream->rate_hz = figure(s, "rate_hz");
     stream->period = figure(s, "period");
     stream->kernel = wire_bool(s->body, "kernel");
@@ -185,6 +188,9 @@ static void read_profile_end(const struct source *s)
     stream->lost += number(s, "lost");
     stream->throttled = number(s, "throttled");
     stream->unsampled_ns = figure(s, "unsampled_ns");
+    stream->throttled_ns = figure(s, "throttled_ns");
+    stream->running_ns = figure(s, "running_ns");
+    stream->end_notes = texts(s, "notes");
 }
 
 static void read_thread(const struct source *s)
@@ -205,10 +211,35 @@ static void read_symbol(const struct source *s)
     VEC_PUSH(vdso ? &s->run->profile.vdso_symbols : &s->run->profile.kernel_symbols, symbol_of(s));
 }
 
+static void read_function(const struct source *s)
+{
+    struct profile_records *profile = &s->run->profile;
+    *int_map_slot(&profile->function_by_id, number(s, "id")) = profile->functions.count;
+    VEC_PUSH(&profile->functions, {text(s, "language", "unknown"), text(s, "name", "[unknown]"),
+                                   text(s, "file", NULL), (uint32_t)number(s, "line")});
+}
+
+static uint64_t number_at(const wire_value *array, size_t index)
+{
+    uint64_t cell;
+    return wire_as_u64(wire_at(array, index), &cell) ? cell : 0;
+}
+
 static void read_jit(const struct source *s)
 {
     struct stored_method method = {symbol_of(s), (uint32_t)number(s, "pid"), figure(s, "t")};
     method.code = wire_as_bytes(wire_get(s->body, "code"), &method.code_bytes);
+    const wire_value *functions = wire_get(s->body, "functions"), *calls = wire_get(s->body, "calls");
+    for (size_t i = 0; i < wire_count(functions); i++) {
+        const wire_value *function = wire_at(functions, i);
+        VEC_PUSH(&method.functions,
+                 {NULL, text_from_wire(s->run, function, "name", NULL),
+                  text_from_wire(s->run, function, "file", NULL), (uint32_t)wire_u64(function, "line", 0)});
+    }
+    for (size_t i = 0; i + 2 < wire_count(calls); i += 3)
+        if (number_at(calls, i + 1) < method.functions.count)
+            VEC_PUSH(&method.calls, {number_at(calls, i), (uint32_t)number_at(calls, i + 1),
+                                     (uint32_t)number_at(calls, i + 2)});
     VEC_PUSH(&s->run->profile.jit, method);
 }
 
@@ -326,6 +357,7 @@ static const struct record_type {
     {"thread", read_thread},
     {"symbol", read_symbol},
     {"jit", read_jit},
+    {"function", read_function},
     {"region_span", read_span},
 };
 

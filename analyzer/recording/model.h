@@ -106,8 +106,6 @@ struct run {
 
     const struct recording *recording;
     struct byte_range range; /* of its records in the recording's file */
-    const char *bytes;
-    size_t size;
 
     struct int_map last_with_pid; /* for run_process_at */
     struct string_pool texts;

@@ -28,6 +28,12 @@ void profile_records_free(struct profile_records *records)
     VEC_FREE(&records->threads);
     VEC_FREE(&records->kernel_symbols);
     VEC_FREE(&records->vdso_symbols);
+    VEC_EACH (method, &records->jit) {
+        VEC_FREE(&method->functions);
+        VEC_FREE(&method->calls);
+    }
     VEC_FREE(&records->jit);
+    VEC_FREE(&records->functions);
+    int_map_free(&records->function_by_id);
     VEC_FREE(&records->spans);
 }

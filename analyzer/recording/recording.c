@@ -87,8 +87,6 @@ static void finish_run(struct reader *r)
         return;
     struct run *run = build_run(&r->records);
     run->recording = r->recording;
-    run->bytes = r->recording->file.data + run->range.offset;
-    run->size = run->range.size;
     r->found++;
     if (r->choice->visit) {
         r->choice->visit(r->choice->context, run);
@@ -154,7 +152,7 @@ static bool read_runs(struct reader *r, struct error *err)
     for (size_t i = 0; by_index && i < r->indexed.count; i++)
         read_range(r, r->indexed.items[i]);
     /* After the runs of an index come only the sealed records. */
-    size_t offset = recording->sealed_offset = by_index ? r->indexed_end : 0;
+    size_t offset = by_index ? r->indexed_end : 0;
     if (!by_index || (r->found && !r->choice->visit))
         read_range(r, (struct byte_range){offset, recording->file.size - offset});
     recording->cut_offset = r->scan.cut_offset;

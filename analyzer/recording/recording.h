@@ -17,7 +17,6 @@ struct recording {
     struct file_view file;
     VEC(struct run *) runs; /* at least one */
     VEC(struct sealed_record) sealed;
-    size_t sealed_offset;     /* no symbol data comes before it */
     size_t cut_offset;        /* of a last record that is not whole, or else the size of the file */
     string_list warnings;     /* cuts and damage, each naming the file */
     struct string_pool texts; /* of the sealed records */

@@ -17,13 +17,15 @@ static json_t *row_json(const struct profile *profile, const struct annotation_r
 {
     if (row->kind == ANNOTATION_SKIPPED)
         return json_pack("{so}", "skipped", json_figure(row->skipped));
-    bool source = row->kind == ANNOTATION_SOURCE;
+    bool source = row->kind != ANNOTATION_INSTRUCTION;
     char *place = source ? xformat("%s:%u", path_base_name(row->file ? row->file : "?"), row->line)
                          : xformat("%llx", (unsigned long long)row->addr);
     json_t *json =
         json_pack("{so so}", source ? "line" : "address", json_text(place), "text", json_text(row->text));
     if (row->self.weight > 0)
         json_put(json, "self", weight_json(profile, row->self));
+    if (row->kind == ANNOTATION_LINE)
+        json_put(json, "total", weight_json(profile, row->total));
     free(place);
     return json;
 }
@@ -51,7 +53,7 @@ static json_t *listings_json(const struct report_context *context, const struct 
     size_t limit = report_allowance(context, LISTINGS_PER_PAGE, LEAST_LISTINGS);
     for (size_t rank = 0; rank < profile->hottest.count && rank < limit; rank++) {
         uint32_t function = profile->hottest.items[rank];
-        double share = profile_share(profile, profile->functions.items[function].self);
+        double share = profile_share(profile, profile->costs[function].self);
         if (share > 0 && (rank == 0 || share >= ANNOTATION_FUNCTION_SHARE))
             json_array_append_new(listings, listing_json(context, profile, function));
     }
@@ -59,12 +61,17 @@ static json_t *listings_json(const struct report_context *context, const struct 
 }
 
 static json_t *function_json(const struct report_context *context, const struct profile *profile,
-                             const struct profile_function *function)
+                             const struct function *function, struct function_cost cost)
 {
     json_t *json = json_pack("{so so so so so so}", "name", json_text(function->name), "object",
-                             json_text(function->object), "self", weight_json(profile, function->self),
-                             "total", weight_json(profile, function->total), "samples",
-                             json_figure(function->self.samples), "bytes", json_figure(function->size_bytes));
+                             json_text(function->object), "self", weight_json(profile, cost.self), "total",
+                             weight_json(profile, cost.total), "samples", json_figure(cost.self.samples),
+                             "bytes", json_figure(function->size_bytes));
+    if (function->kind != CODE_NATIVE && function->file && function->line) {
+        char *place = xformat("%s:%u", path_base_name(function->file), function->line);
+        json_put(json, "place", json_text(place));
+        free(place);
+    }
     if (function->inlined)
         json_put(json, "inlined", json_true());
     if (context->with_identities && !text_equal(function->identity, function->name))
@@ -76,22 +83,31 @@ json_t *report_profile(const struct report_context *context, const struct profil
 {
     json_t *functions = json_array();
     VEC_EACH (function, &profile->functions)
-        json_array_append_new(functions, function_json(context, profile, function));
-    struct profile_function stand_in = {
+        json_array_append_new(functions, function_json(context, profile, function,
+                                                       profile->costs[function - profile->functions.items]));
+    struct function stand_in = {
         .name = "[rare stacks]", .identity = "[rare stacks]", .object = "", .size_bytes = UNMEASURED};
-    json_array_append_new(functions, function_json(context, profile, &stand_in));
+    json_array_append_new(functions, function_json(context, profile, &stand_in, (struct function_cost){0}));
     size_t node_limit = report_allowance(context, NODES_PER_PAGE, LEAST_NODES);
 
     json_t *json = json_object();
-    json_put(json, "event", json_text(profile->event));
-    json_put(json, "unit", json_text(profile->timed ? "ns" : "count"));
+    const struct stream *stream = &profile->stream;
+    uint64_t flawed = 0;
+    for (size_t i = 0; i < STACK_FLAWS; i++)
+        flawed += stream->flawed[i];
+    json_put(json, "kind", json_text(stream_kinds[stream->kind].name));
+    json_put(json, "quantity",
+             json_text(stream->unit == WEIGHT_EVENTS ? stream->event : stream_kinds[stream->kind].quantity));
+    json_put(json, "event", json_text(stream->event));
+    json_put(json, "unit",
+             json_text(stream->unit == WEIGHT_EVENTS ? "count" : weight_units[stream->unit].name));
     json_put(json, "runs", json_figure(profile->run_count));
-    json_put(json, "total", weight_json(profile, profile->all));
-    json_put(json, "samples", json_figure(profile->all.samples));
-    json_put(json, "lost", json_figure(profile->lost));
-    json_put(json, "truncated", json_figure(profile->truncated + profile->broken));
-    json_put(json, "unsampled_ns", json_figure(profile->unsampled_ns));
-    json_put(json, "notes", json_texts(&profile->notes));
+    json_put(json, "total", weight_json(profile, stream->all));
+    json_put(json, "samples", json_figure(stream->all.samples));
+    json_put(json, "lost", json_figure(stream->lost));
+    json_put(json, "truncated", json_figure(flawed));
+    json_put(json, "unsampled_ns", json_figure(stream->unsampled_ns));
+    json_put(json, "notes", json_texts(&stream->notes));
     json_put(json, "warnings", json_texts(&profile->warnings));
     json_put(json, "functions", functions);
     json_put(json, "listings", listings_json(context, profile));

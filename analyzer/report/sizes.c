@@ -34,12 +34,12 @@ static sized_functions functions_of(const struct code_functions *code, const cha
         functions.items[id].size_bytes += function->size_bytes;
     }
     for (uint32_t i = 0; profile && i < profile->functions.count; i++) {
-        const struct profile_function *sampled = &profile->functions.items[i];
+        const struct function *sampled = &profile->functions.items[i];
         uint32_t id = string_pool_find(&names, sampled->name, strlen(sampled->name));
-        if (id < functions.count && sampled->self.weight > functions.items[id].weight &&
+        if (id < functions.count && profile->costs[i].self.weight > functions.items[id].weight &&
             text_equal(sampled->object, object)) {
             functions.items[id].in_profile = i;
-            functions.items[id].weight = sampled->self.weight;
+            functions.items[id].weight = profile->costs[i].self.weight;
         }
     }
     string_pool_free(&names);

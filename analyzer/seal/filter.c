@@ -1,17 +1,18 @@
 /* Rewrites a run's blocks with new numbers: a frame that is left out makes its stack that of its caller. */
 #include "analyzer/seal/filter.h"
 
-#include "analyzer/profile/run_samples.h"
+#include "analyzer/profile/jit.h"
+#include "analyzer/profile/stream.h"
 #include "analyzer/symbols/sealed.h"
 #include "analyzer/symbols/store.h"
 #include "common/base/text.h"
 
 /* From the numbers that were read to those that are written; a frame that is left out has 0. */
 struct renumbering {
-    struct run_samples samples;
+    uint64_t number;
     VEC(uint32_t) frames, stacks;
     struct sample_block out;
-    uint64_t dropped, dropped_cut, dropped_broken;
+    uint64_t dropped, dropped_flawed[STACK_FLAWS];
 };
 
 struct function_filter {
@@ -19,8 +20,12 @@ struct function_filter {
     struct pattern *unwanted;
     struct int_map dropped_processes;
     struct filter_removals removals;
+    /* Of interpreted and JIT functions: the names of those that stay, and "FILE:LINE" for the others. */
+    struct string_pool kept_names, removed_definitions;
     const struct run *run;
     VEC(struct renumbering *) streams; /* of that run */
+    struct code_tables code;
+    struct int_map kept_stacks, kept_functions; /* in the processes that stay; the latter by id */
     struct sample_block in;
 };
 
@@ -36,13 +41,14 @@ static void forget_run(struct function_filter *filter)
 {
     VEC_EACH (item, &filter->streams) {
         struct renumbering *stream = *item;
-        run_samples_free(&stream->samples);
         VEC_FREE(&stream->frames);
         VEC_FREE(&stream->stacks);
         sample_block_free(&stream->out);
         free(stream);
     }
     VEC_FREE(&filter->streams);
+    code_tables_free(&filter->code);
+    int_map_free(&filter->kept_functions);
 }
 
 void function_filter_free(struct function_filter *filter)
@@ -54,6 +60,8 @@ void function_filter_free(struct function_filter *filter)
     int_map_free(&filter->dropped_processes);
     string_pool_free(&filter->removals.functions);
     string_pool_free(&filter->removals.methods);
+    string_pool_free(&filter->kept_names);
+    string_pool_free(&filter->removed_definitions);
     free(filter);
 }
 
@@ -84,22 +92,61 @@ static bool removes_function(void *context, const char *mangled)
 {
     struct function_filter *filter = context;
     return mangled && removes(filter, &filter->removals.functions,
-                              store_name(filter->symbols, &(struct symbol){mangled}, "").name);
+                              symbol_display_name(store_strings(filter->symbols), mangled));
 }
 
-static bool removes_frame(struct function_filter *filter, const struct run_samples *samples,
-                          const struct stored_frame *frame, uint64_t t)
+static char *definition_key(const char *file, uint32_t line)
 {
+    return xformat("%s:%u", path_base_name(file), line);
+}
+
+/* Notes the outcome for the function's sealed source, which comes later. */
+static bool decide_script(struct function_filter *filter, const struct function *function, bool removed)
+{
+    if (!removed)
+        string_pool_intern(&filter->kept_names, function->name);
+    if (removed && function->file) {
+        char *key = definition_key(function->file, function->line);
+        string_pool_intern(&filter->removed_definitions, key);
+        free(key);
+    }
+    return removed;
+}
+
+/* The pattern may be meant for the runtime's name of a method, or for the one that reports show. */
+static bool removes_method(struct function_filter *filter, const char *name)
+{
+    struct function function = function_of_method(store_strings(filter->symbols), &(struct symbol){name},
+                                                  NULL, (struct definition){0});
+    return decide_script(filter, &function,
+                         removes(filter, &filter->removals.methods, name) ||
+                             removes(filter, &filter->removals.methods, function.name));
+}
+
+static bool removes_named(struct function_filter *filter, uint64_t id)
+{
+    const uint64_t *index = int_map_find(&filter->run->profile.function_by_id, id);
+    if (!index || !int_map_find(&filter->kept_functions, id))
+        return true;
+    const struct stored_function *stored = &filter->run->profile.functions.items[*index];
+    return decide_script(filter, &(struct function){stored->name, .file = stored->file, .line = stored->line},
+                         removes(filter, &filter->removals.functions, stored->name));
+}
+
+static bool removes_frame(struct function_filter *filter, const struct stored_frame *frame, uint64_t t)
+{
+    if (frame->kind == FRAME_NAMED)
+        return removes_named(filter, frame->owner);
     if (!filter->unwanted)
         return false;
     if (frame->kind == FRAME_JIT) {
         const struct jit_method *method =
-            jit_table_find(&samples->jit, frame->owner, frame->address, t, &ALL_TIME);
-        return method && removes(filter, &filter->removals.methods, method->symbol.name);
+            jit_method_at(&filter->code, frame->owner, frame->address, t, &ALL_TIME);
+        return method && removes_method(filter, method->symbol.name);
     }
     if (frame->kind == FRAME_KERNEL || frame->kind == FRAME_VDSO) {
-        const struct symbol *symbol =
-            symbol_list_find(frame->kind == FRAME_KERNEL ? &samples->kernel : &samples->vdso, frame->address);
+        const struct symbol *symbol = symbol_list_find(
+            frame->kind == FRAME_KERNEL ? &filter->code.kernel : &filter->code.vdso, frame->address);
         return symbol && removes_function(filter, symbol->name);
     }
     const struct object *object = frame->kind == FRAME_FILE ? run_object(filter->run, frame->owner) : NULL;
@@ -107,7 +154,7 @@ static bool removes_frame(struct function_filter *filter, const struct run_sampl
         return false;
     const struct source_call *calls;
     struct place place =
-        known_place(store_object(filter->symbols, filter->run, object), frame->address, &calls);
+        object_place(store_object(filter->symbols, filter->run, object), frame->address, &calls);
     return removes_function(filter, place.function.name);
 }
 
@@ -115,10 +162,10 @@ static struct renumbering *stream_of(struct function_filter *filter, const wire_
 {
     uint64_t number = wire_u64(body, "stream", 0);
     VEC_EACH (stream, &filter->streams)
-        if ((*stream)->samples.stream == number)
+        if ((*stream)->number == number)
             return *stream;
     struct renumbering *stream = xcalloc(1, sizeof *stream);
-    run_samples_read(&stream->samples, filter->run, number, store_strings(filter->symbols));
+    stream->number = number;
     VEC_PUSH(&stream->frames, 0);
     VEC_PUSH(&stream->stacks, 0);
     stream->out.first_frame = stream->out.first_stack = 1;
@@ -132,7 +179,7 @@ static void renumber_stacks(struct function_filter *filter, struct renumbering *
     struct sample_block *out = &stream->out;
     uint64_t t = in->samples.count ? in->samples.items[in->samples.count - 1].t : 0;
     VEC_EACH (frame, &in->frames) {
-        bool removed = removes_frame(filter, &stream->samples, frame, t);
+        bool removed = removes_frame(filter, frame, t);
         VEC_PUSH(&stream->frames, removed ? 0 : out->first_frame + (uint32_t)out->frames.count);
         if (!removed)
             VEC_PUSH(&out->frames, *frame);
@@ -145,10 +192,11 @@ static void renumber_stacks(struct function_filter *filter, struct renumbering *
     }
 }
 
-static bool rewrite_block(struct function_filter *filter, const wire_value *body, struct wire_writer *out)
+static bool rewrite_block(struct function_filter *filter, const struct wire_record *record,
+                          struct wire_writer *out)
 {
-    struct renumbering *stream = stream_of(filter, body);
-    if (!run_samples_unpack(&filter->in, body))
+    struct renumbering *stream = stream_of(filter, record->body);
+    if (!stored_block_unpack(&(struct stored_block){record->bytes, record->size}, &filter->in))
         return true;
     if (filter->in.first_frame == stream->frames.count && filter->in.first_stack == stream->stacks.count)
         renumber_stacks(filter, stream);
@@ -156,8 +204,8 @@ static bool rewrite_block(struct function_filter *filter, const wire_value *body
         if (is_dropped(filter, sample->pid, sample->t)) {
             filter->removals.samples++;
             stream->dropped++;
-            stream->dropped_cut += !!(sample->flags & SAMPLE_CUT);
-            stream->dropped_broken += !!(sample->flags & SAMPLE_BROKEN);
+            for (size_t i = 0; i < STACK_FLAWS; i++)
+                stream->dropped_flawed[i] += (sample->flags & stack_flaws[i].flag) != 0;
             continue;
         }
         bool known = sample->stack < stream->stacks.count;
@@ -166,8 +214,8 @@ static bool rewrite_block(struct function_filter *filter, const wire_value *body
         VEC_PUSH(&stream->out.samples, *sample);
     }
     struct packer *p = wire_begin(out, "samples");
-    if (stream->samples.stream)
-        pack_u64(p, "stream", stream->samples.stream);
+    if (stream->number)
+        pack_u64(p, "stream", stream->number);
     sample_block_pack(&stream->out, p);
     wire_end(out);
     sample_block_advance(&stream->out);
@@ -187,49 +235,121 @@ static bool rewrite_end(struct function_filter *filter, const wire_value *body, 
     if (!stream->dropped)
         return false;
     struct packer *p = wire_begin(out, "profile_end");
-    pack_members(p, body, (const char *[]){"type", "crc", "samples", "cut", "broken", "unsampled_ns", NULL});
+    pack_members(p, body,
+                 (const char *[]){"type", "crc", "samples", "cut", "broken", "torn", "unsampled_ns", NULL});
     pack_reduced(p, body, "samples", stream->dropped);
-    pack_reduced(p, body, "cut", stream->dropped_cut);
-    pack_reduced(p, body, "broken", stream->dropped_broken);
+    for (size_t i = 0; i < STACK_FLAWS; i++)
+        pack_reduced(p, body, stack_flaws[i].word, stream->dropped_flawed[i]);
     wire_end(out);
     return true;
 }
 
-static bool rewrite_sealed(struct function_filter *filter, const wire_value *body, enum facts_part part,
-                           struct wire_writer *out)
+/* A method that stays loses the names of those that were inlined in it and do not. */
+static bool rewrite_method(struct function_filter *filter, const wire_value *body, struct wire_writer *out)
 {
-    struct facts facts = {0};
-    bool changed = filter->unwanted && sealed_read(body, part, store_strings(filter->symbols), &facts) &&
-                   facts_remove(&facts, removes_function, filter);
-    if (changed) {
-        struct object object = sealed_object(body);
-        sealed_write(out, &object, part, &facts, 0);
-        free(object.path);
-        free(object.build_id);
+    const wire_value *functions = wire_get(body, "functions");
+    if (!wire_count(functions))
+        return false;
+    struct packer *p = wire_begin(out, "jit");
+    pack_members(p, body, (const char *[]){"type", "crc", "functions", NULL});
+    pack_array(p, "functions");
+    for (size_t i = 0; i < wire_count(functions); i++) {
+        char *name = wire_string(wire_at(functions, i), "name");
+        if (name && removes_method(filter, name))
+            pack_null(p, NULL);
+        else
+            pack_value(p, NULL, wire_at(functions, i));
+        free(name);
     }
-    facts_free(&facts);
+    wire_end(out);
+    return true;
+}
+
+static bool is_not_kept(void *context, const char *name)
+{
+    const struct function_filter *filter = context;
+    return !name || string_pool_find(&filter->kept_names, name, strlen(name)) == STRING_POOL_MISSING;
+}
+
+/* The source of a module, or of an outer function, holds that of the functions within it. */
+static bool remove_nested_source(const struct function_filter *filter, struct listing *listing)
+{
+    size_t kept = 0, margin = SIZE_MAX, before = listing->lines.count;
+    VEC_EACH (line, &listing->lines) {
+        size_t indent = line->text ? strspn(line->text, " ") : 0;
+        if (margin != SIZE_MAX && (!line->text || !line->text[indent] || indent > margin))
+            continue;
+        char *key = definition_key(line->file ? line->file : "", line->line);
+        bool removed =
+            string_pool_find(&filter->removed_definitions, key, strlen(key)) != STRING_POOL_MISSING;
+        free(key);
+        margin = removed ? indent : SIZE_MAX;
+        if (!removed)
+            listing->lines.items[kept++] = *line;
+    }
+    listing->lines.count = kept;
+    return kept < before;
+}
+
+bool function_filter_sealed(struct function_filter *filter, const struct sealed_record *record,
+                            struct wire_writer *out)
+{
+    struct object_code code = {0};
+    bool of_scripts = is_script_object(&record->object);
+    bool changed = (filter->unwanted || of_scripts) &&
+                   sealed_read(record, store_strings(filter->symbols), &code) &&
+                   object_code_remove(&code, of_scripts ? is_not_kept : removes_function, filter);
+    VEC_EACH (listing, &code.listings)
+        changed |= of_scripts && remove_nested_source(filter, *listing);
+    if (changed)
+        sealed_write(out, &record->object, sealed_part(record->type), &code, 0);
+    object_code_free(&code);
     return changed;
+}
+
+/* A `function` record names no process, so only the samples tell whose it is. */
+static void keep_functions(void *context, const struct stack_table *table, const struct stored_sample *sample,
+                           const struct process *process)
+{
+    struct function_filter *filter = context;
+    if (int_map_find(&filter->dropped_processes, (uintptr_t)process))
+        return;
+    for (uint32_t at = sample->stack; at && !(*int_map_slot(&filter->kept_stacks, at))++;
+         at = table->stacks.items[at].parent) {
+        const struct stored_frame *frame = &table->frames.items[table->stacks.items[at].frame];
+        if (frame->kind == FRAME_NAMED)
+            int_map_slot(&filter->kept_functions, frame->owner);
+    }
+}
+
+static void begin_run(struct function_filter *filter, const struct run *run)
+{
+    forget_run(filter);
+    filter->run = run;
+    filter->code = code_tables_of(run);
+    for (size_t i = 0; run->profile.functions.count && i < run->profile.streams.count; i++) {
+        struct stream stream = stream_read(run, &run->profile.streams.items[i], keep_functions, filter);
+        stream_free(&stream);
+        int_map_free(&filter->kept_stacks);
+    }
 }
 
 bool function_filter_record(struct function_filter *filter, const struct run *run,
                             const struct wire_record *record, struct wire_writer *out)
 {
     const wire_value *body = record->body;
-    if (sealed_part(record->type) != FACTS_PARTS)
-        return rewrite_sealed(filter, body, sealed_part(record->type), out);
     if (run != filter->run)
-        forget_run(filter);
-    filter->run = run;
+        begin_run(filter, run);
     if (text_equal(record->type, "samples"))
-        return rewrite_block(filter, body, out);
+        return rewrite_block(filter, record, out);
     if (text_equal(record->type, "profile_end"))
         return rewrite_end(filter, body, out);
+    if (text_equal(record->type, "function"))
+        return removes_named(filter, wire_u64(body, "id", 0));
     bool is_method = text_equal(record->type, "jit");
-    if ((is_method || text_equal(record->type, "thread")) &&
-        is_dropped(filter, wire_u64(body, "pid", 0), wire_u64(body, "t", UINT64_MAX)))
-        return true;
-    if (!is_method && !text_equal(record->type, "symbol"))
-        return false;
-    return removes(filter, is_method ? &filter->removals.methods : &filter->removals.functions,
-                   facts_intern(store_strings(filter->symbols), wire_get(body, "name")));
+    char *name = is_method || text_equal(record->type, "symbol") ? wire_string(body, "name") : NULL;
+    bool replaced = name && (is_method ? removes_method(filter, name) || rewrite_method(filter, body, out)
+                                       : removes(filter, &filter->removals.functions, name));
+    free(name);
+    return replaced;
 }

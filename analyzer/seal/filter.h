@@ -1,6 +1,7 @@
 /* For `assay strip`: rewrites profiles and sealed records without some functions and processes. */
 #pragma once
 
+#include "analyzer/recording/recording.h"
 #include "analyzer/symbols/symbols.h"
 #include "common/base/pattern.h"
 #include "common/wire/writer.h"
@@ -12,13 +13,16 @@ struct function_filter;
 NEVER_NULL struct function_filter *function_filter_new(struct symbols *symbols, struct pattern *unwanted);
 void function_filter_free(struct function_filter *filter);
 
-/* Leaves out this process's samples, threads and methods. Call it before the records of its run. */
+/* Leaves out this process's samples and interpreted functions. Call it before the records of its run. */
 void function_filter_drop_process(struct function_filter *filter, const struct process *process);
 
-/* Give it each run's records in order, the sealed ones too. It returns false for a record that it leaves
- * as it is, for the caller to deal with; otherwise it has written what replaces it, which may be nothing. */
+/* Give them each run's records in order, and then the sealed ones. Each returns false for a record that it
+ * leaves as it is, for the caller to deal with; otherwise it has written what replaces it, which may be
+ * nothing. */
 bool function_filter_record(struct function_filter *filter, const struct run *run,
                             const struct wire_record *record, struct wire_writer *out);
+bool function_filter_sealed(struct function_filter *filter, const struct sealed_record *record,
+                            struct wire_writer *out);
 
 struct filter_removals {
     struct string_pool functions, methods; /* their names */

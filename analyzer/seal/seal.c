@@ -1,8 +1,7 @@
 /* Seals by asking the store for all that a report could ask, and then writing out what it read from files. */
 #include "analyzer/seal/seal.h"
 
-#include "analyzer/profile/origin.h"
-#include "analyzer/profile/ranking.h"
+#include "analyzer/profile/builder.h"
 #include "common/base/output.h"
 #include "common/base/text.h"
 
@@ -12,23 +11,21 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Well below what `annotate` shows by default, so that a function can be asked for by name. */
-#define SEALED_CODE_SHARE 0.002
-
-static void gather_profile(struct symbols *symbols, const struct run *run, uint64_t stream)
+static void gather_profile(struct symbols *symbols, const struct run *run, const struct stored_stream *stream)
 {
     struct error ignored;
-    struct profile *profile = profile_of_stream(symbols, &run, 1, stream, NULL, &ignored);
+    struct profile *profile =
+        profile_new(symbols, &run, 1, &(struct profile_query){stream_query_for(run, stream)}, &ignored);
     if (!profile)
         return;
-    function_list hot = {0};
-    find_hot_functions(profile, SEALED_CODE_SHARE, &hot);
-    VEC_EACH (index, &hot) {
-        const struct function_origin *origin = &profile->origin->functions.items[*index];
-        if (origin->known && origin->symbol.size_bytes)
-            known_listing(origin->known, &origin->symbol);
+    VEC_EACH (function, &profile->hottest) {
+        const struct function_cost *cost = &profile->costs[*function];
+        if (profile_share(profile, cost->self) >= SEALED_CODE_SHARE)
+            profile_native_listing(profile, *function);
+        /* A script's time is often all in the built-ins that it calls. */
+        if (profile_share(profile, cost->total) >= SEALED_CODE_SHARE)
+            profile_script_listing(profile, *function);
     }
-    VEC_FREE(&hot);
     profile_free(profile);
 }
 
@@ -41,24 +38,11 @@ static void gather(struct symbols *symbols, const struct run *run)
     benchmark_objects(run, &objects);
     VEC_EACH (object, &objects) {
         symbols_summary(symbols, run, *object);
-        known_functions(store_object(symbols, run, *object));
+        object_functions(store_object(symbols, run, *object));
     }
     VEC_FREE(&objects);
-    for (size_t stream = 0, count = run_stream_count(run); stream < count; stream++)
+    VEC_EACH (stream, &run->profile.streams)
         gather_profile(symbols, run, stream);
-}
-
-/* The new records go before a last record that was cut short, so that it still reads as cut. */
-static size_t insertion_offset(const struct file_view *file)
-{
-    struct wire_reader reader;
-    wire_reader_init(&reader, file->data, file->size);
-    struct wire_record record;
-    enum wire_step step;
-    while ((step = wire_next(&reader, &record)) != WIRE_END && step != WIRE_CUT)
-        continue;
-    wire_reader_free(&reader);
-    return step == WIRE_CUT ? record.offset : file->size;
 }
 
 /* The kernel refuses a read lease on a file that is open for writing. */
@@ -92,7 +76,8 @@ static bool write_sealed(const struct recording *recording, const struct symbols
     if (!output_file_open(&out, recording->path, OUTPUT_UNCHECKED, err))
         return false;
     const struct file_view *file = &recording->file;
-    size_t offset = insertion_offset(file);
+    /* The new records go before a last record that was cut short, so that it still reads as cut. */
+    size_t offset = recording->cut_offset;
     struct wire_writer writer;
     wire_writer_init(&writer, fileno(out.stream));
     wire_copy(&writer, file->data, offset, 0);

@@ -105,23 +105,34 @@ const char *binary_compiler(struct binary *binary)
     return producer;
 }
 
+static struct listing_line line_at(struct binary *binary, uint64_t link_addr)
+{
+    struct listing_line row = {link_addr};
+    if (!binary->dwarf || !dwarf_index_line(binary->dwarf, link_addr, &row))
+        go_table_line(&binary->go, link_addr, binary->strings, &row);
+    return row;
+}
+
 void binary_calls(struct binary *binary, uint64_t link_addr, call_list *calls)
 {
     prepare(binary);
-    size_t before = calls->count;
+    size_t first = calls->count;
     if (binary->dwarf)
         dwarf_index_calls(binary->dwarf, link_addr, calls);
     struct listing_line row;
-    if (calls->count == before && go_table_line(&binary->go, link_addr, binary->strings, &row))
+    if (calls->count == first && go_table_line(&binary->go, link_addr, binary->strings, &row))
         VEC_PUSH(calls, {NULL, row.file, row.line});
+    /* OCaml, assemblers and older Go describe only lines. */
+    const struct symbol *function = symbol_list_find(&binary->functions, link_addr);
+    if (function && calls->count > first && !calls->items[first].definition.line) {
+        row = line_at(binary, function->link_addr);
+        calls->items[first].definition = (struct definition){row.file, row.line};
+    }
 }
 
 static void add_instruction(struct binary *binary, struct listing *listing, const struct instruction *step)
 {
-    struct listing_line row = {0};
-    if (!binary->dwarf || !dwarf_index_line(binary->dwarf, step->addr, &row))
-        go_table_line(&binary->go, step->addr, binary->strings, &row);
-    row.link_addr = step->addr;
+    struct listing_line row = line_at(binary, step->addr);
     struct listing_line last =
         listing->lines.count ? listing->lines.items[listing->lines.count - 1] : (struct listing_line){0};
     if (row.file != last.file || row.line != last.line)

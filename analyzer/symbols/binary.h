@@ -1,8 +1,8 @@
-/* An object's ELF file, with its debug file: the facts as they are on disk. */
+/* An object's ELF file, with its debug file: what they say as they are on disk. */
 #pragma once
 
 #include "analyzer/symbols/binary_finder.h"
-#include "analyzer/symbols/facts.h"
+#include "analyzer/symbols/code.h"
 
 struct binary;
 

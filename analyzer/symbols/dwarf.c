@@ -152,12 +152,6 @@ static const char *text_of(Dwarf_Die *die, unsigned name)
     return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
 }
 
-static bool number_of(Dwarf_Die *die, unsigned name, Dwarf_Word *number)
-{
-    Dwarf_Attribute attribute;
-    return dwarf_formudata(dwarf_attr(die, name, &attribute), number) == 0;
-}
-
 static const char *full_path(struct dwarf_index *index, struct scope *unit, const char *name)
 {
     if (!name)
@@ -197,17 +191,22 @@ static const char *inlined_name(struct dwarf_index *index, Dwarf_Die *die)
     return NULL;
 }
 
-static void set_call_site(struct dwarf_index *index, struct scope *unit, Dwarf_Die *inlined,
-                          struct source_call *call)
+/* A file's number is one of the unit that has the attribute, which may be another than the entry's. */
+static struct definition position_of(struct dwarf_index *index, struct scope *unit, Dwarf_Die *die,
+                                     unsigned file_name, unsigned line_name)
 {
-    Dwarf_Word file, line;
+    struct definition position = {0};
+    Dwarf_Attribute attribute;
+    Dwarf_Word number;
     Dwarf_Die owner;
     Dwarf_Files *files;
-    if (number_of(inlined, DW_AT_call_file, &file) && dwarf_diecu(inlined, &owner, NULL, NULL) &&
+    if (dwarf_formudata(dwarf_attr_integrate(die, file_name, &attribute), &number) == 0 &&
+        dwarf_cu_die(attribute.cu, &owner, NULL, NULL, NULL, NULL, NULL, NULL) &&
         dwarf_getsrcfiles(&owner, &files, NULL) == 0)
-        call->file = full_path(index, unit, dwarf_filesrc(files, file, NULL, NULL));
-    if (number_of(inlined, DW_AT_call_line, &line))
-        call->line = (uint32_t)line;
+        position.file = full_path(index, unit, dwarf_filesrc(files, number, NULL, NULL));
+    if (dwarf_formudata(dwarf_attr_integrate(die, line_name, &attribute), &number) == 0)
+        position.line = (uint32_t)number;
+    return position;
 }
 
 void dwarf_index_calls(struct dwarf_index *index, uint64_t link_addr, call_list *calls)
@@ -217,18 +216,21 @@ void dwarf_index_calls(struct dwarf_index *index, uint64_t link_addr, call_list 
         return;
     struct source_call call = {0};
     struct scope *scope = child_at(index, unit, link_addr);
+    if (scope)
+        call.definition = position_of(index, unit, &scope->die, DW_AT_decl_file, DW_AT_decl_line);
     for (unsigned depth = 0; scope && depth < MAX_SCOPE_DEPTH; depth++) {
         scope = child_at(index, scope, link_addr);
         const char *name = scope ? inlined_name(index, &scope->die) : NULL;
         if (!name)
             continue;
-        set_call_site(index, unit, &scope->die, &call);
-        VEC_PUSH(calls, call);
-        call = (struct source_call){.name = name};
+        struct definition site = position_of(index, unit, &scope->die, DW_AT_call_file, DW_AT_call_line);
+        VEC_PUSH(calls, {call.name, site.file, site.line, call.definition});
+        call.name = name;
+        call.definition = position_of(index, unit, &scope->die, DW_AT_decl_file, DW_AT_decl_line);
     }
     struct listing_line row = {0};
     if (dwarf_index_line(index, link_addr, &row) || call.name)
-        VEC_PUSH(calls, {call.name, row.file, row.line});
+        VEC_PUSH(calls, {call.name, row.file, row.line, call.definition});
 }
 
 const char *dwarf_index_producer(struct dwarf_index *index, uint64_t link_addr)

@@ -1,7 +1,7 @@
 /* Source lines and inlined calls from DWARF. A unit is read when an address first falls in it. */
 #pragma once
 
-#include "analyzer/symbols/facts.h"
+#include "analyzer/symbols/code.h"
 #include "common/elf/file.h"
 
 struct dwarf_index;

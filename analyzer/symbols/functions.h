@@ -1,7 +1,7 @@
 /* Every function of an ELF file, from the best source that has it. */
 #pragma once
 
-#include "analyzer/symbols/facts.h"
+#include "analyzer/symbols/code.h"
 #include "common/elf/file.h"
 
 /* Fills an empty list, by address and without overlaps. `debug` may be NULL. */

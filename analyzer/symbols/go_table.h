@@ -1,7 +1,7 @@
 /* Go's own table of functions and lines, .gopclntab, which stripping leaves in. For Go 1.18 and later. */
 #pragma once
 
-#include "analyzer/symbols/facts.h"
+#include "analyzer/symbols/code.h"
 #include "common/elf/file.h"
 
 /* It borrows the file's bytes. Without a table, `function_count` is 0. */

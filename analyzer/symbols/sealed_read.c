@@ -17,6 +17,13 @@ struct cells {
     size_t at;
 };
 
+static const char *intern_value(struct string_pool *strings, const wire_value *value)
+{
+    size_t size;
+    const char *bytes = wire_as_bytes(value, &size);
+    return bytes ? string_pool_text(strings, string_pool_add(strings, bytes, size)) : NULL;
+}
+
 static size_t cells_left(const struct cells *cells)
 {
     size_t count = wire_count(cells->array);
@@ -36,41 +43,42 @@ static const char *next_text(const struct contents *c, struct cells *cells)
     return known ? c->texts.items[index] : NULL;
 }
 
-static void read_summary(const struct contents *c, struct facts *facts)
+static void read_summary(const struct contents *c, struct object_code *code)
 {
-    facts->summary.text_bytes = wire_u64(c->map, "text_bytes", UNMEASURED);
-    facts->summary.sections.count = 0;
+    code->summary.text_bytes = wire_u64(c->map, "text_bytes", UNMEASURED);
+    code->summary.sections.count = 0;
     for (struct cells cells = {wire_get(c->map, "sections")}; cells_left(&cells);) {
         struct code_section section = {.name = next_text(c, &cells)};
         section.size_bytes = next_number(&cells);
         section.executable = next_number(&cells);
         if (section.name)
-            VEC_PUSH(&facts->summary.sections, section);
+            VEC_PUSH(&code->summary.sections, section);
     }
 }
 
-static void read_functions(const struct contents *c, struct facts *facts)
+static void read_functions(const struct contents *c, struct object_code *code)
 {
-    facts->compiler = facts_intern(c->strings, wire_get(c->map, "compiler"));
-    facts->functions.count = 0;
+    code->compiler = intern_value(c->strings, wire_get(c->map, "compiler"));
+    code->functions.count = 0;
     const wire_value *names = wire_get(c->map, "names");
     struct cells gaps = {wire_get(c->map, "gaps")}, sizes = {wire_get(c->map, "sizes")};
     for (uint64_t end = 0; cells_left(&gaps);) {
-        struct symbol function = {.name = facts_intern(c->strings, wire_at(names, gaps.at))};
+        struct symbol function = {.name = intern_value(c->strings, wire_at(names, gaps.at))};
         function.size_bytes = next_number(&sizes);
         if (__builtin_add_overflow(end, next_number(&gaps), &function.link_addr) ||
             __builtin_add_overflow(function.link_addr, function.size_bytes, &end))
             break;
-        VEC_PUSH(&facts->functions, function);
+        VEC_PUSH(&code->functions, function);
     }
 }
 
-static void read_places(const struct contents *c, struct facts *facts)
+static void read_places(const struct contents *c, struct object_code *code)
 {
     struct cells places = {wire_get(c->map, "places")}, calls = {wire_get(c->map, "calls")};
+    struct cells definitions = {wire_get(c->map, "definitions")};
     for (uint64_t link_addr = 0; cells_left(&places);) {
         link_addr += next_number(&places);
-        struct place place = {.link_addr = link_addr, .first_call = (uint32_t)facts->calls.count};
+        struct place place = {.link_addr = link_addr, .first_call = (uint32_t)code->calls.count};
         place.function.name = next_text(c, &places);
         place.function.link_addr = next_number(&places);
         place.function.size_bytes = next_number(&places);
@@ -78,17 +86,19 @@ static void read_places(const struct contents *c, struct facts *facts)
             struct source_call call = {.name = next_text(c, &calls)};
             call.file = next_text(c, &calls);
             call.line = (uint32_t)next_number(&calls);
-            VEC_PUSH(&facts->calls, call);
+            call.definition.file = next_text(c, &definitions);
+            call.definition.line = (uint32_t)next_number(&definitions);
+            VEC_PUSH(&code->calls, call);
             place.call_count++;
         }
-        VEC_PUSH(&facts->places, place);
+        VEC_PUSH(&code->places, place);
     }
 }
 
 static struct listing *read_listing(const struct contents *c, const wire_value *map)
 {
     struct listing *listing = xcalloc(1, sizeof *listing);
-    listing->name = facts_intern(c->strings, wire_get(map, "name"));
+    listing->name = intern_value(c->strings, wire_get(map, "name"));
     listing->link_addr = wire_u64(map, "address", 0);
     listing->machine = wire_u64(map, "machine", 0);
     size_t size;
@@ -120,64 +130,51 @@ static struct listing *read_listing(const struct contents *c, const wire_value *
     return listing;
 }
 
-static void read_listings(const struct contents *c, struct facts *facts)
+static void read_listings(const struct contents *c, struct object_code *code)
 {
     const wire_value *functions = wire_get(c->map, "functions");
     for (size_t i = 0; i < wire_count(functions); i++)
-        VEC_PUSH(&facts->listings, read_listing(c, wire_at(functions, i)));
+        VEC_PUSH(&code->listings, read_listing(c, wire_at(functions, i)));
 }
 
-struct object sealed_object(const wire_value *record)
+size_t sealed_expanded_bytes(const struct sealed_record *record)
 {
-    return (struct object){
-        .path = wire_string(record, "path"),
-        .build_id = wire_string(record, "build_id"),
-        .size_bytes = wire_u64(record, "size_bytes", 0),
-        .mtime_ns = wire_u64(record, "mtime_ns", 0),
-    };
-}
-
-size_t sealed_expanded_bytes(const wire_value *record)
-{
-    size_t stored;
-    const char *bytes = wire_as_bytes(wire_get(record, "data"), &stored);
-    uint64_t claimed = bytes ? ZSTD_getFrameContentSize(bytes, stored) : ZSTD_CONTENTSIZE_ERROR;
-    return claimed > SEALED_MAX_BYTES || claimed / SEALED_MAX_EXPANSION > stored ? 0 : claimed;
+    uint64_t claimed = record->data ? ZSTD_getFrameContentSize(record->data, record->data_bytes) : 0;
+    return claimed > SEALED_MAX_BYTES || claimed / SEALED_MAX_EXPANSION > record->data_bytes ? 0 : claimed;
 }
 
 /* Returns memory for the caller to free, or NULL. */
-static char *decompress(const wire_value *record, size_t *size)
+static char *decompress(const struct sealed_record *record, size_t *size)
 {
-    size_t stored, claimed = sealed_expanded_bytes(record);
-    const char *bytes = wire_as_bytes(wire_get(record, "data"), &stored);
+    size_t claimed = sealed_expanded_bytes(record);
     if (!claimed)
         return NULL;
     char *plain = xrealloc(NULL, claimed + 1, 1);
-    *size = ZSTD_decompress(plain, claimed, bytes, stored);
+    *size = ZSTD_decompress(plain, claimed, record->data, record->data_bytes);
     if (*size == claimed)
         return plain;
     free(plain);
     return NULL;
 }
 
-bool sealed_read(const wire_value *record, enum facts_part part, struct string_pool *strings,
-                 struct facts *facts)
+bool sealed_read(const struct sealed_record *record, struct string_pool *strings, struct object_code *code)
 {
-    static void (*const readers[FACTS_PARTS])(const struct contents *, struct facts *) = {
-        [FACTS_SUMMARY] = read_summary,
-        [FACTS_FUNCTIONS] = read_functions,
-        [FACTS_PLACES] = read_places,
-        [FACTS_LISTINGS] = read_listings,
+    static void (*const readers[CODE_PARTS])(const struct contents *, struct object_code *) = {
+        [PART_SUMMARY] = read_summary,
+        [PART_FUNCTIONS] = read_functions,
+        [PART_PLACES] = read_places,
+        [PART_LISTINGS] = read_listings,
     };
     size_t size = 0;
-    char *plain = decompress(record, &size);
+    enum code_part part = sealed_part(record->type);
+    char *plain = part < CODE_PARTS ? decompress(record, &size) : NULL;
     struct wire_decoder decoder = {0};
     struct contents c = {.map = plain ? wire_decode(&decoder, plain, size) : NULL, .strings = strings};
     const wire_value *texts = wire_get(c.map, "texts");
     for (size_t i = 0; i < wire_count(texts); i++)
-        VEC_PUSH(&c.texts, facts_intern(strings, wire_at(texts, i)));
+        VEC_PUSH(&c.texts, intern_value(strings, wire_at(texts, i)));
     if (texts)
-        readers[part](&c, facts);
+        readers[part](&c, code);
     VEC_FREE(&c.texts);
     wire_decoder_free(&decoder);
     free(plain);

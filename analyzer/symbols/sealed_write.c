@@ -1,5 +1,4 @@
 /* Writes sealed records. Numbers go in columns and addresses as differences, which compress best. */
-#include "analyzer/seal/seal.h"
 #include "analyzer/symbols/sealed.h"
 #include "common/base/text.h"
 #include "common/wire/decode.h"
@@ -10,24 +9,24 @@
 
 enum { COMPRESSION_LEVEL = 5 };
 
-static const char *const types[FACTS_PARTS] = {
-    [FACTS_SUMMARY] = "sealed_object",
-    [FACTS_FUNCTIONS] = "sealed_functions",
-    [FACTS_PLACES] = "sealed_places",
-    [FACTS_LISTINGS] = "sealed_code",
+static const char *const types[CODE_PARTS] = {
+    [PART_SUMMARY] = "sealed_object",
+    [PART_FUNCTIONS] = "sealed_functions",
+    [PART_PLACES] = "sealed_places",
+    [PART_LISTINGS] = "sealed_code",
 };
 
-enum facts_part sealed_part(const char *type)
+enum code_part sealed_part(const char *type)
 {
-    enum facts_part part = 0;
-    while (part < FACTS_PARTS && !text_equal(types[part], type))
+    enum code_part part = 0;
+    while (part < CODE_PARTS && !text_equal(types[part], type))
         part++;
     return part;
 }
 
-bool seal_is_record(const char *type)
+bool is_script_object(const struct object *object)
 {
-    return sealed_part(type) != FACTS_PARTS;
+    return !object->build_id && text_starts_with(object->path, SCRIPT_OBJECT_PREFIX);
 }
 
 /* A stripped copy has the build ID of its original, so the size is always part of the key. */
@@ -65,12 +64,12 @@ static void pack_reference(struct contents *c, const char *text)
         pack_null(c->p, NULL);
 }
 
-static void pack_summary(struct contents *c, const struct facts *facts, size_t first)
+static void pack_summary(struct contents *c, const struct object_code *code, size_t first)
 {
     (void)first;
-    pack_u64(c->p, "text_bytes", facts->summary.text_bytes);
+    pack_u64(c->p, "text_bytes", code->summary.text_bytes);
     pack_array(c->p, "sections");
-    VEC_EACH (section, &facts->summary.sections) {
+    VEC_EACH (section, &code->summary.sections) {
         pack_reference(c, section->name);
         pack_u64(c->p, NULL, section->size_bytes);
         pack_u64(c->p, NULL, section->executable);
@@ -78,23 +77,23 @@ static void pack_summary(struct contents *c, const struct facts *facts, size_t f
     pack_close(c->p);
 }
 
-static void pack_functions(struct contents *c, const struct facts *facts, size_t first)
+static void pack_functions(struct contents *c, const struct object_code *code, size_t first)
 {
     (void)first;
-    pack_string(c->p, "compiler", facts->compiler);
+    pack_string(c->p, "compiler", code->compiler);
     pack_array(c->p, "gaps");
     uint64_t end = 0;
-    VEC_EACH (function, &facts->functions) {
+    VEC_EACH (function, &code->functions) {
         pack_u64(c->p, NULL, function->link_addr - end);
         end = function->link_addr + function->size_bytes;
     }
     pack_close(c->p);
     pack_array(c->p, "sizes");
-    VEC_EACH (function, &facts->functions)
+    VEC_EACH (function, &code->functions)
         pack_u64(c->p, NULL, function->size_bytes);
     pack_close(c->p);
     pack_array(c->p, "names");
-    VEC_EACH (function, &facts->functions)
+    VEC_EACH (function, &code->functions)
         pack_string(c->p, NULL, function->name);
     pack_close(c->p);
 }
@@ -105,11 +104,11 @@ static int place_order(const void *a, const void *b)
     return ORDER(x->link_addr, y->link_addr);
 }
 
-static void pack_places(struct contents *c, const struct facts *facts, size_t first)
+static void pack_places(struct contents *c, const struct object_code *code, size_t first)
 {
     VEC(struct place) sorted = {0};
-    for (size_t i = first; i < facts->places.count; i++)
-        VEC_PUSH(&sorted, facts->places.items[i]);
+    for (size_t i = first; i < code->places.count; i++)
+        VEC_PUSH(&sorted, code->places.items[i]);
     VEC_SORT(&sorted, place_order);
     pack_array(c->p, "places");
     uint64_t previous = 0;
@@ -125,10 +124,18 @@ static void pack_places(struct contents *c, const struct facts *facts, size_t fi
     pack_array(c->p, "calls");
     VEC_EACH (place, &sorted) {
         for (uint32_t i = 0; i < place->call_count; i++) {
-            const struct source_call *call = &facts->calls.items[place->first_call + i];
+            const struct source_call *call = &code->calls.items[place->first_call + i];
             pack_reference(c, call->name);
             pack_reference(c, call->file);
             pack_u64(c->p, NULL, call->line);
+        }
+    }
+    pack_close(c->p);
+    pack_array(c->p, "definitions");
+    VEC_EACH (place, &sorted) {
+        for (uint32_t i = 0; i < place->call_count; i++) {
+            pack_reference(c, code->calls.items[place->first_call + i].definition.file);
+            pack_u64(c->p, NULL, code->calls.items[place->first_call + i].definition.line);
         }
     }
     pack_close(c->p);
@@ -168,11 +175,11 @@ static void pack_listing(struct contents *c, const struct listing *listing)
     pack_close(c->p);
 }
 
-static void pack_listings(struct contents *c, const struct facts *facts, size_t first)
+static void pack_listings(struct contents *c, const struct object_code *code, size_t first)
 {
     pack_array(c->p, "functions");
-    for (size_t i = first; i < facts->listings.count; i++)
-        pack_listing(c, facts->listings.items[i]);
+    for (size_t i = first; i < code->listings.count; i++)
+        pack_listing(c, code->listings.items[i]);
     pack_close(c->p);
 }
 
@@ -193,19 +200,19 @@ static bool is_readable(const struct packer *plain)
     return wire_measure(plain->data, plain->size, &length) == WIRE_WHOLE;
 }
 
-void sealed_write(struct wire_writer *out, const struct object *object, enum facts_part part,
-                  const struct facts *facts, size_t first)
+void sealed_write(struct wire_writer *out, const struct object *object, enum code_part part,
+                  const struct object_code *code, size_t first)
 {
-    static void (*const packers[FACTS_PARTS])(struct contents *, const struct facts *, size_t) = {
-        [FACTS_SUMMARY] = pack_summary,
-        [FACTS_FUNCTIONS] = pack_functions,
-        [FACTS_PLACES] = pack_places,
-        [FACTS_LISTINGS] = pack_listings,
+    static void (*const packers[CODE_PARTS])(struct contents *, const struct object_code *, size_t) = {
+        [PART_SUMMARY] = pack_summary,
+        [PART_FUNCTIONS] = pack_functions,
+        [PART_PLACES] = pack_places,
+        [PART_LISTINGS] = pack_listings,
     };
     struct wire_writer scratch;
     wire_writer_init(&scratch, -1);
     struct contents c = {.p = wire_begin(&scratch, types[part])};
-    packers[part](&c, facts, first);
+    packers[part](&c, code, first);
     pack_array(c.p, "texts");
     VEC_EACH (text, &c.texts.strings)
         pack_text(c.p, NULL, text->text, text->size);

@@ -3,13 +3,18 @@
 
 #include "common/base/clock.h"
 #include "common/base/file.h"
+#include "common/base/text.h"
 #include "common/base/utf8.h"
 
-#include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
+#include <unistd.h>
 #include <zlib.h>
 
 enum { MAX_SOURCE_BYTES = 64 << 20, MAX_LINE_BYTES = 400, TAB_COLUMNS = 8 };
+enum { WHOLE_SCRIPT_LINES = 300, CONTEXT_LINES = 5 };
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct source_text {
     struct source_file file;
@@ -56,7 +61,8 @@ static const struct source_text *load(struct source_cache *cache, const char *pa
         return text;
     const char *start = buffer_text(&text->contents), *end = start + text->contents.size;
     text->latin1 = !utf8_valid(start, text->contents.size);
-    for (const char *at = start; at < end;) {
+    for (const char *at = start + (text_starts_with(start, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
+         at < end;) {
         VEC_PUSH(&text->line_starts, (uint32_t)(at - start));
         const char *newline = memchr(at, '\n', (size_t)(end - at));
         at = newline ? newline + 1 : end;
@@ -110,6 +116,79 @@ void source_fill_listing(struct source_cache *cache, struct listing *listing, ui
         row->text = string_pool_intern(strings, buffer_text(&line));
     }
     buffer_free(&line);
+}
+
+/* SIZE_MAX for a line that is blank or not there. */
+static size_t indent_of(const struct source_text *text, uint32_t line)
+{
+    const char *at =
+        line - 1 < text->line_starts.count ? text->contents.data + text->line_starts.items[line - 1] : "";
+    size_t indent = strspn(at, " \t");
+    return strchr("\r\n", at[indent]) ? SIZE_MAX : indent;
+}
+
+/* No runtime says where a function ends, so this goes by its indentation. */
+static uint32_t last_line(const struct source_text *text, uint32_t first, uint32_t last_sampled)
+{
+    size_t margin = indent_of(text, first);
+    uint32_t last = last_sampled;
+    for (uint32_t line = last + 1; line <= text->line_starts.count && line - first <= WHOLE_SCRIPT_LINES;
+         line++) {
+        size_t indent = indent_of(text, line);
+        if (indent <= margin)
+            break;
+        last = indent == SIZE_MAX ? last : line;
+    }
+    return last;
+}
+
+/* A class file knows only the lines of statements. The signature is the one before that is further left. */
+static uint32_t signature_line(const struct source_text *text, uint32_t statement)
+{
+    size_t margin = indent_of(text, statement);
+    for (uint32_t line = statement; margin != SIZE_MAX && line > 0 && statement - line <= CONTEXT_LINES;
+         line--)
+        if (indent_of(text, line) < margin)
+            return indent_of(text, line) ? line : statement;
+    return statement;
+}
+
+static int number_order(const void *a, const void *b)
+{
+    return ORDER(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+struct listing *source_list_script(struct source_cache *cache, const struct run *run,
+                                   const struct function *function, const line_numbers *sampled,
+                                   struct string_pool *strings)
+{
+    char *full =
+        *function->file == '/' ? xstrdup(function->file) : xformat("%s/%s", run->cwd, function->file);
+    const char *path = string_pool_intern(strings, access(full, F_OK) == 0 ? full : function->file);
+    free(full);
+    const struct source_text *text = load(cache, path, run->started_unix_ns);
+    line_numbers marks = {0};
+    if (function->line)
+        VEC_PUSH(&marks, text_equal(function->language ? function->language : "", "java")
+                             ? signature_line(text, function->line)
+                             : function->line);
+    VEC_EACH (line, sampled)
+        VEC_PUSH(&marks, *line);
+    VEC_SORT(&marks, number_order);
+    struct listing *listing = xcalloc(1, sizeof *listing);
+    listing->name = function->name;
+    list_once(listing, &text->file);
+    if (marks.count && text->line_starts.count) {
+        uint32_t line = marks.items[0], last = last_line(text, line, marks.items[marks.count - 1]);
+        uint32_t context = last - line <= WHOLE_SCRIPT_LINES ? WHOLE_SCRIPT_LINES : CONTEXT_LINES;
+        VEC_EACH (mark, &marks)
+            for (line = MAX(line, *mark > context ? *mark - context : 1);
+                 line <= MIN(last, text->line_starts.count) && line <= *mark + context; line++)
+                VEC_PUSH(&listing->lines, {0, path, NULL, line});
+    }
+    VEC_FREE(&marks);
+    source_fill_listing(cache, listing, run->started_unix_ns, strings);
+    return listing;
 }
 
 void source_cache_free(struct source_cache *cache)

@@ -7,22 +7,17 @@
 #include "analyzer/symbols/sealed.h"
 #include "common/base/text.h"
 
-enum { RELEASE_BYTES = 8 << 20 };
+#include <zlib.h>
 
-struct stored_record {
-    const char *bytes;
-    size_t size, expanded_bytes;
-};
-
-struct known_object {
+struct object_symbols {
     struct symbols *symbols;
-    const struct object *object; /* NULL until a run asks for it */
+    struct object object; /* set when a run asks for it */
     const char *build;
-    struct facts facts;
-    struct known_part {
-        VEC(struct stored_record) records; /* not read yet */
-        size_t sealed, count;              /* of places or listings; 0 or 1 of the others */
-    } parts[FACTS_PARTS];
+    struct object_code code;
+    struct part_state {
+        VEC(const struct sealed_record *) records; /* not read yet */
+        size_t sealed, count;                      /* of places or listings; 0 or 1 of the others */
+    } parts[CODE_PARTS];
     struct int_map place_at, listing_at; /* an index, plus 1 */
     struct binary *binary;
     const char *missing;
@@ -32,9 +27,10 @@ struct known_object {
 
 struct symbols {
     struct string_pool strings, keys;
-    VEC(struct known_object *) objects; /* by the number of their key */
-    struct int_map indexed;             /* recordings */
+    VEC(struct object_symbols *) objects; /* by the number of their key */
+    struct int_map indexed;               /* recordings */
     struct binary_finder *finder;
+    struct source_cache sources; /* of scripts */
     struct buffer scratch;
 };
 
@@ -51,29 +47,30 @@ void symbols_search_also(struct symbols *symbols, const struct binary_search *se
     symbols->finder = binary_finder_new(search);
 }
 
-static void known_free(struct known_object *known)
+static void object_free(struct object_symbols *entry)
 {
-    for (size_t part = 0; part < FACTS_PARTS; part++)
-        VEC_FREE(&known->parts[part].records);
-    facts_free(&known->facts);
-    int_map_free(&known->place_at);
-    int_map_free(&known->listing_at);
-    binary_close(known->binary);
-    VEC_FREE(&known->named.all);
-    free(known);
+    for (size_t part = 0; part < CODE_PARTS; part++)
+        VEC_FREE(&entry->parts[part].records);
+    object_code_free(&entry->code);
+    int_map_free(&entry->place_at);
+    int_map_free(&entry->listing_at);
+    binary_close(entry->binary);
+    VEC_FREE(&entry->named.all);
+    free(entry);
 }
 
 void symbols_free(struct symbols *symbols)
 {
     if (!symbols)
         return;
-    VEC_EACH (known, &symbols->objects)
-        known_free(*known);
+    VEC_EACH (entry, &symbols->objects)
+        object_free(*entry);
     VEC_FREE(&symbols->objects);
     string_pool_free(&symbols->strings);
     string_pool_free(&symbols->keys);
     int_map_free(&symbols->indexed);
     binary_finder_free(symbols->finder);
+    source_cache_free(&symbols->sources);
     buffer_free(&symbols->scratch);
     free(symbols);
 }
@@ -83,8 +80,8 @@ struct string_pool *store_strings(struct symbols *symbols)
     return &symbols->strings;
 }
 
-static struct known_object *find_or_add(struct symbols *symbols, const struct recording *recording,
-                                        const struct object *object)
+static struct object_symbols *find_or_add(struct symbols *symbols, const struct recording *recording,
+                                          const struct object *object)
 {
     struct buffer *key = &symbols->scratch;
     buffer_truncate(key, 0);
@@ -92,203 +89,226 @@ static struct known_object *find_or_add(struct symbols *symbols, const struct re
     sealed_key(object, key);
     uint32_t number = string_pool_add(&symbols->keys, key->data, key->size);
     if (number == symbols->objects.count) {
-        struct known_object *known = xcalloc(1, sizeof *known);
-        known->symbols = symbols;
-        known->build = string_pool_intern(&symbols->strings, buffer_text(key) + sizeof recording);
-        VEC_PUSH(&symbols->objects, known);
+        struct object_symbols *entry = xcalloc(1, sizeof *entry);
+        entry->symbols = symbols;
+        entry->build = string_pool_intern(&symbols->strings, buffer_text(key) + sizeof recording);
+        VEC_PUSH(&symbols->objects, entry);
     }
     return symbols->objects.items[number];
 }
 
 static void index_recording(struct symbols *symbols, const struct recording *recording)
 {
-    struct wire_reader reader;
-    wire_reader_init(&reader, recording->file.data, recording->file.size);
-    reader.offset = recording->sealed_offset;
     struct int_map seen = {0};
-    size_t released = 0;
-    struct wire_record record;
-    for (enum wire_step step; (step = wire_next(&reader, &record)) != WIRE_END;) {
-        if (record.offset - released > RELEASE_BYTES) {
-            file_view_release(&recording->file, released, record.offset - released);
-            released = record.offset;
-        }
-        enum facts_part part = step == WIRE_RECORD ? sealed_part(record.type) : FACTS_PARTS;
+    VEC_EACH (record, &recording->sealed) {
+        enum code_part part = sealed_part(record->type);
         /* Recordings that were joined by cat repeat themselves. */
-        if (part == FACTS_PARTS ||
-            (*int_map_slot(&seen, record.size << 32 | wire_u64(record.body, "crc", 0)))++)
+        if (part == CODE_PARTS || (*int_map_slot(&seen, record->range.size << 32 | record->crc))++)
             continue;
-        struct object object = sealed_object(record.body);
-        struct known_object *known = find_or_add(symbols, recording, &object);
-        VEC_PUSH(&known->parts[part].records,
-                 {record.bytes, record.size, sealed_expanded_bytes(record.body)});
-        free(object.path);
-        free(object.build_id);
+        struct object_symbols *entry = find_or_add(symbols, recording, &record->object);
+        VEC_PUSH(&entry->parts[part].records, record);
     }
     int_map_free(&seen);
-    wire_reader_free(&reader);
 }
 
-struct known_object *store_object(struct symbols *symbols, const struct run *run, const struct object *object)
+struct object_symbols *store_object(struct symbols *symbols, const struct run *run,
+                                    const struct object *object)
 {
     if (run->recording && (*int_map_slot(&symbols->indexed, (uintptr_t)run->recording))++ == 0)
         index_recording(symbols, run->recording);
-    struct known_object *known = find_or_add(symbols, run->recording, object);
-    /* Copies of one build share their facts, and any of them that is still there will do. */
-    if (known->missing && !text_equal(known->object->path, object->path))
-        known->missing = NULL;
-    if (!known->binary && !known->missing)
-        known->object = object;
-    return known;
+    struct object_symbols *entry = find_or_add(symbols, run->recording, object);
+    /* Copies of one build share their code, and any of them that is still there will do. */
+    if (entry->missing && !text_equal(entry->object.path, object->path))
+        entry->missing = NULL;
+    if (!entry->binary && !entry->missing)
+        entry->object = *object;
+    return entry;
 }
 
 static int fullest_last(const void *left, const void *right)
 {
-    const struct stored_record *a = left, *b = right;
-    if (a->expanded_bytes != b->expanded_bytes)
-        return ORDER(a->expanded_bytes, b->expanded_bytes);
-    return a->size != b->size ? ORDER(a->size, b->size) : memcmp(a->bytes, b->bytes, a->size);
+    const struct sealed_record *a = *(const struct sealed_record *const *)left;
+    const struct sealed_record *b = *(const struct sealed_record *const *)right;
+    size_t a_bytes = sealed_expanded_bytes(a), b_bytes = sealed_expanded_bytes(b);
+    return a_bytes != b_bytes ? ORDER(a_bytes, b_bytes) : ORDER(a->crc, b->crc);
 }
 
 /* Reads the part's sealed records, the first time. Where they disagree, as a stripped copy does with its
  * original, the last one read holds; so their order is not left to the file. */
-static struct known_part *load(struct known_object *known, enum facts_part part)
+static struct part_state *load(struct object_symbols *entry, enum code_part part)
 {
-    struct known_part *state = &known->parts[part];
+    struct part_state *state = &entry->parts[part];
     if (!state->records.count)
         return state;
-    struct facts *facts = &known->facts;
-    struct wire_decoder decoder = {0};
+    struct object_code *code = &entry->code;
     VEC_SORT(&state->records, fullest_last);
     VEC_EACH (record, &state->records)
-        if (sealed_read(wire_decode(&decoder, record->bytes, record->size), part, &known->symbols->strings,
-                        facts))
+        if (sealed_read(*record, &entry->symbols->strings, code))
             state->count = 1;
-    wire_decoder_free(&decoder);
     VEC_FREE(&state->records);
-    if (part == FACTS_PLACES)
-        for (state->count = 0; state->count < facts->places.count; state->count++)
-            *int_map_slot(&known->place_at, facts->places.items[state->count].link_addr) = state->count + 1;
-    if (part == FACTS_LISTINGS)
-        for (state->count = 0; state->count < facts->listings.count; state->count++)
-            *int_map_slot(&known->listing_at, facts->listings.items[state->count]->link_addr) =
+    if (part == PART_PLACES)
+        for (state->count = 0; state->count < code->places.count; state->count++)
+            *int_map_slot(&entry->place_at, code->places.items[state->count].link_addr) = state->count + 1;
+    if (part == PART_LISTINGS)
+        for (state->count = 0; state->count < code->listings.count; state->count++)
+            *int_map_slot(&entry->listing_at, code->listings.items[state->count]->link_addr) =
                 state->count + 1;
     state->sealed = state->count;
     return state;
 }
 
-static struct binary *binary_of(struct known_object *known)
+static struct binary *binary_of(struct object_symbols *entry)
 {
-    if (known->binary || known->missing)
-        return known->binary;
-    struct symbols *symbols = known->symbols;
+    if (entry->binary || entry->missing)
+        return entry->binary;
+    struct symbols *symbols = entry->symbols;
     struct error err;
-    known->binary = binary_open(symbols->finder, known->object, &symbols->strings, &err);
-    if (!known->binary)
-        known->missing = string_pool_intern(&symbols->strings, err.message);
-    return known->binary;
+    entry->binary = binary_open(symbols->finder, &entry->object, &symbols->strings, &err);
+    if (!entry->binary)
+        entry->missing = string_pool_intern(&symbols->strings, err.message);
+    return entry->binary;
 }
 
-const void *known_build(const struct known_object *known)
+const void *object_build(const struct object_symbols *entry)
 {
-    return known->build;
+    return entry->build;
 }
 
-const char *known_missing(const struct known_object *known)
+const char *object_missing(const struct object_symbols *entry)
 {
-    return known->missing;
+    return entry->missing;
 }
 
 const struct code_summary *symbols_summary(struct symbols *symbols, const struct run *run,
                                            const struct object *object)
 {
-    struct known_object *known = store_object(symbols, run, object);
-    struct known_part *state = load(known, FACTS_SUMMARY);
-    struct code_summary *summary = &known->facts.summary;
-    if (!state->count && binary_of(known)) {
-        binary_summarize(known->binary, summary);
+    struct object_symbols *entry = store_object(symbols, run, object);
+    struct part_state *state = load(entry, PART_SUMMARY);
+    struct code_summary *summary = &entry->code.summary;
+    if (!state->count && binary_of(entry)) {
+        binary_summarize(entry->binary, summary);
         state->count = 1;
     }
-    summary->reason = state->count ? NULL : known->missing;
+    summary->reason = state->count ? NULL : entry->missing;
     if (!state->count)
         summary->text_bytes = UNMEASURED;
     return summary;
 }
 
-const symbol_list *known_functions(struct known_object *known)
+const symbol_list *object_functions(struct object_symbols *entry)
 {
-    struct known_part *state = load(known, FACTS_FUNCTIONS);
-    if (!state->count && binary_of(known)) {
-        VEC_EACH (function, binary_functions(known->binary))
-            VEC_PUSH(&known->facts.functions, *function);
-        known->facts.compiler = binary_compiler(known->binary);
+    struct part_state *state = load(entry, PART_FUNCTIONS);
+    if (!state->count && binary_of(entry)) {
+        VEC_EACH (function, binary_functions(entry->binary))
+            VEC_PUSH(&entry->code.functions, *function);
+        entry->code.compiler = binary_compiler(entry->binary);
         state->count = 1;
     }
-    return state->count ? &known->facts.functions : NULL;
+    return state->count ? &entry->code.functions : NULL;
 }
 
 const struct code_functions *symbols_functions(struct symbols *symbols, const struct run *run,
                                                const struct object *object)
 {
-    struct known_object *known = store_object(symbols, run, object);
-    if (!known->has_names && known_functions(known)) {
-        known->has_names = true;
-        known->named.compiler = known->facts.compiler;
-        VEC_EACH (function, &known->facts.functions)
-            VEC_PUSH(&known->named.all, store_name(symbols, function, path_base_name(object->path)));
+    struct object_symbols *entry = store_object(symbols, run, object);
+    if (!entry->has_names && object_functions(entry)) {
+        entry->has_names = true;
+        entry->named.compiler = entry->code.compiler;
+        VEC_EACH (function, &entry->code.functions)
+            VEC_PUSH(&entry->named.all,
+                     function_of_symbol(&symbols->strings, function, object->path, (struct definition){0}));
     }
-    known->named.reason = known->has_names ? NULL : known->missing;
-    return &known->named;
+    entry->named.reason = entry->has_names ? NULL : entry->missing;
+    return &entry->named;
 }
 
-struct place known_place(struct known_object *known, uint64_t link_addr, const struct source_call **calls)
+struct place object_place(struct object_symbols *entry, uint64_t link_addr, const struct source_call **calls)
 {
-    struct known_part *state = load(known, FACTS_PLACES);
-    struct facts *facts = &known->facts;
-    const uint64_t *number = int_map_find(&known->place_at, link_addr);
+    struct part_state *state = load(entry, PART_PLACES);
+    struct object_code *code = &entry->code;
+    const uint64_t *number = int_map_find(&entry->place_at, link_addr);
     struct place place = {.link_addr = link_addr};
     if (number) {
-        place = facts->places.items[*number - 1];
-    } else if (binary_of(known)) {
-        const struct symbol *function = symbol_list_find(binary_functions(known->binary), link_addr);
+        place = code->places.items[*number - 1];
+    } else if (binary_of(entry)) {
+        const struct symbol *function = symbol_list_find(binary_functions(entry->binary), link_addr);
         if (function)
             place.function = *function;
-        place.first_call = (uint32_t)facts->calls.count;
-        binary_calls(known->binary, link_addr, &facts->calls);
-        place.call_count = (uint32_t)facts->calls.count - place.first_call;
-        VEC_PUSH(&facts->places, place);
-        *int_map_slot(&known->place_at, link_addr) = ++state->count;
+        place.first_call = (uint32_t)code->calls.count;
+        binary_calls(entry->binary, link_addr, &code->calls);
+        place.call_count = (uint32_t)code->calls.count - place.first_call;
+        VEC_PUSH(&code->places, place);
+        *int_map_slot(&entry->place_at, link_addr) = ++state->count;
     }
-    *calls = place.call_count ? &facts->calls.items[place.first_call] : NULL;
+    *calls = place.call_count ? &code->calls.items[place.first_call] : NULL;
     return place;
 }
 
-const struct listing *known_listing(struct known_object *known, const struct symbol *function)
+static const struct listing *find_listing(struct object_symbols *entry, uint64_t key)
 {
-    struct known_part *state = load(known, FACTS_LISTINGS);
-    const uint64_t *number = int_map_find(&known->listing_at, function->link_addr);
-    if (number)
-        return known->facts.listings.items[*number - 1];
-    if (!binary_of(known))
-        return NULL;
-    struct listing *listing = binary_listing(known->binary, function);
-    VEC_PUSH(&known->facts.listings, listing);
-    *int_map_slot(&known->listing_at, function->link_addr) = ++state->count;
+    load(entry, PART_LISTINGS);
+    const uint64_t *number = int_map_find(&entry->listing_at, key);
+    return number ? entry->code.listings.items[*number - 1] : NULL;
+}
+
+static const struct listing *add_listing(struct object_symbols *entry, struct listing *listing)
+{
+    VEC_PUSH(&entry->code.listings, listing);
+    *int_map_slot(&entry->listing_at, listing->link_addr) = ++entry->parts[PART_LISTINGS].count;
     return listing;
+}
+
+const struct listing *object_listing(struct object_symbols *entry, const struct symbol *function)
+{
+    const struct listing *listing = find_listing(entry, function->link_addr);
+    return listing || !binary_of(entry) ? listing
+                                        : add_listing(entry, binary_listing(entry->binary, function));
+}
+
+static struct object_symbols *scripts_of(struct symbols *symbols, const struct run *run)
+{
+    char *path = xformat(SCRIPT_OBJECT_PREFIX "%s", run->id);
+    struct object object = {.path = (char *)string_pool_intern(&symbols->strings, path)};
+    free(path);
+    return store_object(symbols, run, &object);
+}
+
+/* It stands in for an address. */
+static uint64_t script_key(const struct function *function)
+{
+    char *text = xformat("%s\n%s\n%u:%u", function->name, function->file, function->line, function->column);
+    uint64_t key = crc32(0, (const unsigned char *)text, (unsigned)strlen(text));
+    free(text);
+    return key;
+}
+
+const struct listing *store_script(struct symbols *symbols, const struct run *run,
+                                   const struct function *function)
+{
+    return find_listing(scripts_of(symbols, run), script_key(function));
+}
+
+const struct listing *store_read_script(struct symbols *symbols, const struct run *run,
+                                        const struct function *function, const line_numbers *sampled)
+{
+    struct listing *listing =
+        source_list_script(&symbols->sources, run, function, sampled, &symbols->strings);
+    listing->link_addr = script_key(function);
+    return add_listing(scripts_of(symbols, run), listing);
 }
 
 void store_list_missing(const struct symbols *symbols, string_list *reasons)
 {
-    VEC_EACH (known, &symbols->objects)
-        if ((*known)->missing)
-            VEC_PUSH(reasons, xstrdup((*known)->missing));
+    VEC_EACH (entry, &symbols->objects)
+        if ((*entry)->missing)
+            VEC_PUSH(reasons, xstrdup((*entry)->missing));
 }
 
 bool store_has_unsealed(const struct symbols *symbols)
 {
-    VEC_EACH (known, &symbols->objects)
-        for (size_t part = 0; part < FACTS_PARTS; part++)
-            if ((*known)->parts[part].count > (*known)->parts[part].sealed)
+    VEC_EACH (entry, &symbols->objects)
+        for (size_t part = 0; part < CODE_PARTS; part++)
+            if ((*entry)->parts[part].count > (*entry)->parts[part].sealed)
                 return true;
     return false;
 }
@@ -296,9 +316,9 @@ bool store_has_unsealed(const struct symbols *symbols)
 void store_seal(const struct symbols *symbols, struct wire_writer *out)
 {
     VEC_EACH (item, &symbols->objects) {
-        const struct known_object *known = *item;
-        for (enum facts_part part = 0; part < FACTS_PARTS; part++)
-            if (known->parts[part].count > known->parts[part].sealed)
-                sealed_write(out, known->object, part, &known->facts, known->parts[part].sealed);
+        const struct object_symbols *entry = *item;
+        for (enum code_part part = 0; part < CODE_PARTS; part++)
+            if (entry->parts[part].count > entry->parts[part].sealed)
+                sealed_write(out, &entry->object, part, &entry->code, entry->parts[part].sealed);
     }
 }

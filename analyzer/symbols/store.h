@@ -1,38 +1,46 @@
-/* The symbol store, as the rest of this folder sees it. */
+/* The symbol store, as profiles and sealing see it. */
 #pragma once
 
-#include "analyzer/symbols/facts.h"
+#include "analyzer/symbols/naming.h"
+#include "analyzer/symbols/source.h"
 #include "common/wire/writer.h"
 
 /* One object of one recording, which all of its runs share. */
-struct known_object;
+struct object_symbols;
 
-NEVER_NULL struct known_object *store_object(struct symbols *symbols, const struct run *run,
-                                             const struct object *object);
+NEVER_NULL struct object_symbols *store_object(struct symbols *symbols, const struct run *run,
+                                               const struct object *object);
 
 /* The same pointer for one build of an object, whichever recording has it. */
-const void *known_build(const struct known_object *known);
+const void *object_build(const struct object_symbols *entry);
 
 /* Strings that live as long as the store. */
 struct string_pool *store_strings(struct symbols *symbols);
 
-/* The names of a function for display and for comparison. `object` is the base name of its file. */
-struct code_function store_name(struct symbols *symbols, const struct symbol *symbol, const char *object);
-
 /* Sets `*calls` to the place's first call, valid until the next lookup. If the place is neither sealed
- * nor in a file, nothing is known of it, and known_missing says why. */
-struct place known_place(struct known_object *known, uint64_t link_addr, const struct source_call **calls);
+ * nor in a file, nothing is known of it, and object_missing says why. */
+struct place object_place(struct object_symbols *entry, uint64_t link_addr, const struct source_call **calls);
 
 /* NULL if the function is neither sealed nor in a file. */
-const struct listing *known_listing(struct known_object *known, const struct symbol *function);
+const struct listing *object_listing(struct object_symbols *entry, const struct symbol *function);
+
+/* The source of an interpreted or JIT function, if it was sealed with the run or has been read; otherwise
+ * NULL. */
+const struct listing *store_script(struct symbols *symbols, const struct run *run,
+                                   const struct function *function);
+
+/* Reads it, with the lines that were sampled. It must have a file. */
+NEVER_NULL const struct listing *store_read_script(struct symbols *symbols, const struct run *run,
+                                                   const struct function *function,
+                                                   const line_numbers *sampled);
 
 /* The function table, still mangled; NULL if it is neither sealed nor in a file. */
-const symbol_list *known_functions(struct known_object *known);
+const symbol_list *object_functions(struct object_symbols *entry);
 
 /* Why the object's file was needed and could not be used; otherwise NULL. */
-const char *known_missing(const struct known_object *known);
+const char *object_missing(const struct object_symbols *entry);
 
-/* Appends each known_missing. The list owns the copies. */
+/* Appends each object_missing. The list owns the copies. */
 void store_list_missing(const struct symbols *symbols, string_list *reasons);
 
 /* Writes sealed records for all that was read from files. */

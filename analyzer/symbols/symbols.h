@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analyzer/recording/model.h"
+#include "analyzer/symbols/function.h"
 
 /* One store serves any number of recordings, which must outlive it. */
 struct symbols;
@@ -36,18 +37,10 @@ struct code_summary {
 NEVER_NULL const struct code_summary *symbols_summary(struct symbols *symbols, const struct run *run,
                                                       const struct object *object);
 
-struct code_function {
-    const char *name;     /* demangled; overloads and template instances differ */
-    const char *identity; /* the same from build to build; the parts of a split function share one */
-    uint64_t link_addr, size_bytes;
-    bool
-        nameless; /* only its bounds are known: `name` is made from its address, and matches no other build */
-};
-
 struct code_functions {
-    const char *reason;            /* NULL, or why nothing is known */
-    const char *compiler;          /* with its options where DWARF has them, or NULL */
-    VEC(struct code_function) all; /* by address, without overlaps */
+    const char *reason;       /* NULL, or why nothing is known */
+    const char *compiler;     /* with its options where DWARF has them, or NULL */
+    VEC(struct function) all; /* by address, without overlaps; their files are not known */
 };
 
 /* Every function. Sealing keeps this for the objects that benchmark_objects lists. */

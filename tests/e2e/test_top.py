@@ -196,7 +196,7 @@ def test_a_profile_with_no_samples_is_empty_everywhere(split):
         ("top --name absent r.assay", 1, "absent"),
         ("annotate r.assay absent", 1, "absent"),
         ("export --format gif r.assay", 2, "folded"),
-        ("export --format folded -o r.assay r.assay", 1, "itself"),
+        ("export --format folded -o r.assay r.assay", 1, "would replace"),
         ("seal --sysroot absent r.assay", 1, "absent"),
     ],
 )

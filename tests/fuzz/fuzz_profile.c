@@ -51,7 +51,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const struct run *run = recording->runs.items[0];
     struct symbols *symbols = symbols_new();
     struct error err;
-    struct profile *profile = profile_new(symbols, &run, 1, size % 7 ? NULL : "solve", &err);
+    struct profile *profile =
+        profile_new(symbols, &run, 1, &(struct profile_query){.region = size % 7 ? NULL : "solve"}, &err);
     if (profile)
         report(&(struct export_request){{&run, 1}, symbols, profile, size % 3}, size);
     profile_free(profile);

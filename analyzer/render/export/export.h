@@ -10,10 +10,12 @@ struct export_request {
     struct symbols *symbols;
     const struct profile *profile; /* of those runs, for a format with EXPORT_PROFILE */
     bool inlined;                  /* inlined calls are frames of their own */
+    struct profile_query query;
 };
 
 enum export_flags {
     EXPORT_PROFILE = 1, /* it needs samples */
+    EXPORT_STREAM = 4,  /* it takes each run's samples, if there are any */
     EXPORT_BINARY = 2,  /* it is not for a terminal */
 };
 

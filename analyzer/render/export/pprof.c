@@ -23,7 +23,7 @@ enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUE };
 enum { MAPPING_ID = 1, MAPPING_FILE = 5, MAPPING_HAS_FUNCTIONS = 7, MAPPING_HAS_INLINE_FRAMES = 10 };
 enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE };
 enum { LINE_FUNCTION = 1, LINE_NUMBER };
-enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_FILE = 4 };
+enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_FILE = 4, FUNCTION_LINE };
 
 enum { WIRE_TYPE_BYTES = 2, FLUSH_BYTES = 64 << 10, GZIP_WINDOW_BITS = 15 + 16, GZIP_MEMORY_LEVEL = 8 };
 
@@ -92,14 +92,13 @@ static void emit_type(struct encoder *e, unsigned field, const char *name, const
 
 static void emit_header(struct encoder *e, const struct export_request *request)
 {
-    const struct profile *profile = e->profile;
-    const char *name = profile->timed ? "cpu" : profile->event,
-               *unit = profile->timed ? "nanoseconds" : "count";
+    const struct stream *stream = &e->profile->stream;
+    const char *name = stream->unit == WEIGHT_EVENTS ? stream->event : stream_kinds[stream->kind].name;
+    const char *unit = weight_units[stream->unit].long_name;
     emit_type(e, PROFILE_SAMPLE_TYPE, "samples", "count");
     emit_type(e, PROFILE_SAMPLE_TYPE, name, unit);
     emit_type(e, PROFILE_PERIOD_TYPE, name, unit);
-    put_number(&e->top, PROFILE_PERIOD,
-               profile->all.samples ? profile->all.weight / profile->all.samples : 0);
+    put_number(&e->top, PROFILE_PERIOD, stream->all.samples ? stream->all.weight / stream->all.samples : 0);
     const struct run *first = request->runs.items[0];
     if (first->started_unix_ns != UNMEASURED)
         put_number(&e->top, PROFILE_TIME, first->started_unix_ns);
@@ -130,8 +129,11 @@ static uint32_t function_id(struct encoder *e, const struct profile_frame *frame
     uint32_t id = 1 + string_pool_add(&e->functions, key, sizeof key);
     if (id > known) {
         put_number(&e->part, FUNCTION_ID, id);
-        put_text(e, &e->part, FUNCTION_NAME, e->profile->functions.items[frame->function].name);
+        const struct function *function = &e->profile->functions.items[frame->function];
+        put_text(e, &e->part, FUNCTION_NAME, function->name);
         put_text(e, &e->part, FUNCTION_FILE, frame->file);
+        if (frame->file == function->file)
+            put_number(&e->part, FUNCTION_LINE, function->line);
         emit(e, PROFILE_FUNCTION, &e->part);
     }
     return id;
@@ -141,7 +143,7 @@ static void emit_location(struct encoder *e, size_t index, bool inlined)
 {
     const struct profile_location *location = &e->profile->locations.items[index];
     const struct profile_frame *frames = &e->profile->frames.items[location->first_frame];
-    const struct profile_function *holder = &e->profile->functions.items[frames->function];
+    const struct function *holder = &e->profile->functions.items[frames->function];
     put_number(&e->message, LOCATION_ID, index + 1);
     put_number(&e->message, LOCATION_MAPPING, mapping_id(e, holder->path ? holder->path : holder->object));
     put_number(&e->message, LOCATION_ADDRESS, location->addr);

@@ -53,5 +53,14 @@ CREATE TABLE functions (
     size_bytes INTEGER,
     self_samples INTEGER NOT NULL,
     total_samples INTEGER NOT NULL,
-    self_share REAL NOT NULL
+    self_share REAL NOT NULL,
+    kind TEXT NOT NULL, -- of the profile, as --kind and --event chose it
+    event TEXT NOT NULL,
+    unit TEXT NOT NULL, -- of the two weights
+    self_weight INTEGER NOT NULL,
+    total_weight INTEGER NOT NULL,
+    language TEXT,
+    owner TEXT, -- user, dependency, runtime, system or kernel
+    file TEXT,
+    line INTEGER
 );

@@ -2,6 +2,7 @@
 #include "analyzer/compare/benchmark.h"
 #include "analyzer/render/export/export.h"
 #include "analyzer/render/json/run.h"
+#include "analyzer/symbols/owner.h"
 
 #include <sqlite3.h>
 
@@ -15,7 +16,7 @@ static const char *const insertions[TABLES] = {
     "INSERT INTO metrics VALUES (?,?,?,?,?)",
     "INSERT INTO conditions VALUES (?,?,?)",
     "INSERT INTO processes VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?)",
-    "INSERT INTO functions VALUES (?,?,?,?,?,?,?,?)",
+    "INSERT INTO functions VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
 };
 
 struct database {
@@ -96,21 +97,28 @@ static void add_process(struct database *db, const struct process *p)
            runtime_to_json(&p->runtime), gc_to_json(p->gc));
 }
 
-static bool add_functions(struct database *db, const struct run *run, struct symbols *symbols,
+static bool add_functions(struct database *db, const struct run *run, const struct export_request *request,
                           struct error *err)
 {
-    struct profile *profile = profile_new(symbols, &run, 1, NULL, err);
+    struct profile *profile = profile_new(request->symbols, &run, 1, &request->query, err);
     if (!profile)
         return false;
-    VEC_EACH (f, &profile->functions)
+    VEC_EACH (f, &profile->functions) {
+        const struct function_cost *cost = &profile->costs[f - profile->functions.items];
         INSERT(db, FUNCTIONS, json_text(f->name), json_text(f->identity), json_text(f->object),
-               json_figure(f->size_bytes), json_figure(f->self.samples), json_figure(f->total.samples),
-               json_finite(profile_share(profile, f->self)));
+               json_figure(f->size_bytes), json_figure(cost->self.samples), json_figure(cost->total.samples),
+               json_finite(profile_share(profile, cost->self)),
+               json_text(stream_kinds[profile->stream.kind].name), json_text(profile->stream.event),
+               json_text(weight_units[profile->stream.unit].name), json_figure(cost->self.weight),
+               json_figure(cost->total.weight), json_text(f->language), json_text(code_owner_name(f->owner)),
+               json_text(f->file), json_figure(f->line ? f->line : UNMEASURED));
+    }
     profile_free(profile);
     return true;
 }
 
-static bool add_run(struct database *db, const struct run *run, struct symbols *symbols, struct error *err)
+static bool add_run(struct database *db, const struct run *run, const struct export_request *request,
+                    struct error *err)
 {
     db->run++;
     INSERT(db, RUNS, json_text(run->name), json_command(&run->command),
@@ -118,11 +126,11 @@ static bool add_run(struct database *db, const struct run *run, struct symbols *
            json_status(run->exit.signal), json_figure(run->started_unix_ns),
            json_text(run_meta(run, META_SERIES)), json_text(run_meta(run, META_ROUND)),
            json_figure(run->wall_ns));
-    add_metrics(db, run, symbols);
+    add_metrics(db, run, request->symbols);
     add_conditions(db, run);
     VEC_EACH (process, &run->processes)
         add_process(db, *process);
-    return !run_is_profiled(run) || add_functions(db, run, symbols, err);
+    return !run_stream(run, &request->query.stream) || add_functions(db, run, request, err);
 }
 
 static void create(struct database *db)
@@ -150,7 +158,7 @@ bool export_sqlite(const struct export_request *request, FILE *out, struct error
     create(&db);
     bool done = true;
     VEC_EACH (run, &request->runs)
-        done = done && (db.failure || add_run(&db, *run, request->symbols, err));
+        done = done && (db.failure || add_run(&db, *run, request, err));
     if (db.failure)
         done = fail(err, "cannot build the database: %s", sqlite3_errstr(db.failure));
     if (done)

@@ -59,9 +59,12 @@ bool export_folded(const struct export_request *request, FILE *out, struct error
 {
     (void)err;
     struct folder folder = folder_new(request, out);
-    for (uint32_t node = 0; (node = call_tree_next(&folder.tree, node)) != PROFILE_NONE;)
-        if (folder.tree.nodes.items[node].self.samples)
-            fprintf(out, "%s %" PRIu64 "\n", fold(&folder, node), folder.tree.nodes.items[node].self.samples);
+    bool even = stream_is_even(&request->profile->stream);
+    for (uint32_t node = 0; (node = call_tree_next(&folder.tree, node)) != PROFILE_NONE;) {
+        struct tally self = folder.tree.nodes.items[node].self;
+        if (self.samples)
+            fprintf(out, "%s %" PRIu64 "\n", fold(&folder, node), even ? self.samples : self.weight);
+    }
     folder_free(&folder);
     return true;
 }
@@ -75,7 +78,7 @@ static void write_sample(void *context, const struct profile_sample *sample)
         &profile->locations.items[profile->stacks.items[sample->stack].location];
     const struct profile_frame *frames = &profile->frames.items[at->first_frame];
     const struct profile_frame *innermost = &frames[at->frame_count - 1];
-    const struct profile_function *function = &profile->functions.items[frames->function];
+    const struct function *function = &profile->functions.items[frames->function];
     struct buffer *row = &folder->row;
     buffer_truncate(row, 0);
     csv_add_text(row, thread->run->name);
@@ -87,7 +90,9 @@ static void write_sample(void *context, const struct profile_sample *sample)
     buffer_printf(row, "%" PRIu64 ",", sample->weight);
     csv_add_text(row, function->name);
     csv_add_text(row, function->object);
-    buffer_printf(row, "0x%" PRIx64 ",", at->addr);
+    if (function->kind != CODE_INTERPRETED)
+        buffer_printf(row, "0x%" PRIx64, at->addr);
+    buffer_putc(row, ',');
     csv_add_text(row, innermost->file);
     if (innermost->line)
         buffer_printf(row, "%" PRIu32, innermost->line);
@@ -101,9 +106,11 @@ bool export_samples(const struct export_request *request, FILE *out, struct erro
 {
     (void)err;
     struct folder folder = folder_new(request, out);
-    fprintf(out,
-            "name,run,time_ns,pid,tid,process,thread,%s,function,object,address,file,line,truncated,stack\n",
-            request->profile->timed ? "cpu_ns" : "events");
+    const struct stream *stream = &request->profile->stream;
+    fputs("name,run,time_ns,pid,tid,process,thread,", out);
+    if (stream->unit != WEIGHT_EVENTS)
+        fprintf(out, "%s_", stream_kinds[stream->kind].name);
+    fprintf(out, "%s,function,object,address,file,line,truncated,stack\n", weight_units[stream->unit].name);
     profile_each_sample(request->profile, write_sample, &folder);
     folder_free(&folder);
     return true;

@@ -40,10 +40,13 @@ static bool is_drawn(const struct drawing *d, const struct call_node *node)
 
 static void draw_frame(struct drawing *d, const struct call_node *node, double left)
 {
-    static const char *const classes[] = {
-        [CODE_NATIVE] = "native", [CODE_KERNEL] = "kernel", [CODE_JIT] = "jit", [CODE_UNKNOWN] = "unknown"};
-    static const struct profile_function everything = {"all", .kind = CODE_UNKNOWN};
-    const struct profile_function *function =
+    static const char *const classes[] = {[CODE_NATIVE] = "native",
+                                          [CODE_KERNEL] = "kernel",
+                                          [CODE_JIT] = "jit",
+                                          [CODE_INTERPRETED] = "jit",
+                                          [CODE_UNKNOWN] = "unknown"};
+    static const struct function everything = {"all", .kind = CODE_UNKNOWN};
+    const struct function *function =
         node->depth ? &d->profile->functions.items[node->function] : &everything;
     double share = node->depth ? profile_share(d->profile, node->total) : 1;
     const char *name = xml(d, function->name);
@@ -52,9 +55,17 @@ static void draw_frame(struct drawing *d, const struct call_node *node, double l
             (unsigned)(hash_bytes(name, strlen(name)) % SHADES),
             share < NARROWEST_LABELLED_SHARE ? " narrow" : "", 100 * left,
             HEADER_PIXELS + node->depth * ROW_PIXELS, 100 * share, ROW_PIXELS);
-    fprintf(d->out, "<title>%s (%" PRIu64 " sample%s, %.2f%%%s)</title>", name, node->total.samples,
+    const struct stream *stream = &d->profile->stream;
+    fprintf(d->out, "<title>%s (", name);
+    if (!stream_is_even(stream))
+        fprintf(d->out, "%s in ", weight_units[stream->unit].human((double)node->total.weight).text);
+    fprintf(d->out, "%" PRIu64 " sample%s, %.2f%%%s)", node->total.samples,
             node->total.samples == 1 ? "" : "s", 100 * share, node->inlined ? ", inlined" : "");
-    fprintf(d->out, "<rect width=\"100%%\" height=\"100%%\"/><text x=\"4\" y=\"13\">%s</text></svg>\n", name);
+    if (function->kind != CODE_NATIVE && function->file)
+        fprintf(d->out, " %s:%" PRIu32, xml(d, function->file), function->line);
+    fputs("</title>", d->out);
+    fprintf(d->out, "<rect width=\"100%%\" height=\"100%%\"/><text x=\"4\" y=\"13\">%s</text></svg>\n",
+            xml(d, function->name));
 }
 
 static void draw_frames(struct drawing *d)

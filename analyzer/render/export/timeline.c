@@ -18,7 +18,7 @@ struct timeline {
     const struct profile *profile;
     struct call_tree tree;
     stretch_list *threads;
-    char **names; /* by function, as JSON */
+    char **names, **places; /* by function, as JSON: a string, and the members "file" and "line" or none */
     function_list path;
     FILE *out;
 };
@@ -43,12 +43,15 @@ static void add_sample(void *context, const struct profile_sample *sample)
 {
     struct timeline *timeline = context;
     stretch_list *thread = &timeline->threads[sample->thread];
-    /* A sample stands for the time before it. A gap of more than that means that the thread waited. */
-    uint64_t length_ns = timeline->profile->timed ? sample->weight : NS_PER_US;
+    const struct stream *stream = &timeline->profile->stream;
+    /* A sample stands for the time before it, if its weight is a time. A clock's samples come a little early
+     * or late; a longer gap is time that was not sampled. */
+    uint64_t length_ns = stream->unit == WEIGHT_NS ? sample->weight : 0;
+    uint64_t jitter_ns = stream->kind == STREAM_CPU ? length_ns / 2 : 0;
     struct stretch next = {timeline->tree.node_of_stack[sample->stack],
                            sample->t > length_ns ? sample->t - length_ns : 0, sample->t, sample->weight};
     struct stretch *last = thread->count ? &thread->items[thread->count - 1] : NULL;
-    if (last && next.t < last->end_t + length_ns)
+    if (last && next.t < last->end_t + jitter_ns)
         next.t = last->end_t;
     if (next.end_t < next.t)
         next.end_t = next.t;
@@ -63,11 +66,21 @@ static void add_sample(void *context, const struct profile_sample *sample)
 static struct timeline timeline_new(const struct export_request *request, FILE *out)
 {
     const struct profile *profile = request->profile;
-    struct timeline timeline = {profile, call_tree_build(profile, request->inlined),
+    struct timeline timeline = {profile,
+                                call_tree_build(profile, request->inlined),
                                 xcalloc(profile->threads.count, sizeof(stretch_list)),
-                                xcalloc(profile->functions.count, sizeof(char *)), .out = out};
-    for (size_t i = 0; i < profile->functions.count; i++)
-        timeline.names[i] = quoted(profile->functions.items[i].name);
+                                xcalloc(profile->functions.count, sizeof(char *)),
+                                xcalloc(profile->functions.count, sizeof(char *)),
+                                .out = out};
+    for (size_t i = 0; i < profile->functions.count; i++) {
+        const struct function *function = &profile->functions.items[i];
+        char *file = quoted(function->file);
+        timeline.names[i] = quoted(function->name);
+        timeline.places[i] = !function->file  ? xstrdup("")
+                             : function->line ? xformat("\"file\":%s,\"line\":%" PRIu32, file, function->line)
+                                              : xformat("\"file\":%s", file);
+        free(file);
+    }
     profile_each_sample(profile, add_sample, &timeline);
     return timeline;
 }
@@ -76,8 +89,11 @@ static void timeline_free(struct timeline *timeline)
 {
     for (size_t i = 0; i < timeline->profile->threads.count; i++)
         VEC_FREE(&timeline->threads[i]);
-    for (size_t i = 0; i < timeline->profile->functions.count; i++)
+    for (size_t i = 0; i < timeline->profile->functions.count; i++) {
         free(timeline->names[i]);
+        free(timeline->places[i]);
+    }
+    free(timeline->places);
     free(timeline->threads);
     free(timeline->names);
     call_tree_free(&timeline->tree);
@@ -92,8 +108,9 @@ static void write_speedscope_thread(struct timeline *timeline, size_t index)
                          thread->process->pid);
     write_quoted(out, "{\"type\":\"sampled\",\"name\":", name);
     free(name);
+    enum weight_unit unit = timeline->profile->stream.unit;
     fprintf(out, ",\"unit\":\"%s\",\"startValue\":0,\"endValue\":%" PRIu64 ",\n\"samples\":[",
-            timeline->profile->timed ? "nanoseconds" : "none", thread->self.weight);
+            unit == WEIGHT_EVENTS ? "none" : weight_units[unit].long_name, thread->self.weight);
     const stretch_list *stretches = &timeline->threads[index];
     VEC_EACH (stretch, stretches) {
         call_tree_path(&timeline->tree, stretch->node, &timeline->path);
@@ -119,10 +136,8 @@ bool export_speedscope(const struct export_request *request, FILE *out, struct e
     write_quoted(out, ",\"name\":", request->runs.items[0]->name ? request->runs.items[0]->name : "");
     fputs(",\n\"shared\":{\"frames\":[", out);
     for (size_t i = 0; i < profile->functions.count; i++) {
-        fprintf(out, "%s\n{\"name\":%s", i ? "," : "", timeline.names[i]);
-        if (profile->functions.items[i].file)
-            write_quoted(out, ",\"file\":", profile->functions.items[i].file);
-        fputc('}', out);
+        fprintf(out, "%s\n{\"name\":%s%s%s}", i ? "," : "", timeline.names[i], *timeline.places[i] ? "," : "",
+                timeline.places[i]);
     }
     fputs("]},\n\"profiles\":[", out);
     size_t busiest = 0;
@@ -137,15 +152,24 @@ bool export_speedscope(const struct export_request *request, FILE *out, struct e
     return true;
 }
 
+/* An instant has a `weight`. */
 static void write_event(const struct timeline *timeline, const struct profile_thread *thread, char phase,
-                        uint32_t node, uint64_t t)
+                        uint32_t node, uint64_t t, uint64_t weight)
 {
+    uint32_t function = timeline->tree.nodes.items[node].function;
     uint64_t ns = t > thread->run->start_t ? t - thread->run->start_t : 0;
     fprintf(timeline->out,
             ",\n{\"ph\":\"%c\",\"pid\":%" PRIu32 ",\"tid\":%" PRIu32 ",\"ts\":%" PRIu64 ".%03" PRIu64
-            ",\"name\":%s}",
+            ",\"name\":%s",
             phase, thread->process->pid, thread->tid, ns / NS_PER_US, ns % NS_PER_US,
-            timeline->names[timeline->tree.nodes.items[node].function]);
+            timeline->names[function]);
+    const char *place = timeline->places[function];
+    if (phase == 'i')
+        fprintf(timeline->out, ",\"args\":{\"%s\":%" PRIu64 "%s%s}",
+                weight_units[timeline->profile->stream.unit].name, weight, *place ? "," : "", place);
+    else if (phase == 'B' && timeline->profile->functions.items[function].kind != CODE_NATIVE && *place)
+        fprintf(timeline->out, ",\"args\":{%s}", place);
+    fputc('}', timeline->out);
 }
 
 /* Ends the calls that only `from` has, and begins those that only `to` has. */
@@ -157,7 +181,7 @@ static void move_between(struct timeline *timeline, const struct profile_thread 
     entered->count = 0;
     while (from != to) {
         if (nodes[from].depth >= nodes[to].depth) {
-            write_event(timeline, thread, 'E', from, t);
+            write_event(timeline, thread, 'E', from, t, 0);
             from = nodes[from].parent;
         } else {
             VEC_PUSH(entered, to);
@@ -165,7 +189,7 @@ static void move_between(struct timeline *timeline, const struct profile_thread 
         }
     }
     while (entered->count)
-        write_event(timeline, thread, 'B', entered->items[--entered->count], t);
+        write_event(timeline, thread, 'B', entered->items[--entered->count], t, 0);
 }
 
 static void write_label(FILE *out, const struct profile_thread *thread, const char *kind, const char *name)
@@ -189,6 +213,11 @@ bool export_trace(const struct export_request *request, FILE *out, struct error 
         write_label(out, thread, "thread_name", thread->name);
         struct stretch last = {0};
         VEC_EACH (stretch, &timeline.threads[i]) {
+            /* Bytes and events take no time, so they are no calls. */
+            if (request->profile->stream.unit != WEIGHT_NS) {
+                write_event(&timeline, thread, 'i', stretch->node, stretch->t, stretch->weight);
+                continue;
+            }
             bool waited = stretch->t > last.end_t;
             if (waited)
                 move_between(&timeline, thread, last.node, 0, last.end_t);

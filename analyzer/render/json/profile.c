@@ -1,7 +1,7 @@
 /* Builds the JSON of `top`, `annotate`, and the profile in `show`. */
 #include "analyzer/render/json/profile.h"
 
-#include "analyzer/render/json/values.h"
+#include "analyzer/symbols/owner.h"
 
 #include <inttypes.h>
 
@@ -15,36 +15,52 @@ static void put_text(json_t *object, const char *key, const char *text)
     json_object_set_new(object, key, json_text(text));
 }
 
-static void put_sampling(json_t *object, const struct sampling *sampling)
+static void put_stream(json_t *object, const struct stream *stream)
 {
-    put_figure(object, "samples", sampling->all.samples);
-    put_figure(object, "lost", sampling->lost);
-    put_figure(object, "truncated", sampling->truncated);
-    put_figure(object, "broken", sampling->broken);
-    put_text(object, "event", sampling->event);
-    put_figure(object, "sampled_ns", sampling->timed ? sampling->all.weight : UNMEASURED);
-    put_figure(object, "unsampled_ns", sampling->unsampled_ns);
-    json_object_set_new(object, "notes", json_texts(&sampling->notes));
+    put_figure(object, "samples", stream->all.samples);
+    put_figure(object, "lost", stream->lost);
+    for (size_t i = 0; i < STACK_FLAWS; i++)
+        put_figure(object, stack_flaws[i].key, stream->flawed[i]);
+    put_figure(object, "throttled", stream->throttled);
+    put_figure(object, "throttled_ns", stream->throttled ? stream->throttled_ns : 0);
+    put_text(object, "kind", stream_kinds[stream->kind].name);
+    put_text(object, "event", stream->event);
+    put_text(object, "unit", weight_units[stream->unit].name);
+    put_figure(object, "weight", stream->all.weight);
+    put_figure(object, "sampled_ns", stream->unit == WEIGHT_NS ? stream->all.weight : UNMEASURED);
+    put_figure(object, "unsampled_ns", stream->unsampled_ns);
+    json_object_set_new(object, "notes", json_texts(&stream->notes));
     json_t *unavailable = json_object();
-    if (!sampling->timed)
+    if (stream->unit != WEIGHT_NS)
         put_text(unavailable, "sampled_ns", "the event that was sampled is not a clock");
-    if (sampling->unsampled_ns == UNMEASURED)
+    if (stream->unsampled_ns == UNMEASURED)
         put_text(unavailable, "unsampled_ns", "there is no CPU time to compare these samples with");
+    if (stream->throttled && stream->throttled_ns == UNMEASURED)
+        put_text(unavailable, "throttled_ns", "the recorder did not time the pauses");
     json_object_set_new(object, "unavailable", unavailable);
+}
+
+static json_t *stream_to_json(const struct run *run, const struct stored_stream *stored)
+{
+    struct stream stream = stream_read(run, stored, NULL, NULL);
+    json_t *object = json_object();
+    put_stream(object, &stream);
+    put_text(object, "source", stored->source);
+    put_figure(object, "rate_hz", stored->rate_hz);
+    stream_free(&stream);
+    return object;
 }
 
 json_t *sampling_to_json(const struct run *run)
 {
-    if (!run_is_profiled(run))
+    const struct stored_stream *first = run_stream(run, &(struct stream_query){0});
+    if (!first)
         return json_null();
-    struct string_pool names = {0};
-    struct sampling sampling = run_sampling(run, &names);
-    json_t *object = json_object();
-    put_sampling(object, &sampling);
-    put_text(object, "source", sampling.source);
-    put_figure(object, "rate_hz", sampling.rate_hz);
-    string_list_free(&sampling.notes);
-    string_pool_free(&names);
+    json_t *object = stream_to_json(run, first), *others = json_array();
+    VEC_EACH (stored, &run->profile.streams)
+        if (stored != first && stored->kind < STREAM_KINDS)
+            json_array_append_new(others, stream_to_json(run, stored));
+    json_object_set_new(object, "others", others);
     return object;
 }
 
@@ -52,14 +68,7 @@ json_t *profile_to_json(const struct profile *profile)
 {
     json_t *object = json_object();
     put_figure(object, "schema", JSON_SCHEMA);
-    put_sampling(object, &(struct sampling){.event = profile->event,
-                                            .timed = profile->timed,
-                                            .all = profile->all,
-                                            .lost = profile->lost,
-                                            .truncated = profile->truncated,
-                                            .broken = profile->broken,
-                                            .unsampled_ns = profile->unsampled_ns,
-                                            .notes = profile->notes});
+    put_stream(object, &profile->stream);
     put_figure(object, "runs", profile->run_count);
     return object;
 }
@@ -75,10 +84,17 @@ static json_t *row_to_json(const struct ranking_row *row, const struct profile *
     put_figure(object, "size_bytes", row->size_bytes);
     json_object_set_new(object, "self_share", json_finite(profile_share(profile, row->self)));
     json_object_set_new(object, "total_share", json_finite(profile_share(profile, row->total)));
-    put_figure(object, "self_ns", profile->timed ? row->self.weight : UNMEASURED);
-    put_figure(object, "total_ns", profile->timed ? row->total.weight : UNMEASURED);
-    if (row->function)
+    put_figure(object, "self_weight", row->self.weight);
+    put_figure(object, "total_weight", row->total.weight);
+    put_figure(object, "self_ns", profile->stream.unit == WEIGHT_NS ? row->self.weight : UNMEASURED);
+    put_figure(object, "total_ns", profile->stream.unit == WEIGHT_NS ? row->total.weight : UNMEASURED);
+    if (row->function) {
         json_object_set_new(object, "inlined", json_boolean(row->function->inlined));
+        put_text(object, "short_name", row->function->short_name);
+        put_text(object, "identity", row->function->identity);
+        put_text(object, "language", row->function->language);
+        put_text(object, "owner", code_owner_name(row->function->owner));
+    }
     if (row->file)
         put_text(object, "file", row->file);
     const struct {
@@ -116,7 +132,9 @@ json_t *coverage_to_json(const struct coverage *coverage)
                                               json_text(function->object), "size_bytes",
                                               json_figure(function->size_bytes)));
     if (coverage->size_bytes == UNMEASURED)
-        put_text(unavailable, "size_bytes", "the benchmark's executables are neither sealed nor still there");
+        put_text(unavailable, "size_bytes",
+                 coverage->has_runtime ? "the benchmark's own code is not native"
+                                       : "the benchmark's executables are neither sealed nor still there");
     return json_pack("{sososososo}", "hot", hot, "size_bytes", json_figure(coverage->size_bytes),
                      "cold_bytes", json_figure(coverage->cold_bytes), "cold", cold, "unavailable",
                      unavailable);
@@ -126,10 +144,16 @@ static json_t *annotation_row_to_json(const struct annotation_row *row)
 {
     static const char *const kinds[] = {[ANNOTATION_SOURCE] = "source",
                                         [ANNOTATION_INSTRUCTION] = "instruction",
+                                        [ANNOTATION_LINE] = "source",
                                         [ANNOTATION_SKIPPED] = "skipped"};
     json_t *object = json_object();
     put_text(object, "kind", kinds[row->kind]);
     put_figure(object, "self", row->self.samples);
+    put_figure(object, "self_weight", row->self.weight);
+    if (row->kind == ANNOTATION_LINE) {
+        put_figure(object, "total", row->total.samples);
+        put_figure(object, "total_weight", row->total.weight);
+    }
     if (row->kind == ANNOTATION_SKIPPED) {
         put_figure(object, "count", row->skipped);
         return object;
@@ -144,9 +168,9 @@ static json_t *annotation_row_to_json(const struct annotation_row *row)
 
 json_t *annotation_to_json(const struct annotation *annotation, const struct profile *profile, uint32_t index)
 {
-    const struct profile_function *function = &profile->functions.items[index];
-    struct ranking_row row = {function->name, function->self,   function->total,
-                              function,       function->object, .size_bytes = function->size_bytes};
+    struct ranking_row row = function_row(&profile->functions.items[index]);
+    row.self = profile->costs[index].self;
+    row.total = profile->costs[index].total;
     json_t *object = row_to_json(&row, profile), *rows = json_array();
     VEC_EACH (line, &annotation->rows)
         json_array_append_new(rows, annotation_row_to_json(line));

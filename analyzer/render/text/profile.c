@@ -19,21 +19,27 @@ static void add_count(struct buffer *text, uint64_t count, const char *thing, co
 char *profile_summary(const struct profile *profile)
 {
     struct buffer text = {0};
-    struct tally all = profile->all;
+    const struct stream *stream = &profile->stream;
+    struct tally all = stream->all;
     buffer_printf(&text, "%s sample%s of %s", human_count((double)all.samples).text, plural(all.samples),
-                  profile->event);
+                  stream->event);
     if (profile->run_count > 1)
         buffer_printf(&text, " in %zu runs", profile->run_count);
-    if (profile->timed && all.weight)
-        buffer_printf(&text, ", %s of CPU time at %.0f Hz", human_ns((double)all.weight).text,
-                      (double)all.samples * 1e9 / (double)all.weight);
-    else if (all.weight)
+    if (all.weight && stream->unit == WEIGHT_EVENTS)
         buffer_printf(&text, ", %s events", human_count((double)all.weight).text);
-    if (profile->unsampled_ns && profile->unsampled_ns != UNMEASURED)
-        buffer_printf(&text, ", %s not sampled", human_ns((double)profile->unsampled_ns).text);
-    add_count(&text, profile->lost, "sample", "lost");
-    add_count(&text, profile->truncated, "stack", "cut");
-    add_count(&text, profile->broken, "stack", "broken");
+    else if (all.weight)
+        buffer_printf(&text, ", %s of %s", weight_units[stream->unit].human((double)all.weight).text,
+                      stream_kinds[stream->kind].quantity);
+    if (all.weight && stream_is_cpu_time(stream))
+        buffer_printf(&text, " at %.0f Hz", (double)all.samples * 1e9 / (double)all.weight);
+    if (stream->unsampled_ns && stream->unsampled_ns != UNMEASURED)
+        buffer_printf(&text, ", %s not sampled", human_ns((double)stream->unsampled_ns).text);
+    add_count(&text, stream->lost, "sample", "lost");
+    for (size_t i = 0; i < STACK_FLAWS; i++)
+        add_count(&text, stream->flawed[i], "stack", stack_flaws[i].word);
+    add_count(&text, stream->throttled, "time", "throttled by the kernel");
+    if (stream->throttled && stream->throttled_ns != UNMEASURED)
+        buffer_printf(&text, " for %s", human_ns((double)stream->throttled_ns).text);
     return buffer_take(&text);
 }
 
@@ -52,7 +58,7 @@ void profile_print_summary(const struct profile *profile, size_t indent, const s
     terminal_print(terminal, TONE_PLAIN, "%s", summary);
     fputc('\n', terminal->out);
     free(summary);
-    profile_print_notes(&profile->notes, indent, terminal);
+    profile_print_notes(&profile->stream.notes, indent, terminal);
 }
 
 static enum tone tone_of(double share)
@@ -66,7 +72,7 @@ static void size_cell(struct buffer *cell, const struct ranking_row *row)
 {
     if (row->size_bytes != UNMEASURED)
         buffer_puts(cell, human_bytes((double)row->size_bytes).text);
-    else if (row->function && row->function->inlined && !row->line)
+    else if (row->function && row->function->inlined && !row->is_line)
         buffer_puts(cell, "inlined");
 }
 
@@ -84,13 +90,15 @@ static void tid_cell(struct buffer *cell, const struct ranking_row *row)
 
 static void object_cell(struct buffer *cell, const struct ranking_row *row)
 {
-    if (row->object)
+    /* A script's is in the column of lines. */
+    if (row->object && !(row->line && row->function->kind == CODE_INTERPRETED))
         buffer_puts(cell, row->object);
 }
 
 static void line_cell(struct buffer *cell, const struct ranking_row *row)
 {
-    if (row->file && row->line)
+    /* A native function's name is enough to find it by. */
+    if (row->file && row->line && (row->is_line || row->function->kind != CODE_NATIVE))
         buffer_printf(cell, "%s:%" PRIu32, path_base_name(row->file), row->line);
 }
 
@@ -121,6 +129,12 @@ void ranking_print(const struct ranking *ranking, const struct profile *profile,
     struct table table = {.alignment = "rrr", .indent = indent};
     table_headings(&table, "self", "total", "samples");
     buffer_puts(&alignment, table.alignment);
+    const struct stream *stream = &profile->stream;
+    if (!stream_is_even(stream)) {
+        buffer_putc(&alignment, 'r');
+        table_cell(&table, TONE_DIM, "%s",
+                   stream->unit == WEIGHT_NS ? "time" : weight_units[stream->unit].name);
+    }
     VEC(const struct column *) columns = {0};
     for (size_t i = 0; i < COUNT_OF(optional_columns); i++) {
         if (!is_used(&optional_columns[i], ranking->rows.items, count))
@@ -137,8 +151,11 @@ void ranking_print(const struct ranking *ranking, const struct profile *profile,
         double self = profile_share(profile, row->self);
         table_cell(&table, tone_of(self), "%.1f%%", 100 * self);
         table_cell(&table, TONE_PLAIN, "%.1f%%", 100 * profile_share(profile, row->total));
-        table_cell(&table, TONE_PLAIN, "%s",
-                   human_count((double)(ranking->by_total ? row->total : row->self).samples).text);
+        struct tally counted = ranking->by_total ? row->total : row->self;
+        table_cell(&table, TONE_PLAIN, "%s", human_count((double)counted.samples).text);
+        if (!stream_is_even(stream))
+            table_cell(&table, TONE_PLAIN, "%s",
+                       weight_units[stream->unit].human((double)counted.weight).text);
         VEC_EACH (column, &columns) {
             buffer_truncate(&cell, 0);
             (*column)->fill(&cell, row);
@@ -177,17 +194,24 @@ void coverage_print(const struct coverage *coverage, const struct terminal *term
 }
 
 static void add_annotation_row(struct table *table, const struct profile *profile,
-                               const struct annotation_row *row)
+                               const struct annotation_row *row, bool with_totals)
 {
-    double share = profile_share(profile, row->self);
-    bool is_instruction = row->kind == ANNOTATION_INSTRUCTION;
-    enum tone tone = !is_instruction ? TONE_DIM : share >= NOTABLE_SHARE ? TONE_BAD : TONE_PLAIN;
+    bool is_instruction = row->kind == ANNOTATION_INSTRUCTION, is_line = row->kind == ANNOTATION_LINE;
+    double share = profile_share(profile, is_line ? row->total : row->self);
+    enum tone tone = !is_instruction && !is_line ? TONE_DIM : share >= NOTABLE_SHARE ? TONE_BAD : TONE_PLAIN;
     /* A source line has no share beside it, so that the column adds up to the function's. */
     if (row->self.samples && row->kind != ANNOTATION_SOURCE)
-        table_cell(table, tone, "%.1f%%", 100 * share);
+        table_cell(table, tone, "%.1f%%", 100 * profile_share(profile, row->self));
     else
         table_cell(table, tone, "%s", "");
-    if (is_instruction) {
+    if (with_totals && row->total.samples)
+        table_cell(table, tone, "%.1f%%", 100 * share);
+    else if (with_totals)
+        table_cell(table, tone, "%s", "");
+    if (is_line) {
+        table_cell(table, TONE_DIM, "%s:%" PRIu32, path_base_name(row->file), row->line);
+        table_cell(table, tone, "%s", row->text ? row->text : "");
+    } else if (is_instruction) {
         table_cell(table, TONE_DIM, "%" PRIx64, row->addr);
         table_cell(table, tone, "    %s", row->text);
     } else if (row->kind == ANNOTATION_SOURCE) {
@@ -203,11 +227,12 @@ static void add_annotation_row(struct table *table, const struct profile *profil
 void annotation_print(const struct annotation *annotation, const struct profile *profile, uint32_t index,
                       const struct terminal *terminal)
 {
-    const struct profile_function *function = &profile->functions.items[index];
+    const struct function *function = &profile->functions.items[index];
     terminal_print(terminal, TONE_BOLD, "%s", function->name);
     terminal_print(terminal, TONE_PLAIN, "  %.1f%%, %s sample%s, ",
-                   100 * profile_share(profile, function->self),
-                   human_count((double)function->self.samples).text, plural(function->self.samples));
+                   100 * profile_share(profile, profile->costs[index].self),
+                   human_count((double)profile->costs[index].self.samples).text,
+                   plural(profile->costs[index].self.samples));
     if (function->size_bytes != UNMEASURED)
         terminal_print(terminal, TONE_PLAIN, "%s ", human_bytes((double)function->size_bytes).text);
     terminal_print(terminal, TONE_PLAIN, "in %s", function->object);
@@ -218,9 +243,14 @@ void annotation_print(const struct annotation *annotation, const struct profile 
     }
     profile_print_notes(&annotation->notes, 2, terminal);
     profile_print_notes(&annotation->warnings, 2, terminal);
-    struct table table = {.alignment = "rrL", .indent = 2};
+    bool has_lines = false;
     VEC_EACH (row, &annotation->rows)
-        add_annotation_row(&table, profile, row);
+        has_lines |= row->kind == ANNOTATION_LINE;
+    struct table table = {.alignment = has_lines ? "rrrL" : "rrL", .indent = 2};
+    if (has_lines)
+        table_headings(&table, "self", "total", "", "");
+    VEC_EACH (row, &annotation->rows)
+        add_annotation_row(&table, profile, row, has_lines);
     table_print(&table, terminal);
     table_free(&table);
 }

@@ -6,22 +6,30 @@ enum { MOST_ROWS = 8, INDENT = 2 };
 
 #define LEAST_SHARE 0.01
 
-void summary_print_profile(const struct run_summary *summary)
+static void print_stream(const struct run_summary *summary, const struct profile_query *query)
 {
     struct error ignored;
-    struct profile *profile = profile_new(summary->symbols, &summary->run, 1, NULL, &ignored);
+    struct profile *profile = profile_new(summary->symbols, &summary->run, 1, query, &ignored);
     if (!profile)
         return;
-    summary_heading(summary->terminal, "Hot functions");
+    char *heading = xformat("Functions by %s", stream_kinds[profile->stream.kind].quantity);
+    summary_heading(summary->terminal, profile->stream.kind == STREAM_CPU ? "Hot functions" : heading);
+    free(heading);
     profile_print_summary(profile, INDENT, summary->terminal);
     profile_print_notes(&profile->warnings, INDENT, summary->terminal);
     function_list hot = {0};
     find_hot_functions(profile, LEAST_SHARE, &hot);
     struct ranking ranking = rank_functions(profile, false);
-    if (profile->all.samples)
+    if (profile->stream.all.samples)
         ranking_print(&ranking, profile, "function",
                       hot.count && hot.count < MOST_ROWS ? hot.count : MOST_ROWS, INDENT, summary->terminal);
     ranking_free(&ranking);
     VEC_FREE(&hot);
     profile_free(profile);
+}
+
+void summary_print_profile(const struct run_summary *summary)
+{
+    VEC_EACH (stream, &summary->run->profile.streams)
+        print_stream(summary, &(struct profile_query){stream_query_for(summary->run, stream)});
 }

@@ -5,10 +5,6 @@
 #include "analyzer/symbols/symbols.h"
 #include "common/base/buffer.h"
 
-struct symbol {
-    const char *name; /* mangled; NULL if only its bounds are known */
-    uint64_t link_addr, size_bytes;
-};
 typedef VEC(struct symbol) symbol_list;
 
 /* A position in the source of a function. */
@@ -16,6 +12,7 @@ struct source_call {
     const char *name; /* mangled; NULL for the function that holds the address, which its symbol names */
     const char *file; /* or NULL */
     uint32_t line;
+    struct definition definition; /* of the function */
 };
 typedef VEC(struct source_call) call_list;
 
@@ -42,7 +39,7 @@ struct source_file {
     uint32_t crc; /* of its contents, unless it was missing */
 };
 
-/* One function's bytes, and all that annotating them takes. */
+/* One function's bytes, and all that annotating them takes. That of a script has only its lines. */
 struct listing {
     const char *name;            /* as in struct symbol */
     uint64_t link_addr, machine; /* EM_X86_64... */
@@ -53,9 +50,9 @@ struct listing {
 };
 
 /* Each part has a type of sealed record. */
-enum facts_part { FACTS_SUMMARY, FACTS_FUNCTIONS, FACTS_PLACES, FACTS_LISTINGS, FACTS_PARTS };
+enum code_part { PART_SUMMARY, PART_FUNCTIONS, PART_PLACES, PART_LISTINGS, CODE_PARTS };
 
-struct facts {
+struct object_code {
     struct code_summary summary;
     const char *compiler;
     symbol_list functions; /* by address, without overlaps */
@@ -70,13 +67,10 @@ const struct symbol *symbol_list_find(const symbol_list *functions, uint64_t lin
 /* A qsort comparison: by address, then the larger first, then by name. */
 int symbol_order(const void *a, const void *b);
 
-/* The pool's copy of a record's text, or NULL if the value is not text. */
-const char *facts_intern(struct string_pool *strings, const wire_value *value);
-
 /* Takes out all that tells of the functions that `unwanted` picks by their mangled names, which may be
  * NULL. Returns whether there were any. */
 typedef bool name_test(void *context, const char *name);
-bool facts_remove(struct facts *facts, name_test *unwanted, void *context);
+bool object_code_remove(struct object_code *code, name_test *unwanted, void *context);
 
 void listing_free(struct listing *listing);
-void facts_free(struct facts *facts);
+void object_code_free(struct object_code *code);

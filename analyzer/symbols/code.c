@@ -1,5 +1,5 @@
-/* Searching, pruning and freeing an object's facts. */
-#include "analyzer/symbols/facts.h"
+/* Searching, pruning and freeing what is known of an object's code. */
+#include "analyzer/symbols/code.h"
 
 #include <string.h>
 
@@ -18,13 +18,6 @@ int symbol_order(const void *a, const void *b)
     if (x->size_bytes != y->size_bytes)
         return ORDER(y->size_bytes, x->size_bytes);
     return strcmp(x->name ? x->name : "", y->name ? y->name : "");
-}
-
-const char *facts_intern(struct string_pool *strings, const wire_value *value)
-{
-    size_t size;
-    const char *bytes = wire_as_bytes(value, &size);
-    return bytes ? string_pool_text(strings, string_pool_add(strings, bytes, size)) : NULL;
 }
 
 struct pruning {
@@ -58,28 +51,28 @@ static void prune_calls(struct pruning *pruning, struct place *place, call_list 
     place->call_count = kept;
 }
 
-bool facts_remove(struct facts *facts, name_test *unwanted, void *context)
+bool object_code_remove(struct object_code *code, name_test *unwanted, void *context)
 {
     struct pruning pruning = {unwanted, context};
-    prune_symbols(&pruning, &facts->functions);
+    prune_symbols(&pruning, &code->functions);
     size_t kept = 0;
-    VEC_EACH (place, &facts->places) {
+    VEC_EACH (place, &code->places) {
         if (!keeps(&pruning, place->function.name))
             continue;
-        prune_calls(&pruning, place, &facts->calls);
-        facts->places.items[kept++] = *place;
+        prune_calls(&pruning, place, &code->calls);
+        code->places.items[kept++] = *place;
     }
-    facts->places.count = kept;
+    code->places.count = kept;
     kept = 0;
-    VEC_EACH (listing, &facts->listings) {
+    VEC_EACH (listing, &code->listings) {
         if (keeps(&pruning, (*listing)->name)) {
             prune_symbols(&pruning, &(*listing)->targets);
-            facts->listings.items[kept++] = *listing;
+            code->listings.items[kept++] = *listing;
         } else {
             listing_free(*listing);
         }
     }
-    facts->listings.count = kept;
+    code->listings.count = kept;
     return pruning.changed;
 }
 
@@ -92,13 +85,13 @@ void listing_free(struct listing *listing)
     free(listing);
 }
 
-void facts_free(struct facts *facts)
+void object_code_free(struct object_code *code)
 {
-    VEC_EACH (listing, &facts->listings)
+    VEC_EACH (listing, &code->listings)
         listing_free(*listing);
-    VEC_FREE(&facts->summary.sections);
-    VEC_FREE(&facts->functions);
-    VEC_FREE(&facts->places);
-    VEC_FREE(&facts->calls);
-    VEC_FREE(&facts->listings);
+    VEC_FREE(&code->summary.sections);
+    VEC_FREE(&code->functions);
+    VEC_FREE(&code->places);
+    VEC_FREE(&code->calls);
+    VEC_FREE(&code->listings);
 }

@@ -2,7 +2,9 @@
 #include "analyzer/recording/index.h"
 
 #include "common/base/text.h"
-#include "common/wire/reader.h"
+#include "common/records/scan.h"
+
+#include <sys/param.h>
 
 enum { ROWS_PER_RECORD = 1024, LONGEST_TRAILER_BYTES = 64 };
 enum { COLUMN_ID, COLUMN_NAME, COLUMN_OFFSET, COLUMN_SIZE };
@@ -35,21 +37,18 @@ void index_write(struct wire_writer *out, const struct index_row *rows, size_t c
 }
 
 /* The trailer names its own offset, which no longer holds once `cat` has put another file before it. */
-static bool find_index(const struct file_view *file, size_t *start, size_t *end)
+static bool find_index(struct record_scan *scan, struct byte_range *index)
 {
-    size_t tail = file->size > LONGEST_TRAILER_BYTES ? file->size - LONGEST_TRAILER_BYTES : 0;
-    bool found = false;
-    for (*end = tail; *end < file->size; ++*end) {
-        struct wire_reader reader;
-        struct wire_record record;
-        wire_reader_init(&reader, file->data + *end, file->size - *end);
-        found = wire_next(&reader, &record) == WIRE_RECORD && text_equal(record.type, "index_end") &&
-                reader.offset == reader.size && wire_u64(record.body, "offset", 0) == *end;
-        if (found)
-            *start = wire_u64(record.body, "index_offset", *end);
-        wire_reader_free(&reader);
-        if (found)
-            return *start < *end;
+    size_t size = scan->file->size, tail_bytes = MIN(size, LONGEST_TRAILER_BYTES);
+    const struct wire_record *record = &scan->record;
+    size_t offset = wire_find_record(scan->file->data, size - tail_bytes, size);
+    scan_seek(scan, (struct byte_range){offset, size - offset});
+    while (scan_next(scan)) {
+        if (!text_equal(record->type, "index_end") || record->offset + record->size != size)
+            continue;
+        index->offset = wire_u64(record->body, "index_offset", size);
+        index->size = record->offset - index->offset;
+        return wire_u64(record->body, "offset", 0) == record->offset && index->offset < record->offset;
     }
     return false;
 }
@@ -66,23 +65,22 @@ static bool read_row(const wire_value *value, size_t limit, struct index_row *ro
 bool index_read(const struct file_view *file, void (*visit)(void *context, const struct index_row *row),
                 void *context)
 {
-    size_t start;
-    size_t end;
-    if (!find_index(file, &start, &end))
-        return false;
-    struct wire_reader reader;
-    wire_reader_init(&reader, file->data + start, end - start);
-    bool intact = true;
-    struct wire_record record;
-    for (enum wire_step step; intact && (step = wire_next(&reader, &record)) != WIRE_END;) {
-        intact = step == WIRE_RECORD && text_equal(record.type, "index");
-        const wire_value *rows = wire_get(record.body, "runs");
+    struct record_scan scan;
+    struct byte_range index = {0};
+    scan_begin(&scan, file);
+    bool intact = find_index(&scan, &index);
+    size_t damaged_bytes = scan.damaged_bytes;
+    if (intact)
+        scan_seek(&scan, index);
+    while (intact && scan_next(&scan)) {
+        intact = text_equal(scan.record.type, "index");
+        const wire_value *rows = wire_get(scan.record.body, "runs");
         for (size_t i = 0; intact && i < wire_count(rows); i++) {
             struct index_row row;
-            if ((intact = read_row(wire_at(rows, i), start, &row)))
+            if ((intact = read_row(wire_at(rows, i), index.offset, &row)))
                 visit(context, &row);
         }
     }
-    wire_reader_free(&reader);
-    return intact;
+    scan_end(&scan);
+    return intact && scan.damaged_bytes == damaged_bytes;
 }

@@ -10,9 +10,10 @@ size_t wire_member_count(const wire_value *map)
 
 const wire_value *wire_get(const wire_value *map, const char *key)
 {
-    for (size_t i = 0, count = wire_member_count(map); i < count; i++) {
+    for (size_t i = 0, count = wire_member_count(map), length = strlen(key), size; i < count; i++) {
         const msgpack_object_kv *member = &map->via.map.ptr[i];
-        if (wire_equals(&member->key, key))
+        const char *bytes = wire_as_bytes(&member->key, &size);
+        if (bytes && size == length && memcmp(bytes, key, size) == 0)
             return member->val.type == MSGPACK_OBJECT_NIL ? NULL : &member->val;
     }
     return NULL;

@@ -321,6 +321,7 @@ static int event_order(const void *left, const void *right)
 struct process_state *process_tree_build(struct run *run, process_event_list *events)
 {
     struct builder b = {run};
+    VEC_RESERVE(&b.states, 1);
     VEC_SORT(events, event_order);
     VEC_EACH (event, events)
         apply(&b, event);

@@ -1,11 +1,10 @@
 /* Reads framed records. */
 #include "common/wire/reader.h"
 
-#include "common/base/text.h"
 #include "common/wire/frame.h"
 
 #include <endian.h>
-#include <stdio.h>
+#include <string.h>
 
 #define LENGTH(literal) (sizeof(literal) - 1)
 
@@ -91,12 +90,4 @@ enum wire_step wire_next(struct wire_reader *reader, struct wire_record *record)
     reader->offset = hopeless ? reader->size : wire_find_record(reader->data, start + 1, reader->size);
     record->size = reader->offset - start;
     return extent == WIRE_SHORT && framed && reader->offset == reader->size ? WIRE_CUT : WIRE_DAMAGED;
-}
-
-bool wire_next_of_type(struct wire_reader *reader, const char *type, struct wire_record *record)
-{
-    for (enum wire_step step; (step = wire_next(reader, record)) != WIRE_END;)
-        if (step == WIRE_RECORD && text_equal(record->type, type))
-            return true;
-    return false;
 }

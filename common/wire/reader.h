@@ -34,6 +34,3 @@ enum wire_step wire_next(struct wire_reader *reader, struct wire_record *record)
 
 /* The offset of the first thing from `offset` on that starts like a record, or else `end`. */
 size_t wire_find_record(const char *data, size_t offset, size_t end);
-
-/* Moves to the next intact record of this type. Returns false at the end. */
-bool wire_next_of_type(struct wire_reader *reader, const char *type, struct wire_record *record);

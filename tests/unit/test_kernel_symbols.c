@@ -1,7 +1,7 @@
 /* Naming the kernel's functions, from a /proc of the test's own, and the table that is kept between runs. */
 #include "common/base/file.h"
-#include "common/wire/reader.h"
 #include "launcher/sampler/system_symbols.h"
+#include "tests/unit/records.h"
 #include "tests/unit/unit.h"
 
 #include <ftw.h>
@@ -72,7 +72,7 @@ static void functions_end_at_the_next_symbol_in_any_order(void **state)
     wire_reader_init(&reader, writer.pending.data, writer.pending.size);
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         struct wire_record record;
-        assert_true(wire_next_of_type(&reader, "symbol", &record));
+        assert_true(next_of_type(&reader, "symbol", &record));
         assert_true(wire_equals(wire_get(record.body, "name"), names[i]));
         assert_int_equal(wire_u64(record.body, "size_bytes", 0), 0x100);
     }

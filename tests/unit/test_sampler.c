@@ -1,11 +1,11 @@
 /* The parts of the sampler that need no running program: stacks, blocks, address spaces and JIT files. */
 #include "common/base/file.h"
 #include "common/unwind/space.h"
-#include "common/wire/reader.h"
 #include "common/wire/writer.h"
 #include "launcher/sampler/jit_formats.h"
 #include "launcher/sampler/perf_records.h"
 #include "launcher/sampler/stack_table.h"
+#include "tests/unit/records.h"
 #include "tests/unit/unit.h"
 
 #include <string.h>
@@ -196,7 +196,7 @@ static void losses_by_the_hardware_and_by_the_ring_are_told_apart(void **state)
     struct wire_reader reader;
     struct wire_record record;
     wire_reader_init(&reader, writer.pending.data, writer.pending.size);
-    assert_true(wire_next_of_type(&reader, "profile_end", &record));
+    assert_true(next_of_type(&reader, "profile_end", &record));
     assert_int_equal(wire_u64(record.body, "lost", 0), 7);
     wire_reader_free(&reader);
     collector_free(collector);

@@ -3,6 +3,7 @@
 
 #include "analyzer/recording/recording.h"
 #include "common/wire/writer.h"
+#include "tests/unit/records.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -77,7 +78,7 @@ static int load_sample(void **state)
     struct wire_record record;
     assert_true(file_read(FIXTURES "/recordings/v1.assay", SIZE_MAX, &sample, &(struct error){""}));
     wire_reader_init(&reader, sample.data, sample.size);
-    assert_true(wire_next_of_type(&reader, "end", &record));
+    assert_true(next_of_type(&reader, "end", &record));
     buffer_truncate(&sample, reader.offset);
     wire_reader_free(&reader);
     *state = &sample;

@@ -6,8 +6,9 @@ import re
 
 import pytest
 from fake_pmu import JOULES_A_COUNT, opened, within
+from profile_support import top
 from profiling import Profile
-from support import ASSAY, PREFIX, missing, need_root, records_of, run, runs_of
+from support import ASSAY, NOBODY, PREFIX, assay, missing, need_root, records_of, run, runs_of
 
 HYBRIDS = ["intel", "arm", "apple"]
 MISSES = "L1-dcache-load-misses"  # which only CPU 0 counts
@@ -146,6 +147,16 @@ def test_an_event_of_one_kind_of_core_is_sampled_there_and_follows_what_happens_
     profile = sampled(build, "intel", "--profile-event=cpu_atom/cycles/", program)
     assert profile.count("main", "on_second") > 10 and profile.count("on_first") == 0
     assert "only cpu_atom" in profile.header["notes"][0]
+    assert all(
+        (row["self_ns"] or 0) <= profile.totals["running_ns"] for row in top(path="p.assay")["functions"]
+    )
+
+
+def test_without_privilege_the_kernels_time_is_unsampled_and_not_given_to_cycles(build, public_assay):
+    command = ["dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", "count=100"]
+    if sampled(build, "intel", *command, user=NOBODY, program=public_assay).header["kernel"]:
+        pytest.skip("any user may sample this kernel")
+    assert top(path="p.assay")["unsampled_ns"] >= 0.99 * runs_of("p.assay")[0]["sys_ns"] > 0
 
 
 def test_the_clock_is_sampled_if_a_kind_of_core_cannot_sample_cycles(build, program):
@@ -164,3 +175,4 @@ def test_the_time_for_which_the_kernel_throttled_sampling_is_recorded(work):
     run(*mount, ASSAY, "perf", "record", "-c", 10, "-e", "sched:sched_stat_runtime", work, "spin", 200)
     (end,) = records_of("perf.data", "profile_end")
     assert end["throttled"] > 0 and 0 < end["throttled_ns"] <= end["throttled"] * 10e6
+    assert "throttled by the kernel for" in assay("top", "perf.data").stdout

@@ -75,7 +75,7 @@ struct recorder *recorder_start(const struct recorder_plan *plan, struct error *
                                 .outcome = &recorder->outcome, .log_fd = -1};
     /* The environment of a process that was running already is not this one's. */
     string_list_add_all(&session->environment, is_of_command(plan->scope) ? environ : NULL);
-    session_begin(session, plan->output->fd);
+    session_begin(session, plan->output->fd, NULL);
     recorder->processes = (struct process_records){&session->writer, session->objects};
     recorder->counting = counting_open(plan->scope, plan->counted);
     uint64_t start_t = monotonic_ns();
@@ -146,7 +146,7 @@ bool recorder_run(struct recorder *recorder, struct watch *watch, struct error *
         wire_flush(&session->writer);
     }
     finish(recorder, watch);
-    return session_flush(session, plan->output->path, err);
+    return session_flush(session, plan->output->path, err) && run_output_confirm(plan->output, err);
 }
 
 uint64_t recorder_sample_count(const struct recorder *recorder)
@@ -158,8 +158,7 @@ bool recorder_seal(const struct recorder *recorder, struct error *err)
 {
     const struct recorder_plan *plan = recorder->plan;
     return !plan->sampled->count ||
-           analyzer_seal(plan->output, &(struct seal_sources){&recorder->session.held_fds}) ||
-           fail(err, "%s is recorded, but could not be sealed; 'assay seal' says why", plan->output->path);
+           analyzer_seal(plan->output, &(struct seal_sources){&recorder->session.held_fds}, err);
 }
 
 void recorder_free(struct recorder *recorder)

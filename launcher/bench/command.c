@@ -1,8 +1,6 @@
 /* Runs a command's hooks. */
 #include "launcher/bench/command.h"
 
-#include "launcher/driver/single_run.h"
-
 const char *hook_name(enum hook hook)
 {
     static const char *const names[HOOKS] = {"setup", "prepare", "conclude", "cleanup"};
@@ -35,6 +33,7 @@ void bench_command_list_free(bench_command_list *commands)
         for (size_t hook = 0; hook < HOOKS; hook++)
             free(command->hooks[hook]);
         string_list_free(&command->meta);
+        buffer_free(&command->cache.conditions);
         VEC_FREE(&command->wall_ns);
         free(command->first_failure);
     }

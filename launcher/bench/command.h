@@ -3,6 +3,7 @@
 
 #include "common/stats/summary.h"
 #include "launcher/bench/shell_words.h"
+#include "launcher/driver/single_run.h"
 
 /* Shell commands that are not timed. */
 enum hook {
@@ -20,6 +21,7 @@ struct bench_command {
     char *hooks[HOOKS]; /* or NULL */
     string_list meta;   /* KEY=VALUE */
 
+    struct run_cache cache;
     number_list wall_ns; /* of each timed round; NaN where it failed */
     size_t failures;
     char *first_failure; /* how that run ended, or NULL */

@@ -31,6 +31,7 @@ struct series {
     uint64_t round, rounds[PHASES]; /* within the phase; and as foreseen for each */
     uint64_t started_t, runs_made;
     double precision;
+    bool has_hooks_between_runs;
     bool keep_errors; /* this round: to be able to say why a command fails */
 };
 
@@ -128,7 +129,7 @@ static bool keep(struct series *s, struct bench_command *command, const struct s
     /* A hook may put another build in this one's place. */
     bool at_risk = s->plan->options->seal || command->hooks[HOOK_PREPARE] || command->hooks[HOOK_CONCLUDE];
     if (at_risk && (s->phase == PROFILING || !s->round))
-        series_file_seal(s->output, true);
+        return series_file_seal(s->output, true, err);
     return true;
 }
 
@@ -138,10 +139,13 @@ static bool run_once(struct series *s, struct bench_command *command, struct err
     show_progress(s, command);
     if (!bench_command_run_hook(command, HOOK_PREPARE, show, err) || interrupt_signal())
         return false;
+    /* A hook may have changed the machine, by setting its governor say. */
+    if (s->has_hooks_between_runs)
+        command->cache.read_t = 0;
     struct run_options options = options_for(s, command);
     enum single_run_output quiet = s->keep_errors ? OUTPUT_KEEP_ERRORS : OUTPUT_DISCARD;
     struct single_run_request request = {&options, command->line.words.items, NULL,
-                                         show ? OUTPUT_SHOW : quiet};
+                                         show ? OUTPUT_SHOW : quiet, &command->cache};
     struct single_run run;
     bool kept = single_run_make(&request, &run, err) && !interrupt_signal() && keep(s, command, &run, err);
     bool like_argument = command != s->commands->items && !strpbrk(command->name, "/ ");
@@ -216,6 +220,8 @@ bool series_run(const struct series_plan *plan, bench_command_list *commands, st
 {
     struct series s = {plan, commands, output, progress_start(!plan->show_output)};
     snprintf(s.id, sizeof s.id, "%" PRIx64 "-%x", clock_read_ns(CLOCK_REALTIME), (unsigned)getpid());
+    VEC_EACH (command, commands)
+        s.has_hooks_between_runs |= command->hooks[HOOK_PREPARE] || command->hooks[HOOK_CONCLUDE];
     s.random = plan->seed;
     s.precision = NAN;
     s.rounds[WARMING] = plan->warmups;
@@ -228,8 +234,9 @@ bool series_run(const struct series_plan *plan, bench_command_list *commands, st
         done = run_phase(&s, phase, err);
     progress_clear(&s.progress);
     free(s.order);
-    series_file_seal(output, !plan->options->profile && !plan->options->seal);
-    done = done || interrupt_signal();
+    done = (done || interrupt_signal()) && !output->write_failed;
     struct error later;
+    done = series_file_seal(output, !plan->options->profile && !plan->options->seal, done ? err : &later) &&
+           done;
     return run_shared_hook(&s, HOOK_CLEANUP, done ? err : &later) && done;
 }

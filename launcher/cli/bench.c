@@ -27,6 +27,7 @@ struct settings {
     struct series_plan plan;
     uint64_t runs, min_runs, max_runs;
     double precision_percent, budget_seconds;
+    bool advise; /* even with -o: a target writes the file that its host then prints */
 };
 
 #define AT(field) offsetof(struct settings, field)
@@ -61,6 +62,7 @@ static const struct option_spec options[] = {
     {0, "timeout", OPTION_NUMBER, AT(run.timeout_seconds), "SECONDS",
      "End each run at this limit, and fail it"},
     {0, "ignore-failure", OPTION_FLAG, AT(plan.any_status), NULL, "Count a run whatever its exit code"},
+    {0, "advise", OPTION_FLAG, AT(advise)},
     {0},
 };
 
@@ -141,6 +143,32 @@ static void report_ending(const struct settings *s, const bench_command_list *co
                   commands->items[0].wall_ns.count, reached, s->precision_percent);
 }
 
+/* The shim and the kernel's events cost each program that a run executes about this much, at most. */
+#define COST_OF_AN_EXEC_NS (400 * 1000.0)
+
+/* With -o, a script is promised silence. */
+static bool advises(const struct settings *s)
+{
+    return !s->run.lean && (s->advise || !s->run.output || isatty(STDERR_FILENO));
+}
+
+static void report_own_share(const bench_command_list *commands)
+{
+    const struct bench_command *worst = NULL;
+    double worst_share = 0.01;
+    VEC_EACH (command, commands) {
+        if (command->failures == command->wall_ns.count)
+            continue;
+        double share = (double)command->cache.programs * COST_OF_AN_EXEC_NS /
+                       summary_of(command->wall_ns.items, command->wall_ns.count).median;
+        worst = share > worst_share ? command : worst;
+        worst_share = fmax(share, worst_share);
+    }
+    if (worst)
+        warn_user("over 1%% of the time of '%s' may be assay's own; --lean times it with no shim or counters",
+                  worst->name);
+}
+
 static int record(const struct settings *s, bench_command_list *commands)
 {
     struct error err;
@@ -154,6 +182,8 @@ static int record(const struct settings *s, bench_command_list *commands)
     bool all_measured = output.runs && report_failures(commands);
     if (output.runs && !s->run.output)
         analyzer_present(&output.file, commands->count > 1 && all_measured ? "compare" : "show");
+    if (done && advises(s) && !interrupt_signal())
+        report_own_share(commands);
     series_file_close(&output);
     return done && all_measured ? STATUS_DONE : STATUS_FAILED;
 }
@@ -170,8 +200,13 @@ static int bench(struct settings *s, int argc, char **argv, const struct operand
     bool valid = run_options_check(&s->run, &err) &&
                  bench_commands_expand(&s->listed, &typed->words, &commands, &err) &&
                  choose_rule(s, commands.count, &s->plan.rule, &err);
-    struct forwarding forwarding = {
-        argc, argv, typed, &s->run, .summary = commands.count > 1 ? "compare" : "show", .seal = true};
+    struct forwarding forwarding = {argc,
+                                    argv,
+                                    typed,
+                                    &s->run,
+                                    .summary = commands.count > 1 ? "compare" : "show",
+                                    .seal = true,
+                                    .more_options = (char *[]){advises(s) ? "--advise" : NULL, NULL}};
     int status = !valid          ? options_wrong(&spec, "%s", err.message)
                  : s->run.target ? forward_to_target(&forwarding)
                                  : record(s, &commands);

@@ -41,7 +41,7 @@ int run_with_observer(int argc, char **argv, const struct observer *extra)
         options_wrong(&spec, "%s", err.message);
     else if (options.target)
         install_hand_over(DRIVER_PROGRAM, argv[0], argv + 1);
-    else if (options.profile && !extra)
+    else if (run_options_need_sampler(&options) && !extra)
         install_hand_over(SAMPLER_PROGRAM, argv[0], argv + 1);
     else
         outcome = session_run(&options, operands.words.items, extra);

@@ -193,10 +193,9 @@ static int record(const struct settings *s, struct plan *plan)
     bool ok =
         open_output(s, plan, &output, &err) &&
         (plan->runs ? runner_run(plan, &s->run, s->style, &output, &err) : mark_empty_shard(&output, &err));
+    ok = ok && (!plan->runs || series_file_seal(&output, false, &err));
     if (!ok)
         error_report(&err, STATUS_FAILED);
-    if (ok && plan->runs)
-        series_file_seal(&output, false);
     series_file_close(&output);
     return ok && report_outcome(plan) ? STATUS_DONE : STATUS_FAILED;
 }

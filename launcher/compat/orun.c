@@ -7,7 +7,6 @@
 #include "launcher/sampler/observer.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <libgen.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -84,8 +83,7 @@ static struct outcome record(const struct settings *settings, string_list *comma
 {
     char *name = benchmark_name(settings->output);
     struct run_options run = {.name = name, .input = settings->input};
-    /* The session closes the descriptor that it is given. */
-    run.output_fd = (uint64_t)fcntl(recording_fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    run.output_fd = (uint64_t)recording_fd;
     run.profile = getenv("ORUN_CONFIG_PROFILE") ? "" : NULL;
     VEC_PUSH(&run.env, xstrdup("OCAML_EVENTLOG_ENABLED=1"));
     VEC_PUSH(&run.env, xformat("OCAML_EVENTLOG_FILE=%s.trace", name));

@@ -72,32 +72,34 @@ bool series_file_add(struct series_file *output, const struct single_run *run, s
     off_t size_bytes = lseek(output->file.fd, 0, SEEK_END);
     /* A limit on file size is then an error like a full disk. The commands must not inherit that. */
     sighandler_t on_size_limit = signal(SIGXFSZ, SIG_IGN);
-    bool written = file_write_all(output->file.fd, run->recording.data, run->recording.size);
-    int cause = errno;
+    bool written = file_write_all(output->file.fd, run->recording.data, run->recording.size) ||
+                   fail(err, "cannot write %s: %s", output->file.path, strerror(errno));
     signal(SIGXFSZ, on_size_limit);
-    if (!written) {
-        bool whole = ftruncate(output->file.fd, size_bytes) == 0;
-        return fail(err, "cannot write %s: %s%s", output->file.path, strerror(cause),
-                    whole && output->runs ? "; the earlier runs are kept" : "");
+    if (written && run_output_confirm(&output->file, err)) {
+        output->runs++;
+        return true;
     }
-    output->runs++;
-    return true;
+    output->write_failed = true;
+    /* One byte of the lost run is a record that is not whole. With no room for that, the last run gives one
+     * up. */
+    off_t cut_bytes = lseek(output->file.fd, 0, SEEK_END) > size_bytes ? size_bytes + 1 : size_bytes - 1;
+    if (output->runs && ftruncate(output->file.fd, cut_bytes) == 0)
+        return fail(err, "%s; it is cut short, and the earlier runs are kept", err->message);
+    return false;
 }
 
-void series_file_seal(struct series_file *output, bool quiet)
+bool series_file_seal(struct series_file *output, bool quiet, struct error *err)
 {
     struct stat file;
-    if (!output->runs || !output->options->output || lstat(output->file.path, &file) != 0 ||
-        !S_ISREG(file.st_mode))
-        return;
+    if (!output->runs || output->write_failed || !output->options->output ||
+        lstat(output->file.path, &file) != 0 || !S_ISREG(file.st_mode))
+        return true;
     struct seal_sources sources = {NULL, output->options->sysroot, output->binaries, quiet};
-    if (!analyzer_seal(&output->file, &sources))
-        warn_user("%s has every run, but is not sealed: keep the programs until it is", output->file.path);
+    if (!analyzer_seal(&output->file, &sources, err))
+        return false;
     /* Sealing puts a new file in the old one's place. */
     close(output->file.fd);
-    struct error err;
-    if (!open_existing(output, &err))
-        warn_user("%s", err.message);
+    return open_existing(output, err);
 }
 
 void series_file_close(struct series_file *output)

@@ -4,26 +4,25 @@
 #include "common/base/install.h"
 #include "common/base/text.h"
 #include "common/records/scan.h"
+#include "launcher/record/run.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define OWN_PREFIX "assay: "
 enum { TAIL_BYTES = 400 };
 
-static string_list launcher_words(const struct single_run_request *request, int output_fd)
+static string_list launcher_words(const struct run_options *options, char *const *command)
 {
-    struct run_options options = *request->options;
-    options.output = NULL;
-    options.force = false;
-    options.output_fd = (uint64_t)output_fd;
     string_list words = {0};
     VEC_PUSH(&words, install_path(LAUNCHER_PROGRAM));
-    VEC_PUSH(&words, xstrdup("run"));
-    options_to_words(run_option_specs, &options, &words);
+    string_list_add(&words, "run");
+    options_to_words(run_option_specs, options, &words);
     string_list_add(&words, "--");
-    string_list_add_all(&words, request->command);
+    string_list_add_all(&words, command);
     return words;
 }
 
@@ -50,26 +49,80 @@ static void keep_last_line(int fd, struct single_run *run)
     run->last_error = xstrdup(run->own_error ? line + strlen(OWN_PREFIX) : line);
 }
 
+/* Returns the descriptor that keeps standard error, or -1. */
+static int choose_streams(enum single_run_output output, int null_fd, int streams[3])
+{
+    int kept_fd = output == OUTPUT_KEEP_ERRORS ? memfd_create("assay-errors", MFD_CLOEXEC) : -1;
+    streams[STDIN_FILENO] = null_fd;
+    streams[STDOUT_FILENO] = output == OUTPUT_SHOW ? STDOUT_FILENO : null_fd;
+    streams[STDERR_FILENO] = output == OUTPUT_SHOW ? STDERR_FILENO : kept_fd >= 0 ? kept_fd : null_fd;
+    return kept_fd;
+}
+
+static void take_errors(int kept_fd, struct single_run *run)
+{
+    if (kept_fd < 0)
+        return;
+    keep_last_line(kept_fd, run);
+    close(kept_fd);
+}
+
 bool single_run_start(struct child *child, enum single_run_output output, struct single_run *run,
                       struct error *err)
 {
-    int kept_fd = output == OUTPUT_KEEP_ERRORS ? memfd_create("assay-errors", MFD_CLOEXEC) : STREAM_NULL;
-    child->streams[STDIN_FILENO] = STREAM_NULL;
-    child->streams[STDOUT_FILENO] = output == OUTPUT_SHOW ? STDOUT_FILENO : STREAM_NULL;
-    child->streams[STDERR_FILENO] = output == OUTPUT_SHOW ? STDERR_FILENO : kept_fd;
+    int kept_fd = choose_streams(output, STREAM_NULL, child->streams);
+    /* An earlier run may have left a server, and a script may wait for that to be gone. */
+    child->reaps_others = true;
     bool started = child_run(child, &run->status, err);
-    if (kept_fd != STREAM_NULL) {
-        keep_last_line(kept_fd, run);
-        close(kept_fd);
-    }
+    take_errors(kept_fd, run);
+    return started;
+}
+
+/* Orphans of what an earlier run left would count as this run's, and the sampler is in another program. */
+static bool can_record_here(const struct single_run_request *request)
+{
+    pid_t ended;
+    while ((ended = waitpid(-1, NULL, WNOHANG)) > 0)
+        continue;
+    return ended < 0 && request->cache && !request->directory && !run_options_need_sampler(request->options);
+}
+
+static bool record_here(const struct single_run_request *request, const struct run_options *options,
+                        struct single_run *run, struct error *err)
+{
+    int null_fd = open("/dev/null", O_RDWR | O_CLOEXEC);
+    if (null_fd < 0)
+        return fail(err, "cannot open /dev/null: %s", strerror(errno));
+    struct buffer recording = {0};
+    struct repeated_run repeated = {options, request->command, .cache = request->cache,
+                                    .recording = &recording};
+    int kept_fd = choose_streams(request->output, null_fd, repeated.streams);
+    struct outcome outcome = session_run_again(&repeated, err);
+    take_errors(kept_fd, run);
+    close(null_fd);
+    run->status = outcome.failure ? W_EXITCODE(outcome.failure, 0) : outcome.status;
+    run->recording = (struct file_view){recording.data, recording.size};
+    run->complete = outcome.whole;
+    run->timed_out = outcome.timed_out;
+    run->wall_ns = outcome.wall_ns;
+    return outcome.whole;
+}
+
+static bool record_by_launcher(const struct single_run_request *request, const struct run_options *options,
+                               struct single_run *run, struct error *err)
+{
+    string_list words = launcher_words(options, request->command);
+    struct child child = {
+        .words = words.items, .directory = request->directory, .passed_fd = (int)options->output_fd};
+    bool started = single_run_start(&child, request->output, run, err);
+    string_list_free(&words);
     return started;
 }
 
 static void read_outcome(struct single_run *run)
 {
     struct run_outline outline = scan_last_run(&run->recording);
-    run->complete = outline.complete && outline.wall_ns != UNMEASURED;
-    if (run->complete) {
+    if ((run->complete = outline.complete)) {
         run->wall_ns = outline.wall_ns;
         run->status = (int)outline.status;
         run->timed_out = outline.timed_out;
@@ -79,12 +132,14 @@ static void read_outcome(struct single_run *run)
 static bool record_to(int fd, const struct single_run_request *request, struct single_run *run,
                       struct error *err)
 {
-    string_list words = launcher_words(request, fd);
-    struct child child = {.words = words.items, .directory = request->directory, .passed_fd = fd};
-    bool started = single_run_start(&child, request->output, run, err);
-    string_list_free(&words);
-    if (!started)
+    struct run_options options = *request->options;
+    options.output = NULL;
+    options.force = false;
+    options.output_fd = (uint64_t)fd;
+    if (!(can_record_here(request) ? record_here : record_by_launcher)(request, &options, run, err))
         return false;
+    if (run->recording.size)
+        return true;
     off_t size = lseek(fd, 0, SEEK_END);
     if (size <= 0 && run->last_error)
         return fail(err, "%s", run->last_error);

@@ -1,7 +1,8 @@
-/* Makes one run by starting `assay run`, and holds its recording in memory until the caller keeps it. */
+/* Makes one run, and holds its recording in memory until the caller keeps it. */
 #pragma once
 
 #include "common/base/file.h"
+#include "launcher/record/run.h"
 #include "launcher/session/options.h"
 #include "launcher/supervise/child.h"
 
@@ -16,6 +17,7 @@ struct single_run_request {
     char *const *command;              /* ends with NULL */
     const char *directory;             /* or NULL */
     enum single_run_output output;     /* standard input is /dev/null, unless the options name a file */
+    struct run_cache *cache;           /* with one, the run may be made in this process, which is quicker */
 };
 
 struct single_run {

@@ -6,16 +6,21 @@
 #include "launcher/host/secrets.h"
 
 /* The runtimes', and those of allocators, the loader, thread pools and the locale. */
-static const char tuning_variables[] =
+static const char tuning_variables[] = " "
 #define SYMBOL(...)
 #define RUNTIME(name, variables, ...) variables " "
 #include "common/wire/runtimes.def"
     NATIVE_VARIABLES " MIMALLOC_ TCMALLOC_ LD_PRELOAD= LD_LIBRARY_PATH= LD_BIND_NOW= OMP_ GOMP_ KMP_ "
-                     "ASAN_OPTIONS= LANG= LC_ALL=";
+                                       "ASAN_OPTIONS= LANG= LC_ALL=";
 
 static bool tunes_runtime(const char *entry, const char *name)
 {
-    return (text_ends_with(name, "_NUM_THREADS") || runtime_variables_include(tuning_variables, entry)) &&
+    /* Every run asks this of each variable, and a search for its first letters is quick to refuse most. */
+    char opening[5] = " ";
+    memccpy(opening + 1, entry, '\0', sizeof opening - 2);
+    const char *candidates = strstr(tuning_variables, opening);
+    return (text_ends_with(name, "_NUM_THREADS") ||
+            (candidates && runtime_variables_include(candidates + 1, entry))) &&
            !name_is_of_secret(name);
 }
 

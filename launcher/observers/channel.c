@@ -102,6 +102,7 @@ static bool channel_open(struct channel *channel, struct error *err)
     }
     listen_on(channel, text);
     session->shared = channel->inbox.shared;
+    session->shared_bytes = sizeof *session->shared + channel->inbox.ring_bytes;
     session->shared->settings = (struct channel_settings){
         .secret = channel->secret = random[1],
         .ring_bytes = (uint32_t)channel->inbox.ring_bytes,

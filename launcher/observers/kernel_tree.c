@@ -109,6 +109,7 @@ static void drain(void *state)
             struct session *session = tree->session;
             struct task_news news = task_news_of(event);
             uint64_t object = kernel_record_write(&session->writer, session->objects, &news);
+            session->programs += news.kind == TASK_EXECUTED;
             if (object != UNMEASURED)
                 session_tell_loading(session, (pid_t)news.pid, news.t, object, news.name);
             tree->losses_told += perf_record_losses(event);

@@ -57,6 +57,7 @@ void message_handle(struct session *session, const wire_value *body)
 {
     char *type = wire_string(body, "type");
     bool kept = !type;
+    session->programs += type && !session->has_kernel_tree && text_equal(type, "image");
     VEC_EACH (attached, &session->observers)
         kept =
             kept || (attached->observer->message && attached->observer->message(attached->state, type, body));

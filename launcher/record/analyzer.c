@@ -6,6 +6,7 @@
 #include "launcher/supervise/child.h"
 
 #include <fcntl.h>
+#include <libgen.h>
 #include <signal.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -40,7 +41,7 @@ void analyzer_present(const struct run_output *recording, const char *command)
     analyzer_run((char *[]){(char *)command, "--", recording->path, NULL}, recording->fd, NULL);
 }
 
-bool analyzer_seal(const struct run_output *recording, const struct seal_sources *sources)
+bool analyzer_seal(const struct run_output *recording, const struct seal_sources *sources, struct error *err)
 {
     char *analyzer = install_path(ANALYZER_PROGRAM);
     struct stat info;
@@ -61,8 +62,12 @@ bool analyzer_seal(const struct run_output *recording, const struct seal_sources
     /* To the analyzer, a path such as /dev/stdout would mean another file. */
     char *resolved = text_starts_with(recording->path, "/dev/") ? realpath(recording->path, NULL) : NULL;
     string_list_add_all(&words, (char *[]){"--", resolved ? resolved : recording->path, NULL});
-    free(resolved);
     bool sealed = analyzer_run(words.items, recording->fd, sources->held_fds);
     string_list_free(&words);
-    return sealed;
+    /* A file that may be written, in a folder that may not, is as sealed as it can be. */
+    char *path = resolved ? resolved : xstrdup(recording->path);
+    bool excused = !sealed && access(dirname(path), W_OK) != 0;
+    free(path);
+    return sealed || excused ||
+           fail(err, "%s is not sealed: keep its programs until 'assay seal' has succeeded", recording->path);
 }

@@ -20,4 +20,5 @@ struct seal_sources {
 
 /* Embeds the code's sizes and names, by putting a new file at the path. Does nothing, which is no failure,
  * to a pipe or a device, or on a remote target: that has no analyzer, and the host seals what arrives. */
-bool analyzer_seal(const struct run_output *recording, const struct seal_sources *sources);
+MUST_CHECK bool analyzer_seal(const struct run_output *recording, const struct seal_sources *sources,
+                              struct error *err);

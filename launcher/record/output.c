@@ -75,6 +75,7 @@ bool run_output_open(struct run_output *output, const struct run_options *option
     *output = (struct run_output){.fd = -1};
     if (options->output && !options->output_fd)
         return open_path(output, options, name, err);
+    output->borrowed = options->output_fd;
     output->fd = options->output_fd ? (int)options->output_fd : memfd_create("recording", MFD_CLOEXEC);
     if (output->fd < 0 || fcntl(output->fd, F_SETFD, FD_CLOEXEC) != 0)
         return fail(err, "cannot open the recording: %s", strerror(errno));
@@ -82,9 +83,15 @@ bool run_output_open(struct run_output *output, const struct run_options *option
     return true;
 }
 
+bool run_output_confirm(const struct run_output *output, struct error *err)
+{
+    int copy = fcntl(output->fd, F_DUPFD_CLOEXEC, 0);
+    return copy < 0 || close(copy) == 0 || fail(err, "cannot write %s: %s", output->path, strerror(errno));
+}
+
 void run_output_close(struct run_output *output, bool keep)
 {
-    if (output->fd >= 0)
+    if (output->fd >= 0 && !output->borrowed)
         close(output->fd);
     if (output->created && !keep)
         unlink(output->path);

@@ -22,13 +22,21 @@
 #define OBSERVER(name) extern const struct observer name;
 #include "launcher/observers/observers.def"
 #undef OBSERVER
+extern const struct observer lean_observer;
 
 static const struct observer *const observers[] = {
 #define OBSERVER(name) &(name),
 #include "launcher/observers/observers.def"
 };
 
+enum { FEW_PROGRAMS = 2 };
+#define CACHE_LASTS_NS (100 * NS_PER_MS)
+
 struct run {
+    const struct repeated_run *request;
+    struct error *err;
+    bool has_signals;
+    struct rlimit descriptors; /* as they were; all 0 until they are raised */
     struct session session;
     struct run_output output;
     struct signals signals;
@@ -89,19 +97,26 @@ static int open_run(struct run *run, struct error *err)
                          options->name ? options->name : path_base_name(session->command[0]), err))
         return STATUS_NOT_RECORDED;
     signals_take_over(&run->signals);
-    session_begin(session, run->output.fd);
-    return session_flush(session, run->output.path, err) ? 0 : STATUS_NOT_RECORDED;
+    run->has_signals = true;
+    struct run_cache *cache = run->request->cache;
+    session_begin(session, run->output.fd, cache ? &cache->conditions : NULL);
+    /* One run of several goes to memory, which has no disk to be full. */
+    return cache || session_flush(session, run->output.path, err) ? 0 : STATUS_NOT_RECORDED;
 }
 
 static void prepare(struct run *run, const struct observer *extra)
 {
     struct session *session = &run->session;
-    session->preloading = spawn_preloading(session->program, session->command, session->environment.items);
+    if (!session->options->lean)
+        session->preloading =
+            spawn_preloading(session->program, session->command, session->environment.items);
     process_tree_init(&session->tree);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     if (run->signals.fd >= 0)
         session_watch(session, run->signals.fd);
-    for (size_t i = 0; i < COUNT_OF(observers); i++)
+    if (session->options->lean)
+        lean_observer.prepare(session);
+    for (size_t i = 0; i < COUNT_OF(observers) && !session->options->lean; i++)
         session_attach(session, observers[i], observers[i]->prepare(session));
     if (extra)
         session_attach(session, extra, extra->prepare(session));
@@ -127,19 +142,29 @@ static void record_start(struct run *run, uint64_t object, uint64_t floor_bytes)
 
 /* exec carries the spawner's peak RSS over. After vfork that is the launcher's, which is more than a small
  * static program's own; fork takes longer, but brings along only the pages that the launcher wrote. */
-static bool may_be_smaller_than_launcher(const struct session *session)
+static bool may_be_smaller_than_launcher(const struct run *run, uint64_t launchers_bytes)
 {
-    return session->options->no_shim || session->preloading != PRELOADING_CERTAIN;
+    const struct session *session = &run->session;
+    /* The shim reads a program's own peak. */
+    if (session->shared && session->preloading == PRELOADING_CERTAIN)
+        return false;
+    uint64_t known_bytes = run->request->cache ? run->request->cache->peak_bytes : 0;
+    return known_bytes - known_bytes / 8 <= launchers_bytes;
 }
 
 static bool start(struct run *run, struct error *err)
 {
     struct session *session = &run->session;
     uint64_t object = object_table_id(session->objects, session->program, NULL, 0);
-    run->spawn = (struct spawn){session->program, session->command, session->environment.items, run->input_fd,
+    const int *streams = run->request->streams;
+    run->spawn = (struct spawn){session->program,
+                                session->command,
+                                session->environment.items,
+                                {run->input_fd >= 0 ? run->input_fd : streams[0], streams[1], streams[2]},
                                 &run->signals};
-    uint64_t floor_bytes = process_peak_rss_bytes(getpid());
-    session->hold_child |= may_be_smaller_than_launcher(session);
+    uint64_t floor_bytes =
+        run->request->cache ? run->request->cache->launchers_peak_bytes : process_peak_rss_bytes(getpid());
+    session->hold_child |= may_be_smaller_than_launcher(run, floor_bytes);
     run_loop_init(&run->loop, session, &run->signals, &run->outcome);
     run->loop.start_t = monotonic_ns();
     pid_t child = spawn_start(&run->spawn, session->hold_child);
@@ -147,9 +172,8 @@ static bool start(struct run *run, struct error *err)
         return fail(err, "cannot start a process: %s", strerror(errno));
     session->child = child;
     /* The command has its limits by now, and counters for each process take many descriptors. */
-    struct rlimit descriptors;
-    if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){descriptors.rlim_max, descriptors.rlim_max});
+    if (session->observers.count && getrlimit(RLIMIT_NOFILE, &run->descriptors) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){run->descriptors.rlim_max, run->descriptors.rlim_max});
     VEC_EACH (attached, &session->observers)
         if (attached->observer->started)
             attached->observer->started(attached->state, child);
@@ -169,22 +193,22 @@ static void seal_or_summarize(const struct run *run)
     if (!options->output)
         analyzer_present(&run->output, "show");
     else if (options->seal || options->profile)
-        analyzer_seal(&run->output, &(struct seal_sources){&run->session.held_fds});
+        /* The analyzer has printed the one line that a failure gets. */
+        (void)!analyzer_seal(&run->output, &(struct seal_sources){&run->session.held_fds}, run->err);
 }
 
-static void record(struct run *run, const struct observer *extra)
+/* Returns whether the recording is whole. */
+static bool record(struct run *run, const struct observer *extra)
 {
     struct session *session = &run->session;
-    struct error err;
-    if (!(run->outcome.failure = open_run(run, &err))) {
+    if (!(run->outcome.failure = open_run(run, run->err))) {
         prepare(run, extra);
-        if (!start(run, &err))
+        if (!start(run, run->err))
             run->outcome.failure = STATUS_NOT_RECORDED;
     }
     if (run->outcome.failure) {
-        error_report(&err, 0);
         session_finish_observers(session);
-        return;
+        return false;
     }
     run_loop_wait(&run->loop);
     run_loop_collect_rest(&run->loop);
@@ -192,19 +216,25 @@ static void record(struct run *run, const struct observer *extra)
     session_end(session, run->loop.start_t + run->outcome.wall_ns);
     session_log(session, "the command ended with wait status %d; %llu records", run->outcome.status,
                 (unsigned long long)session->writer.records);
-    if (session_flush(session, run->output.path, &err))
-        seal_or_summarize(run);
-    else
-        warn_user("the recording is incomplete: %s", err.message);
+    struct wire_writer *writer = &session->writer;
+    if (run->request->recording && !writer->failure && writer->pending.size == writer->offset) {
+        *run->request->recording = writer->pending;
+        writer->pending = (struct buffer){0};
+    }
+    if (!session_flush(session, run->output.path, run->err) ||
+        (run->output.created && !run_output_confirm(&run->output, run->err)))
+        return false;
+    seal_or_summarize(run);
+    return true;
 }
 
 /* What was being recorded is in an unknown state, so it is left as it lies. */
 static void recover(struct run *run)
 {
     alloc_on_failure(NULL);
+    error_set(run->err, "out of memory");
     if (!run->session.child) {
         run->outcome.failure = STATUS_NOT_RECORDED;
-        warn_user("out of memory");
         return;
     }
     spawn_release(&run->spawn);
@@ -212,31 +242,72 @@ static void recover(struct run *run)
     run->session.observers.count = 0;
     run->loop.recording = false;
     run_loop_wait(&run->loop);
-    warn_user("the recording is incomplete: out of memory");
 }
 
-struct outcome session_run(const struct run_options *options, char *const *command,
-                           const struct observer *extra)
+/* The result lasts until the next call. */
+static struct run *make_run(const struct repeated_run *request, const struct observer *extra,
+                            struct error *err)
 {
     /* Static, because longjmp leaves automatic variables undefined. */
     static struct run run;
     run = (struct run){
-        .session = {.options = options, .command = command, .outcome = &run.outcome, .log_fd = -1},
+        .request = request,
+        .err = err,
+        .session = {.options = request->options,
+                    .command = request->command,
+                    .outcome = &run.outcome,
+                    .log_fd = -1,
+                    .is_small = request->cache && request->cache->peak_bytes &&
+                                request->cache->programs <= FEW_PROGRAMS},
         .output.fd = -1,
         .input_fd = -1,
     };
-    /* The command still finds them closed. */
-    fill_closed_streams(O_CLOEXEC);
     if (setjmp(out_of_memory) == 0) {
         alloc_on_failure(abandon_recording);
-        record(&run, extra);
+        run.outcome.whole = record(&run, extra);
         alloc_on_failure(NULL);
         session_free(&run.session);
     } else {
         recover(&run);
     }
+    if (run.input_fd >= 0)
+        close(run.input_fd);
     run_output_close(&run.output, !run.outcome.failure);
-    return run.outcome;
+    run.request = NULL;
+    run.err = NULL;
+    return &run;
+}
+
+struct outcome session_run(const struct run_options *options, char *const *command,
+                           const struct observer *extra)
+{
+    /* The command still finds them closed. */
+    fill_closed_streams(O_CLOEXEC);
+    struct error err;
+    struct outcome outcome =
+        make_run(&(struct repeated_run){options, command, OWN_STREAMS}, extra, &err)->outcome;
+    if (!outcome.whole)
+        warn_user("%s%s", outcome.failure ? "" : "the recording is incomplete: ", err.message);
+    return outcome;
+}
+
+struct outcome session_run_again(const struct repeated_run *request, struct error *err)
+{
+    struct run_cache *cache = request->cache;
+    if (monotonic_ns() - cache->read_t > CACHE_LASTS_NS) {
+        buffer_truncate(&cache->conditions, 0);
+        cache->launchers_peak_bytes = process_peak_rss_bytes(getpid());
+        cache->read_t = monotonic_ns();
+    }
+    struct run *run = make_run(request, NULL, err);
+    cache->peak_bytes = (uint64_t)run->outcome.rusage.ru_maxrss * 1024;
+    cache->programs = run->session.programs;
+    prctl(PR_SET_CHILD_SUBREAPER, 0);
+    if (run->descriptors.rlim_max)
+        setrlimit(RLIMIT_NOFILE, &run->descriptors);
+    if (run->has_signals)
+        signals_give_back(&run->signals);
+    return run->outcome;
 }
 
 void outcome_exit(const struct outcome *outcome)

@@ -1,15 +1,16 @@
 /* The agent's steps that run a job and signal it. Only the job's parent ever signals it, so a process id
  * that has been reused is never hit. */
 #include "common/base/install.h"
-#include "common/base/output.h"
 #include "common/base/text.h"
 #include "launcher/remote/agent.h"
 #include "launcher/supervise/child.h"
 #include "launcher/supervise/spawn.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -60,15 +61,18 @@ static int await_job(pid_t pid, int signals_fd, const sigset_t *mask)
     return status;
 }
 
-static bool save_status(const struct agent *agent, int status, struct error *err)
+/* The job may fill the disk, so the status gets its room first, as a draft that nobody reads. */
+static bool write_status(const struct agent *agent, int status, bool final, struct error *err)
 {
     char *path = agent_path(agent, JOB_STATUS);
-    struct output_file out;
-    bool ok = output_file_open(&out, path, OUTPUT_UNCHECKED, err);
-    if (ok) {
-        fprintf(out.stream, "%d\n", status);
-        ok = output_file_commit(&out, err);
-    }
+    char *draft = xformat("%s.draft", path);
+    char text[16];
+    int fd = open(draft, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    bool ok = fd >= 0 && file_write_all(fd, text, (size_t)snprintf(text, sizeof text, "%-8d\n", status));
+    ok = (fd < 0 || close(fd) == 0) && ok && (!final || rename(draft, path) == 0);
+    if (!ok)
+        error_set(err, "cannot write %s: %s", path, strerror(errno));
+    free(draft);
     free(path);
     return ok;
 }
@@ -76,7 +80,7 @@ static bool save_status(const struct agent *agent, int status, struct error *err
 bool agent_run(struct agent *agent, struct error *err)
 {
     const wire_value *request = agent_hold_job(agent, err);
-    if (!request)
+    if (!request || !write_status(agent, 0, false, err))
         return false;
     char *path = agent_path(agent, JOB_SIGNALS);
     int signals_fd = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
@@ -89,12 +93,12 @@ bool agent_run(struct agent *agent, struct error *err)
     signal(SIGCHLD, wake);
     pid_t pid = start_job(request, &mask);
     if (pid < 0)
-        return save_status(agent, W_EXITCODE(STATUS_NOT_RECORDED, 0), err);
+        return write_status(agent, W_EXITCODE(STATUS_NOT_RECORDED, 0), true, err);
     /* The job outlives a lost connection, and its status must still be noted. */
     signal(SIGHUP, SIG_IGN);
     close(STDIN_FILENO);
     sigdelset(&mask, SIGCHLD);
-    return save_status(agent, await_job(pid, signals_fd, &mask), err);
+    return write_status(agent, await_job(pid, signals_fd, &mask), true, err);
 }
 
 bool agent_signal(struct agent *agent, struct error *err)

@@ -42,8 +42,8 @@ bool download_receive(struct download *download, const struct remote *remote, in
     bool ok = job_collect(remote, &destination, &result, err);
     *status = result.status;
     download->output.binaries = result.binaries;
-    if (ok && result.seal)
-        series_file_seal(&download->output, false);
+    download->arrived = ok;
+    ok = ok && (!result.seal || series_file_seal(&download->output, false, err));
     download->output.binaries = NULL;
     job_result_free(&result);
     return ok;

@@ -8,6 +8,7 @@
 struct download {
     struct run_options options;
     struct series_file output;
+    bool arrived;                          /* and is gone from the target */
     char *scratch_folder, *scratch_output; /* in place of -o, if that was not given */
 };
 

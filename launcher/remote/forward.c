@@ -97,7 +97,7 @@ int forward_to_target(const struct forwarding *f)
               download_receive(&download, &remote, &status, &err);
     if (ok && !options.output && f->summary)
         download_summarize(&download, status == 0 ? f->summary : "show");
-    if (!ok && began)
+    if (!ok && began && !download.arrived)
         job_explain_fetch(&remote, options.output, options.force, &err);
     if (!ok)
         error_report(&err, STATUS_FAILED);

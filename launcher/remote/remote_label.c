@@ -97,9 +97,9 @@ static bool stop_and_fetch(const char *url, const char *label, const char *path,
         int start_status;
         ok = download_open(&download, &options, err) &&
              download_receive(&download, &remote, &start_status, err);
-        if (!ok)
+        if (!ok && !download.arrived)
             job_explain_fetch(&remote, options.output, options.force, err);
-        else if (download.output.runs)
+        else if (ok && download.output.runs)
             puts(download.output.file.path);
     }
     download_close(&download);

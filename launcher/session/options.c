@@ -39,6 +39,8 @@ const struct option_spec run_option_specs[] = {
     {0, "timeout", OPTION_NUMBER, AT(timeout_seconds), "SECONDS",
      "End the whole tree at this limit, and exit 124"},
     {0, "no-shim", OPTION_FLAG, AT(no_shim), NULL, "Preload nothing"},
+    {0, "lean", OPTION_FLAG, AT(lean), NULL,
+     "Only times, peak memory and status: no shim, counters or process tree"},
     {0, "kernel-tree", OPTION_FLAG, AT(kernel_tree), NULL,
      "Have the kernel report every exec even above 32 CPUs"},
     {0, "log", OPTION_TEXT, AT(log), "FILE", "Append assay's own diagnostics to FILE"},
@@ -58,6 +60,11 @@ enum gc_mode run_options_gc_mode(const struct run_options *options)
         if (text_equal(options->gc, gc_modes[mode]))
             return mode;
     return GC_BASIC;
+}
+
+bool run_options_need_sampler(const struct run_options *options)
+{
+    return options->profile;
 }
 
 unsigned run_options_profile_hz(const struct run_options *options)
@@ -88,7 +95,7 @@ bool run_options_events(const struct run_options *options, event_list *events, s
     VEC_EACH (list, &options->events)
         if (!events_parse(*list, SYSFS_ROOT, events, err))
             return false;
-    return options->events.count || events_parse(DEFAULT_EVENTS, SYSFS_ROOT, events, err);
+    return options->events.count || options->lean || events_parse(DEFAULT_EVENTS, SYSFS_ROOT, events, err);
 }
 
 static bool check_pairs(const char *option, const string_list *pairs, size_t limit_bytes, struct error *err)
@@ -130,11 +137,37 @@ static bool check_files(const struct run_options *options, struct error *err)
     return output_check(log, (struct output_rules){0}, err) && output_check_input(log, options->input, err);
 }
 
+static bool check_lean(const struct run_options *options, struct error *err)
+{
+    const struct {
+        const char *name;
+        bool given;
+    } costly[] = {
+        {"-e", options->events.count},
+        {"--per-process", options->per_process},
+        {"--only", options->only.count},
+        {"--skip", options->skip.count},
+        {"--only-command", options->only_command.count},
+        {"--skip-command", options->skip_command.count},
+        {"--env-selected", options->env_selected.count},
+        {"--gc", options->gc && run_options_gc_mode(options) != GC_OFF},
+        {"--profile", options->profile},
+        {"--kernel-tree", options->kernel_tree},
+    };
+    for (size_t i = 0; options->lean && i < COUNT_OF(costly); i++)
+        if (costly[i].given)
+            return fail(
+                err,
+                "%s needs the shim or the kernel's events, which --lean leaves out; give one or the other",
+                costly[i].name);
+    return true;
+}
+
 bool run_options_check(const struct run_options *options, struct error *err)
 {
     if (options->gc && !text_equal(options->gc, gc_modes[run_options_gc_mode(options)]))
         return fail(err, "--gc is off, basic or deep, not '%s'", options->gc);
-    if (!check_profile(options, err))
+    if (!check_lean(options, err) || !check_profile(options, err))
         return false;
     if (options->timeout_seconds > LONGEST_TIMEOUT_SECONDS)
         return fail(err, "--timeout is at most %d seconds", LONGEST_TIMEOUT_SECONDS);

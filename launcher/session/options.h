@@ -17,7 +17,7 @@ struct run_options {
     uint64_t profile_stack_bytes;
     bool profile_native;
     double timeout_seconds;
-    bool force, per_process, seal, no_shim, kernel_tree;
+    bool force, per_process, seal, no_shim, lean, kernel_tree;
     /* Passed by assay's own programs. */
     string_list meta;   /* --meta KEY=VALUE, for the run record's `meta` */
     uint64_t output_fd; /* --output-fd N: append to this descriptor, which the command does not inherit */
@@ -37,6 +37,9 @@ MUST_CHECK bool run_options_selection(const struct run_options *options, struct 
                                       struct error *err);
 
 const string_list *run_options_patterns(const struct run_options *options, enum selection_rule rule);
+
+/* Whether only the program that has the sampler can make the run. */
+bool run_options_need_sampler(const struct run_options *options);
 
 /* For options that passed the check. The rate is 0 without --profile. */
 enum gc_mode run_options_gc_mode(const struct run_options *options);

@@ -33,8 +33,10 @@ static void pack_list(struct packer *p, const char *key, const string_list *list
 static void pack_options(struct packer *p, const struct run_options *options)
 {
     pack_map(p, "options");
-    pack_string(p, "gc", options->gc ? options->gc : "basic");
-    pack_bool(p, "shim", !options->no_shim);
+    pack_string(p, "gc", options->gc ? options->gc : options->lean ? "off" : "basic");
+    pack_bool(p, "shim", !options->no_shim && !options->lean);
+    if (options->lean)
+        pack_bool(p, "lean", true);
     pack_bool(p, "per_process", options->per_process);
     if (options->profile)
         pack_u64(p, "profile_hz", run_options_profile_hz(options));
@@ -68,8 +70,7 @@ void records_unavailable(struct wire_writer *writer, const char *key, const char
     wire_end(writer);
 }
 
-/* Many embedded kernels are built without these accounts, and getrusage then gives 0. */
-static void note_unkept_usage(struct wire_writer *writer)
+void records_unkept_usage(struct wire_writer *writer)
 {
     static const char reason[] = "this kernel keeps no account of storage I/O (CONFIG_TASK_IO_ACCOUNTING)";
     if (access("/proc/self/io", F_OK) == 0 || access("/proc/self", F_OK) != 0)
@@ -78,8 +79,7 @@ static void note_unkept_usage(struct wire_writer *writer)
     records_unavailable(writer, usage_key(USAGE_WRITE_BYTES), reason);
 }
 
-void records_open_run(struct wire_writer *writer, const struct run_options *options, char *const *command,
-                      char *const *environment)
+void records_open_run(struct wire_writer *writer, const struct run_options *options, char *const *command)
 {
     uint64_t now = clock_read_ns(CLOCK_REALTIME);
     uint64_t id[2] = {now, (uint64_t)getpid()};
@@ -100,8 +100,12 @@ void records_open_run(struct wire_writer *writer, const struct run_options *opti
     pack_u64(p, "started_unix_ns", now);
     pack_options(p, options);
     wire_end(writer);
+}
 
-    p = wire_begin(writer, "conditions");
+void records_conditions(struct wire_writer *writer, const struct run_options *options,
+                        char *const *environment)
+{
+    struct packer *p = wire_begin(writer, "conditions");
     pack_map(p, "values");
     conditions_pack_machine(p);
     conditions_pack_tuning(p, "env", environment);
@@ -110,7 +114,6 @@ void records_open_run(struct wire_writer *writer, const struct run_options *opti
     pack_close(p);
     conditions_pack_other_names(p, "env_names", environment);
     wire_end(writer);
-    note_unkept_usage(writer);
 }
 
 struct packer *records_begin_process(struct wire_writer *writer, const char *type, uint64_t t, pid_t pid)

@@ -5,9 +5,15 @@
 #include "common/wire/writer.h"
 #include "launcher/session/options.h"
 
-/* Writes `run` and `conditions`. The writer must be new. `environment` is the command's, up to a NULL. */
-void records_open_run(struct wire_writer *writer, const struct run_options *options, char *const *command,
-                      char *const *environment);
+/* Writes `run`. The writer must be new. */
+void records_open_run(struct wire_writer *writer, const struct run_options *options, char *const *command);
+
+/* Writes `conditions`. `environment` is the command's, up to a NULL. */
+void records_conditions(struct wire_writer *writer, const struct run_options *options,
+                        char *const *environment);
+
+/* Many embedded kernels keep no account of storage I/O, and getrusage then gives 0. This says so. */
+void records_unkept_usage(struct wire_writer *writer);
 
 /* Begins a record about a process, with its `t` and `pid`. */
 struct packer *records_begin_process(struct wire_writer *writer, const char *type, uint64_t t, pid_t pid);

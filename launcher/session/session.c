@@ -9,13 +9,23 @@
 #include "launcher/session/records.h"
 
 #include <stdarg.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
-void session_begin(struct session *session, int fd)
+void session_begin(struct session *session, int fd, struct buffer *conditions)
 {
-    wire_writer_init(&session->writer, fd);
-    session->objects = object_table_new(&session->writer);
-    records_open_run(&session->writer, session->options, session->command, session->environment.items);
+    struct wire_writer *writer = &session->writer;
+    wire_writer_init(writer, fd);
+    session->objects = object_table_new(writer);
+    records_open_run(writer, session->options, session->command);
+    if (conditions && conditions->size) {
+        wire_copy(writer, conditions->data, conditions->size, 1);
+    } else {
+        records_conditions(writer, session->options, session->environment.items);
+        if (conditions && !writer->failure)
+            buffer_append(conditions, writer->packer.data, writer->packer.size);
+    }
+    records_unkept_usage(writer);
 }
 
 void session_attach(struct session *session, const struct observer *observer, void *state)
@@ -169,6 +179,8 @@ void session_free(struct session *session)
         close(*fd);
     if (session->log_fd >= 0)
         close(session->log_fd);
+    if (session->shared)
+        munmap(session->shared, session->shared_bytes);
     counter_set_close(session->counters);
     object_table_free(session->objects);
     wire_writer_free(&session->writer);

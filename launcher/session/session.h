@@ -27,10 +27,13 @@ struct session {
     struct wire_writer writer;
     struct object_table *objects;
     struct channel_memory *shared; /* NULL if there is no shim */
+    size_t shared_bytes;           /* the session unmaps it */
     pid_t child;                   /* 0 until it exists */
     const struct outcome *outcome; /* filled in before `finish` */
     bool has_kernel_tree;
-    bool hold_child; /* set it to be told of the child before it executes anything */
+    bool is_small;     /* an earlier run of the command executed few programs */
+    uint64_t programs; /* executed so far, as far as the kernel or the shims have told */
+    bool hold_child;   /* set it to be told of the child before it executes anything */
 
     /* The rest is the session's own. */
     string_list environment;
@@ -48,8 +51,9 @@ struct session {
 };
 
 /* Writes the run's first records to `fd`, which it borrows. Set `options`, `command` and `environment`
- * first, and `log_fd` if only to -1. */
-void session_begin(struct session *session, int fd);
+ * first, and `log_fd` if only to -1. Unless `conditions` is NULL, it stands in for that record, or gets a
+ * copy if it is empty. */
+void session_begin(struct session *session, int fd, struct buffer *conditions);
 
 /* Gives the observer its turns from now on, unless `state` is NULL. */
 void session_attach(struct session *session, const struct observer *observer, void *state);
@@ -97,9 +101,10 @@ PRINTF_LIKE(2) void session_log(const struct session *session, const char *forma
 void session_hold_for_seal(struct session *session, int fd);
 
 struct outcome {
-    int failure; /* 0, or one of spawn.h's statuses above 124, with the cause already printed */
+    int failure; /* 0, or one of spawn.h's statuses above 124 */
     int status;  /* as from wait */
     bool timed_out;
+    bool whole; /* the recording was written to its end */
     uint64_t wall_ns;
     struct usage usage;
     struct rusage rusage; /* of the command and the children it waited for, as GNU time has it */

@@ -135,7 +135,8 @@ bool child_run(struct child *child, int *status, struct error *err)
     if (!child_start(child, err))
         return false;
     running_pid = child->pid;
-    TEMP_FAILURE_RETRY(waitpid(child->pid, status, 0));
+    for (pid_t ended = 0; ended >= 0 && ended != child->pid;)
+        ended = (pid_t)TEMP_FAILURE_RETRY(waitpid(child->reaps_others ? -1 : child->pid, status, 0));
     running_pid = 0;
     return true;
 }

@@ -32,6 +32,8 @@ struct child {
     void (*prepare)(const void *context);
     const void *context;
 
+    bool reaps_others; /* child_run also waits for other children that end meanwhile */
+
     /* Set by child_hold. */
     pid_t pid;
     int gate_fd;

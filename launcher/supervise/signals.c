@@ -133,8 +133,22 @@ static void relay(struct signals *signals, const siginfo_t *info, pid_t command)
 void signals_relay(struct signals *signals, pid_t command)
 {
     siginfo_t info;
-    while (syscall(SYS_rt_sigtimedwait, &every_signal, &info, &(struct timespec){0}, sizeof every_signal) > 0)
+    while (syscall(SYS_rt_sigtimedwait, &every_signal, &info, &(struct timespec){0}, sizeof every_signal) >
+           0) {
+        signals->taken |= bit_of(info.si_signo);
         relay(signals, &info, command);
+    }
+}
+
+void signals_give_back(struct signals *signals)
+{
+    static const int asking_to_end[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+    signals_relay(signals, 0);
+    close(signals->fd);
+    signals_restore(signals);
+    for (size_t i = 0; i < COUNT_OF(asking_to_end); i++)
+        if (signals->taken & bit_of(asking_to_end[i]))
+            raise(asking_to_end[i]);
 }
 
 static void take_default_action(int number)

@@ -9,11 +9,14 @@ struct signals {
     bool caller_ignored_sigchld;
     int fd; /* readable while a signal is pending; -1 if none could be had */
     pid_t witness, waker;
-    uint64_t seen_by_witness;
+    uint64_t seen_by_witness, taken;
 };
 
 /* Blocks every signal. */
 void signals_take_over(struct signals *signals);
+
+/* Unblocks them again, for a process that goes on. It then gets those that were asking it to end. */
+void signals_give_back(struct signals *signals);
 
 /* In a child: puts back the state that the launcher's caller gave it. */
 void signals_restore(const struct signals *signals);

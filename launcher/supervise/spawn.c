@@ -60,8 +60,9 @@ enum preloading spawn_preloading(const char *program, char *const *argv, char *c
 __attribute__((no_sanitize("address"))) static _Noreturn void become_command(const struct spawn *spawn,
                                                                              char *const *by_shell)
 {
-    if (spawn->input_fd >= 0)
-        dup2(spawn->input_fd, STDIN_FILENO);
+    for (int stream = 0; stream < 3; stream++)
+        if (spawn->streams[stream] != stream)
+            dup2(spawn->streams[stream], stream);
     signals_restore(spawn->signals);
     execve(spawn->program, spawn->argv, spawn->environment);
     if (errno == ENOEXEC)

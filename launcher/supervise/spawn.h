@@ -22,7 +22,7 @@ struct spawn {
     const char *program;
     char *const *argv;
     char *const *environment;
-    int input_fd; /* or -1 */
+    int streams[3]; /* the descriptors that become its standard input, output and error */
     const struct signals *signals;
     bool held;
     int gate_fd;

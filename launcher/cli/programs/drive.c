@@ -3,6 +3,8 @@
 #include "launcher/cli/commands.h"
 #include "launcher/supervise/child.h"
 
+#include <signal.h>
+
 static const struct command {
     const char *name;
     int (*main)(int argc, char **argv);
@@ -14,6 +16,8 @@ static const struct command {
 int main(int argc, char **argv)
 {
     fill_closed_streams(0);
+    /* Every command of a series is to start alike, whichever child comes first. */
+    signal(SIGCHLD, SIG_DFL);
     for (const struct command *command = commands; argc > 1 && command->name; command++) {
         if (text_equal(command->name, argv[1])) {
             int status = command->main(argc - 1, argv + 1);

@@ -1,0 +1,24 @@
+/* Stands in for all other observers under --lean, and says why their figures are missing. */
+#include "common/wire/reading.h"
+#include "launcher/session/records.h"
+#include "launcher/session/session.h"
+
+static const char reason[] = "--lean was given";
+
+static void *prepare(struct session *session)
+{
+    static const char *const sources[] = {"shim", "kernel_tree", "tree_rss_bytes"};
+    for (size_t i = 0; i < COUNT_OF(sources); i++)
+        records_unavailable(&session->writer, sources[i], reason);
+    string_list events = {0};
+    string_list_split(&events, DEFAULT_EVENTS, ',');
+    struct packer *p = wire_begin(&session->writer, "counters");
+    pack_map(p, "values");
+    VEC_EACH (event, &events)
+        pack_reading(p, *event, &(struct reading){.reason = reason});
+    wire_end(&session->writer);
+    string_list_free(&events);
+    return NULL;
+}
+
+const struct observer lean_observer = {.prepare = prepare};

@@ -141,6 +141,10 @@ static bool record_to(int fd, const struct single_run_request *request, struct s
     if (run->recording.size)
         return true;
     off_t size = lseek(fd, 0, SEEK_END);
+    /* A file in memory is held to the limit too. */
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && (rlim_t)size >= limit.rlim_cur)
+        return fail(err, "cannot write a run of %s: %s", request->command[0], strerror(EFBIG));
     if (size <= 0 && run->last_error)
         return fail(err, "%s", run->last_error);
     if (size <= 0)

@@ -33,11 +33,7 @@ def test_children_are_followed_however_they_start(family, how, linking, request)
     program = request.getfixturevalue(linking)
     found = record(family, how, "2", program, "spin", "60", "touch", "20", "_exit", "4")
     parent, *children = found["processes"]
-    assert (
-        len(children) == 2
-        and cpu_ns(parent) < 40 * MS
-        and parent["max_rss_bytes"] < 5 * MIB
-    )
+    assert len(children) == 2 and cpu_ns(parent) < 40 * MS and parent["max_rss_bytes"] < 5 * MIB
     for child in children:
         assert (child["ppid"], child["exe"], child["argv"][1]) == (
             parent["pid"],
@@ -45,9 +41,7 @@ def test_children_are_followed_however_they_start(family, how, linking, request)
             "spin",
         )
         assert child["exit"] == {"code": 4, "signal": None}
-        assert (
-            cpu_ns(child) >= 60 * MS and 20 * MIB <= child["max_rss_bytes"] < 25 * MIB
-        )
+        assert cpu_ns(child) >= 60 * MS and 20 * MIB <= child["max_rss_bytes"] < 25 * MIB
 
 
 def test_a_child_that_never_executes_runs_its_parents_program(family):
@@ -81,30 +75,22 @@ def test_the_runs_peak_includes_a_program_that_executed_another(work):
 def test_a_failed_exec_leaves_the_program_as_it_was(family):
     Path("broken").write_text("#!/no/such/shell\n")
     Path("broken").chmod(0o755)
-    assert [
-        process["exe"]
-        for process in record(family, "vfork", "1", "./broken")["processes"]
-    ] == [str(family)] * 2
+    assert [process["exe"] for process in record(family, "vfork", "1", "./broken")["processes"]] == [
+        str(family)
+    ] * 2
 
 
 def test_a_child_killed_by_a_signal_has_its_figures(work):
-    (child,) = processes_named(
-        record("sh", "-c", f"{work} touch 30 spin 50 raise 9; true"), "work"
-    )
+    (child,) = processes_named(record("sh", "-c", f"{work} touch 30 spin 50 raise 9; true"), "work")
     assert child["exit"] == {"code": None, "signal": 9}
     assert cpu_ns(child) >= 50 * MS and child["max_rss_bytes"] >= 30 * MIB
 
 
-def test_a_small_child_of_a_large_parent_is_never_given_the_parents_peak(
-    work, static_work
-):
+def test_a_small_child_of_a_large_parent_is_never_given_the_parents_peak(work, static_work):
     script = f"from subprocess import run; x = b'x' * (200 << 20); run('{work}'); run('{static_work}')"
     dynamic, static = processes_named(record("/usr/bin/python3", "-c", script), "work")
     assert dynamic["max_rss_bytes"] < 5 * MIB
-    assert (
-        static["max_rss_bytes"] is None
-        and "static" in static["unavailable"]["max_rss_bytes"]
-    )
+    assert static["max_rss_bytes"] is None and "static" in static["unavailable"]["max_rss_bytes"]
 
 
 def test_a_parent_of_many_is_not_charged_for_the_memory_that_carries_their_records():
@@ -116,9 +102,7 @@ def test_a_parent_of_many_is_not_charged_for_the_memory_that_carries_their_recor
 def test_a_program_that_is_handed_to_its_loader_is_the_executable(work, flags):
     loader = re.search(r"interpreter: (.*)]", run("readelf", "-l", work).stdout)[1]
     shutil.copy(work, "program")
-    (process,) = record(*flags, loader, "--argv0", "other", "./program", "exit", "0")[
-        "processes"
-    ]
+    (process,) = record(*flags, loader, "--argv0", "other", "./program", "exit", "0")["processes"]
     (usual,) = record("./program", "exit", "0")["processes"]
     assert (process["exe"], process["argv"][0], process["code"]) == (
         usual["exe"],
@@ -131,9 +115,7 @@ def test_a_program_that_is_handed_to_its_loader_is_the_executable(work, flags):
 
 
 def test_libc_and_libraries_loaded_later_are_listed():
-    (process,) = record(
-        "/usr/bin/python3", "-c", "import ctypes; ctypes.CDLL('libelf.so.1')"
-    )["processes"]
+    (process,) = record("/usr/bin/python3", "-c", "import ctypes; ctypes.CDLL('libelf.so.1')")["processes"]
     assert process["libc"] == os.confstr("CS_GNU_LIBC_VERSION")
     names = [Path(library["path"]).name for library in process["libraries"]]
     assert "libc.so.6" in names and any(name.startswith("libelf") for name in names)
@@ -188,10 +170,7 @@ def test_without_perf_events_everything_else_is_recorded(build, work, static_wor
     )
     assert (result.returncode, result.stderr) == (4, "")
     (found,) = runs_of("r.assay")
-    assert (
-        set(found["counters"].values()) == {None}
-        and "seccomp" in found["unavailable"]["page-faults"]
-    )
+    assert set(found["counters"].values()) == {None} and "seccomp" in found["unavailable"]["page-faults"]
     assert [process["exit"]["code"] for process in found["processes"]] == [4, 2, 3, 0]
     assert [process["exe"] for process in found["processes"][1:3]] == [
         str(work),
@@ -246,8 +225,7 @@ def test_a_run_in_a_time_namespace_has_one_clock(work, offset):
     (found,) = runs_of("r.assay")
     assert [process["exit"]["code"] for process in found["processes"]] == [0, 0]
     assert all(
-        100 * MS <= each["end_ns"] - each["start_ns"] <= found["wall_ns"]
-        for each in found["processes"]
+        100 * MS <= each["end_ns"] - each["start_ns"] <= found["wall_ns"] for each in found["processes"]
     )
     assert found["profile"]["samples"] > 10
 
@@ -265,9 +243,7 @@ def test_five_thousand_processes_fold_into_a_screenful(family):
     assert re.search(r"true ×[45],\d{3}", text) and len(text.splitlines()) < 45
 
 
-@pytest.mark.parametrize(
-    "name", ["db.dump", "tool.dll", "jit-12.dump", "old (deleted)"]
-)
+@pytest.mark.parametrize("name", ["db.dump", "tool.dll", "jit-12.dump", "old (deleted)"])
 @pytest.mark.parametrize("flags", [[], ["-static"], ["-static", "-Wl,--build-id=none"]])
 def test_a_program_is_itself_whatever_its_name_ends_in(name, flags):
     source = "int main(void) { for (volatile int i = 0; i < 40000000; i++); }"
@@ -279,11 +255,7 @@ def test_a_program_is_itself_whatever_its_name_ends_in(name, flags):
 
 def share_of(name, path="r.assay"):
     """The percentage in the text's row for a process, or None."""
-    (row,) = [
-        line
-        for line in assay("show", path).stdout.splitlines()
-        if re.search(f"─ {name}", line)
-    ]
+    (row,) = [line for line in assay("show", path).stdout.splitlines() if re.search(f"─ {name}", line)]
     share = re.search(r"(\d+)%", row)
     return share and int(share[1])
 
@@ -312,16 +284,12 @@ def write_tree(*records, whole_ms=400):
         *records,
         framed("reaped", t=99, pid=10, by=1, status=0, usage=usage(whole_ms, 201)),
     ]
-    end = framed(
-        "end", t=100, status=0, usage=usage(whole_ms, 201), records=len(records)
-    )
+    end = framed("end", t=100, status=0, usage=usage(whole_ms, 201), records=len(records))
     Path("r.assay").write_bytes(b"".join([*records, end]))
     return runs_of("r.assay")[0]["processes"]
 
 
-def test_a_share_is_of_the_whole_though_others_could_not_report(
-    build, work, static_work
-):
+def test_a_share_is_of_the_whole_though_others_could_not_report(build, work, static_work):
     parent = build("programs/family.c", "-static")
     record(
         "sh",
@@ -329,9 +297,7 @@ def test_a_share_is_of_the_whole_though_others_could_not_report(
         f"{work} spin 100; {parent} fork 3 {static_work} spin 100 raise 9; true",
     )
     rows = assay("show", "r.assay").stdout
-    assert 15 <= share_of("work spin 100$") <= 30 and re.search(
-        r" [678]\d% .*not attributed", rows
-    )
+    assert 15 <= share_of("work spin 100$") <= 30 and re.search(r" [678]\d% .*not attributed", rows)
 
 
 def test_a_share_is_of_the_whole_though_nobody_waited_for_the_others():
@@ -372,9 +338,7 @@ def test_a_parent_that_cannot_report_is_given_what_its_children_leave_but_not_th
     ids=["lost records", "setuid", "subreaper", "SIGCHLD ignored"],
 )
 def test_a_parent_is_never_given_the_time_of_children_that_may_be_missing(doubt):
-    parent, *_ = write_tree(
-        framed("exit", t=20, pid=12, code=0, usage=usage(10)), *doubt
-    )
+    parent, *_ = write_tree(framed("exit", t=20, pid=12, code=0, usage=usage(10)), *doubt)
     assert parent["user_ns"] is None and parent["unavailable"]["user_ns"]
 
 

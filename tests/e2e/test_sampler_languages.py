@@ -19,10 +19,7 @@ PYTHON = ["/usr/bin/python3", SOURCES / "workload.py"]
 def test_cxx(build):
     profile = Profile(build("sampler/sorting.cc", compiler="g++"))
     assert profile.share("main", "Sorting::run*") > 0.9
-    assert (
-        profile.count("Sorting::run*", "__cxa_throw") > 0
-        and profile.whole_share() > 0.98
-    )
+    assert profile.count("Sorting::run*", "__cxa_throw") > 0 and profile.whole_share() > 0.98
 
 
 @pytest.mark.statistical
@@ -46,19 +43,14 @@ def test_fortran(build):
 def test_ocaml_has_collections_under_the_function_that_allocated(major):
     shutil.copy(SOURCES / "allocating.ml", ".")
     environment = (
-        {"OCAMLLIB": CONDA / "lib/ocaml", "PATH": f"{CONDA / 'bin'}:/usr/bin:/bin"}
-        if major == 5
-        else {}
+        {"OCAMLLIB": CONDA / "lib/ocaml", "PATH": f"{CONDA / 'bin'}:/usr/bin:/bin"} if major == 5 else {}
     )
     compiler = need(CONDA / "bin/ocamlopt" if major == 5 else "ocamlopt")
     if not run(compiler, "-version").stdout.startswith(f"{major}."):
         missing(f"OCaml {major}")
     run(compiler, "-g", "allocating.ml", "-o", "allocating", env=environment)
     profile = Profile("./allocating")
-    assert (
-        profile.share("outer*", "grow*", "caml_call_gc*") > 0.5
-        and profile.whole_share() > 0.98
-    )
+    assert profile.share("outer*", "grow*", "caml_call_gc*") > 0.5 and profile.whole_share() > 0.98
 
 
 @pytest.mark.statistical
@@ -73,10 +65,7 @@ def test_go_keeps_its_names_after_go_run_has_deleted_it(here):
     )
     assert profile.whole_share() > 0.9
     profile = Profile("go", "run", SOURCES / "nested.go", env=environment)
-    assert (
-        profile.count("main.inner") > 30
-        and profile.count("main.main", "main.allocate") > 0
-    )
+    assert profile.count("main.inner") > 30 and profile.count("main.main", "main.allocate") > 0
 
 
 @pytest.mark.statistical
@@ -117,18 +106,12 @@ def test_the_hottest_functions_of_cpython_are_those_that_perf_finds():
     total = len(re.findall(r"^ *python3 ", script, re.MULTILINE))
     top = json.loads(assay("top", "--json", "p.assay").stdout)
     ours = Counter(
-        {
-            row["name"]: row["self"]
-            for row in top["functions"]
-            if re.fullmatch(r"_?Py\w+", row["name"])
-        }
+        {row["name"]: row["self"] for row in top["functions"] if re.fullmatch(r"_?Py\w+", row["name"])}
     )
     assert ours.most_common(1)[0][0] == theirs.most_common(1)[0][0]
     for name, _ in ours.most_common(10) + theirs.most_common(10):
         share = theirs[name] / total
-        assert ours[name] / top["samples"] == pytest.approx(
-            share, abs=0.01 + 0.15 * share
-        ), name
+        assert ours[name] / top["samples"] == pytest.approx(share, abs=0.01 + 0.15 * share), name
 
 
 def jit_method(profile, name):
@@ -146,9 +129,9 @@ def test_the_jvm():
     run(need("javac"), "-d", ".", SOURCES / "Nested.java")
     profile = Profile("java", "-XX:-Inline", "Nested")
     assert profile.share("Nested.inner*") > 0.3
-    assert sum(
-        n for stack, n in profile.stacks.items() if "JavaMain" in stack
-    ) >= 0.9 * profile.count("Nested.inner*")
+    assert sum(n for stack, n in profile.stacks.items() if "JavaMain" in stack) >= 0.9 * profile.count(
+        "Nested.inner*"
+    )
     jit_method(profile, "Nested.inner")
 
 

@@ -227,3 +227,20 @@ def test_start_and_stop_record_a_process_there(board, build, here):
     (found,) = runs_of("bg.assay")
     assert found["complete"] and found["counters"]["task-clock"] > 0
     assert assay("stop", *label, env=env, check=False).returncode == 1
+
+
+def test_lean_runs_there_and_the_advice_to_use_it_comes_back(board):
+    assert record("--target", URL, "--lean", "true")["options"]["lean"]
+    assert "--lean" in assay("bench", "--target", URL, "-r", 3, "true").stderr
+    assert assay("bench", "--target", URL, "--lean", "-r", 3, "-o", "b.assay", "true").stderr == ""
+    assert [each["options"]["lean"] for each in runs_of("b.assay")] == [True] * 3
+
+
+def test_a_target_that_runs_out_of_room_fails_a_series_and_not_a_run(board):
+    limit = f"{need('prlimit')} --pid $PPID --fsize=20000"
+    result = assay("bench", "--target", URL, "-r", 50, "--setup", limit, "-o", "b.assay", "true", check=False)
+    assert result.returncode == 1 and "too large" in result.stderr
+    assert "cut short" in assay("show", "b.assay").stderr
+    script = f"{limit}; for i in $(seq 100); do /bin/true; done; exit 7"
+    found = record("--target", URL, "sh", "-c", script, check=False)
+    assert (found["result"].returncode, found["complete"]) == (7, False)

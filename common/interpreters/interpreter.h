@@ -7,6 +7,9 @@
 
 enum { INTERPRETER_MAX_FRAMES = 8192, FUNCTION_NAME_BYTES = 256, FUNCTION_FILE_BYTES = 1024 };
 
+/* How many of the innermost frames a reader announces its reads for. The outer ones seldom change. */
+enum { FRAMES_EXPECTED = 64 };
+
 struct interpreted_frame {
     /* Frames with equal fingerprints have equal descriptions. A freed function's address is soon another's,
      * so this covers more than addresses. */

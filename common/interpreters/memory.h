@@ -8,7 +8,15 @@
 struct memory {
     /* False unless every byte could be read. Any address may be asked for. */
     bool (*read)(struct memory *memory, uint64_t address, void *to, size_t size);
+    /* If not NULL, is told of reads to come, so that it can make many at once. */
+    void (*expect)(struct memory *memory, uint64_t address, size_t size);
 };
+
+static inline void memory_expect(struct memory *memory, uint64_t address, size_t size)
+{
+    if (memory->expect)
+        memory->expect(memory, address, size);
+}
 
 /* Each gives 0 for what cannot be read. */
 static inline uint64_t memory_word(struct memory *memory, uint64_t address)

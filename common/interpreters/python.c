@@ -5,6 +5,7 @@
 enum {
     FRAME_BYTES = 80,
     LONGEST_CODE_HEAD_BYTES = 208,
+    USUAL_OBJECT_BYTES = 128,
     INSTRUCTION_BYTES = 2,
     REFERENCE_TAG_MASK = 3,
     /* Some frames are not shown, so a loop among them would never fill the stack. */
@@ -60,6 +61,17 @@ static void mark_native_call(struct interpreted_stack *stack, uint64_t stack_add
         stack->frames[stack->count - 1].stack_address = stack_address;
 }
 
+static void expect_code(const struct python_layout *layout, struct memory *memory, uint64_t frame)
+{
+    for (size_t i = 0; frame && memory->expect && i < FRAMES_EXPECTED; i++) {
+        uint64_t code = memory_word(memory, frame + layout->frame.code);
+        /* An entry frame on the native stack has no code to read. */
+        if ((int8_t)memory_u32(memory, frame + layout->frame.owner) < PYTHON_OWNED_BY_NATIVE_STACK)
+            memory_expect(memory, code, layout->code.bytecode);
+        frame = memory_word(memory, frame + layout->frame.previous);
+    }
+}
+
 /* A list that is sound passes through the current frame of every _PyCFrame, or, where there are none,
  * ends with the frame that the outermost call of the interpreter has put on the native stack. */
 static enum stack_state walk(const struct interpreter *interpreter, struct memory *memory, uint64_t thread,
@@ -73,14 +85,17 @@ static enum stack_state walk(const struct interpreter *interpreter, struct memor
         address = memory_word(memory, cframe + layout->cframe.frame);
     uint64_t outer = cframe ? memory_word(memory, cframe + layout->cframe.previous) : 0;
     uint64_t outer_frame = outer ? memory_word(memory, outer + layout->cframe.frame) : 0;
+    expect_code(layout, memory, address);
 
     bool at_native_call = true;
+    uint64_t passed = 0; /* moved on at each power of two, so any loop comes back to it */
     for (size_t steps = 0; address; steps++) {
         char frame[FRAME_BYTES];
         if (stack->count == INTERPRETER_MAX_FRAMES)
             return STACK_CUT;
-        if (steps == MAX_STEPS || !memory->read(memory, address, frame, sizeof frame))
+        if (address == passed || steps == MAX_STEPS || !memory->read(memory, address, frame, sizeof frame))
             return STACK_TORN;
+        passed = steps & (steps - 1) ? passed : address;
         at_native_call = frame[layout->frame.owner] >= PYTHON_OWNED_BY_NATIVE_STACK;
         if (at_native_call)
             mark_native_call(stack, address);
@@ -193,6 +208,9 @@ static bool describe(struct interpreter *interpreter, struct memory *memory,
                      const struct interpreted_frame *frame, struct frame_description *description)
 {
     const struct python_layout *layout = interpreter->layout;
+    static const uint8_t members[] = {PYTHON_CODE_FILE, PYTHON_CODE_QUALIFIED_NAME, PYTHON_CODE_LINE_TABLE};
+    for (size_t i = 0; i < sizeof members; i++)
+        memory_expect(memory, memory_word(memory, frame->code + members[i]), USUAL_OBJECT_BYTES);
     description->first_line = memory_u32(memory, frame->code + layout->code.first_line);
     description->line = line_at(memory, memory_word(memory, frame->code + PYTHON_CODE_LINE_TABLE),
                                 description->first_line, frame->position);

@@ -23,7 +23,13 @@ enum {
 /* Of an object of the type RUBY_INTERNAL. */
 enum internal_type { INTERNAL_SPECIAL_VARIABLES = 2, INTERNAL_METHOD = 6, INTERNAL_CODE = 7 };
 enum definition_type { DEFINED_IN_RUBY, DEFINED_IN_C, DEFINITION_TYPE_MASK = 15 };
-enum { WORD_BYTES = 8, BODY_HEAD_BYTES = 96, MAX_SCOPES = 64, MAX_STEPS = 3 * INTERPRETER_MAX_FRAMES };
+enum {
+    WORD_BYTES = 8,
+    BODY_HEAD_BYTES = 96,
+    MAX_SCOPES = 64,
+    MAX_STEPS = 3 * INTERPRETER_MAX_FRAMES,
+    MAX_STACK_WORDS = 1 << 28
+};
 
 static bool attach(struct interpreter *interpreter, struct memory *memory,
                    const struct interpreter_image *image)
@@ -37,11 +43,17 @@ static bool attach(struct interpreter *interpreter, struct memory *memory,
     return interpreter->layout != NULL;
 }
 
+/* A thread and its context point to each other, and only the context has its frame within its stack. */
 static bool is_thread(const struct interpreter *interpreter, struct memory *memory, uint64_t context)
 {
     const struct ruby_layout *layout = interpreter->layout;
     uint64_t thread = context ? memory_word(memory, context + RUBY_CONTEXT_THREAD) : 0;
-    return thread && memory_word(memory, thread + layout->thread_context) == context;
+    if (!thread || memory_word(memory, thread + layout->thread_context) != context)
+        return false;
+    uint64_t depth =
+        memory_word(memory, context + RUBY_CONTEXT_FRAME) - memory_word(memory, context + RUBY_CONTEXT_STACK);
+    uint64_t words = memory_word(memory, context + RUBY_CONTEXT_STACK_WORDS);
+    return words <= MAX_STACK_WORDS && depth < words * WORD_BYTES;
 }
 
 static bool is_internal(struct memory *memory, uint64_t value, enum internal_type type)
@@ -130,6 +142,32 @@ static bool add_frame(struct memory *memory, const char *raw, bool is_innermost,
     return true;
 }
 
+/* Each round reads what the last expected, and expects what that points to. */
+static void expect_frames(const struct ruby_layout *layout, struct memory *memory, uint64_t start,
+                          uint64_t end)
+{
+    enum { ROUNDS = 3, SCOPE_BYTES = 3 * WORD_BYTES, OBJECT_BYTES = 5 * WORD_BYTES };
+    if ((end - start) / layout->frame_bytes > FRAMES_EXPECTED)
+        end = start + (uint64_t)FRAMES_EXPECTED * layout->frame_bytes;
+    memory_expect(memory, start, end - start);
+    for (int round = 0; round < ROUNDS && memory->expect; round++) {
+        for (uint64_t frame = start; frame < end; frame += layout->frame_bytes) {
+            uint64_t code = memory_word(memory, frame + RUBY_FRAME_CODE);
+            uint64_t scope = memory_word(memory, frame + RUBY_FRAME_ENVIRONMENT) + WORD_BYTES - SCOPE_BYTES;
+            if (round == 0) {
+                memory_expect(memory, code, OBJECT_BYTES);
+                memory_expect(memory, scope, SCOPE_BYTES);
+            } else if (round == 1) {
+                memory_expect(memory, code ? memory_word(memory, code + RUBY_CODE_BODY) : 0, BODY_HEAD_BYTES);
+                memory_expect(memory, memory_word(memory, scope), OBJECT_BYTES);
+            } else if (!code || frame == start) {
+                uint64_t method = memory_word(memory, scope);
+                memory_expect(memory, memory_word(memory, method + RUBY_METHOD_DEFINITION), OBJECT_BYTES);
+            }
+        }
+    }
+}
+
 static enum stack_state walk(const struct interpreter *interpreter, struct memory *memory, uint64_t context,
                              struct interpreted_stack *stack)
 {
@@ -141,6 +179,7 @@ static enum stack_state walk(const struct interpreter *interpreter, struct memor
         return STACK_WHOLE; /* the thread is starting or ending */
     if (address < start || address > end || (end - address) % layout->frame_bytes)
         return STACK_TORN;
+    expect_frames(layout, memory, address, end);
     for (size_t steps = 0; address < end; address += layout->frame_bytes, steps++) {
         char raw[RUBY_FRAME_ENVIRONMENT + WORD_BYTES];
         if (stack->count == INTERPRETER_MAX_FRAMES || steps == MAX_STEPS)
@@ -201,7 +240,7 @@ static bool write_method_name(struct interpreter *interpreter, struct memory *me
     uint64_t owner = method ? memory_word(memory, method + RUBY_METHOD_OWNER) : 0;
     uint64_t class = owner ? ruby_class_name(interpreter, memory, owner, &is_singleton) : 0;
     size_t length = 0;
-    /* The name of a class within an anonymous one starts with that one's address. */
+    /* The name of a class within an anonymous one starts with `#<`, and that one's address. */
     if (ruby_read_string(interpreter, memory, class, text, capacity * 2 / 3) && *text != '#') {
         length = strlen(text);
         text[length++] = is_singleton ? '.' : '#';
@@ -245,6 +284,12 @@ static bool describe(struct interpreter *interpreter, struct memory *memory,
             memcpy(description->name, nameless, sizeof nameless);
         return true;
     }
+    memory_expect(memory, memory_word(memory, frame->code + layout->line_table + RUBY_LINES_ENTRIES),
+                  WORD_BYTES);
+    memory_expect(memory, memory_word(memory, frame->code + layout->line_table + RUBY_LINES_INDEX),
+                  WORD_BYTES);
+    for (size_t member = RUBY_BODY_PATH; member <= RUBY_BODY_LABEL; member += WORD_BYTES)
+        memory_expect(memory, memory_word(memory, frame->code + member), BODY_HEAD_BYTES / 2);
     description->first_line =
         memory_u32(memory, frame->code + RUBY_BODY_FIRST_LINE) >> layout->first_line_tag;
     description->line = line_at(memory, frame->code + layout->line_table, frame->position);
@@ -261,7 +306,7 @@ static bool describe(struct interpreter *interpreter, struct memory *memory,
 
 const struct interpreter_reader ruby_reader = {
     .language = "ruby",
-    .versions = "3.1, 3.4 and 4.0",
+    .versions = "3.1 to 3.4 and 4.0",
     .attach = attach,
     .is_thread = is_thread,
     .walk = walk,

@@ -4,6 +4,13 @@
 
 #include <stdint.h>
 
+/* Where a class keeps its name, and a singleton class its object. */
+enum ruby_class_form {
+    IN_VARIABLE_TABLE, /* among its instance variables, by their names */
+    IN_FIRST_VARIABLE,
+    IN_CLASS,
+};
+
 struct ruby_layout {
     uint8_t major, minor;
     uint8_t thread_context;  /* rb_thread_t's `ec` */
@@ -12,14 +19,16 @@ struct ruby_layout {
     uint8_t first_line_tag;  /* how far a function's first line is shifted: it was once a Ruby integer */
     uint8_t embedded_text;   /* where a short string keeps its bytes. At 16, its length is in its flags. */
     uint8_t singleton_shift; /* of the flag that marks a singleton class */
-    /* A class's name, and the object of a singleton class. 0 where they are among its instance variables. */
-    uint8_t class_name, class_attached;
+    enum ruby_class_form class_form;
+    uint8_t class_name, class_attached; /* in the class, or the pointers to where `class_form` says */
 };
 
 static const struct ruby_layout ruby_layouts[] = {
-    {3, 1, 40, 64, 120, 1, 16, 12, 0, 0},
-    {3, 4, 48, 56, 112, 0, 24, 13, 152, 128},
-    {4, 0, 48, 56, 112, 0, 24, 13, 152, 136},
+    {3, 1, 40, 64, 120, 1, 16, 12, IN_VARIABLE_TABLE, 24, 24},
+    {3, 2, 48, 64, 112, 0, 24, 12, IN_FIRST_VARIABLE, 32, 32},
+    {3, 3, 48, 56, 112, 0, 24, 12, IN_CLASS, 152, 128},
+    {3, 4, 48, 56, 112, 0, 24, 13, IN_CLASS, 152, 128},
+    {4, 0, 48, 56, 112, 0, 24, 13, IN_CLASS, 152, 136},
 };
 
 /* The same in every version. */

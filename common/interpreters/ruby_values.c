@@ -7,6 +7,7 @@
 
 enum {
     LOWEST_ADDRESS = 1 << 12,
+    IS_FROZEN = 1 << 11,
     OBJECT_BODY = 16, /* past the flags and the class */
     STRING_HEAP_TEXT = 24,
     STRING_IS_ON_HEAP = 2 << RUBY_USER_FLAGS_SHIFT,
@@ -100,12 +101,12 @@ uint64_t ruby_id_name(struct interpreter *interpreter, struct memory *memory, ui
 }
 
 /* Searches the st_table of a class's instance variables. */
-static uint64_t class_variable(struct interpreter *interpreter, struct memory *memory, uint64_t class,
+static uint64_t class_variable(struct interpreter *interpreter, struct memory *memory, uint64_t extension,
                                const char *name)
 {
-    enum { EXTENSION = 24, VARIABLES = 8, BOUND = 40, ENTRIES = 48 };
+    enum { VARIABLES = 8, BOUND = 40, ENTRIES = 48 };
     enum { ENTRY_BYTES = 24, KEY = 8, VALUE = 16, MOST_ENTRIES = 64 };
-    uint64_t table = memory_word(memory, memory_word(memory, class + EXTENSION) + VARIABLES);
+    uint64_t table = memory_word(memory, extension + VARIABLES);
     uint64_t count = memory_word(memory, table + BOUND);
     uint64_t entry = memory_word(memory, table + ENTRIES);
     for (uint64_t i = 0; i < count && i < MOST_ENTRIES; i++, entry += ENTRY_BYTES) {
@@ -114,6 +115,16 @@ static uint64_t class_variable(struct interpreter *interpreter, struct memory *m
             return memory_word(memory, entry + VALUE);
     }
     return 0;
+}
+
+static uint64_t class_member(struct interpreter *interpreter, struct memory *memory, uint64_t address,
+                             const char *name)
+{
+    const struct ruby_layout *layout = interpreter->layout;
+    uint64_t member = memory_word(memory, address);
+    if (layout->class_form == IN_VARIABLE_TABLE)
+        return class_variable(interpreter, memory, member, name);
+    return layout->class_form == IN_FIRST_VARIABLE ? memory_word(memory, member) : member;
 }
 
 static bool is_class_or_module(uint64_t flags)
@@ -128,10 +139,10 @@ uint64_t ruby_class_name(struct interpreter *interpreter, struct memory *memory,
     uint64_t flags = ruby_flags(memory, class);
     *is_singleton = (flags & RUBY_TYPE_MASK) == RUBY_CLASS && flags >> layout->singleton_shift & 1;
     if (*is_singleton)
-        class = layout->class_attached ? memory_word(memory, class + layout->class_attached)
-                                       : class_variable(interpreter, memory, class, "__attached__");
+        class = class_member(interpreter, memory, class + layout->class_attached, "__attached__");
     if (!is_class_or_module(ruby_flags(memory, class)))
         return 0;
-    return layout->class_name ? memory_word(memory, class + layout->class_name)
-                              : class_variable(interpreter, memory, class, "__classpath__");
+    /* A class that was made without a name may have set another variable first. A name is frozen. */
+    uint64_t name = class_member(interpreter, memory, class + layout->class_name, "__classpath__");
+    return ruby_flags(memory, name) & IS_FROZEN ? name : 0;
 }

@@ -2,12 +2,16 @@
  * others of its process, such as a numeric library's workers, are left to perf events. */
 #include "launcher/sampler/interpreters.h"
 
+#include "common/base/clock.h"
 #include "common/base/text.h"
 
 #include <inttypes.h>
 
-/* A thread that has run for a fifth of a second without sampling itself is taken to be unable to. */
-enum { PATIENCE_FRACTION = 5, LEAST_PATIENCE_SAMPLES = 4, MOST_NOTES = 8 };
+/* A thread that has run this long without sampling itself is taken to be unable to. */
+#define PATIENCE_NS (200 * NS_PER_MS)
+/* With no sample of theirs for this long, other threads are taken to be idle. */
+#define QUIET_NS (8 * NS_PER_MS)
+enum { LEAST_PATIENCE_SAMPLES = 4, MOST_NOTES = 8 };
 
 static const struct language {
     const char *name, *title;
@@ -123,11 +127,13 @@ bool interpreters_keep_perf_sample(struct interpreters *interpreters, const stru
                                    struct thread *thread, const struct unwound *native, bool in_kernel,
                                    struct stored_sample *sample)
 {
-    if (!samples_itself(process, thread, native))
+    if (!samples_itself(process, thread, native)) {
+        interpreters->perf_t = sample->t;
         return true;
+    }
     /* The timer waits for a system call to return, however long that takes. */
     thread->unanswered += !in_kernel;
-    if (thread->unanswered <= LEAST_PATIENCE_SAMPLES + interpreters->rate_hz / PATIENCE_FRACTION) {
+    if (thread->unanswered <= LEAST_PATIENCE_SAMPLES + interpreters->rate_hz * PATIENCE_NS / NS_PER_SECOND) {
         thread->withheld_weight += sample->weight;
         return false;
     }
@@ -143,14 +149,28 @@ bool interpreters_keep_own_sample(struct interpreters *interpreters, const struc
     if (!interpreters->beside_perf)
         return true;
     thread->interpreted |= interpreters->stack.count > 0;
-    if (!thread->interpreted && !samples_itself(process, thread, native))
+    if (!thread->interpreted && !samples_itself(process, thread, native) && !interpreters->perf_paused)
         return false;
+    interpreters->own_t = sample->t;
     if (!interpreters->weighs_ns)
         sample->weight = thread->withheld_weight;
     else
         sample->weight -= sample->weight < thread->kept_weight ? sample->weight : thread->kept_weight;
     thread->unanswered = thread->withheld_weight = thread->kept_weight = 0;
     return sample->weight > 0;
+}
+
+bool interpreters_sample_everything(const struct interpreters *interpreters, const struct tasks *tasks,
+                                    uint64_t now_t)
+{
+    if (interpreters->own_t < interpreters->perf_t + QUIET_NS || now_t > interpreters->own_t + PATIENCE_NS)
+        return false;
+    for (size_t i = 0; i < tasks->processes.capacity; i++) {
+        const struct int_map_entry *entry = &tasks->processes.entries[i];
+        if (entry->used && !((const struct process *)(uintptr_t)entry->value)->interpreter_code)
+            return false;
+    }
+    return true;
 }
 
 void interpreters_finish(struct interpreters *interpreters, const struct mapped_files *files)

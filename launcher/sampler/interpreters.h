@@ -17,8 +17,10 @@ struct interpreters {
     const char *why_unread; /* if no interpreter announces itself */
     bool announced;
     bool beside_perf; /* perf events sample the same threads */
+    bool perf_paused;
     bool weighs_ns;
     uint64_t rate_hz;
+    uint64_t own_t, perf_t; /* of the last sample that was kept of each kind */
 };
 
 void interpreters_init(struct interpreters *interpreters, struct wire_writer *writer);
@@ -40,6 +42,11 @@ bool interpreters_keep_perf_sample(struct interpreters *interpreters, const stru
 bool interpreters_keep_own_sample(struct interpreters *interpreters, const struct process *process,
                                   struct thread *thread, const struct unwound *native,
                                   struct stored_sample *sample);
+
+/* True while interpreters are all that runs, and they sample themselves. Perf events are then a waste: on
+ * a virtual machine, their interrupts cost a program more than reading its frames does. */
+bool interpreters_sample_everything(const struct interpreters *interpreters, const struct tasks *tasks,
+                                    uint64_t now_t);
 
 /* Completes `notes`, which say why an interpreter that was sampled shows only its C functions. */
 void interpreters_finish(struct interpreters *interpreters, const struct mapped_files *files);

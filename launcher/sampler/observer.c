@@ -119,6 +119,7 @@ static void *prepare(struct session *session)
         return NULL;
     struct sampling *sampling = sampling_new(session, 0, perf_settings_of(options));
     sampling->of_whole_run = true;
+    sampling->settings.pausable = session->shared && !options->profile_native;
     struct error err;
     if (start(sampling, &err)) {
         start_interpreters(sampling);
@@ -146,10 +147,15 @@ static uint64_t drain_limit(struct sampling *sampling)
 static void poll_samples(void *state)
 {
     struct sampling *sampling = state;
-    if (sampling->perf)
-        perf_source_drain(sampling->perf, drain_limit(sampling));
-    else
+    if (!sampling->perf) {
         collector_tick(sampling->collector);
+        return;
+    }
+    perf_source_drain(sampling->perf, drain_limit(sampling));
+    struct interpreters *interpreters = collector_interpreters(sampling->collector);
+    interpreters->perf_paused = perf_source_pause(
+        sampling->perf, interpreters_sample_everything(interpreters, collector_tasks(sampling->collector),
+                                                       sampling->polled_t));
 }
 
 static bool take_from_timers(struct sampling *sampling, const char *type, const wire_value *body)

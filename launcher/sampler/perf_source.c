@@ -44,6 +44,8 @@ struct perf_source {
     VEC(struct cpu_ring) rings;
     char cores[96]; /* the kinds that are sampled, if not all are */
     int epoll_fd;
+    bool pausable, paused;
+    uint32_t own_pid; /* once resuming has switched on this process's own event too; else 0 */
     uint64_t lost, longest_chain;
     bool (*admit)(void *context, const struct perf_event_header *record);
     void *admit_context;
@@ -79,6 +81,9 @@ static void describe_event(struct perf_event_attr *attr, const struct perf_setti
     perf_records_request(attr, settings->stack_bytes & ~UINT32_C(7), !settings->innermost_only);
 }
 
+/* It samples nothing, and only tells of tasks and mappings. */
+static const struct perf_event_attr dummy = {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY};
+
 /* What this user may not have, or the kernel lacks, is given up for all later events too. */
 static int open_as(struct perf_source *source, const struct perf_event_attr *part,
                    struct counter_target target)
@@ -88,6 +93,8 @@ static int open_as(struct perf_source *source, const struct perf_event_attr *par
     attr.config = part->config;
     attr.config1 = part->config1;
     attr.config2 = part->config2;
+    if (source->pausable && part != &dummy)
+        attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = 0;
     int fd = counter_open(source->event, &attr, target, -1);
     source->attr.exclude_kernel = source->attr.exclude_callchain_kernel = attr.exclude_kernel;
     source->attr.exclude_hv = attr.exclude_hv;
@@ -101,7 +108,6 @@ static int open_as(struct perf_source *source, const struct perf_event_attr *par
 static int open_event(struct perf_source *source, struct counter_target target, struct cpu_ring *ring,
                       unsigned *sampled)
 {
-    static const struct perf_event_attr dummy = {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY};
     unsigned parts = event_parts_on(source->event, target.cpu);
     errno = ENOENT;
     if (parts && !ring->unsampled) {
@@ -147,6 +153,10 @@ static bool open_events(struct perf_source *source, const struct counter_target 
             struct counter_target on_cpu = *target;
             on_cpu.cpu = *cpu;
             int fd = open_event(source, on_cpu, &ring, &sampled);
+            if (fd >= 0 && source->pausable) {
+                VEC_PUSH(&ring.fds, fd);
+                fd = open_as(source, &dummy, on_cpu);
+            }
             if (fd >= 0)
                 VEC_PUSH(&ring.fds, fd);
             else if (errno != ESRCH)
@@ -271,6 +281,7 @@ struct perf_source *perf_source_open(struct collector *collector, const struct p
     }
     struct perf_source *source = xcalloc(1, sizeof *source);
     *source = (struct perf_source){.collector = collector, .event = settings->event, .epoll_fd = -1};
+    source->pausable = settings->pausable && target_count == 1 && event_is_clock(settings->event->parts);
     source->admit = settings->admit;
     source->admit_context = settings->admit_context;
     source->longest_chain = kernel_setting("/proc/sys/kernel/perf_event_max_stack", PERF_MAX_STACK_DEPTH);
@@ -288,6 +299,24 @@ struct perf_source *perf_source_open(struct collector *collector, const struct p
 int perf_source_fd(const struct perf_source *source)
 {
     return source->epoll_fd;
+}
+
+bool perf_source_pause(struct perf_source *source, bool paused)
+{
+    if (!source->pausable || paused == source->paused)
+        return source->paused;
+    VEC_EACH (ring, &source->rings)
+        ioctl(ring->fds.items[0], paused ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE, 0);
+    source->own_pid = (uint32_t)getpid();
+    return source->paused = paused;
+}
+
+static bool is_admitted(const struct perf_source *source, const struct perf_event_header *record)
+{
+    if (source->own_pid && record->type == PERF_RECORD_SAMPLE &&
+        *(const uint32_t *)(record + 1) == source->own_pid)
+        return false;
+    return !source->admit || source->admit(source->admit_context, record);
 }
 
 static void advance(struct cpu_ring *ring)
@@ -310,7 +339,7 @@ static void deliver_until(struct perf_source *source, uint64_t until)
         if (oldest->next_t >= until)
             return;
         throttle_note(&oldest->throttle, oldest->next->type, oldest->next_t);
-        if (!source->admit || source->admit(source->admit_context, oldest->next))
+        if (is_admitted(source, oldest->next))
             source->lost +=
                 perf_record_deliver(&source->attr, source->longest_chain, oldest->next, source->collector);
         advance(oldest);

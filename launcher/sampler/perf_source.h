@@ -12,6 +12,7 @@ struct perf_settings {
     uint64_t rate_hz, period; /* one of them is 0 */
     uint32_t stack_bytes;     /* 0 leaves only the callers that frame pointers give */
     bool innermost_only;      /* no callers at all */
+    bool pausable;            /* it takes a second event on each CPU */
     /* If not NULL, sees each record before the collector does, and returns false to drop it. */
     bool (*admit)(void *context, const struct perf_event_header *record);
     void *admit_context;
@@ -36,6 +37,10 @@ int perf_source_fd(const struct perf_source *source);
  * is readable and for each tick; the second makes way for a sample from elsewhere. */
 void perf_source_drain(struct perf_source *source, uint64_t t);
 void perf_source_catch_up(struct perf_source *source, uint64_t t);
+
+/* Stops or resumes the samples of a `pausable` clock, and returns whether they are now stopped. News of tasks
+ * and mappings keeps coming, and a process that is started meanwhile is sampled from its exec. */
+bool perf_source_pause(struct perf_source *source, bool paused);
 
 /* Stops sampling, drains, and frees the source, which may be NULL. */
 void perf_source_close(struct perf_source *source);

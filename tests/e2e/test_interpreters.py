@@ -36,17 +36,17 @@ RUBIES = {
 
 # Who can call each function of calls.py and calls.rb, leaving out the library's functions between them.
 PYTHON_CALLERS = {
-    "start": {"<module>"},
-    "repeat": {"start", "descend", "in_thread", "in_child"},
+    "run_all": {"<module>"},
+    "repeat": {"run_all", "descend", "in_thread", "in_child"},
     "spin": {"repeat", "größe", "worker", "hook"},
     "leaf": {"spin", "produce"},
     "produce": {"consume"},
     "Registry._key": {"Registry._sort"},
     "hook": {"decode"},
     "worker": {"server"},
-    "server": {"start"},
-    "descend": {"start", "descend"},
-    "in_child": {"start"},
+    "server": {"run_all"},
+    "descend": {"run_all", "descend"},
+    "in_child": {"run_all"},
     "in_thread": {None},
     **dict.fromkeys(
         ["größe", "Registry._sort", "consume", "compress", "decode", "search"],
@@ -105,7 +105,7 @@ def check_calls(profile, callers, source):
 
 def check_python(profile):
     check_calls(profile, PYTHON_CALLERS, SOURCES / "calls.py")
-    assert profile.count("<module>", "start", *["descend"] * 601, "repeat", "spin")
+    assert profile.count("<module>", "run_all", *["descend"] * 601, "repeat", "spin")
     assert profile.count("Thread.run", "in_thread", "repeat", "spin")
     assert profile.count("search", "re.Pattern.search")
     assert any(
@@ -173,8 +173,8 @@ def test_a_program_that_embeds_libpython_shows_above_its_python(build):
     profile = Profile(build("interpreters/embed.c", *flags), SOURCES / "calls.py", 1)
     check_python(profile)
     assert profile.count(
-        "main", "host", "<module>", "start", "repeat"
-    ) == profile.count("start", "repeat")
+        "main", "host", "<module>", "run_all", "repeat"
+    ) == profile.count("run_all", "repeat")
 
 
 @pytest.mark.parametrize("python", PYTHONS)

@@ -1,8 +1,10 @@
 /* Names the sampled functions of the kernel and the vDSO. */
 #include "launcher/sampler/system_symbols.h"
 
+#include "common/base/text.h"
 #include "common/elf/symbols.h"
 #include "common/unwind/module.h"
+#include "launcher/sampler/kernel_namer.h"
 
 static void write_symbol(struct wire_writer *writer, const char *space, uint64_t address, uint64_t size_bytes,
                          const char *name)
@@ -26,12 +28,15 @@ void system_symbols_write_kernel(struct wire_writer *writer, const char *proc, c
 {
     if (addresses->count == 0)
         return;
-    struct kernel_symbols *symbols = kernel_symbols_open(proc, folder);
+    struct kernel_namer *namer = !folder && text_equal(proc, "/proc") ? kernel_namer_open() : NULL;
+    struct kernel_symbols *symbols = namer ? NULL : kernel_symbols_open(proc, folder);
     struct kernel_function function = {.address = UINT64_MAX};
     VEC_SORT(addresses, highest_first);
     VEC_EACH (address, addresses)
-        if (*address < function.address && kernel_symbols_find(symbols, *address, &function))
+        if (*address < function.address && (namer ? kernel_namer_find(namer, *address, &function)
+                                                  : kernel_symbols_find(symbols, *address, &function)))
             write_symbol(writer, "kernel", function.address, function.size_bytes, function.name);
+    kernel_namer_close(namer);
     kernel_symbols_close(symbols);
 }
 

@@ -145,6 +145,18 @@ def test_kernel_frames_follow_the_user_frames_that_led_there(shapes):
     assert profile.share("system_calls") > 0.9 and profile.share("vfs_read*") > 0.8
 
 
+def test_kernel_functions_have_the_names_and_starts_that_the_kernel_lists(shapes):
+    need_root()
+    symbols = [
+        each for each in Profile(shapes, "system_calls").of_type("symbol") if each["space"] == "kernel"
+    ]
+    listed = {
+        (int(words[0], 16), words[2])
+        for words in map(str.split, Path("/proc/kallsyms").read_text().splitlines())
+    }
+    assert len(symbols) > 3 and {(each["address"], each["name"]) for each in symbols} <= listed
+
+
 def test_the_kept_table_of_kernel_functions_names_them_as_the_kernel_does(shapes, here):
     need_root()
     (here / "runtime").mkdir(mode=0o700)

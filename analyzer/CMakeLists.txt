@@ -5,7 +5,7 @@ assay_library(assay_recording recording assay_records assay_samples assay_wire a
 
 assay_library(assay_symbols symbols assay_disasm assay_dwarf assay_names assay_recording assay_elf assay_wire assay_base
               dep::dw dep::jansson dep::zstd dep::zlib ${CMAKE_DL_LIBS})
-assay_library(assay_metrics metrics assay_symbols assay_recording assay_base dep::jansson)
+assay_library(assay_metrics metrics assay_stats assay_symbols assay_recording assay_base dep::jansson)
 assay_library(assay_profile profile assay_symbols assay_disasm assay_recording assay_samples assay_wire assay_base
               dep::jansson)
 assay_library(assay_seal seal assay_profile assay_symbols assay_recording assay_samples assay_wire assay_base)
@@ -17,7 +17,7 @@ assay_library(assay_size_report size/report assay_size_attribute assay_elf assay
 assay_library(assay_compare compare assay_profile assay_metrics assay_symbols assay_size_reach assay_recording
               assay_elf assay_stats assay_base dep::jansson)
 
-assay_library(assay_render render assay_recording assay_base)
+assay_library(assay_render render assay_metrics assay_recording assay_base)
 assay_library(assay_text render/text assay_render assay_compare assay_profile assay_metrics assay_size_report
               assay_recording assay_base dep::jansson)
 assay_library(assay_json render/json assay_render assay_compare assay_profile assay_metrics assay_recording

@@ -44,6 +44,14 @@ static const struct command_spec command = {
     .options = options,
 };
 
+static void print_list(struct document *document, const char *title, const string_list *sentences)
+{
+    if (sentences->count)
+        document_open(document, false, "%s", title);
+    for (size_t i = 0; i < sentences->count; i++)
+        document_item(document, i + 1, sentences->items[i]);
+}
+
 static void print(const struct comparison *comparison, const string_list *breaches,
                   const struct settings *settings)
 {
@@ -55,10 +63,10 @@ static void print(const struct comparison *comparison, const string_list *breach
     }
     struct document document = {terminal_for(stdout), settings->markdown};
     comparison_print(&document, comparison, settings->all);
-    if (settings->markdown && breaches->count)
-        document_open(&document, false, "Over the limit");
-    for (size_t i = 0; settings->markdown && i < breaches->count; i++)
-        document_item(&document, i + 1, breaches->items[i]);
+    if (settings->markdown) {
+        print_list(&document, "Over the limit", breaches);
+        print_list(&document, "Not judged", &comparison->unjudged);
+    }
 }
 
 static int conclude(struct comparison *comparison, const limit_list *limits, const struct settings *settings)
@@ -71,6 +79,8 @@ static int conclude(struct comparison *comparison, const limit_list *limits, con
         checked = fail(&err, "there is nothing to compare: a side has no complete, successful run");
     print(comparison, &breaches, settings);
     fflush(stdout);
+    VEC_EACH (sentence, &comparison->unjudged)
+        warn_user("%s", *sentence);
     VEC_EACH (breach, &breaches)
         warn_user("%s", *breach);
     int status = checked ? STATUS_DONE : error_report(&err, STATUS_FAILED);

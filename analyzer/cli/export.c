@@ -72,12 +72,14 @@ static int refuse_format(const char *name)
 static bool write_output(const struct format *format, const struct settings *settings,
                          const struct run_input *input, struct error *err)
 {
+    string_list warnings = {0};
     struct export_request request = {
         .runs = {input->runs.items, input->runs.count},
         .symbols = input->symbols,
         .profile = input->profile,
         .inlined = !settings->no_inline,
         .query = settings->input.query,
+        .warnings = &warnings,
     };
     struct output_file out = {0};
     bool ok = output_file_open(&out, settings->output, OUTPUT_UNCHECKED, err);
@@ -85,6 +87,9 @@ static bool write_output(const struct format *format, const struct settings *set
         ok = fail(err, "%s is a binary format; give -o FILE", format->name);
     ok = ok && format->write(&request, out.stream, err) && output_file_commit(&out, err);
     output_file_discard(&out);
+    VEC_EACH (warning, &warnings)
+        warn_user("%s", *warning);
+    string_list_free(&warnings);
     return ok;
 }
 

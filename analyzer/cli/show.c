@@ -22,7 +22,7 @@ static const struct command_spec spec = {
     .options = (const struct option_spec[]){{0, "json", OPTION_FLAG, offsetof(struct settings, json), NULL,
                                              "Print everything, as JSON"},
                                             {'a', "all", OPTION_FLAG, offsetof(struct settings, all), NULL,
-                                             "List every run, process and condition"},
+                                             "List every run, metric, process and condition"},
                                             {0, "run", OPTION_TEXT, offsetof(struct settings, run), "NAME",
                                              "Only the runs with this name, or the one with this id"},
                                             {0}},
@@ -33,7 +33,7 @@ typedef VEC(struct recording *) recording_list;
 /* A process a line, each made and freed in turn: a run may have a hundred thousand. */
 static void print_run_json(struct symbols *symbols, const struct run *run)
 {
-    json_t *totals = run_totals_to_json(run);
+    json_t *totals = run_totals_to_json(symbols, run);
     const char *key;
     json_t *value;
     fputs("{", stdout);

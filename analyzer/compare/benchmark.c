@@ -104,16 +104,26 @@ const struct benchmark *benchmark_find(const struct benchmark_set *set, const ch
 number_list benchmark_values(const struct benchmark *benchmark, const struct metric *metric)
 {
     number_list values = {0};
-    VEC_EACH (run, &benchmark->timed)
-        VEC_PUSH(&values, metric_read(metric, *run));
+    metric_read_runs(metric, benchmark->timed.items, benchmark->timed.count, &values);
     return values;
+}
+
+struct metric_value benchmark_read(const struct benchmark *benchmark, const struct metric *metric,
+                                   struct summary *summary)
+{
+    number_list values = {0};
+    struct metric_value value =
+        metric_read_runs(metric, benchmark->timed.items, benchmark->timed.count, &values);
+    *summary = summary_of(values.items, values.count);
+    value.number = summary->median;
+    VEC_FREE(&values);
+    return value;
 }
 
 struct summary benchmark_summary(const struct benchmark *benchmark, const struct metric *metric)
 {
-    number_list values = benchmark_values(benchmark, metric);
-    struct summary summary = summary_of(values.items, values.count);
-    VEC_FREE(&values);
+    struct summary summary;
+    benchmark_read(benchmark, metric, &summary);
     return summary;
 }
 

@@ -35,8 +35,11 @@ void benchmark_set_free(struct benchmark_set *set);
 /* The benchmark of that name, or NULL. */
 const struct benchmark *benchmark_find(const struct benchmark_set *set, const char *name);
 
-/* The metric in each timed run, NaN where it was not measured. The caller frees the list. */
+/* The metric in each timed run, as metric_read_runs gives it. The caller frees the list. */
 number_list benchmark_values(const struct benchmark *benchmark, const struct metric *metric);
+/* Its median, with the scope of the runs or the reason that there is none; and the rest of its summary. */
+struct metric_value benchmark_read(const struct benchmark *benchmark, const struct metric *metric,
+                                   struct summary *summary);
 struct summary benchmark_summary(const struct benchmark *benchmark, const struct metric *metric);
 
 /* The run that stands for the benchmark where one must: its last timed run, or else its last. */

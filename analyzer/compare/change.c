@@ -73,9 +73,9 @@ static void set_from_differences(struct change *c, struct shift shift, double ba
 static enum verdict judge(const struct change *c, double negligible, double margin)
 {
     if (c->delta_low > negligible)
-        return VERDICT_WORSE;
+        return c->higher_is_better ? VERDICT_BETTER : VERDICT_WORSE;
     if (c->delta_high < -negligible)
-        return VERDICT_BETTER;
+        return c->higher_is_better ? VERDICT_WORSE : VERDICT_BETTER;
     return c->delta_low >= -margin && c->delta_high <= margin ? VERDICT_SAME : VERDICT_INCONCLUSIVE;
 }
 
@@ -95,6 +95,7 @@ struct change change_between(const number_list *base, const number_list *head,
                              const struct change_rules *rules)
 {
     struct change c = unknown_change(base, head);
+    c.higher_is_better = rules->higher_is_better;
     size_t runs = MIN(base->count, head->count);
     if (!runs)
         return c;
@@ -130,6 +131,7 @@ struct change change_mean(const struct change *changes, size_t count, double con
     double sum = 0, variance = 0;
     size_t runs = SIZE_MAX;
     for (size_t i = 0; i < count; i++) {
+        mean.higher_is_better = changes[i].higher_is_better;
         sum += log(changes[i].ratio);
         variance += changes[i].log_error * changes[i].log_error;
         runs = MIN(runs, MIN(changes[i].base.count, changes[i].head.count));
@@ -147,8 +149,21 @@ struct change change_mean(const struct change *changes, size_t count, double con
     return mean;
 }
 
+/* NaN is not. */
+static bool ratio_is_within(const struct change *change, double ratio, double limit)
+{
+    return (change->higher_is_better ? 1 - ratio : ratio - 1) <= limit + 1e-12;
+}
+
 bool change_exceeds(const struct change *change, double limit)
 {
     /* A rise from nothing has no ratio, and is beyond any. */
-    return change->verdict == VERDICT_WORSE && !(change->ratio_low <= 1 + limit + 1e-12);
+    return change->verdict == VERDICT_WORSE &&
+           !ratio_is_within(change, change->higher_is_better ? change->ratio_high : change->ratio_low, limit);
+}
+
+bool change_is_within(const struct change *change, double limit)
+{
+    return change->verdict == VERDICT_SAME || change->verdict == VERDICT_BETTER ||
+           ratio_is_within(change, change->higher_is_better ? change->ratio_low : change->ratio_high, limit);
 }

@@ -29,6 +29,7 @@ struct change {
     double ratio, ratio_low, ratio_high; /* head over base */
     double delta, delta_low, delta_high; /* head less base, in the metric's unit */
     double log_error;                    /* the standard error of log(ratio) */
+    bool higher_is_better;
     enum verdict verdict;
     size_t more_runs; /* if inconclusive: about how many more of each side would settle it */
 };
@@ -39,6 +40,7 @@ struct change_rules {
     double resolution; /* a difference no larger is none */
     bool paired;       /* base[i] and head[i] were measured back to back */
     bool exact;        /* a value that never varies needs no repeats */
+    bool higher_is_better;
 };
 
 /* The values are in the order of measurement, and none is NaN. */
@@ -50,6 +52,9 @@ struct change change_mean(const struct change *changes, size_t count, double con
 
 /* Whether the whole interval shows a regression of more than this fraction. */
 bool change_exceeds(const struct change *change, double limit);
+
+/* Whether it shows that there is none so large. A change that is `same` has none at all. */
+bool change_is_within(const struct change *change, double limit);
 
 /* Whether the verdict is `better` or `worse`. NULL is not. */
 static inline bool change_is_certain(const struct change *change)

@@ -85,16 +85,33 @@ static bool is_suite(const struct comparison *c)
     return c->pairings.count > 1;
 }
 
-static void add_mean(struct comparison *c, const struct metric *metric)
+/* Ratios of different selections may be averaged, as each benchmark of a suite can have its own. */
+static void add_mean(struct comparison *c, size_t index)
 {
     VEC(struct change) changes = {0};
+    struct metric_change mean = {&c->metrics.items[index], .scope = SCOPE_WHOLE};
+    const struct pairing *odd = NULL;
     VEC_EACH (pairing, &c->pairings) {
-        const struct change *change = pairing_change(pairing, metric->key);
-        if (change && change->base.min > 0 && change->head.min > 0)
-            VEC_PUSH(&changes, *change);
+        const struct metric_change *row = pairing->metrics.count ? &pairing->metrics.items[index] : NULL;
+        if (row && row->state == VALUE_WITHHELD)
+            odd = pairing;
+        if (!row || row->missing || !(row->change.base.min > 0 && row->change.head.min > 0))
+            continue;
+        if (changes.count && !text_equal(mean.scope.method, row->scope.method))
+            odd = pairing;
+        mean.scope.text = mean.scope.method = row->scope.method;
+        VEC_PUSH(&changes, row->change);
     }
-    if (changes.count > 1)
-        VEC_PUSH(&c->means, {metric, change_mean(changes.items, changes.count, c->confidence, c->margin)});
+    mean.benchmarks = changes.count;
+    if (changes.count > 1 && odd) {
+        const char *missing = odd->metrics.items[index].missing;
+        VEC_PUSH(&c->warnings,
+                 xformat("There is no geometric mean of %s, because of %s: %s.", mean.metric->label,
+                         odd->head->name, missing ? missing : "its scope differs from another's"));
+    } else if (changes.count > 1) {
+        mean.change = change_mean(changes.items, changes.count, c->confidence, c->margin);
+        VEC_PUSH(&c->means, mean);
+    }
     VEC_FREE(&changes);
 }
 
@@ -140,8 +157,8 @@ static void measure_all(struct comparison *c, size_t listings)
         why_explain(pairing, c->base.symbols, listings);
     }
     if (is_suite(c))
-        VEC_EACH (metric, &c->metrics)
-            add_mean(c, metric);
+        for (size_t index = 0; index < c->metrics.count; index++)
+            add_mean(c, index);
     warn_about_whole(c);
 }
 
@@ -172,6 +189,7 @@ void comparison_free(struct comparison *c)
     VEC_FREE(&c->only_head);
     VEC_FREE(&c->means);
     string_list_free(&c->warnings);
+    string_list_free(&c->unjudged);
     metric_list_free(&c->metrics);
     benchmark_set_free(&c->base);
     benchmark_set_free(&c->head);

@@ -18,6 +18,7 @@ struct comparison {
     double confidence; /* of each interval: above 0.95 in a suite, so that all of them hold together */
     double margin;
     string_list warnings; /* sentences about the whole: drift, different machines */
+    string_list unjudged; /* set by gate_apply: sentences about what its limits could not decide */
 };
 
 /* Takes over both sets, and leaves them zeroed; their recordings must outlive the result. With an empty

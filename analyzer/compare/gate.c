@@ -57,9 +57,10 @@ static void check(const struct comparison *c, const limit_list *limits, const ch
     row->exceeded = !isnan(limit) && change_exceeds(&row->change, limit);
     if (!row->exceeded)
         return;
-    struct human least = human_change(row->change.ratio_low);
+    bool fell = row->change.higher_is_better;
+    struct human least = human_change(fell ? row->change.ratio_high : row->change.ratio_low);
     if (!*least.text)
-        least = human_count(row->change.delta_low);
+        least = human_count(fell ? row->change.delta_high : row->change.delta_low);
     VEC_PUSH(breaches,
              xformat("%s: %s is %s%s, over the limit of %g%%", name, row->metric->label, least.text,
                      row->change.delta_low == row->change.delta_high ? "" : " or more", limit * 100));
@@ -88,11 +89,40 @@ static bool can_check(const struct comparison *c, const struct pairing *pairing,
                         limit->metric);
         VEC_EACH (row, &pairing->metrics)
             if (metric && row->metric == metric && row->missing &&
-                !(metric->member && measured_anywhere(c, metric)))
+                !(row->state == VALUE_NOT_APPLICABLE && measured_anywhere(c, metric)))
                 return fail(err, "the %s of %s cannot be checked: %s", metric->label, pairing->head->name,
                             row->missing);
     }
     return true;
+}
+
+/* One sentence for the benchmarks in which the metric is missing, or for those in which it is undecided. */
+static void note_unjudged(struct comparison *c, const limit_list *limits, size_t index, bool missing)
+{
+    const struct metric *metric = &c->metrics.items[index];
+    double limit = limit_of(c, limits, metric);
+    const struct pairing *first = NULL;
+    size_t count = 0;
+    VEC_EACH (pairing, &c->pairings) {
+        const struct metric_change *row = pairing->metrics.count ? &pairing->metrics.items[index] : NULL;
+        if (isnan(limit) || !row || row->exceeded || missing != (row->missing != NULL) ||
+            change_is_within(&row->change, limit) ||
+            (row->state == VALUE_NOT_APPLICABLE && metric->rank != RANK_HEADLINE))
+            continue;
+        first = count++ ? first : pairing;
+    }
+    if (!first)
+        return;
+    const struct metric_change *row = &first->metrics.items[index];
+    struct buffer text = {0};
+    buffer_printf(&text, "--fail-over could not judge the %s of %s", metric->label, first->head->name);
+    if (count > 1)
+        buffer_printf(&text, " and %zu more", count - 1);
+    buffer_printf(&text, ": %s",
+                  missing                        ? row->missing
+                  : isnan(row->change.delta_low) ? "there are too few runs"
+                                                 : "the interval reaches to both sides of the limit");
+    VEC_PUSH(&c->unjudged, buffer_take(&text));
 }
 
 bool gate_apply(struct comparison *c, const limit_list *limits, string_list *breaches, struct error *err)
@@ -105,5 +135,10 @@ bool gate_apply(struct comparison *c, const limit_list *limits, string_list *bre
     }
     VEC_EACH (row, &c->means)
         check(c, limits, "the geometric mean", row, breaches);
+    for (size_t index = 0; index < c->metrics.count; index++) {
+        if (checked)
+            note_unjudged(c, limits, index, true);
+        note_unjudged(c, limits, index, false);
+    }
     return checked;
 }

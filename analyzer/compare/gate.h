@@ -14,6 +14,7 @@ MUST_CHECK bool limit_list_parse(limit_list *limits, const char *text, struct er
 void limit_list_free(limit_list *limits);
 
 /* Marks each change whose whole interval is beyond its limit, and appends a sentence for it to `breaches`.
- * Fails, having done so, if a limit cannot be checked: a gate must not pass for want of data. */
+ * What is neither beyond nor within goes to `unjudged`. Fails, having done so, if a limit cannot be checked:
+ * a gate must not pass for want of data. */
 MUST_CHECK bool gate_apply(struct comparison *comparison, const limit_list *limits, string_list *breaches,
                            struct error *err);

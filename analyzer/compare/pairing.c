@@ -45,33 +45,40 @@ static struct lineup pair_by_round(const struct benchmark *base, const struct be
     return lineup;
 }
 
-/* Appends the measured values of `runs`; with `partners`, only those whose partner is measured too. */
-static number_list values_of(const struct metric *metric, const run_list *runs, const run_list *partners)
+/* Drops what was not measured, and from paired runs the partner too. */
+static void keep_measured(number_list *base, number_list *head, bool paired)
 {
-    number_list values = {0};
-    for (size_t i = 0; i < runs->count; i++) {
-        double value = metric_read(metric, runs->items[i]);
-        if (!isnan(value) && !(partners && isnan(metric_read(metric, partners->items[i]))))
-            VEC_PUSH(&values, value);
+    for (size_t i = 0; paired && i < base->count; i++)
+        if (isnan(base->items[i]) || isnan(head->items[i]))
+            base->items[i] = head->items[i] = NAN;
+    number_list *sides[] = {base, head};
+    for (size_t side = 0; side < COUNT_OF(sides); side++) {
+        size_t kept = 0;
+        VEC_EACH (number, sides[side])
+            if (!isnan(*number))
+                sides[side]->items[kept++] = *number;
+        sides[side]->count = kept;
     }
-    return values;
-}
-
-static const char *missing_reason(const struct metric *metric, const struct lineup *lineup)
-{
-    const struct run *base = lineup->base.items[0];
-    return metric_missing_reason(metric, isnan(metric_read(metric, base)) ? base : lineup->head.items[0]);
 }
 
 static struct metric_change compare_metric(const struct metric *metric, const struct lineup *lineup,
                                            double confidence, double margin)
 {
-    number_list base = values_of(metric, &lineup->base, lineup->paired ? &lineup->head : NULL);
-    number_list head = values_of(metric, &lineup->head, lineup->paired ? &lineup->base : NULL);
-    struct change_rules rules = {confidence, margin, metric->resolution, lineup->paired, metric->exact};
-    struct metric_change row = {metric, change_between(&base, &head, &rules)};
-    if (!base.count || !head.count)
-        row.missing = missing_reason(metric, lineup);
+    number_list base = {0}, head = {0};
+    struct metric_value of_base = metric_read_runs(metric, lineup->base.items, lineup->base.count, &base);
+    struct metric_value of_head = metric_read_runs(metric, lineup->head.items, lineup->head.count, &head);
+    struct metric_value both = metric_match(metric, of_base, "the base", of_head, "the head");
+    keep_measured(&base, &head, lineup->paired);
+    if (both.state == VALUE_MEASURED && !base.count)
+        both = value_absent(VALUE_UNKNOWN, "no round measured it on both sides");
+    if (both.state == VALUE_NOT_APPLICABLE && of_base.state != of_head.state)
+        both.state = VALUE_UNKNOWN;
+    if (both.state != VALUE_MEASURED)
+        base.count = head.count = 0;
+    struct change_rules rules = {confidence,     margin,        metric->resolution,
+                                 lineup->paired, metric->exact, metric->higher_is_better};
+    struct metric_change row = {metric, change_between(&base, &head, &rules), both.reason, both.state,
+                                both.scope};
     VEC_FREE(&base);
     VEC_FREE(&head);
     return row;
@@ -127,7 +134,7 @@ const struct change *pairing_change(const struct pairing *pairing, const char *k
 bool metric_change_notable(const struct metric_change *row)
 {
     if (row->missing)
-        return row->metric->rank == RANK_HEADLINE;
+        return row->metric->rank == RANK_HEADLINE || row->state == VALUE_WITHHELD;
     return row->metric->rank != RANK_DETAIL || row->exceeded ||
            (change_is_certain(&row->change) && !row->metric->redundant);
 }

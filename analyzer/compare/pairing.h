@@ -8,8 +8,11 @@
 struct metric_change {
     const struct metric *metric;
     struct change change;
-    const char *missing; /* why a side has no value, or NULL if both have */
-    bool exceeded;       /* set by gate_apply */
+    const char *missing; /* why it was not compared, or NULL */
+    enum value_state state;
+    struct metric_scope scope; /* of both sides */
+    size_t benchmarks;         /* for a mean: how many it is of */
+    bool exceeded;             /* set by gate_apply */
 };
 
 /* One benchmark of the head against its base. */
@@ -26,12 +29,12 @@ struct pairing {
 void pairing_measure(struct pairing *pairing, const metric_list *metrics, double confidence, double margin);
 void pairing_free(struct pairing *pairing);
 
-/* The change of the metric with this key, or NULL if a side did not measure it. */
+/* The change of the metric with this key, or NULL if it was not compared. */
 const struct change *pairing_change(const struct pairing *pairing, const char *key);
 
 /* The change whose verdict stands for the pairing: a regression, or else an improvement, or else the time.
  * NULL if it has none. */
 const struct change *pairing_leading_change(const struct pairing *pairing);
 
-/* Whether a summary should show this row: it is a leading metric, or it changed. */
+/* Whether a summary should show this row: it is a leading metric, it changed, or it was withheld. */
 bool metric_change_notable(const struct metric_change *row);

@@ -78,24 +78,22 @@ static void append_time(struct buffer *out, const struct change *wall, const cha
 
 char *pairing_headline(const struct pairing *pairing)
 {
-    static const struct {
-        const char *key, *opening, *more, *less;
-    } clauses[] = {
-        {METRIC_CPU, "it uses", "more CPU time", "less CPU time"},
-        {METRIC_MEMORY, "it uses", "more memory", "less memory"},
-        {METRIC_CODE, "its code is", "bigger", "smaller"},
-    };
     struct buffer text = {0};
     bool one_name = text_equal(pairing->base->name, pairing->head->name);
     const struct change *wall = pairing_change(pairing, METRIC_WALL);
     append_time(&text, wall, pairing->head->name, one_name ? "its base" : pairing->base->name);
-    for (size_t i = 0; i < COUNT_OF(clauses); i++) {
-        const struct change *change = pairing_change(pairing, clauses[i].key);
-        bool implied =
-            text_equal(clauses[i].key, METRIC_CPU) && change && wall && change->verdict == wall->verdict;
-        if (change_is_certain(change) && !implied) {
-            buffer_printf(&text, "; %s ", clauses[i].opening);
-            append_amount(&text, change->ratio, clauses[i].more, clauses[i].less);
+    VEC_EACH (row, &pairing->metrics) {
+        const struct metric *metric = row->metric;
+        bool implied = &row->change == wall ||
+                       (text_equal(metric->key, METRIC_CPU) && wall && row->change.verdict == wall->verdict);
+        if (implied || !change_is_certain(&row->change))
+            continue;
+        if (metric->clause.opening) {
+            buffer_printf(&text, "; %s ", metric->clause.opening);
+            append_amount(&text, row->change.ratio, metric->clause.more, metric->clause.less);
+        } else if (metric->rank == RANK_HEADLINE) {
+            buffer_printf(&text, "; its %s is ", metric->label);
+            append_amount(&text, row->change.ratio, "higher", "lower");
         }
     }
     return buffer_take(&text);

@@ -1,208 +1,129 @@
-/* The table of metrics. */
+/* Lists the metrics of runs, and reads their values: totals over processes, with a scope or a reason. */
 #include "analyzer/metrics/metric.h"
 
 #include "common/base/text.h"
 
 #include <math.h>
 
-struct metric_source {
-    const char *key, *label; /* for a family of metrics, formats that take the member's name */
-    enum metric_unit unit;
-    enum metric_rank rank;
-    double resolution;
-    double (*read)(const struct metric *metric, const struct run *run);
-    enum usage_field field;
-    /* For a family: appends the names of the run's members, which it borrows. */
-    void (*members)(const struct run *run, string_list *names);
-    const char *short_name;
-};
-
-static double figure(uint64_t value)
+struct metric_value value_absent(enum value_state state, const char *reason)
 {
-    return value == UNMEASURED ? NAN : (double)value;
+    return (struct metric_value){NAN, state, reason ? reason : "it is not in the recording", SCOPE_WHOLE};
 }
 
-static double read_wall(const struct metric *metric, const struct run *run)
+struct metric_value value_of_figure(uint64_t figure, const char *reason)
 {
-    (void)metric;
-    return figure(run->wall_ns);
+    return figure == UNMEASURED ? value_absent(VALUE_UNKNOWN, reason)
+                                : (struct metric_value){(double)figure, .scope = SCOPE_WHOLE};
 }
 
-static double read_cpu(const struct metric *metric, const struct run *run)
+/* Takes over `text`. */
+static const char *keep(struct string_pool *texts, char *text)
 {
-    (void)metric;
-    return figure(usage_cpu_ns(&run->usage));
+    const char *kept = string_pool_intern(texts, text);
+    free(text);
+    return kept;
 }
 
-static double read_usage(const struct metric *metric, const struct run *run)
+static struct metric_value read_total(const struct metric *metric, const struct run *run)
 {
-    return figure(run->usage.of[metric->source->field]);
-}
-
-static double read_tree_memory(const struct metric *metric, const struct run *run)
-{
-    (void)metric;
-    return run->processes.count > 1 ? figure(run->tree_rss_bytes) : NAN;
-}
-
-static const struct code_summary *main_code(const struct metric *metric, const struct run *run)
-{
-    const struct process *process = run_main_process(run);
-    return process && process->exe ? symbols_summary(metric->symbols, run, process->exe) : NULL;
-}
-
-static double read_code(const struct metric *metric, const struct run *run)
-{
-    const struct code_summary *code = main_code(metric, run);
-    return code ? figure(code->text_bytes) : NAN;
-}
-
-static double read_counter(const struct metric *metric, const struct run *run)
-{
-    const struct counter *counter = counter_find(&run->counters, metric->member);
-    return counter ? figure(counter->value) : NAN;
-}
-
-static void list_counters(const struct run *run, string_list *names)
-{
-    VEC_EACH (counter, &run->counters)
-        VEC_PUSH(names, (char *)counter->name);
-}
-
-static double read_region(const struct metric *metric, const struct run *run)
-{
-    VEC_EACH (region, &run->regions)
-        if (text_equal(region->name, metric->member))
-            return figure(region->wall_ns);
-    return NAN;
-}
-
-static void list_regions(const struct run *run, string_list *names)
-{
-    VEC_EACH (region, &run->regions)
-        VEC_PUSH(names, (char *)region->name);
-}
-
-static const char *last_part(const char *key)
-{
-    const char *dot = strrchr(key, '.');
-    return dot ? dot + 1 : key;
-}
-
-/* Over the selected processes: the largest of a peak, and the sum of anything else. */
-static double read_gc(const struct metric *metric, const struct run *run)
-{
-    const char *name = metric->member ? metric->member : last_part(metric->key);
-    bool peak = strstr(name, "peak") || strstr(name, "max");
-    double total = NAN;
-    VEC_EACH (process, &run->processes) {
-        const struct gc *gc = (*process)->selected ? (*process)->gc : NULL;
-        double value = gc && metric->member ? property_number(&gc->native, name) : NAN;
-        for (int field = 0; gc && !metric->member && field < GC_FIGURES; field++)
-            value = text_equal(gc_key(field), name) ? figure(gc->of[field]) : value;
-        total = peak || isnan(total) || isnan(value) ? fmax(total, value) : total + value;
+    process_list parts = {0};
+    if (metric->parts)
+        metric->parts(run, &parts);
+    else
+        VEC_EACH (process, &run->processes)
+            if ((*process)->selected)
+                VEC_PUSH(&parts, *process);
+    struct metric_value total = value_absent(VALUE_NOT_APPLICABLE, "no process was selected");
+    const char *gap = NULL;
+    VEC_EACH (process, &parts) {
+        struct metric_value part = metric->read(metric, run, *process);
+        if (part.state >= VALUE_UNKNOWN && !gap)
+            gap = parts.count == 1 ? part.reason
+                                   : keep(metric->texts,
+                                          xformat("it is unknown for %s: %s", (*process)->name, part.reason));
+        if (total.state != VALUE_MEASURED)
+            total = part;
+        else if (part.state == VALUE_MEASURED && !scopes_alike(total.scope, part.scope))
+            gap = "its processes' figures are of unlike scope";
+        else if (part.state == VALUE_MEASURED)
+            total.number =
+                metric->total == TOTAL_SUM ? total.number + part.number : fmax(total.number, part.number);
     }
-    return total;
+    VEC_FREE(&parts);
+    if (!gap && run->lost_records && total.state == VALUE_MEASURED && !metric->exact)
+        gap = "records were lost, so a process may be missing";
+    return gap ? value_absent(total.state == VALUE_MEASURED ? VALUE_WITHHELD : VALUE_UNKNOWN, gap) : total;
 }
 
-/* Of a runtime's own figures, those that are plainly counts of work. */
-static void list_generations(const struct run *run, string_list *names)
+struct metric_value metric_read(const struct metric *metric, const struct run *run)
 {
-    const struct process *process = run_main_process(run);
-    if (!process || !process->gc)
-        return;
-    VEC_EACH (native, &process->gc->native)
-        if (!isnan(property_as_number(native)) &&
-            (text_ends_with(native->key, "_collections") || strstr(native->key, "promoted")))
-            VEC_PUSH(names, (char *)native->key);
+    bool of_run = metric->total == TOTAL_OF_RUN;
+    struct metric_value value = of_run ? metric->read(metric, run, NULL) : read_total(metric, run);
+    if (value.state != VALUE_MEASURED)
+        return value;
+    if (!isfinite(value.number))
+        return value_absent(VALUE_UNKNOWN, "it is not a finite number");
+    if (metric->covers == COVERS_SELECTED)
+        scope_add_processes(&value.scope, run, !of_run, metric->texts);
+    return value;
 }
 
-/* The kernel splits CPU time into user and system time by its tick, and counts resident pages in batches. */
-#define TICK 4e6
-#define PAGE_BATCH (256.0 * 1024)
-
-static const struct metric_source sources[] = {
-    {METRIC_WALL, "wall time", UNIT_NS, RANK_HEADLINE, 0, read_wall, .short_name = "time"},
-    {METRIC_CPU, "CPU time", UNIT_NS, RANK_USUAL, 0, read_cpu, .short_name = "cpu"},
-    {"user_ns", "user time", UNIT_NS, RANK_DETAIL, TICK, read_usage, USAGE_USER_NS},
-    {METRIC_SYS, "system time", UNIT_NS, RANK_DETAIL, TICK, read_usage, USAGE_SYS_NS},
-    {"regions.%s.wall_ns", "region %s", UNIT_NS, RANK_USUAL, 0, read_region, .members = list_regions},
-    {METRIC_MEMORY, "peak memory", UNIT_BYTES, RANK_HEADLINE, PAGE_BATCH, read_usage, USAGE_MAX_RSS_BYTES,
-     .short_name = "memory"},
-    {"tree_rss_bytes", "memory of the tree", UNIT_BYTES, RANK_DETAIL, PAGE_BATCH, read_tree_memory},
-    {METRIC_CODE, "code size", UNIT_BYTES, RANK_HEADLINE, 0, read_code, .short_name = "size"},
-    {METRIC_COLLECTIONS, "GC collections", UNIT_COUNT, RANK_USUAL, 0, read_gc},
-    {METRIC_PAUSES, "GC pauses", UNIT_NS, RANK_USUAL, 1e4, read_gc},
-    {"gc.pause_max_ns", "longest GC pause", UNIT_NS, RANK_DETAIL, 1e5, read_gc},
-    {METRIC_ALLOCATED, "allocated", UNIT_BYTES, RANK_USUAL, 0, read_gc},
-    {"gc.peak_heap_bytes", "peak heap", UNIT_BYTES, RANK_DETAIL, 0, read_gc},
-    {"gc.native.%s", "GC %s", UNIT_COUNT, RANK_DETAIL, 0, read_gc, .members = list_generations},
-    {"counters.%s", "%s", UNIT_COUNT, RANK_DETAIL, 10, read_counter, .members = list_counters},
-    {"major_faults", "major faults", UNIT_COUNT, RANK_DETAIL, 2, read_usage, USAGE_MAJOR_FAULTS},
-    {"minor_faults", "minor faults", UNIT_COUNT, RANK_DETAIL, 10, read_usage, USAGE_MINOR_FAULTS},
-    {"voluntary_switches", "waits", UNIT_COUNT, RANK_DETAIL, 10, read_usage, USAGE_VOLUNTARY_SWITCHES},
-    {"read_bytes", "read from storage", UNIT_BYTES, RANK_DETAIL, 65536, read_usage, USAGE_READ_BYTES},
-    {"write_bytes", "written to storage", UNIT_BYTES, RANK_DETAIL, 65536, read_usage, USAGE_WRITE_BYTES},
-};
-
-/* Metrics that differ from what their row above says. */
-static const struct {
-    const char *key;
-    enum metric_unit unit;
-    enum metric_rank rank;
-    bool redundant;
-} exceptions[] = {
-    {"user_ns", UNIT_NS, RANK_DETAIL, true},
-    {"counters.task-clock", UNIT_NS, RANK_DETAIL, true},
-    {"counters.cpu-clock", UNIT_NS, RANK_DETAIL, true},
-    {"counters.page-faults", UNIT_COUNT, RANK_DETAIL, true},
-    {"counters.cycles", UNIT_COUNT, RANK_USUAL},
-    {"counters.instructions", UNIT_COUNT, RANK_USUAL},
-};
-
-static void metric_free(struct metric *metric)
+struct metric_value metric_match(const struct metric *metric, struct metric_value a, const char *role_a,
+                                 struct metric_value b, const char *role_b)
 {
-    free(metric->key);
-    free(metric->label);
-    free(metric->member);
+    if (a.state != VALUE_MEASURED || b.state != VALUE_MEASURED)
+        return b.state > a.state ? b : a;
+    if (scopes_alike(a.scope, b.scope))
+        return a;
+    char *reason =
+        xformat("the scopes differ: %s in %s, but %s in %s", *a.scope.text ? a.scope.text : "whole", role_a,
+                *b.scope.text ? b.scope.text : "whole", role_b);
+    return value_absent(VALUE_WITHHELD, keep(metric->texts, reason));
 }
 
-static struct metric metric_new(const struct metric_source *source, const char *member,
-                                struct symbols *symbols)
+struct metric_value metric_read_runs(const struct metric *metric, const struct run *const *runs, size_t count,
+                                     number_list *numbers)
 {
-    struct metric metric = {
-        .key = xformat(source->key, member),
-        .label = xformat(source->label, member),
-        .unit = source->unit,
-        .rank = source->rank,
-        .exact = source->read == read_code,
-        .resolution = source->resolution,
-        .source = source,
-        .member = member ? xstrdup(member) : NULL,
-        .symbols = symbols,
-    };
-    for (size_t i = 0; i < COUNT_OF(exceptions); i++) {
-        if (text_equal(metric.key, exceptions[i].key)) {
-            metric.unit = exceptions[i].unit;
-            metric.rank = exceptions[i].rank;
-            metric.redundant = exceptions[i].redundant;
+    struct metric_value all = value_absent(VALUE_UNKNOWN, "there is no successful run");
+    bool mixed = false;
+    for (size_t i = 0; i < count; i++) {
+        struct metric_value value = metric_read(metric, runs[i]);
+        VEC_PUSH(numbers, value.number);
+        if (all.state == VALUE_MEASURED && value.state == VALUE_MEASURED) {
+            all = metric_match(metric, all, "one run", value, "another");
+            mixed = all.state != VALUE_MEASURED;
+        } else if (!mixed && all.state != VALUE_MEASURED &&
+                   (i == 0 || value.state == VALUE_MEASURED || value.state > all.state)) {
+            all = value;
         }
     }
-    return metric;
+    for (size_t i = 1; mixed && i <= count; i++)
+        numbers->items[numbers->count - i] = NAN;
+    return all;
 }
 
-static void add(metric_list *metrics, const struct metric_source *source, const char *member,
-                struct symbols *symbols, const struct run *run)
+static void add(metric_list *metrics, const struct metric *row, const char *member, struct symbols *symbols,
+                const struct run *run)
 {
     size_t at = 0;
-    for (; at < metrics->count && metrics->items[at].source <= source; at++)
-        if (metrics->items[at].source == source && (!member || text_equal(metrics->items[at].member, member)))
+    for (; at < metrics->count && metrics->items[at].row <= row; at++)
+        if (metrics->items[at].row == row && (!member || text_equal(metrics->items[at].member, member)))
             return;
-    struct metric metric = metric_new(source, member, symbols);
-    /* What the user asked for, or expects, stays in the list to carry the reason for its absence. */
-    if (!member && source->rank != RANK_HEADLINE && isnan(metric_read(&metric, run))) {
-        metric_free(&metric);
-        return;
+    struct metric metric = *row;
+    metric.row = row;
+    metric.symbols = symbols;
+    metric.texts = metrics->texts;
+    if (member) {
+        metric.member = string_pool_intern(metric.texts, member);
+        metric.key = keep(metric.texts, xformat(row->key, member));
+        metric.label = keep(metric.texts, xformat(row->label, member));
+        if (row->describe)
+            row->describe(&metric, run);
+    } else if (row->rank != RANK_HEADLINE) {
+        /* What the user asked for, or expects, is listed even if absent, to carry the reason. */
+        enum value_state state = metric_read(&metric, run).state;
+        if (state != VALUE_MEASURED && state != VALUE_WITHHELD)
+            return;
     }
     VEC_PUSH(metrics, metric);
     memmove(metrics->items + at + 1, metrics->items + at, (metrics->count - 1 - at) * sizeof metric);
@@ -211,70 +132,52 @@ static void add(metric_list *metrics, const struct metric_source *source, const 
 
 void metric_list_extend(metric_list *metrics, struct symbols *symbols, const struct run *run)
 {
-    for (const struct metric_source *source = sources; source < sources + COUNT_OF(sources); source++) {
+    if (!metrics->texts)
+        metrics->texts = xcalloc(1, sizeof *metrics->texts);
+    for (const struct metric *row = metric_table; row->key; row++) {
         string_list members = {0};
-        if (source->members)
-            source->members(run, &members);
+        if (row->members)
+            row->members(run, &members);
         else
             VEC_PUSH(&members, NULL);
         VEC_EACH (member, &members)
-            add(metrics, source, *member, symbols, run);
+            add(metrics, row, *member, symbols, run);
         VEC_FREE(&members);
     }
 }
 
 const struct metric *metric_find(const metric_list *metrics, const char *key)
 {
-    VEC_EACH (metric, metrics) {
-        const char *short_name =
-            metric->source->read == read_counter ? metric->member : metric->source->short_name;
-        if (text_equal(metric->key, key) || (short_name && text_equal(short_name, key)))
+    VEC_EACH (metric, metrics)
+        if (text_equal(metric->key, key) || (metric->short_name && text_equal(metric->short_name, key)))
             return metric;
-    }
     return NULL;
 }
 
 void metric_list_free(metric_list *metrics)
 {
-    VEC_EACH (metric, metrics)
-        metric_free(metric);
-    VEC_FREE(metrics);
+    if (metrics->texts)
+        string_pool_free(metrics->texts);
+    free(metrics->texts);
+    free(metrics->items);
+    *metrics = (metric_list){0};
 }
 
-double metric_read(const struct metric *metric, const struct run *run)
+struct human unit_human(const char *unit, double number)
 {
-    double value = metric->source->read(metric, run);
-    return isfinite(value) ? value : NAN;
+    static const struct {
+        const char *unit;
+        struct human (*form)(double);
+    } forms[] = {{METRIC_NS, human_ns}, {METRIC_BYTES, human_bytes}, {METRIC_COUNT, human_count}};
+    for (size_t i = 0; i < COUNT_OF(forms); i++)
+        if (text_equal(unit, forms[i].unit))
+            return forms[i].form(number);
+    struct human human;
+    snprintf(human.text, sizeof human.text, "%.4g %.16s", number, unit);
+    return human;
 }
 
-const char *metric_missing_reason(const struct metric *metric, const struct run *run)
+struct human metric_human(const struct metric *metric, double number)
 {
-    const struct code_summary *code = metric->exact ? main_code(metric, run) : NULL;
-    if (code && code->reason)
-        return code->reason;
-    const struct process *process = run_main_process(run);
-    const property_list *reasons[] = {
-        &run->unavailable,
-        process && process->gc ? &process->gc->unavailable : NULL,
-        process ? &process->unavailable : NULL,
-    };
-    for (size_t i = 0; i < COUNT_OF(reasons); i++) {
-        const char *name = metric->member ? metric->member : last_part(metric->key);
-        const char *reason = reasons[i] ? unavailable_reason(reasons[i], name) : NULL;
-        if (reason)
-            return reason;
-    }
-    return "it is not in the recording";
-}
-
-struct human metric_human(const struct metric *metric, double value)
-{
-    static struct human (*const formats[])(double) = {human_ns, human_bytes, human_count};
-    return formats[metric->unit](value);
-}
-
-const char *metric_unit_name(const struct metric *metric)
-{
-    static const char *const names[] = {"ns", "bytes", "count"};
-    return names[metric->unit];
+    return unit_human(metric->unit, number);
 }

@@ -124,6 +124,7 @@ static void read_settled(const struct source *s)
         .pid = figure(s, "pid"),
         .t = number(s, "t"),
         .usage = usage_from_wire(wire_get(s->body, "usage")),
+        .removed_processes = number(s, "removed_processes"),
         .tree_rss_bytes = figure(s, "tree_rss_bytes"),
         .tree_rss_sampled = wire_bool(s->body, "tree_rss_sampled"),
         .ppid = (uint32_t)number(s, "ppid"),

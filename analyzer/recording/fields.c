@@ -103,6 +103,13 @@ void counters_from_wire(struct run *run, const wire_value *values, counter_list 
                                   wire_bool(stored, "user_only")};
         /* A `settled` record has the share in place of the times. */
         wire_as_double(wire_get(stored, "running_share"), &counter.running_share);
+        counter.cores = text_from_wire(run, stored, "cores", NULL);
+        counter.unit = text_from_wire(run, stored, "unit", NULL);
+        counter.scaled =
+            counter.running_share < 1 && (!counter.cores || wire_bool(stored, "scaled") ||
+                                          counter.value != wire_u64(stored, "raw", counter.value));
+        if (!wire_as_double(wire_get(stored, "scale"), &counter.scale) || !isnormal(counter.scale))
+            counter.scale = 1;
         if (!counter.name)
             continue;
         VEC_PUSH(counters, counter);

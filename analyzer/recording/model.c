@@ -43,6 +43,12 @@ const struct process *run_main_process(const struct run *run)
     return busiest;
 }
 
+bool counters_alike(const struct counter *a, const struct counter *b)
+{
+    return a->user_only == b->user_only && a->scaled == b->scaled &&
+           text_equal(a->cores ? a->cores : "", b->cores ? b->cores : "");
+}
+
 const struct counter *counter_find(const counter_list *counters, const char *name)
 {
     VEC_EACH (counter, counters)

@@ -21,8 +21,12 @@ struct object {
 struct counter {
     const char *name;
     uint64_t value;       /* scaled up if it was multiplexed */
-    double running_share; /* below 1 if it was multiplexed */
+    double running_share; /* below 1 if it was multiplexed, or counted on some cores only */
     bool user_only;       /* the kernel's part was not allowed */
+    bool scaled;
+    const char *cores; /* the only kinds of core that counted it, or NULL */
+    const char *unit;  /* of `value` times `scale`, or NULL for a plain count */
+    double scale;
 };
 typedef VEC(struct counter) counter_list;
 
@@ -97,6 +101,7 @@ struct run {
     bool tree_rss_sampled;
     uint64_t tree_cpu_ns; /* of every process, selected or not, and whether or not it could report */
     uint64_t lost_records;
+    uint64_t removed_processes; /* by `strip` */
     counter_list counters;
     VEC(struct cpu_counts) cpus; /* empty unless whole CPUs were counted */
     VEC(struct region) regions;
@@ -129,6 +134,9 @@ uint64_t usage_cpu_ns(const struct usage *usage);
 
 /* The named counter, or NULL. */
 const struct counter *counter_find(const counter_list *counters, const char *name);
+
+/* Whether two counts have one scope, so that they can be added, or one divided by the other. */
+bool counters_alike(const struct counter *a, const struct counter *b);
 
 void run_free(struct run *run);
 

@@ -29,6 +29,10 @@ void settled_write_totals(struct wire_writer *out, const struct run *run, uint64
             pack_u64(p, "value", counter->value);
         pack_double(p, "running_share", counter->running_share);
         pack_bool(p, "user_only", counter->user_only);
+        pack_bool(p, "scaled", counter->scaled);
+        pack_string(p, "cores", counter->cores);
+        pack_string(p, "unit", counter->unit);
+        pack_double(p, "scale", counter->scale);
         pack_close(p);
     }
     wire_end(out);
@@ -69,6 +73,7 @@ static void apply_usage(struct settled_record *record, struct usage *usage, prop
 static void apply_totals(struct run *run, struct settled_record *record)
 {
     apply_usage(record, &run->usage, &run->unavailable);
+    run->removed_processes += record->removed_processes;
     run->tree_rss_bytes = record->tree_rss_bytes;
     run->tree_rss_sampled = record->tree_rss_sampled;
     VEC_FREE(&run->counters);

@@ -13,7 +13,7 @@ struct settled_record {
     property_list unavailable;
     /* Of the run. */
     counter_list counters;
-    uint64_t tree_rss_bytes;
+    uint64_t tree_rss_bytes, removed_processes;
     bool tree_rss_sampled;
     /* Of a process; the last three only if it `has_program`. */
     uint32_t ppid;

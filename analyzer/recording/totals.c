@@ -54,7 +54,7 @@ static void total_selected_counter(struct run *run, struct counter *total)
 {
     const struct process *lacking = NULL;
     size_t counted = 0;
-    *total = (struct counter){total->name, 0, 1};
+    bool alike = true;
     VEC_EACH (each, &run->processes) {
         const struct counter *part = counter_find(&(*each)->counters, total->name);
         if (!(*each)->selected)
@@ -63,16 +63,22 @@ static void total_selected_counter(struct run *run, struct counter *total)
             lacking = *each;
             continue;
         }
-        counted++;
+        if (counted++ == 0) {
+            *total = *part;
+            continue;
+        }
+        alike = alike && counters_alike(total, part);
         total->value += part->value;
         total->running_share = MIN(total->running_share, part->running_share);
-        total->user_only |= part->user_only;
     }
     /* The launcher's own trial of the event never ran, and says so. */
     property_remove(&run->unavailable, total->name);
-    if (counted && !lacking)
+    if (counted && !lacking && alike)
         return;
-    total->value = UNMEASURED;
+    *total = (struct counter){total->name, UNMEASURED, 1, .scale = 1};
+    if (!alike)
+        unavailable_note(&run->unavailable, total->name,
+                         "the processes' counts are of unlike scope, so they are not added");
     if (lacking && !counted && unavailable_reason(&lacking->unavailable, total->name))
         unavailable_note(&run->unavailable, total->name,
                          unavailable_reason(&lacking->unavailable, total->name));

@@ -23,53 +23,61 @@ static const struct {
     {"stalled-cycles-backend", "cycles", 100, "%.1f%% of cycles"},
 };
 
-/* Whether the counter is that event, with or without a modifier. */
-static bool is_event(const struct counter *counter, const char *event)
-{
-    return text_starts_with(counter->name, event) && strchr(":", counter->name[strlen(event)]);
-}
-
-static bool is_clock(const struct counter *counter)
-{
-    return is_event(counter, "task-clock") || is_event(counter, "cpu-clock");
-}
-
-struct human counter_text(const struct counter *counter)
-{
-    return is_clock(counter) ? human_ns((double)counter->value) : human_count((double)counter->value);
-}
-
 static bool usable(uint64_t figure)
 {
     return figure != UNMEASURED && figure != 0;
 }
 
-struct human counter_rate(const struct counter *counter, const counter_list *all, uint64_t wall_ns,
-                          uint64_t cpu_ns)
+/* Whether it counted during all of the CPU time: not if assay, or a modifier, left a part out. */
+static bool covers_cpu_time(const struct counter *counter)
+{
+    const char *mark =
+        strrchr(counter->name, '/') ? strrchr(counter->name, '/') : strrchr(counter->name, ':');
+    bool modified = mark && !mark[1 + strspn(mark + 1, "ukhpPGHIDSWe")];
+    return !counter->user_only && !counter->cores && !(modified && !strchr(mark, 'u') != !strchr(mark, 'k'));
+}
+
+static struct human ratio_to_another(const struct counter *counter, const counter_list *all)
 {
     struct human rate = {""};
-    double value = (double)counter->value;
-    for (size_t i = 0; i < COUNT_OF(ratios) && counter->value != UNMEASURED && !*rate.text; i++) {
-        if (!is_event(counter, ratios[i].event))
+    for (size_t i = 0; i < COUNT_OF(ratios); i++) {
+        if (!counter_is_event(counter, ratios[i].event))
             continue;
         char *name = xformat("%s%s", ratios[i].per, counter->name + strlen(ratios[i].event));
         const struct counter *per = counter_find(all, name);
-        if (per && usable(per->value))
-            snprintf(rate.text, sizeof rate.text, ratios[i].format,
-                     ratios[i].scale * value / (double)per->value);
         free(name);
+        if (!per || !usable(per->value))
+            continue;
+        if (counters_alike(counter, per)) {
+            snprintf(rate.text, sizeof rate.text, ratios[i].format,
+                     ratios[i].scale * (double)counter->value / (double)per->value);
+            break;
+        }
+        snprintf(rate.text, sizeof rate.text, "no ratio: the scopes differ");
     }
+    return rate;
+}
+
+struct human counter_rate(const struct counter *counter, const struct run *run)
+{
+    if (counter->value == UNMEASURED || counter->unit)
+        return (struct human){""};
+    struct human rate = ratio_to_another(counter, &run->counters);
     /* It covers what the counters do, which for an attached process is more than its own CPU time. */
-    const struct counter *clock = counter_find(all, "task-clock");
-    cpu_ns = clock && usable(clock->value) ? clock->value : cpu_ns;
-    if (*rate.text || !usable(counter->value) || !usable(is_clock(counter) ? wall_ns : cpu_ns))
+    const struct counter *clock = counter_find(&run->counters, "task-clock");
+    uint64_t cpu_ns = clock && usable(clock->value) ? clock->value : usage_cpu_ns(&run->usage);
+    double value = (double)counter->value;
+    if (*rate.text || !counter->value)
         return rate;
-    if (is_clock(counter))
-        snprintf(rate.text, sizeof rate.text, "%.2f CPUs busy", value / (double)wall_ns);
-    else if (is_event(counter, "cycles") || is_event(counter, "cpu-cycles"))
-        snprintf(rate.text, sizeof rate.text, "%.2f GHz", value / (double)cpu_ns);
-    else
-        snprintf(rate.text, sizeof rate.text, "%.12s per CPU second",
-                 human_count(value * 1e9 / (double)cpu_ns).text);
+    if (counter_is_clock(counter)) {
+        if (usable(run->wall_ns))
+            snprintf(rate.text, sizeof rate.text, "%.2f CPUs busy", value / (double)run->wall_ns);
+    } else if (usable(cpu_ns) && covers_cpu_time(counter)) {
+        if (counter_is_event(counter, "cycles") || counter_is_event(counter, "cpu-cycles"))
+            snprintf(rate.text, sizeof rate.text, "%.2f GHz", value / (double)cpu_ns);
+        else
+            snprintf(rate.text, sizeof rate.text, "%.12s per CPU second",
+                     human_count(value * 1e9 / (double)cpu_ns).text);
+    }
     return rate;
 }

@@ -14,34 +14,49 @@ static const struct run *typical_run(const struct benchmark *benchmark, const me
     double median = benchmark_summary(benchmark, wall).median;
     const struct run *nearest = benchmark->timed.items[0];
     VEC_EACH (run, &benchmark->timed)
-        if (fabs(metric_read(wall, *run) - median) < fabs(metric_read(wall, nearest) - median))
+        if (fabs(metric_read(wall, *run).number - median) < fabs(metric_read(wall, nearest).number - median))
             nearest = *run;
     return nearest;
+}
+
+/* The patterns of a selection would name the harness, which stays off the page. */
+static json_t *scope_json(struct metric_scope scope)
+{
+    struct buffer text = {0};
+    scope_remark(&text, scope.method);
+    scope_remark(&text, text_equal(scope.text, scope.method) ? "" : "selected processes");
+    json_t *json = json_text(buffer_text(&text));
+    buffer_free(&text);
+    return json;
 }
 
 static json_t *metric_json(const struct benchmark *benchmark, const struct metric *metric,
                            const struct run *typical)
 {
     number_list values = benchmark_values(benchmark, metric);
-    struct summary summary = summary_of(values.items, values.count);
+    struct summary summary;
+    struct metric_value value = benchmark_read(benchmark, metric, &summary);
+    if (!benchmark->timed.count)
+        value = metric_read(metric, typical);
     json_t *json = json_object(), *measured = json_array();
-    VEC_EACH (value, &values)
-        if (metric->rank != RANK_DETAIL && isfinite(*value))
-            json_array_append_new(measured, json_real(*value));
+    VEC_EACH (number, &values)
+        if (metric->rank != RANK_DETAIL && isfinite(*number))
+            json_array_append_new(measured, json_real(*number));
     VEC_FREE(&values);
     json_put(json, "key", json_text(metric->key));
     json_put(json, "label", json_text(metric->label));
-    json_put(json, "unit", json_text(metric_unit_name(metric)));
+    json_put(json, "unit", json_text(metric->unit));
+    if (metric->rank == RANK_HEADLINE)
+        json_put(json, "column", json_text(metric->column ? metric->column : metric->label));
     json_put(json, "headline",
              json_boolean(metric->rank == RANK_HEADLINE || text_equal(metric->key, METRIC_CPU)));
     json_put(json, "values", measured);
-    json_put(json, "typical", json_finite(metric_read(metric, typical)));
+    json_put(json, "typical", json_finite(value.number));
     json_put(json, "median", json_finite(summary.median));
-
     json_put(json, "min", json_finite(summary.min));
     json_put(json, "max", json_finite(summary.max));
-    if (isnan(metric_read(metric, typical)))
-        json_put(json, "missing", json_text(metric_missing_reason(metric, typical)));
+    json_put(json, "missing", json_text(value.reason));
+    json_put(json, "scope", scope_json(value.scope));
     return json;
 }
 

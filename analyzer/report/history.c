@@ -67,28 +67,45 @@ void sittings_free(sitting_list *sittings)
     VEC_FREE(sittings);
 }
 
-static json_t *sitting_json(const struct benchmark_set *sitting)
+/* A trend has only the figures that can be set beside the latest. */
+static struct metric_value match_latest(const struct benchmark_set *latest, const struct metric *metric,
+                                        struct metric_value value)
+{
+    const struct metric *same = metric_find(&latest->metrics, metric->key);
+    if (!same)
+        return value;
+    struct summary summary;
+    struct metric_value last = benchmark_read(latest->benchmarks.items, same, &summary);
+    return summary.count ? metric_match(metric, value, "an earlier recording", last, "the latest") : value;
+}
+
+static json_t *sitting_json(const struct benchmark_set *sitting, const struct benchmark_set *latest)
 {
     const struct benchmark *benchmark = &sitting->benchmarks.items[0];
-    json_t *figures = json_object();
+    json_t *figures = json_object(), *withheld = json_object();
     VEC_EACH (metric, &sitting->metrics) {
-        struct summary summary = benchmark_summary(benchmark, metric);
-        if (summary.count > 0 && metric->rank != RANK_DETAIL)
+        if (metric->rank == RANK_DETAIL)
+            continue;
+        struct summary summary;
+        struct metric_value value = match_latest(latest, metric, benchmark_read(benchmark, metric, &summary));
+        if (value.state == VALUE_WITHHELD)
+            json_put(withheld, metric->label, json_text(value.reason));
+        else if (summary.count > 0)
             json_put(figures, metric->key,
                      json_pack("[fff]", summary.lower_quartile, summary.median, summary.upper_quartile));
     }
     const struct run *run = benchmark->runs.items[0];
     const char *cpu = property_text(&run->conditions, "host.cpu");
-    return json_pack("{so so so so* so so}", "unix_ms", json_figure(run->started_unix_ns / NS_PER_MS), "file",
-                     json_text(path_base_name(run->recording->path)), "tags", properties_to_json(&run->tags),
-                     "cpu", cpu ? json_text(cpu) : NULL, "runs", json_figure(benchmark->timed.count),
-                     "quartiles", figures);
+    return json_pack("{so so so so* so so so}", "unix_ms", json_figure(run->started_unix_ns / NS_PER_MS),
+                     "file", json_text(path_base_name(run->recording->path)), "tags",
+                     properties_to_json(&run->tags), "cpu", cpu ? json_text(cpu) : NULL, "runs",
+                     json_figure(benchmark->timed.count), "quartiles", figures, "withheld", withheld);
 }
 
 json_t *sittings_json(const sitting_list *sittings)
 {
     json_t *json = json_array();
     VEC_EACH (sitting, sittings)
-        json_array_append_new(json, sitting_json(sitting));
+        json_array_append_new(json, sitting_json(sitting, &sittings->items[sittings->count - 1]));
     return json;
 }

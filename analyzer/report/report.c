@@ -81,17 +81,20 @@ static json_t *position_json(const struct comparison *comparison, const struct b
 /* What the page needs of a pairing beyond `compare --json`. */
 static json_t *layout_json(const struct comparison *comparison, const struct pairing *pairing)
 {
-    json_t *notable = json_array(), *parts = json_array();
-    VEC_EACH (row, &pairing->metrics)
+    json_t *notable = json_array(), *missing = json_array(), *parts = json_array();
+    VEC_EACH (row, &pairing->metrics) {
         if (metric_change_notable(row))
             json_array_append_new(notable, json_text(row->metric->key));
+        if (row->missing)
+            json_array_append_new(missing, json_text(row->metric->key));
+    }
     VEC_EACH (part, &pairing->why.parts)
         json_array_append_new(parts, json_pack("[so]", part->label, json_finite(part->delta_ns)));
     const struct change *leading = pairing_leading_change(pairing);
-    return json_pack("{so so ss so so}", "base", position_json(comparison, pairing->base), "head",
+    return json_pack("{so so ss so so so}", "base", position_json(comparison, pairing->base), "head",
                      position_json(comparison, pairing->head), "verdict",
                      verdict_name(leading ? leading->verdict : VERDICT_INCONCLUSIVE), "notable", notable,
-                     "parts", parts);
+                     "missing", missing, "parts", parts);
 }
 
 json_t *report_of_comparison(const struct comparison *comparison, string_list *warnings)

@@ -59,21 +59,24 @@ static json_t *processes_json(struct symbols *symbols, const struct run *run, co
 
 static json_t *counter_rows(const struct run *run)
 {
-    uint64_t cpu_ns = usage_cpu_ns(&run->usage);
     json_t *rows = json_array();
-    VEC_EACH (counter, &run->counters)
-        if (counter->value != UNMEASURED)
-            json_array_append_new(
-                rows, json_pack("{so so so sf sb}", "name", json_text(counter->name), "count",
-                                json_text(counter_text(counter).text), "rate",
-                                json_text(counter_rate(counter, &run->counters, run->wall_ns, cpu_ns).text),
-                                "running_share", counter->running_share, "user_only", counter->user_only));
+    VEC_EACH (counter, &run->counters) {
+        if (counter->value == UNMEASURED)
+            continue;
+        struct buffer scope = {0};
+        counter_append_scope(&scope, counter, true);
+        json_array_append_new(rows, json_pack("{so so so so}", "name", json_text(counter->name), "count",
+                                              json_text(counter_text(counter).text), "rate",
+                                              json_text(counter_rate(counter, run).text), "scope",
+                                              json_text(buffer_text(&scope))));
+        buffer_free(&scope);
+    }
     return rows;
 }
 
 json_t *report_run(const struct report_context *context, const struct run *run)
 {
-    json_t *json = run_totals_to_json(run);
+    json_t *json = run_totals_to_json(context->symbols, run);
     bool *chosen = xcalloc(run->processes.count, sizeof *chosen);
     size_t selected =
         choose_processes(run, report_allowance(context, PROCESSES_PER_PAGE, LEAST_PROCESSES), chosen);
@@ -87,6 +90,7 @@ json_t *report_run(const struct report_context *context, const struct run *run)
     if (main_process && !run->processes.items[0]->selected && main_process->argv.count > 0)
         json_put(json, "command", json_texts(&main_process->argv));
     json_object_del(json, "options");
+    json_object_del(json, "scopes");
     json_object_del(json, "env_names");
     return json;
 }

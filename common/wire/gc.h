@@ -16,6 +16,9 @@ struct gc_figure {
 /* The reason for a figure that a costlier source would give. `show` looks for it. */
 #define NEEDS_DEEP "needs --gc=deep"
 
+/* The reason for no record at all that is no gap in a total. */
+#define NO_HEAP "the program never called malloc"
+
 /* They count from the start of the process, or from its fork. */
 struct gc_figures {
     struct gc_figure collections, pause_total_ns, pause_max_ns, allocated_bytes, peak_heap_bytes;

@@ -93,7 +93,7 @@ void native_finish(bool orderly, struct gc_report *report)
     if (strcmp(allocator, "glibc") != 0)
         report->missing = "only glibc's malloc is measured";
     else if (!__curbrk)
-        report->missing = "the program never called malloc";
+        report->missing = NO_HEAP;
     else if (!orderly || may_be_in_handler())
         report->missing = "malloc is not safe to call after _exit or with signals blocked";
     if (report->missing)

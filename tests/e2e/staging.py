@@ -24,16 +24,20 @@ class Stage:
         with open(folder / "template.assay", "rb") as file:
             self.records = list(msgpack.Unpacker(file, strict_map_key=False))
 
-    def run(self, name, ms, meta=None, conditions=None, status=0, complete=True, rss=1 << 24):
+    def run(
+        self, name, ms, meta=None, conditions=None, status=0, complete=True, rss=1 << 24, more=(), **header
+    ):
+        """`more` are records to add before the end, and `header` changes keys of the `run` record."""
         first = {record["type"]: record for record in reversed(self.records)}
         ns = int(ms * 1e6)
         usage = {**first["end"]["usage"], "user_ns": ns, "sys_ns": 0, "max_rss_bytes": rss}
         changes = {
-            "run": {"name": name, "id": uuid.uuid4().hex, "meta": meta or {}},
+            "run": {"name": name, "id": uuid.uuid4().hex, "meta": meta or {}, **header},
             "conditions": {"values": {**first["conditions"]["values"], **(conditions or {})}},
             "end": {"t": first["start"]["t"] + ns, "status": status, "usage": usage},
         }
-        kept = [record for record in self.records if complete or record["type"] != "end"]
+        kept = [record for record in self.records if record["type"] != "end"]
+        kept += [{**record, "crc": 0} for record in more] + [first["end"]] * complete
         return b"".join(framed({**record, **changes.get(record["type"], {})}) for record in kept)
 
     def runs(self, name, times, **options):

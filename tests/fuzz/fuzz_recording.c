@@ -11,7 +11,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct terminal terminal = {discarded(), true, 80};
     struct symbols *symbols = symbols_new();
     VEC_EACH (run, &recording->runs) {
-        json_decref(run_totals_to_json(*run));
+        json_decref(run_totals_to_json(symbols, *run));
         VEC_EACH (process, &(*run)->processes)
             json_decref(process_to_json(symbols, *run, *process));
         summary_print(&(struct run_summary){&terminal, symbols, *run, size % 2});

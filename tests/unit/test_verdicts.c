@@ -176,6 +176,20 @@ static void the_runs_asked_for_usually_settle_it(void **state)
     assert_true(asked > 400 && settled > asked * 2 / 5);
 }
 
+static void where_higher_is_better_a_fall_is_the_regression(void **state)
+{
+    (void)state;
+    number_list fast = {(double[]){100, 101, 99, 100, 102, 98}, 6},
+                slow = {(double[]){80, 81, 79, 80, 82, 78}, 6};
+    struct change_rules rules = {DEFAULT_CONFIDENCE, DEFAULT_MARGIN, .higher_is_better = true};
+    struct change fall = change_between(&fast, &slow, &rules), rise = change_between(&slow, &fast, &rules);
+    assert_true(fall.verdict == VERDICT_WORSE && rise.verdict == VERDICT_BETTER);
+    assert_true(change_exceeds(&fall, 0.1) && !change_exceeds(&fall, 0.2) && !change_exceeds(&rise, 0));
+    assert_true(change_is_within(&fall, 0.3) && !change_is_within(&fall, 0.2));
+    struct change mean = change_mean((struct change[]){fall, fall}, 2, DEFAULT_CONFIDENCE, DEFAULT_MARGIN);
+    assert_true(change_exceeds(&mean, 0.1));
+}
+
 static void an_exact_metric_needs_one_run_and_a_rise_from_zero_has_no_ratio(void **state)
 {
     (void)state;
@@ -198,6 +212,7 @@ int main(void)
         cmocka_unit_test(load_that_starts_halfway_raises_no_alarm),
         cmocka_unit_test(real_changes_are_found),
         cmocka_unit_test(the_runs_asked_for_usually_settle_it),
+        cmocka_unit_test(where_higher_is_better_a_fall_is_the_regression),
         cmocka_unit_test(an_exact_metric_needs_one_run_and_a_rise_from_zero_has_no_ratio),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -8,6 +8,7 @@
 
 struct columns {
     metric_list metrics;
+    bool *noted; /* for each metric: whether it gets a column of notes too */
     struct string_pool labels;
 };
 
@@ -17,6 +18,13 @@ static void add_number(struct buffer *row, double number)
     if (!isnan(number))
         buffer_printf(row, "%.17g", number);
     buffer_putc(row, ',');
+}
+
+/* What a reader must know of a cell: its scope, or why a figure is kept out of it. */
+static const char *note_of(const struct metric *metric, const struct run *run)
+{
+    struct metric_value value = metric_read(metric, run);
+    return value.state == VALUE_WITHHELD ? value.reason : value.scope.text;
 }
 
 static void print_row(struct buffer *row, FILE *out)
@@ -32,6 +40,12 @@ static void add_headings(struct buffer *row, const struct columns *columns)
         csv_add_text(row, metric->key);
     VEC_EACH (label, &columns->labels.strings)
         csv_add_text(row, label->text);
+    for (size_t i = 0; i < columns->metrics.count; i++) {
+        char *heading = xformat("note.%s", columns->metrics.items[i].key);
+        if (columns->noted[i])
+            csv_add_text(row, heading);
+        free(heading);
+    }
 }
 
 static void add_run(struct buffer *row, const struct run *run, struct columns *columns)
@@ -48,11 +62,14 @@ static void add_run(struct buffer *row, const struct run *run, struct columns *c
     buffer_putc(row, ',');
     csv_add_text(row, run_meta(run, META_ROUND));
     VEC_EACH (metric, &columns->metrics)
-        add_number(row, metric_read(metric, run));
+        add_number(row, metric_read(metric, run).number);
     property_list labels = run_labels(run, &columns->labels);
     VEC_EACH (label, &columns->labels.strings)
         csv_add_text(row, property_text(&labels, label->text));
     VEC_FREE(&labels);
+    for (size_t i = 0; i < columns->metrics.count; i++)
+        if (columns->noted[i])
+            csv_add_text(row, note_of(&columns->metrics.items[i], run));
 }
 
 bool export_csv(const struct export_request *request, FILE *out, struct error *err)
@@ -64,6 +81,10 @@ bool export_csv(const struct export_request *request, FILE *out, struct error *e
         property_list labels = run_labels(*run, &columns.labels);
         VEC_FREE(&labels);
     }
+    columns.noted = xcalloc(columns.metrics.count, sizeof *columns.noted);
+    for (size_t i = 0; i < columns.metrics.count; i++)
+        VEC_EACH (run, &request->runs)
+            columns.noted[i] = columns.noted[i] || *note_of(&columns.metrics.items[i], *run);
     struct buffer row = {0};
     add_headings(&row, &columns);
     print_row(&row, out);
@@ -72,6 +93,7 @@ bool export_csv(const struct export_request *request, FILE *out, struct error *e
         print_row(&row, out);
     }
     buffer_free(&row);
+    free(columns.noted);
     metric_list_free(&columns.metrics);
     string_pool_free(&columns.labels);
     return true;

@@ -11,6 +11,7 @@ struct export_request {
     const struct profile *profile; /* of those runs, for a format with EXPORT_PROFILE */
     bool inlined;                  /* inlined calls are frames of their own */
     struct profile_query query;
+    string_list *warnings; /* gets what the format has no place for; may be NULL */
 };
 
 enum export_flags {

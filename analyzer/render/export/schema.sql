@@ -18,7 +18,9 @@ CREATE TABLE metrics (
     metric TEXT NOT NULL, -- as in `assay compare --json`
     unit TEXT NOT NULL,
     value NUMERIC,
-    unavailable TEXT -- why the value is NULL
+    unavailable TEXT, -- why the value is NULL
+    scope TEXT, -- such as "user space only", or NULL if whole; group by it before adding or comparing
+    higher_is_better INTEGER NOT NULL
 );
 CREATE INDEX metrics_by_name ON metrics (metric, run);
 

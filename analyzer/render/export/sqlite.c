@@ -13,7 +13,7 @@ enum table { RUNS, METRICS, CONDITIONS, PROCESSES, FUNCTIONS, TABLES };
 
 static const char *const insertions[TABLES] = {
     "INSERT INTO runs VALUES (?,?,?,?,?,?,?,?,?,?)",
-    "INSERT INTO metrics VALUES (?,?,?,?,?)",
+    "INSERT INTO metrics VALUES (?,?,?,?,?,?,?)",
     "INSERT INTO conditions VALUES (?,?,?)",
     "INSERT INTO processes VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?)",
     "INSERT INTO functions VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
@@ -70,9 +70,10 @@ static void add_metrics(struct database *db, const struct run *run, struct symbo
     metric_list metrics = {0};
     metric_list_extend(&metrics, symbols, run);
     VEC_EACH (metric, &metrics) {
-        json_t *value = json_finite(metric_read(metric, run));
-        json_t *reason = json_text(json_is_null(value) ? metric_missing_reason(metric, run) : NULL);
-        INSERT(db, METRICS, json_text(metric->key), json_text(metric_unit_name(metric)), value, reason);
+        struct metric_value value = metric_read(metric, run);
+        INSERT(db, METRICS, json_text(metric->key), json_text(metric->unit), json_finite(value.number),
+               json_text(value.reason), json_text(*value.scope.text ? value.scope.text : NULL),
+               json_boolean(metric->higher_is_better));
     }
     metric_list_free(&metrics);
 }

@@ -9,6 +9,19 @@
 
 typedef void entry_adder(json_t *entries, const struct benchmark *benchmark, const metric_list *metrics);
 
+/* These formats have no place for a reason. */
+static void note_withheld(const struct export_request *request, const struct benchmark *benchmark,
+                          const metric_list *metrics)
+{
+    VEC_EACH (metric, metrics) {
+        struct summary summary;
+        struct metric_value value = benchmark_read(benchmark, metric, &summary);
+        if (value.state == VALUE_WITHHELD && metric->rank != RANK_DETAIL && request->warnings)
+            VEC_PUSH(request->warnings,
+                     xformat("%s: %s is left out: %s", benchmark->name, metric->label, value.reason));
+    }
+}
+
 /* Returns `entries`, or frees it and returns NULL if no benchmark has a run that counts. */
 static json_t *collect(const struct export_request *request, json_t *entries, entry_adder *add,
                        struct error *err)
@@ -20,6 +33,7 @@ static json_t *collect(const struct export_request *request, json_t *entries, en
     VEC_EACH (benchmark, &set.benchmarks) {
         if (benchmark->timed.count)
             add(entries, benchmark, &set.metrics);
+        note_withheld(request, benchmark, &set.metrics);
         timed += benchmark->timed.count;
     }
     benchmark_set_free(&set);
@@ -95,29 +109,34 @@ bool export_hyperfine(const struct export_request *request, FILE *out, struct er
 struct point {
     double value, low, high;
     size_t runs;
+    const char *scope;
 };
 
 static struct point point_of(const struct benchmark *benchmark, const struct metric *metric)
 {
-    struct summary s = benchmark_summary(benchmark, metric);
+    struct summary s;
+    const char *scope = benchmark_read(benchmark, metric, &s).scope.text;
     bool bounded = !isnan(s.median_low);
     return (struct point){s.median, bounded ? s.median_low : s.min, bounded ? s.median_high : s.max,
-                          metric->rank == RANK_DETAIL ? 0 : s.count};
+                          metric->rank == RANK_DETAIL ? 0 : s.count, scope};
 }
 
 static void add_action_entries(json_t *entries, const struct benchmark *benchmark, const metric_list *metrics)
 {
     VEC_EACH (metric, metrics) {
         struct point point = point_of(benchmark, metric);
-        if (!point.runs)
+        /* The action's tool would take a rise for a regression. */
+        if (!point.runs || metric->higher_is_better)
             continue;
         char *name = xformat("%s: %s", benchmark->name, metric->label);
-        json_t *entry = json_pack("{so ss sf}", "name", json_text(name), "unit", metric_unit_name(metric),
+        json_t *entry = json_pack("{so so sf}", "name", json_text(name), "unit", json_text(metric->unit),
                                   "value", point.value);
         free(name);
         if (point.runs > 1)
             json_put(entry, "range", json_sprintf("± %.0f", (point.high - point.low) / 2));
-        json_put(entry, "extra", json_sprintf("median of %zu", point.runs));
+        char *extra = xformat("median of %zu%s%s", point.runs, *point.scope ? "; " : "", point.scope);
+        json_put(entry, "extra", json_text(extra));
+        free(extra);
         json_array_append_new(entries, entry);
     }
 }

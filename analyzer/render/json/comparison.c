@@ -26,6 +26,11 @@ static json_t *change_json(const struct metric_change *row)
     json_put(object, "verdict", json_string(verdict_name(c->verdict)));
     json_put(object, "more_runs", c->more_runs ? json_figure(c->more_runs) : json_null());
     json_put(object, "exceeded", json_boolean(row->exceeded));
+    json_put(object, "unit", json_text(row->metric->unit));
+    json_put(object, "higher_is_better", json_boolean(row->metric->higher_is_better));
+    json_put(object, "scope", json_text(*row->scope.text ? row->scope.text : NULL));
+    if (row->benchmarks)
+        json_put(object, "benchmarks", json_figure(row->benchmarks));
     return object;
 }
 
@@ -136,8 +141,9 @@ json_t *comparison_json(const struct comparison *comparison)
         json_array_append_new(only_base, json_text((*benchmark)->name));
     VEC_EACH (benchmark, &comparison->only_head)
         json_array_append_new(only_head, json_text((*benchmark)->name));
-    return json_pack("{si sf sf so so so so so}", "schema", JSON_SCHEMA, "confidence", comparison->confidence,
-                     "margin", comparison->margin, "warnings", json_texts(&comparison->warnings),
+    return json_pack("{si sf sf so so so so so so}", "schema", JSON_SCHEMA, "confidence",
+                     comparison->confidence, "margin", comparison->margin, "warnings",
+                     json_texts(&comparison->warnings), "unjudged", json_texts(&comparison->unjudged),
                      "benchmarks", benchmarks, "geometric_mean", means, "only_in_base", only_base,
                      "only_in_head", only_head);
 }

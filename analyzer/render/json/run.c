@@ -1,6 +1,7 @@
 /* Turns the model into JSON. What was not measured is null, and the nearest "unavailable" says why. */
 #include "analyzer/render/json/run.h"
 
+#include "analyzer/metrics/metric.h"
 #include "analyzer/render/json/profile.h"
 #include "common/base/text.h"
 
@@ -22,10 +23,18 @@ static void put_counters(json_t *object, const counter_list *counters)
     json_t *notes = json_object();
     VEC_EACH (counter, counters) {
         json_put(values, counter->name, json_figure(counter->value));
-        if (counter->value != UNMEASURED && (counter->running_share < 1 || counter->user_only))
-            json_put(notes, counter->name,
-                     json_pack("{sb sf sb}", "scaled", counter->running_share < 1, "running_share",
-                               counter->running_share, "user_only", counter->user_only));
+        bool plain = counter->running_share >= 1 && !counter->user_only && !counter->cores && !counter->unit;
+        if (counter->value == UNMEASURED || plain)
+            continue;
+        json_t *note = json_pack("{sb sf sb}", "scaled", counter->scaled, "running_share",
+                                 counter->running_share, "user_only", counter->user_only);
+        if (counter->cores)
+            json_put(note, "cores", json_text(counter->cores));
+        if (counter->unit) {
+            json_put(note, "unit", json_text(counter->unit));
+            json_put(note, "scale", json_real(counter->scale));
+        }
+        json_put(notes, counter->name, note);
     }
     json_put(object, "counters", values);
     if (json_object_size(notes))
@@ -162,7 +171,45 @@ static json_t *host_to_json(const struct run *run)
     return host;
 }
 
-json_t *run_totals_to_json(const struct run *run)
+/* The member of that name, made if there is none. */
+static json_t *inner_object(json_t *object, const char *name, size_t length)
+{
+    if (!json_object_getn(object, name, length))
+        json_object_setn_new(object, name, length, json_object());
+    return json_object_getn(object, name, length);
+}
+
+/* A key is a path, but for the dots in a member's name: "gc.collections" goes in the object "gc". */
+static void put_metric(json_t *object, const struct metric *metric, struct metric_value value)
+{
+    const char *name = metric->key, *end = name + strcspn(metric->row->key, "%");
+    for (const char *dot; json_is_object(object) && (dot = memchr(name, '.', (size_t)(end - name)));
+         name = dot + 1)
+        object = inner_object(object, name, (size_t)(dot - name));
+    if (!json_is_object(object) || json_object_get(object, name))
+        return;
+    json_put(object, name, json_amount(value.number));
+    if (value.reason)
+        json_put(inner_object(object, "unavailable", strlen("unavailable")), name, json_text(value.reason));
+}
+
+/* Adds the metrics that the object lacks, and the scopes of all. */
+static void put_metrics(json_t *object, struct symbols *symbols, const struct run *run)
+{
+    json_t *scopes = json_object();
+    metric_list metrics = {0};
+    metric_list_extend(&metrics, symbols, run);
+    VEC_EACH (metric, &metrics) {
+        struct metric_value value = metric_read(metric, run);
+        put_metric(object, metric, value);
+        if (*value.scope.text)
+            json_put(scopes, metric->key, json_text(value.scope.text));
+    }
+    json_put(object, "scopes", scopes);
+    metric_list_free(&metrics);
+}
+
+json_t *run_totals_to_json(struct symbols *symbols, const struct run *run)
 {
     json_t *reasons = properties_to_json(&run->unavailable);
     json_t *exit = exit_to_json(run->exit);
@@ -195,5 +242,6 @@ json_t *run_totals_to_json(const struct run *run)
     if (run->cpus.count)
         json_put(object, "cpus", cpus_to_json(run));
     json_put(object, "regions", regions_to_json(run));
+    put_metrics(object, symbols, run);
     return object;
 }

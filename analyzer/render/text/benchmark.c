@@ -29,7 +29,8 @@ static void add_range(struct table *table, const struct metric *metric, double l
         table_cell(table, TONE_PLAIN, "%s", "");
 }
 
-static void add_row(struct table *table, const struct metric *metric, const struct summary *s)
+static void add_row(struct table *table, const struct metric *metric, const struct summary *s,
+                    const char *scope)
 {
     bool varies = s->min < s->max;
     table_cell(table, TONE_PLAIN, "%s", metric->label);
@@ -41,6 +42,7 @@ static void add_row(struct table *table, const struct metric *metric, const stru
     else
         table_cell(table, TONE_PLAIN, "%s", "");
     add_range(table, metric, s->min, s->max, varies);
+    table_cell(table, TONE_DIM, "%s", scope);
 }
 
 static void print_failure(const struct run *run, const struct terminal *terminal)
@@ -60,20 +62,29 @@ void benchmark_print(const struct benchmark *benchmark, const metric_list *metri
                      const struct terminal *terminal)
 {
     print_title(benchmark, terminal);
-    struct table table = {.alignment = "Lrrrr", .indent = 2};
+    struct table table = {.alignment = "LrrrrL", .indent = 2};
     bool has_interval = !isnan(benchmark_summary(benchmark, metrics->items).median_low);
-    table_headings(&table, "", "median", has_interval ? "its 95% interval" : "", "mean ± σ", "min … max");
+    table_headings(&table, "", "median", has_interval ? "its 95% interval" : "", "mean ± σ", "min … max", "");
     size_t outliers = 0;
+    string_list withheld = {0};
     VEC_EACH (metric, metrics) {
-        struct summary summary = benchmark_summary(benchmark, metric);
+        struct summary summary;
+        struct metric_value value = benchmark_read(benchmark, metric, &summary);
         if (summary.count && metric->rank != RANK_DETAIL)
-            add_row(&table, metric, &summary);
+            add_row(&table, metric, &summary, value.scope.text);
+        else if (value.state == VALUE_WITHHELD && metric->rank != RANK_DETAIL)
+            VEC_PUSH(&withheld, xformat("  No %s: %s.", metric->label, value.reason));
         if (text_equal(metric->key, METRIC_WALL) && summary.max > summary.median * (1 + DEFAULT_MARGIN))
             outliers = summary.outliers;
     }
     if (benchmark->timed.count)
         table_print(&table, terminal);
     table_free(&table);
+    VEC_EACH (line, &withheld) {
+        terminal_print(terminal, TONE_WARN, "%s", *line);
+        fputc('\n', terminal->out);
+    }
+    string_list_free(&withheld);
     if (outliers) {
         terminal_print(terminal, TONE_DIM,
                        "  %zu run%s far from the rest in time: trust the median, not the mean.", outliers,

@@ -70,23 +70,34 @@ static void print_basis(struct document *document, const struct pairing *pairing
             isnan(wall->ratio_low) ? "there are too few runs" : "the runs vary too much", wall->more_runs);
 }
 
-/* One line for each run of metrics that share a reason. */
-static void print_missing(struct document *document, const struct pairing *pairing, bool everything)
+/* What a line below the table says of a row, or NULL: why it is not there, or else its scope. */
+static const char *remark_of(const struct metric_change *row, bool missing, bool everything)
 {
+    if (!everything && !metric_change_notable(row))
+        return NULL;
+    return missing ? row->missing : *row->scope.text ? row->scope.text : NULL;
+}
+
+/* One line for each run of metrics that share a remark. */
+static void print_remarks(struct document *document, const struct pairing *pairing, bool missing,
+                          bool everything)
+{
+    static const char *const openings[] = {"Scope", "Not measured", "Not measured", "Not compared"};
     struct buffer labels = {0};
-    const char *reason = NULL;
+    const struct metric_change *last = NULL;
     for (size_t i = 0; i <= pairing->metrics.count; i++) {
         const struct metric_change *row = i < pairing->metrics.count ? &pairing->metrics.items[i] : NULL;
-        if (row && !(row->missing && (everything || metric_change_notable(row))))
+        const char *remark = row ? remark_of(row, missing, everything) : "";
+        if (!remark)
             continue;
-        if (reason && (!row || !text_equal(reason, row->missing))) {
-            document_line(document, TONE_DIM, "Not measured: %s (%s).", labels.data, reason);
+        if (last && !text_equal(remark, remark_of(last, missing, everything))) {
+            document_line(document, TONE_DIM, "%s: %s (%s).", openings[last->state], labels.data,
+                          remark_of(last, missing, everything));
             buffer_truncate(&labels, 0);
         }
-        if (row) {
+        if (row)
             buffer_printf(&labels, "%s%s", labels.size ? ", " : "", row->metric->label);
-            reason = row->missing;
-        }
+        last = row;
     }
     buffer_free(&labels);
 }
@@ -109,7 +120,8 @@ static void print_metrics(struct document *document, const struct pairing *pairi
     }
     document_table(document, &table);
     print_basis(document, pairing);
-    print_missing(document, pairing, everything);
+    print_remarks(document, pairing, false, everything);
+    print_remarks(document, pairing, true, everything);
 }
 
 static void print_pairing(struct document *document, const struct comparison *comparison,
@@ -133,17 +145,26 @@ static void print_pairing(struct document *document, const struct comparison *co
     document_close(document, !alone);
 }
 
-/* Adds the wall time's five cells, and one for each other headline metric, filled if it changed. */
-static void add_benchmark_row(struct table *table, const struct metric_change *rows, size_t count)
+/* Wall time, the first, has five. */
+static bool has_column(const metric_list *metrics, const struct metric *metric)
 {
-    static const char *const others[] = {METRIC_MEMORY, METRIC_CODE};
+    return metric > metrics->items && metric->rank == RANK_HEADLINE;
+}
+
+/* Adds the wall time's five cells, and one for each other headline metric, filled if it changed. */
+static void add_benchmark_row(struct table *table, const metric_list *metrics,
+                              const struct metric_change *rows, size_t count)
+{
     add_change(table, rows);
-    for (size_t i = 0; i < COUNT_OF(others); i++) {
+    VEC_EACH (metric, metrics) {
+        if (!has_column(metrics, metric))
+            continue;
         const struct metric_change *row = rows;
-        while (row < rows + count && !text_equal(row->metric->key, others[i]))
+        while (row < rows + count && row->metric != metric)
             row++;
         if (row == rows + count || row->missing)
-            table_cell(table, TONE_DIM, "%s", "");
+            table_cell(table, TONE_DIM, "%s",
+                       row < rows + count && row->state == VALUE_WITHHELD ? "n/a" : "");
         else if (change_is_certain(&row->change))
             table_cell(table, tone_of(&row->change), "%s", human_change(row->change.ratio).text);
         else
@@ -192,8 +213,17 @@ static void print_benchmarks(struct document *document, const struct comparison 
 {
     print_tally(document, comparison);
     char *interval = xformat("%s interval", human_confidence(comparison->confidence).text);
-    struct table table = {.alignment = "Lrrrrlrr"};
-    table_headings(&table, "benchmark", "base", "head", "time", interval, "verdict", "memory", "code");
+    struct table table = {.alignment = "Lrrrrl"};
+    table_headings(&table, "benchmark", "base", "head", "time", interval, "verdict");
+    struct buffer alignment = {0};
+    buffer_puts(&alignment, table.alignment);
+    VEC_EACH (metric, &comparison->metrics) {
+        if (has_column(&comparison->metrics, metric)) {
+            buffer_putc(&alignment, 'r');
+            table_cell(&table, TONE_DIM, "%s", metric->column ? metric->column : metric->label);
+        }
+    }
+    table.alignment = alignment.data;
     free(interval);
     VEC_EACH (pairing, &comparison->pairings) {
         const char *base = pairing->base->name, *head = pairing->head->name;
@@ -201,14 +231,17 @@ static void print_benchmarks(struct document *document, const struct comparison 
         table_cell(&table, TONE_PLAIN, "%s%s%s", one_name ? "" : base, one_name ? "" : " → ", head);
         struct metric_change nothing = {comparison->metrics.items, .missing = ""};
         nothing.change.ratio = nothing.change.ratio_low = NAN;
-        add_benchmark_row(&table, pairing->metrics.count ? pairing->metrics.items : &nothing,
-                          pairing->metrics.count);
+        add_benchmark_row(&table, &comparison->metrics,
+                          pairing->metrics.count ? pairing->metrics.items : &nothing, pairing->metrics.count);
     }
     if (comparison->means.count && text_equal(comparison->means.items->metric->key, METRIC_WALL)) {
-        table_cell(&table, TONE_BOLD, "geometric mean");
-        add_benchmark_row(&table, comparison->means.items, comparison->means.count);
+        size_t of = comparison->means.items->benchmarks;
+        table_cell(&table, TONE_BOLD,
+                   of < comparison->pairings.count ? "geometric mean of %zu" : "geometric mean", of);
+        add_benchmark_row(&table, &comparison->metrics, comparison->means.items, comparison->means.count);
     }
     document_table(document, &table);
+    buffer_free(&alignment);
     print_advice(document, comparison);
 }
 
@@ -263,6 +296,10 @@ static void print_suite(struct document *document, const struct comparison *comp
             document_warning(document, named);
             free(named);
         }
+        VEC_EACH (row, &pairing->metrics)
+            if (row->state == VALUE_WITHHELD && row->metric->rank != RANK_DETAIL)
+                document_line(document, TONE_DIM, "%s: %s is not compared: %s.", pairing->head->name,
+                              row->metric->label, row->missing);
     }
 }
 

@@ -4,6 +4,7 @@
 #include "analyzer/render/rates.h"
 #include "common/base/text.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <signal.h>
 
@@ -59,20 +60,43 @@ static void add_pair(struct table *table, const char *label, struct human (*unit
                second);
 }
 
-static void add_counter(struct table *table, const struct counter *counter, const counter_list *all,
-                        uint64_t wall_ns, uint64_t cpu_ns)
+static void add_counter(struct table *table, const struct counter *counter, const struct run *run)
 {
     struct buffer notes = {0};
-    buffer_puts(&notes, counter_rate(counter, all, wall_ns, cpu_ns).text);
-    if (counter->user_only)
-        buffer_printf(&notes, "%suser space only", notes.size ? "; " : "");
-    if (counter->running_share < 1)
-        buffer_printf(&notes, "%sscaled from %.0f%% of the time", notes.size ? "; " : "",
-                      counter->running_share * 100);
+    buffer_puts(&notes, counter_rate(counter, run).text);
+    counter_append_scope(&notes, counter, true);
     table_cell(table, TONE_PLAIN, "%s", counter->name);
     table_cell(table, TONE_BOLD, "%s", counter_text(counter).text);
     table_cell(table, TONE_DIM, "%s", buffer_text(&notes));
     buffer_free(&notes);
+}
+
+/* With `all`, every metric by its key; otherwise those that have no other place in the summary. */
+static void add_metrics(struct table *table, const struct run_summary *s, bool all)
+{
+    metric_list metrics = {0};
+    metric_list_extend(&metrics, s->symbols, s->run);
+    VEC_EACH (metric, &metrics) {
+        if (metric->own_layout && !all)
+            continue;
+        struct metric_value value = metric_read(metric, s->run);
+        if (all)
+            table_cell(table, TONE_PLAIN, "%s", metric->key);
+        else
+            table_cell(table, TONE_PLAIN, "%c%s", toupper((unsigned char)*metric->label), metric->label + 1);
+        table_cell(table, TONE_BOLD, "%s", value.reason ? "n/a" : metric_human(metric, value.number).text);
+        table_cell(table, TONE_DIM, "%s", value.reason ? value.reason : value.scope.text);
+    }
+    metric_list_free(&metrics);
+}
+
+static void print_every_metric(const struct run_summary *s)
+{
+    summary_heading(s->terminal, "Metrics");
+    struct table table = {"lrL", 2};
+    add_metrics(&table, s, true);
+    table_print(&table, s->terminal);
+    table_free(&table);
 }
 
 static void print_totals(const struct run_summary *s)
@@ -96,7 +120,8 @@ static void print_totals(const struct run_summary *s)
     add_pair(&table, "Storage I/O", human_bytes, usage + USAGE_READ_BYTES, "read", "written");
     VEC_EACH (counter, &run->counters)
         if (counter->value != UNMEASURED)
-            add_counter(&table, counter, &run->counters, run->wall_ns, usage_cpu_ns(&run->usage));
+            add_counter(&table, counter, run);
+    add_metrics(&table, s, false);
     table_print(&table, s->terminal);
     table_free(&table);
 }
@@ -111,9 +136,7 @@ static void print_regions(const struct run_summary *s)
     VEC_EACH (region, &s->run->regions) {
         struct buffer notes = {0};
         VEC_EACH (counter, &region->counters)
-            if (counter->value != UNMEASURED)
-                buffer_printf(&notes, "%s%s %s", notes.size ? ", " : "", counter_text(counter).text,
-                              counter->name);
+            counter_append_count(&notes, counter);
         if (region->unmatched)
             buffer_printf(&notes, "%s%s unmatched", notes.size ? ", " : "",
                           figure(human_count, region->unmatched).text);
@@ -210,6 +233,8 @@ void summary_print(const struct run_summary *summary)
     summary_print_processes(summary);
     summary_print_runtimes(summary);
     summary_print_profile(summary);
+    if (summary->every_process)
+        print_every_metric(summary);
     print_unavailable(summary);
     print_conditions(summary);
 }

@@ -1,7 +1,7 @@
 /* The summary's table of a system-wide run: a row for each CPU, and a column for each counter. */
 #include "analyzer/render/text/summary.h"
 
-#include "analyzer/render/rates.h"
+#include "analyzer/metrics/counters.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -50,11 +50,13 @@ export function formatCount(count) {
  */
 export function formatQuantity(value, unit) {
   if (value === null || value === undefined) return NOT_MEASURED;
-  return { ns: formatTime, bytes: formatBytes, count: formatCount }[unit](value);
+  if (unit === "ns") return formatTime(value);
+  if (unit === "bytes") return formatBytes(value);
+  return unit === "count" ? formatCount(value) : `${Number(value.toPrecision(4))} ${unit}`;
 }
 
 /**
- * The unit of a figure, from the end of its key.
+ * The unit of a setting or condition, which recordings give by the end of its key. A metric has its own.
  * @param {string} key
  * @returns {Unit}
  */

@@ -58,6 +58,7 @@ export function trendSection(benchmark) {
       "The median and the middle half of each recording, by date. The rest of this page is of the latest.",
     ),
     machines.size > 1 && warning(`These come from different machines: ${[...machines].join("; ")}.`),
+    missingNotes(Object.assign({}, ...history.map(({ withheld }) => withheld)), "Some points are left out"),
     html("div", { class: "figures" }, charts(true)),
     others.length > 0 && disclosure("Other metrics", () => html("div", { class: "figures" }, others)),
     disclosure(plural(history.length, "recording"), () => sittingsTable(benchmark)),
@@ -76,17 +77,22 @@ export function spreadSection({ metrics }) {
  * One line for each reason, as a machine without counters has the same for all of them.
  * @param {Record<string, string>} reasons by the name of what is missing
  */
-export function missingNotes(reasons) {
+export function missingNotes(reasons, opening = "Not measured") {
   return [...new Set(Object.values(reasons))].map((reason) => {
     const names = Object.keys(reasons).filter((name) => reasons[name] === reason);
-    return note("Not measured: ", code(names.join(", ")), ` — ${reason}`);
+    return note(`${opening}: `, code(names.join(", ")), ` — ${reason}`);
   });
 }
 
-/** @param {CounterRow} row */
-function counterCaveats({ running_share, user_only }) {
-  const scaled = running_share < 1 && `scaled up from ${formatShare(running_share)} of the time`;
-  return [scaled, user_only && "without the kernel"].filter(Boolean).join(", ");
+/** @param {Benchmark} benchmark */
+export function everyMetric({ metrics }) {
+  /** @type {import("./table.js").Column<Metric>[]} */
+  const columns = [
+    { title: "Metric", cell: (row) => row.label },
+    { title: "Value", kind: "number", cell: (row) => figure(row.typical, row.unit) },
+    { title: "Note", kind: "name", cell: (row) => dim(row.missing ?? row.scope) },
+  ];
+  return disclosure(`All ${plural(metrics.length, "metric")}`, () => new Table(columns, metrics).element);
 }
 
 /** @param {Benchmark} benchmark */
@@ -95,7 +101,7 @@ export function countersSection({ run, timed }) {
     [
       { title: "Event", cell: (row) => code(row.name) },
       { title: "Count", kind: "number", cell: (row) => row.count },
-      { title: "Rate", kind: "name", cell: (row) => [row.rate, " ", dim(counterCaveats(row))] },
+      { title: "Rate", kind: "name", cell: (row) => [row.rate, " ", dim(row.scope)] },
     ],
     run.counter_rows,
   );
@@ -111,8 +117,10 @@ export function countersSection({ run, timed }) {
   );
 }
 
-/** @param {Run} run */
-export function regionsSection({ regions, wall_ns }) {
+/** @param {Benchmark} benchmark */
+export function regionsSection({ run: { regions, wall_ns }, metrics }) {
+  const unit = (/** @type {string} */ event) =>
+    metrics.find(({ key }) => key === `counters.${event}`)?.unit ?? "count";
   const events = [...new Set(regions.flatMap(({ counters }) => Object.keys(counters)))];
   /** @type {import("./table.js").Column<Region>[]} */
   const columns = [
@@ -127,7 +135,7 @@ export function regionsSection({ regions, wall_ns }) {
     { title: "Of the run", kind: "number", cell: (row) => !!wall_ns && formatShare(row.wall_ns / wall_ns) },
   ];
   for (const title of events.filter((event) => regions.some(({ counters }) => counters[event] !== null)))
-    columns.push({ title, kind: "number wide", cell: (row) => figure(row.counters[title], "count") });
+    columns.push({ title, kind: "number wide", cell: (row) => figure(row.counters[title], unit(title)) });
   return regions.length > 0 && section("Regions", new Table(columns, regions).element);
 }
 

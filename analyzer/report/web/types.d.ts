@@ -1,6 +1,7 @@
 // The JSON that analyzer/report/*.c embeds in the page. A figure that was not measured is null.
 
-type Unit = "ns" | "bytes" | "count";
+/** "ns", "bytes", "count", or another that is printed after the number. */
+type Unit = string;
 type Figure = number | null;
 type Reasons = Record<string, string>;
 
@@ -38,14 +39,17 @@ interface Metric {
   label: string;
   unit: Unit;
   headline: boolean;
+  /** Its heading, if the table of a suite has a column for it. */
+  column?: string;
   /** Of each timed run; empty for a minor metric. */
   values: number[];
   median: Figure;
   min: Figure;
   max: Figure;
-  /** In the benchmark's `run`, or else why not. */
+  /** The median, or with no timed run that of the benchmark's `run`; and its scope, or why there is none. */
   typical: Figure;
-  missing?: string;
+  scope: string;
+  missing: string | null;
 }
 
 interface Sitting {
@@ -55,6 +59,8 @@ interface Sitting {
   cpu?: string;
   runs: number;
   quartiles: Record<string, [lower: number, median: number, upper: number]>;
+  /** By label: why a metric is left out of the trend here. */
+  withheld: Reasons;
 }
 
 /** As in `show --json`, with the keys that run.c adds. */
@@ -77,8 +83,7 @@ interface CounterRow {
   name: string;
   count: string;
   rate: string;
-  running_share: number;
-  user_only: boolean;
+  scope: string;
 }
 
 interface Exit {
@@ -197,6 +202,8 @@ interface PairingLayout {
   verdict: Verdict;
   /** Keys of the metrics to show at first. */
   notable: string[];
+  /** Keys of those that were not compared. */
+  missing: string[];
   parts: [label: string, ns: number][];
 }
 
@@ -240,6 +247,8 @@ interface Change {
   interval: [number, number] | null;
   verdict: Verdict;
   more_runs: Figure;
+  /** How many a mean is of. */
+  benchmarks?: number;
 }
 
 interface FunctionChange {

@@ -68,7 +68,11 @@ function sideLine(role, { benchmarks }, index) {
 function changeTable(rows, comparison) {
   return new Table(
     [
-      { title: "Metric", kind: "name", cell: (row) => row.metric.label },
+      {
+        title: "Metric",
+        kind: "name",
+        cell: ({ metric }) => [metric.label, ...(metric.scope ? [" ", dim(metric.scope)] : [])],
+      },
       { title: "Base", kind: "number wide", cell: (row) => figure(row.base, row.metric.unit) },
       { title: "Head", kind: "number wide", cell: (row) => figure(row.head, row.metric.unit) },
       { title: "Change", kind: "number", cell: ratioCell },
@@ -85,19 +89,20 @@ function changeTable(rows, comparison) {
  * @param {Pairing} pairing
  * @param {ChangeRow[]} notable
  * @param {ChangeRow[]} others
+ * @param {PairingLayout} layout
  */
-function metricsSection(comparison, pairing, notable, others) {
-  const missing = Object.entries(pairing.unavailable).filter(([key]) => !key.startsWith("functions."));
-  const rest = () => [
-    others.length > 0 && changeTable(others, comparison),
-    ...missingNotes(Object.fromEntries(missing)),
-  ];
+function metricsSection(comparison, pairing, notable, others, { missing, notable: keys }) {
+  const notes = (/** @type {string[]} */ keys) =>
+    missingNotes(Object.fromEntries(keys.map((key) => [key, pairing.unavailable[key]])), "Not compared");
+  const minor = missing.filter((key) => !keys.includes(key));
+  const rest = () => [others.length > 0 && changeTable(others, comparison), ...notes(minor)];
   return (
     notable.length > 0 &&
     section(
       "Metrics",
       changeTable(notable, comparison),
-      disclosure(plural(others.length + missing.length, "other metric"), rest),
+      notes(missing.filter((key) => keys.includes(key))),
+      disclosure(plural(others.length + minor.length, "other metric"), rest),
     )
   );
 }
@@ -161,7 +166,7 @@ export function comparisonView(report, comparison, index) {
     sideLine("Base", report, layout.base),
     sideLine("Head", report, layout.head),
     ...[...comparison.warnings, ...pairing.warnings].map(warning),
-    metricsSection(comparison, pairing, notable, others),
+    metricsSection(comparison, pairing, notable, others, layout),
     distributionsSection(notable, base),
     flameSection(base.profile, head.profile),
     ...reasonSections(pairing, layout),

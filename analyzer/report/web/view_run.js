@@ -4,6 +4,7 @@ import { formatCommand, formatDate, formatQuantity, plural } from "./format.js";
 import {
   conditionsSection,
   countersSection,
+  everyMetric,
   regionsSection,
   spreadSection,
   trendSection,
@@ -36,9 +37,13 @@ function cautions({ timed, failed, incomplete, run, warnings }) {
 }
 
 /** @param {Metric} metric */
-function metricTile({ label, unit, median, typical, min, max, missing }) {
+function metricTile({ label, unit, typical, min, max, missing, scope }) {
   const range = min !== max && `${formatQuantity(min, unit)} to ${formatQuantity(max, unit)}`;
-  return { label, value: figure(median ?? typical, unit), detail: range || missing };
+  return {
+    label,
+    value: figure(typical, unit),
+    detail: [range, missing ?? scope].filter(Boolean).join("; "),
+  };
 }
 
 /** @param {Benchmark} benchmark */
@@ -50,12 +55,13 @@ export function runView(benchmark) {
     note(code(formatCommand(run.command)), ` · ${formatDate(unix_ms)}${runs}`),
     ...cautions(benchmark).map(warning),
     tiles(metrics.filter(({ headline }) => headline).map(metricTile)),
+    everyMetric(benchmark),
     trendSection(benchmark),
     spreadSection(benchmark),
     ...profileSections(benchmark),
     sizeSection(benchmark),
     countersSection(benchmark),
-    regionsSection(run),
+    regionsSection(benchmark),
     gcSection(run),
     processesSection(run),
     conditionsSection(run),

@@ -1,6 +1,6 @@
 // The index of a comparison of many benchmarks.
 import { html } from "./dom.js";
-import { formatRatio, plural } from "./format.js";
+import { capitalised, formatRatio, plural } from "./format.js";
 import { intervalCharts, intervalText, intervalTitle } from "./interval.js";
 import { Table } from "./table.js";
 import { ratioCell, unmatchedNotes, verdictBanner } from "./view_comparison.js";
@@ -29,10 +29,12 @@ function suiteBanner(rows, { geometric_mean }) {
   const headline = `${plural(rows.length, "comparison")}: ${tally.map(({ count, verdict }) => `${count} ${verdict}`).join(", ")}`;
   const mean = geometric_mean.wall_ns;
   const detail = mean && [intervalText(mean), mean.verdict].filter(Boolean).join(", ");
+  const part = mean?.benchmarks === rows.length ? "" : ` in ${mean?.benchmarks} of them`;
   return verdictBanner(
     tally[0].verdict,
     headline,
-    !!mean?.ratio && html("p", {}, `Geometric mean of wall time: ${formatRatio(mean.ratio)} (${detail})`),
+    !!mean?.ratio &&
+      html("p", {}, `Geometric mean of wall time${part}: ${formatRatio(mean.ratio)} (${detail})`),
     note("The intervals are widened so that all of them hold together 95 times in 100."),
   );
 }
@@ -57,7 +59,13 @@ function ratioColumn(title, key, kind = "number wide") {
  * @param {Report} report
  * @param {Comparison} comparison
  */
-export function comparisonIndex({ pairings }, comparison) {
+export function comparisonIndex({ pairings, benchmarks }, comparison) {
+  const columns = new Map(
+    benchmarks.flatMap(({ metrics }) =>
+      metrics.flatMap(({ key, column }) => (column ? [[key, column]] : [])),
+    ),
+  );
+  columns.delete("wall_ns");
   /** @type {SuiteRow[]} */
   const rows = comparison.benchmarks
     .map((pairing, index) => ({
@@ -93,8 +101,7 @@ export function comparisonIndex({ pairings }, comparison) {
         cell: (row) => row.wall && dim(intervalText(row.wall)),
       },
       { title: "", kind: "wide", cell: (row) => chart(row.wall) },
-      ratioColumn("Memory", "max_rss_bytes"),
-      ratioColumn("Code", "code.text_bytes"),
+      ...[...columns].map(([key, title]) => ratioColumn(capitalised(title), key)),
       { title: "Verdict", cell: (row) => badge(row.verdict), key: interest },
     ],
     rows,

@@ -1,0 +1,50 @@
+/* Chooses the programs whose code counts as the benchmark's. */
+#include "analyzer/metrics/code_size.h"
+
+#include "common/base/text.h"
+
+enum standing { WRAPPER, OF_SYSTEM, OWN };
+
+static enum standing standing_of(const struct process *process)
+{
+    static const char *const wrappers[] = {"sh",   "dash",    "bash",  "zsh",     "ksh", "env",
+                                           "time", "timeout", "xargs", "busybox", "sudo"};
+    static const char *const system_folders[] = {"/bin/",     "/sbin/",     "/lib/",        "/usr/bin/",
+                                                 "/usr/lib/", "/usr/sbin/", "/usr/libexec/"};
+    for (size_t i = 0; process->exe && i < COUNT_OF(system_folders); i++) {
+        if (!text_starts_with(process->exe->path, system_folders[i]))
+            continue;
+        for (size_t w = 0; w < COUNT_OF(wrappers); w++)
+            if (text_equal(process->name, wrappers[w]))
+                return WRAPPER;
+        return OF_SYSTEM;
+    }
+    return OWN;
+}
+
+void code_parts(const struct run *run, process_list *parts)
+{
+    enum standing best = WRAPPER;
+    struct int_map seen = {0};
+    VEC_EACH (process, &run->processes) {
+        if (!(*process)->selected || (*int_map_slot(&seen, (uintptr_t)(*process)->exe))++)
+            continue;
+        enum standing standing = standing_of(*process);
+        if (standing > best) {
+            best = standing;
+            parts->count = 0;
+        }
+        if (standing == best)
+            VEC_PUSH(parts, *process);
+    }
+    int_map_free(&seen);
+}
+
+struct metric_value code_read(const struct metric *metric, const struct run *run,
+                              const struct process *process)
+{
+    if (!process->exe)
+        return value_absent(VALUE_UNKNOWN, "its executable is not on record");
+    const struct code_summary *code = symbols_summary(metric->symbols, run, process->exe);
+    return value_of_figure(code->text_bytes, code->reason);
+}

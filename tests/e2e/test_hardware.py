@@ -63,6 +63,8 @@ def test_what_one_kind_of_core_counts_is_given_unscaled_with_its_scope(on, progr
     on(machine, "run", "-o", "r.assay", "-e", event, program)
     for reading in (totals()[event], regions()["outer"][event]):
         assert 1000 <= reading["value"] == reading["raw"] < 1500 and reading["cores"] == FIRST_KIND[machine]
+    shown = assay("show", "r.assay").stdout
+    assert f"on {FIRST_KIND[machine]} only" in shown and "scaled" not in shown
     assert "never ran on those" in regions()["second"][event]["reason"]
 
 
@@ -107,6 +109,10 @@ def test_a_background_recording_has_the_scope_and_the_scale(build, program):
     assert totals()[MISSES]["cores"] == "cpu_core" and totals()[MISSES]["value"] >= 1000
     energy = totals()["power/energy-pkg/"]
     assert (energy["scale"], energy["unit"]) == (pytest.approx(JOULES_A_COUNT, rel=1e-9, abs=0), "Joules")
+    shown = assay("show", "r.assay").stdout
+    assert float(re.search(r"([\d.]+) Joules", shown)[1]) == pytest.approx(
+        energy["value"] * JOULES_A_COUNT, rel=0.01
+    )
 
 
 def test_stat_gives_a_packages_event_once_and_in_its_unit(on):

@@ -36,12 +36,10 @@ void counter_append_scope(struct buffer *text, const struct counter *counter, bo
 
 void counter_append_count(struct buffer *text, const struct counter *counter)
 {
-    if (counter->value == UNMEASURED)
-        return;
     struct buffer scope = {0};
     counter_append_scope(&scope, counter, true);
-    scope_remark(text, counter_text(counter).text);
-    buffer_printf(text, scope.size ? " %s (%s)" : " %s", counter->name, scope.data);
+    buffer_printf(text, scope.size ? "%s %s (%s)" : "%s %s", counter_text(counter).text, counter->name,
+                  scope.data);
     buffer_free(&scope);
 }
 

@@ -13,7 +13,7 @@ struct human counter_text(const struct counter *counter);
 /* Appends the scope as remarks: "user space only, scaled up". With `shares`, it says from how much. */
 void counter_append_scope(struct buffer *text, const struct counter *counter, bool shares);
 
-/* Appends "1,890 page-faults (user space only)" as a remark, if it was counted. */
+/* Appends "1,890 page-faults (user space only)". It must have been counted. */
 void counter_append_count(struct buffer *text, const struct counter *counter);
 
 /* For the table. */

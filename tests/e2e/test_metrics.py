@@ -284,6 +284,7 @@ def test_a_counter_that_only_some_benchmarks_ask_for_is_guarded_in_those(stage):
     suite("unasked", [])
     suite("whole", [counted(branches=9)])
     suite("user", [counted(branches=(9, USER))])
+    assert "Not compared in 1 of them: branches (y: " in assay("compare", "whole", "user").stdout
     assert (gate("unasked", "unasked"), gate("whole", "unasked"), gate("whole", "user")) == (0, 1, 1)
 
 

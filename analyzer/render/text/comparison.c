@@ -286,9 +286,25 @@ static void print_details(struct document *document, const struct comparison *co
     VEC_FREE(&chosen);
 }
 
+/* One line, with the reason of the first benchmark. */
+static void print_withheld(struct document *document, const struct comparison *comparison, size_t index)
+{
+    const struct pairing *first = NULL;
+    size_t count = 0;
+    VEC_EACH (pairing, &comparison->pairings)
+        if (pairing->metrics.count && pairing->metrics.items[index].state == VALUE_WITHHELD)
+            first = count++ ? first : pairing;
+    if (first)
+        document_line(document, TONE_DIM, "Not compared in %zu of them: %s (%s: %s).", count,
+                      comparison->metrics.items[index].label, first->head->name,
+                      first->metrics.items[index].missing);
+}
+
 static void print_suite(struct document *document, const struct comparison *comparison)
 {
     print_benchmarks(document, comparison);
+    for (size_t index = 0; index < comparison->metrics.count; index++)
+        print_withheld(document, comparison, index);
     print_warnings(document, &comparison->warnings);
     VEC_EACH (pairing, &comparison->pairings) {
         VEC_EACH (warning, &pairing->warnings) {
@@ -296,10 +312,6 @@ static void print_suite(struct document *document, const struct comparison *comp
             document_warning(document, named);
             free(named);
         }
-        VEC_EACH (row, &pairing->metrics)
-            if (row->state == VALUE_WITHHELD && row->metric->rank != RANK_DETAIL)
-                document_line(document, TONE_DIM, "%s: %s is not compared: %s.", pairing->head->name,
-                              row->metric->label, row->missing);
     }
 }
 

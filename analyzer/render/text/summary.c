@@ -136,7 +136,10 @@ static void print_regions(const struct run_summary *s)
     VEC_EACH (region, &s->run->regions) {
         struct buffer notes = {0};
         VEC_EACH (counter, &region->counters)
-            counter_append_count(&notes, counter);
+            if (counter->value != UNMEASURED) {
+                buffer_puts(&notes, notes.size ? ", " : "");
+                counter_append_count(&notes, counter);
+            }
         if (region->unmatched)
             buffer_printf(&notes, "%s%s unmatched", notes.size ? ", " : "",
                           figure(human_count, region->unmatched).text);

@@ -1,6 +1,6 @@
 /* The process tree of the text summary. */
+#include "analyzer/metrics/counters.h"
 #include "analyzer/render/fold.h"
-#include "analyzer/render/rates.h"
 #include "analyzer/render/text/summary.h"
 #include "common/base/text.h"
 
@@ -63,8 +63,10 @@ static void add_remarks(struct rows *rows, const struct branch *branch)
     if (branch->unmeasured && branch->unmeasured < branch->count)
         buffer_printf(&text, ", %zu not measured", branch->unmeasured);
     VEC_EACH (counter, &process->counters)
-        if (branch->count == 1 && counter->value != UNMEASURED)
-            buffer_printf(&text, ", %s %s", counter_text(counter).text, counter->name);
+        if (branch->count == 1 && counter->value != UNMEASURED) {
+            buffer_puts(&text, ", ");
+            counter_append_count(&text, counter);
+        }
     table_cell(&rows->table, branch->failures || branch->survivors ? TONE_WARN : TONE_DIM, "%s",
                text.size ? text.data + 2 : "");
     buffer_free(&text);

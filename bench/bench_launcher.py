@@ -1,7 +1,9 @@
-"""What wrapping costs: start-up, a loop of execs, the launcher's memory, and a region."""
+"""What wrapping costs: start-up, a series, a loop of execs, the launcher's memory, and a region."""
 
+import json
 import subprocess
 from pathlib import Path
+from statistics import median
 
 from measure import ROOT, Bench, Command, output_of, race
 
@@ -18,14 +20,47 @@ def compile_program(source: Path, bench: Bench) -> Path:
     return program
 
 
+def report_ratio(bench: Bench, label: str, ours: float, theirs: float, peer: str, most: float) -> None:
+    ratio = ours / theirs
+    bench.report(label, f"{ratio:.2f}× {peer} ({ours * 1e3:.2f} ms)", f"≤ {most:g}×", ratio <= most)
+
+
+def report_wrapping(bench: Bench, wrap: Command) -> None:
+    commands: list[Command] = [
+        [*wrap[:-1], "--lean", "true"],
+        [*wrap, "true"],
+        ["/usr/bin/time", "true"],
+        [bench.assay, "--version"],
+        ["true"],
+    ]
+    lean, default, peer, idle, bare = (cost.wall for cost in race(commands, 1000))
+    report_ratio(bench, "`run --lean -- true`", lean, peer, "GNU time", 1)
+    report_ratio(bench, "`run -- true`", default, peer, "GNU time", 1.15)
+    bench.report("Their floor: `assay --version`, then `true`", f"{(idle + bare) / peer:.2f}× GNU time")
+
+
+def report_series(bench: Bench) -> None:
+    hyperfine: Command = ["hyperfine", "-N", "-w", "1", "-r", "300", "true"]
+    series: Command = [bench.assay, "bench", "-r", "300", "true"]
+    ours, theirs = [], []
+    for _ in range(9):
+        output_of([*series, "--lean", "--force", "-o", "b.assay"])
+        runs = json.loads(output_of([bench.assay, "show", "--json", "b.assay"]))["runs"]
+        ours.append(median(run["wall_ns"] for run in runs) / 1e9)
+        output_of([*hyperfine, "--export-json", "h.json"])
+        theirs.append(json.loads(Path("h.json").read_text())["results"][0]["median"])
+    label = "The time that `bench --lean` reports for `true`"
+    report_ratio(bench, label, median(ours), median(theirs), "`hyperfine -N`'s", 1.05)
+    lean, default, peer = (cost.wall for cost in race([[*series, "--lean"], series, hyperfine], 15))
+    report_ratio(bench, "`bench --lean -r 300 true`, in all", lean, peer, "hyperfine", 1.2)
+    report_ratio(bench, "`bench -r 300 true`, in all", default, peer, "hyperfine", 2)
+
+
 def measure(bench: Bench) -> None:
     wrap: Command = [bench.assay, "run", "--force", "-o", "r.assay", "--"]
 
-    ours, theirs = race([[*wrap, "true"], ["/usr/bin/time", "true"]], 1000)
-    ratio = ours.wall / theirs.wall
-    bench.report(
-        "Wrapping `true`", f"{ratio:.2f}× GNU time ({ours.wall * 1e3:.2f} ms)", "≤ 1.5×, aim 1×", ratio <= 1.5
-    )
+    report_wrapping(bench, wrap)
+    report_series(bench)
 
     empty = bench.scratch / "empty.so"
     as_the_shim = ["-shared", "-nostdlib", "-Wl,-z,norelro,-z,noseparate-code"]
@@ -35,7 +70,7 @@ def measure(bench: Bench) -> None:
         [[*wrap, *loop(500)], loop(500), no_shim, ["env", f"LD_PRELOAD={empty}", *loop(500)]], 40
     )
     ratio = ours.wall / bare.wall
-    bench.report("A shell loop of 500 execs", f"{ratio:.2f}× bare", "≤ 1.25×, aim 1.10×", ratio <= 1.25)
+    bench.report("A shell loop of 500 execs", f"{ratio:.2f}× bare", "≤ 1.25×", ratio <= 1.25)
     bench.report("That loop under `--no-shim`", f"{events.wall / bare.wall:.2f}× bare")
     bench.report(
         "That loop with no assay, and an empty library preloaded", f"{preload.wall / bare.wall:.2f}× bare"

@@ -14,15 +14,11 @@ SOURCES = ROOT / "tests" / "fixtures" / "sampler"
 def compile_in(folder: Path) -> Command:
     """About five seconds of cc1plus: each regular expression engine is thousands of templates."""
     source = folder / "regex.cc"
-    source.write_text(
-        '#include <regex>\nbool f(char *s) { return std::regex_match(s, std::regex("a+")); }\n'
-    )
+    source.write_text('#include <regex>\nbool f(char *s) { return std::regex_match(s, std::regex("a+")); }\n')
     return ["g++", "-O2", "-c", source]
 
 
-def profile(
-    bench: Bench, command: Command, rate_hz: int, cached: bool = False
-) -> dict[str, Any]:
+def profile(bench: Bench, command: Command, rate_hz: int) -> dict[str, Any]:
     """The profile's totals, with the program's CPU time and the size of the sealed recording."""
     path = bench.scratch / "sampler.assay"
     run_once(
@@ -71,33 +67,15 @@ def perf_data_bytes(bench: Bench, command: Command) -> int:
 
 def report_cpu(bench: Bench, label: str, command: Command) -> None:
     """Medians of three runs. Only a user who may sample the kernel pays for naming its frames."""
-    profile(
-        bench,
-        ["dd", "if=/dev/zero", "of=/dev/null", "bs=1M", "count=1000"],
-        999,
-        cached=True,
-    )
-    for cached in (False, True):
-        runs = [profile(bench, command, 999, cached) for _ in range(3)]
-        share = statistics.median(
-            found["recorder_ns"] / found["cpu_ns"] for found in runs
-        )
-        naming_ms = statistics.median(found["naming_ns"] for found in runs) / 1e6
-        bench.report(
-            f"recorder's CPU time at 999 Hz, {label}"
-            + (", with `ASSAY_CACHE`" if cached else ""),
-            f"{share:.2%} ({naming_ms:.0f} ms naming kernel frames)",
-            "at most 2%; aim 0.5%",
-            share <= 0.02,
-        )
+    runs = [profile(bench, command, 999) for _ in range(3)]
+    share = statistics.median(found["recorder_ns"] / found["cpu_ns"] for found in runs)
+    naming_ms = statistics.median(found["naming_ns"] for found in runs) / 1e6
+    result = f"{share:.2%} ({naming_ms:.0f} ms naming kernel frames)"
+    bench.report(f"recorder's CPU time at 999 Hz, {label}", result, "at most 1%", share <= 0.01)
 
 
 def report_unwinding(bench: Bench, label: str, command: Command) -> None:
-    found = json.loads(
-        output_of(
-            [bench.prefix / "tests" / "compare_unwinders", *command]
-        ).splitlines()[-1]
-    )
+    found = json.loads(output_of([bench.prefix / "tests" / "compare_unwinders", *command]).splitlines()[-1])
     ratio = found["libunwind_ns"] / found["cached_ns"]
     each = found["cached_ns"] / found["samples"] / 1000
     bench.report(
@@ -116,9 +94,7 @@ def report_size(bench: Bench, label: str, command: Command) -> None:
         bench.report(f"sealed recording, {label}", result, "at most 1/40", ratio >= 40)
     denser = profile(bench, command, 2997)
     each = (denser["bytes"] - found["bytes"]) / (denser["samples"] - found["samples"])
-    bench.report(
-        f"each further sample, {label}", f"{each:.0f} bytes", "at most 50", each <= 50
-    )
+    bench.report(f"each further sample, {label}", f"{each:.0f} bytes", "at most 50", each <= 50)
 
 
 def measure(bench: Bench) -> None:

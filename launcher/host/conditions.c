@@ -56,11 +56,12 @@ static void pack_setting(struct packer *p, const char *key, const char *path)
     pack_text(p, key, value, strcspn(value, "]"));
 }
 
-static void pack_cpus(struct packer *p)
+/* Returns the first CPU that this process may use. */
+static int pack_affinity(struct packer *p)
 {
     cpu_set_t allowed;
     if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
-        return;
+        return 0;
     struct buffer list = {0};
     for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
         int first = cpu;
@@ -70,11 +71,9 @@ static void pack_cpus(struct packer *p)
             buffer_printf(&list, first < cpu ? "%s%d-%d" : "%s%d", list.size ? "," : "", first, cpu);
     }
     pack_string(p, "host.affinity", buffer_text(&list));
-    char path[96];
-    snprintf(path, sizeof path, CPU_FOLDER "cpu%ld/cpufreq/scaling_governor",
-             strtol(buffer_text(&list), NULL, 10));
-    pack_setting(p, "host.governor", path);
+    int first = (int)strtol(buffer_text(&list), NULL, 10);
     buffer_free(&list);
+    return first;
 }
 
 static void pack_system(struct packer *p)
@@ -85,7 +84,7 @@ static void pack_system(struct packer *p)
         pack_string(p, "host.kernel", names.release);
         pack_string(p, "host.arch", names.machine);
     }
-    char text[1024];
+    char text[CPU_NAME_BYTES];
     cpu_name(text);
     pack_string(p, "host.cpu", text);
     pack_u64(p, "host.cpus", (uint64_t)get_nprocs());
@@ -95,6 +94,12 @@ static void pack_system(struct packer *p)
         uint64_t hundredths = system.loads[0] * 100 >> SI_LOAD_SHIFT;
         pack_double(p, "host.load", (double)hundredths / 100);
     }
+    pack_i64(p, "host.nice", getpriority(PRIO_PROCESS, 0));
+}
+
+static void pack_settings(struct packer *p, int cpu)
+{
+    char text[1024];
     const char *release =
         file_read_short("/etc/os-release", text, sizeof text) ? strstr(text, "PRETTY_NAME=\"") : NULL;
     if (release) {
@@ -105,7 +110,10 @@ static void pack_system(struct packer *p)
         bool off = *text == '0' || (personality(0xffffffff) & ADDR_NO_RANDOMIZE);
         pack_string(p, "host.aslr", off ? "off" : *text == '1' ? "partial" : "full");
     }
-    pack_i64(p, "host.nice", getpriority(PRIO_PROCESS, 0));
+    snprintf(text, sizeof text, CPU_FOLDER "cpu%d/cpufreq/scaling_governor", cpu);
+    pack_setting(p, "host.governor", text);
+    for (size_t i = 0; i < COUNT_OF(settings); i++)
+        pack_setting(p, settings[i].key, settings[i].path);
 }
 
 /* This process's path in the hierarchy that has `controller`, or NULL. */
@@ -152,12 +160,12 @@ static void pack_cgroup_limits(struct packer *p)
     }
 }
 
-void conditions_pack_machine(struct packer *p)
+void conditions_pack_machine(struct packer *p, bool briefly)
 {
     pack_system(p);
-    pack_cpus(p);
-    for (size_t i = 0; i < COUNT_OF(settings); i++)
-        pack_setting(p, settings[i].key, settings[i].path);
+    int cpu = pack_affinity(p);
+    if (!briefly)
+        pack_settings(p, cpu);
     for (size_t i = 0; i < COUNT_OF(limits); i++) {
         struct rlimit limit;
         if (getrlimit(limits[i].resource, &limit) != 0)
@@ -167,5 +175,6 @@ void conditions_pack_machine(struct packer *p)
         else
             pack_u64(p, limits[i].key, limit.rlim_cur);
     }
-    pack_cgroup_limits(p);
+    if (!briefly)
+        pack_cgroup_limits(p);
 }

@@ -3,8 +3,9 @@
 
 #include "common/wire/pack.h"
 
-/* Adds host.*, limit.* and cgroup.* to the open map. What this machine does not tell is left out. */
-void conditions_pack_machine(struct packer *p);
+/* Adds host.*, limit.* and cgroup.* to the open map. What this machine does not tell is left out;
+ * `briefly`, so are the settings and cgroup limits, which take a file each. */
+void conditions_pack_machine(struct packer *p, bool briefly);
 
 /* Adds PREFIX.NAME for each variable that tunes a runtime. Recordings get uploaded and environments hold
  * secrets, so of all the others only the names are kept. */

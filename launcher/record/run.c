@@ -133,11 +133,20 @@ static void record_start(struct run *run, uint64_t object, uint64_t floor_bytes)
         if (i > 0) {
             pack_u64(p, "object", object);
             pack_strings(p, "argv", session->command);
-            pack_u64(p, "rss_floor_bytes", floor_bytes);
+            if (floor_bytes != UNMEASURED)
+                pack_u64(p, "rss_floor_bytes", floor_bytes);
         }
         wire_end(&session->writer);
     }
     session_log(session, "started %s as process %d", session->program, session->child);
+}
+
+/* UNMEASURED for a lean run by itself, which is forked in any case and has no process's own peak to judge. */
+static uint64_t launchers_peak_bytes(const struct run *run)
+{
+    if (run->request->cache)
+        return run->request->cache->launchers_peak_bytes;
+    return run->session.options->lean ? UNMEASURED : process_peak_rss_bytes(getpid());
 }
 
 /* exec carries the spawner's peak RSS over. After vfork that is the launcher's, which is more than a small
@@ -162,8 +171,7 @@ static bool start(struct run *run, struct error *err)
                                 session->environment.items,
                                 {run->input_fd >= 0 ? run->input_fd : streams[0], streams[1], streams[2]},
                                 &run->signals};
-    uint64_t floor_bytes =
-        run->request->cache ? run->request->cache->launchers_peak_bytes : process_peak_rss_bytes(getpid());
+    uint64_t floor_bytes = launchers_peak_bytes(run);
     session->hold_child |= may_be_smaller_than_launcher(run, floor_bytes);
     run_loop_init(&run->loop, session, &run->signals, &run->outcome);
     run->loop.start_t = monotonic_ns();

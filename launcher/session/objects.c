@@ -66,10 +66,8 @@ static void inspect(struct object *object)
         memcpy(object->build_id, found, object->build_id_size = found_size);
     object->on_disk =
         regular && found_size == object->build_id_size && memcmp(found, object->build_id, found_size) == 0;
-    char link[32];
-    char resolved[PATH_MAX] = "";
-    snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
-    if (regular && (readlink(link, resolved, sizeof resolved - 1) > 0 || realpath(object->path, resolved)))
+    char resolved[PATH_MAX];
+    if (regular && realpath(object->path, resolved))
         memcpy(object->path, resolved, strlen(resolved) + 1);
     if (fd >= 0)
         close(fd);

@@ -107,7 +107,8 @@ void records_conditions(struct wire_writer *writer, const struct run_options *op
 {
     struct packer *p = wire_begin(writer, "conditions");
     pack_map(p, "values");
-    conditions_pack_machine(p);
+    /* Whoever wraps a lean run waits for this too. The runs of a series are not timed from outside. */
+    conditions_pack_machine(p, options->lean && !options->output_fd);
     conditions_pack_tuning(p, "env", environment);
     VEC_EACH (pair, &options->env_selected)
         conditions_pack_tuning(p, "env_selected", (char *[]){*pair, NULL});

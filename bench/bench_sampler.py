@@ -22,17 +22,7 @@ def profile(bench: Bench, command: Command, rate_hz: int) -> dict[str, Any]:
     """The profile's totals, with the program's CPU time and the size of the sealed recording."""
     path = bench.scratch / "sampler.assay"
     run_once(
-        [
-            bench.assay,
-            "run",
-            f"--profile={rate_hz}",
-            "--profile-native",
-            "--force",
-            "-o",
-            path,
-            *command,
-        ],
-        {"ASSAY_CACHE": str(bench.scratch) if cached else ""},
+        [bench.assay, "run", f"--profile={rate_hz}", "--profile-native", "--force", "-o", path, *command]
     )
     lines = output_of([bench.assay, "dump", path]).split("\n")[:-1]
     records = {record["type"]: record for record in map(json.loads, lines)}

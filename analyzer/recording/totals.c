@@ -184,6 +184,9 @@ static void drop_unkept_usage(struct run *run, enum usage_field field)
 
 static void find_tree_peak(struct run *run)
 {
+    /* A recorder that did not follow the tree says so, and its one process may have had children. */
+    if (unavailable_reason(&run->unavailable, "tree_rss_bytes"))
+        return;
     size_t selected = 0;
     VEC_EACH (process, &run->processes)
         selected += (*process)->selected;

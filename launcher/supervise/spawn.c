@@ -6,7 +6,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static bool can_execute(const char *path)
@@ -75,7 +77,8 @@ __attribute__((no_sanitize("address"))) static _Noreturn void become_command(con
 
 static pid_t fork_at_gate(struct spawn *spawn, const int gate[2], char *const *by_shell)
 {
-    pid_t child = fork();
+    /* fork() also runs handlers, on pages that both processes then have to copy. */
+    pid_t child = (pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0);
     close(gate[child == 0]);
     if (child == 0) {
         char ignored;

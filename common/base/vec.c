@@ -55,6 +55,12 @@ void string_list_add_all(string_list *list, char *const *words)
     string_list_terminate(list);
 }
 
+void string_list_extend(string_list *list, const string_list *more)
+{
+    VEC_EACH (text, more)
+        VEC_PUSH(list, xstrdup(*text));
+}
+
 void string_list_split(string_list *list, const char *text, char separator)
 {
     for (const char *end = text; *end; text = end + 1) {

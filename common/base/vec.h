@@ -69,6 +69,9 @@ void string_list_terminate(string_list *list);
 PRINTF_LIKE(2) void string_list_add(string_list *list, const char *format, ...);
 void string_list_add_all(string_list *list, char *const *words);
 
+/* Appends a copy of each string of `more`. */
+void string_list_extend(string_list *list, const string_list *more);
+
 /* Appends a copy of each part of `text` between separators. An empty text has no parts. */
 void string_list_split(string_list *list, const char *text, char separator);
 

@@ -98,7 +98,7 @@ struct usage process_records_settle(struct process_records *processes, uint64_t 
             *figure = *figure == UNMEASURED || before > *figure ? UNMEASURED : *figure - before;
         }
         usage_add(&total, &stat.own);
-        if (stat.state == 'Z' && stat.threads <= 1)
+        if (stat.ended)
             continue;
         pack_usage(records_begin_process(processes->writer, "survivor", t, process->pid), "usage", &stat.own);
         wire_end(processes->writer);

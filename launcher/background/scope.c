@@ -5,7 +5,6 @@
 #include "launcher/host/process_tree.h"
 #include "launcher/perf/open.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -73,22 +72,17 @@ static bool refuse_process(pid_t pid, int cause, struct error *err)
 
 static bool add_process(struct scope *scope, pid_t pid, struct counter_target target, struct error *err)
 {
-    char *path = xformat("/proc/%d/task", pid);
-    DIR *threads = opendir(path);
-    free(path);
+    pid_list threads = {0};
+    process_threads(pid, &threads);
     int cause = ESRCH;
-    for (struct dirent *entry; threads && (cause == 0 || cause == ESRCH) && (entry = readdir(threads));) {
-        uint64_t tid;
-        if (!text_to_u64(entry->d_name, &tid))
-            continue;
-        target.pid = (pid_t)tid;
+    for (size_t i = 0; i < threads.count && (cause == 0 || cause == ESRCH); i++) {
+        target.pid = threads.items[i];
         int problem = try_target(target);
         cause = problem == ESRCH ? cause : problem;
         if (!problem)
             add_target(scope, target);
     }
-    if (threads)
-        closedir(threads);
+    VEC_FREE(&threads);
     /* /proc answers to a thread's id as well, and lists the whole of its process. */
     uint64_t leader = process_status_field(pid, "Tgid", 10);
     VEC_PUSH(&scope->pids, leader == UNMEASURED ? pid : (pid_t)leader);

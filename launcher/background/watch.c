@@ -106,13 +106,10 @@ void watch_end_command(struct watch *watch)
     while (!take_signals(watch) && !watch->command_ended);
 }
 
-/* A process whose first thread has ended looks like a zombie too, but has more threads. */
 static bool has_ended(pid_t pid)
 {
     struct process_stat stat;
-    if (process_stat_read(pid, &stat))
-        return stat.state == 'Z' && stat.threads <= 1;
-    return kill(pid, 0) != 0 && errno == ESRCH;
+    return process_stat_read(pid, &stat) ? stat.ended : kill(pid, 0) != 0 && errno == ESRCH;
 }
 
 /* The processes are waited for one after another, since the end comes with the last. */

@@ -63,14 +63,14 @@ static bool fill_in(struct bench_command *command, const struct command_options 
             command->hooks[hook] = scan_substitute(scan, combination, given->items[position % given->count]);
     }
     for (size_t i = 0; i < scan->count; i++)
-        VEC_PUSH(&command->meta,
-                 xformat(META_PARAMETER "%s=%s", scan->items[i].name, scan_value(scan, combination, i)));
+        string_list_add(&command->meta, META_PARAMETER "%s=%s", scan->items[i].name,
+                        scan_value(scan, combination, i));
     char *text = scan_substitute(scan, combination, typed->items[position]);
     const char *shell = listed->shell && !*listed->shell ? "/bin/sh" : listed->shell;
     bool split = shell ? command_line_for_shell(&command->line, shell, text, err)
                        : command_line_split(&command->line, text, err);
     VEC_EACH (assignment, &command->line.assignments)
-        VEC_PUSH(&command->meta, xformat(META_ENV "%s", *assignment));
+        string_list_add(&command->meta, META_ENV "%s", *assignment);
     if (split && command->line.shell_syntax && !combination)
         warn_user("no shell runs '%s', so its %c is passed on as it is; add --shell if it needs one", text,
                   command->line.shell_syntax);

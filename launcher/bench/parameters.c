@@ -92,7 +92,7 @@ bool scan_add_range(parameter_scan *scan, const char *text, struct error *err)
         /* Decimal steps are inexact: 0.1 * 3 is just over 0.3. */
         if (value > r.to + r.step * 1e-9)
             break;
-        VEC_PUSH(&parameter->values, xformat("%.15g", value));
+        string_list_add(&parameter->values, "%.15g", value);
     }
     return within_limit(scan, err);
 }

@@ -74,26 +74,20 @@ static void show_progress(struct series *s, const struct bench_command *next)
     buffer_free(&label);
 }
 
-static void push_copies(string_list *list, const string_list *more)
-{
-    VEC_EACH (text, more)
-        VEC_PUSH(list, xstrdup(*text));
-}
-
 /* The options of one run. The caller frees their `meta` and `env`. */
 static struct run_options options_for(const struct series *s, const struct bench_command *command)
 {
     struct run_options options = *s->plan->options;
     options.name = command->name;
     options.env = options.meta = (string_list){0};
-    push_copies(&options.env, &s->plan->options->env);
-    push_copies(&options.env, &command->line.assignments);
-    push_copies(&options.meta, &s->plan->options->meta);
-    push_copies(&options.meta, &command->meta);
-    VEC_PUSH(&options.meta, xformat(META_SERIES "=%s", s->id));
-    VEC_PUSH(&options.meta, xformat(META_SEED "=%" PRIu64, s->plan->seed));
-    VEC_PUSH(&options.meta, xformat(META_POSITION "=%td", command - s->commands->items));
-    VEC_PUSH(&options.meta, xformat(META_ROUND "=%" PRIu64, s->round));
+    string_list_extend(&options.env, &s->plan->options->env);
+    string_list_extend(&options.env, &command->line.assignments);
+    string_list_extend(&options.meta, &s->plan->options->meta);
+    string_list_extend(&options.meta, &command->meta);
+    string_list_add(&options.meta, META_SERIES "=%s", s->id);
+    string_list_add(&options.meta, META_SEED "=%" PRIu64, s->plan->seed);
+    string_list_add(&options.meta, META_POSITION "=%td", command - s->commands->items);
+    string_list_add(&options.meta, META_ROUND "=%" PRIu64, s->round);
     if (s->plan->any_status)
         VEC_PUSH(&options.meta, xstrdup(META_ANY_STATUS "=1"));
     if (s->phase == PROFILING)

@@ -1,12 +1,10 @@
 /* assay start: records running processes or whole CPUs, in a process that stays behind. */
-#include "common/base/text.h"
 #include "launcher/background/label.h"
 #include "launcher/background/output_guard.h"
 #include "launcher/background/recorder.h"
 #include "launcher/cli/commands.h"
 #include "launcher/remote/remote_label.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/wait.h>
@@ -89,15 +87,12 @@ static bool plan(struct job *job, const struct operands *operands, struct error 
 /* Whoever waits for the end of a pipe or a lock that it passed to `start` must not wait for the recorder. */
 static void close_inherited(int kept_fd)
 {
-    DIR *open_fds = opendir("/proc/self/fd");
-    for (struct dirent *entry; open_fds && (entry = readdir(open_fds));) {
-        uint64_t fd;
-        if (text_to_u64(entry->d_name, &fd) && fd > STDERR_FILENO && (int)fd != kept_fd &&
-            (int)fd != dirfd(open_fds))
-            close((int)fd);
-    }
-    if (open_fds)
-        closedir(open_fds);
+    pid_list fds = {0};
+    list_numbers_in("/proc/self/fd", &fds);
+    VEC_EACH (fd, &fds)
+        if (*fd > STDERR_FILENO && *fd != kept_fd)
+            close(*fd);
+    VEC_FREE(&fds);
 }
 
 static void detach(int ready_fd)

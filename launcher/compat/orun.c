@@ -86,7 +86,7 @@ static struct outcome record(const struct settings *settings, string_list *comma
     run.output_fd = (uint64_t)recording_fd;
     run.profile = getenv("ORUN_CONFIG_PROFILE") ? "" : NULL;
     VEC_PUSH(&run.env, xstrdup("OCAML_EVENTLOG_ENABLED=1"));
-    VEC_PUSH(&run.env, xformat("OCAML_EVENTLOG_FILE=%s.trace", name));
+    string_list_add(&run.env, "OCAML_EVENTLOG_FILE=%s.trace", name);
     VEC_PUSH(&run.env, runtime_settings());
     /* orun reports no counter, so the least is asked for. */
     VEC_PUSH(&run.events, "task-clock");

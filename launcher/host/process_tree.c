@@ -53,6 +53,8 @@ bool process_stat_read(pid_t pid, struct process_stat *stat)
         field[i] = strtoull(at, &at, 10);
     stat->ppid = (pid_t)field[STAT_PPID];
     stat->threads = field[STAT_THREADS];
+    /* A process whose first thread has ended looks like a zombie too, but has more threads. */
+    stat->ended = stat->state == 'Z' && stat->threads <= 1;
     stat->rss_bytes = field[STAT_RSS] * (uint64_t)getpagesize();
     stat->own = stat_usage(field[STAT_UTIME], field[STAT_STIME], field[STAT_MINFLT], field[STAT_MAJFLT]);
     stat->children =
@@ -91,7 +93,7 @@ void process_argv(pid_t pid, string_list *argv)
     buffer_free(&text);
 }
 
-static void list_numbers_in(const char *path, pid_list *numbers)
+void list_numbers_in(const char *path, pid_list *numbers)
 {
     DIR *folder = opendir(path);
     for (const struct dirent *entry; folder && (entry = readdir(folder));) {
@@ -103,14 +105,20 @@ static void list_numbers_in(const char *path, pid_list *numbers)
         closedir(folder);
 }
 
+void process_threads(pid_t pid, pid_list *threads)
+{
+    char path[PATH_BYTES];
+    snprintf(path, sizeof path, "/proc/%d/task", pid);
+    list_numbers_in(path, threads);
+}
+
 /* Each thread has its own children. */
 static void list_children(pid_t pid, pid_list *children)
 {
     char path[PATH_BYTES];
     pid_list threads = {0};
     struct buffer text = {0};
-    snprintf(path, sizeof path, "/proc/%d/task", pid);
-    list_numbers_in(path, &threads);
+    process_threads(pid, &threads);
     VEC_EACH (thread, &threads) {
         struct error ignored;
         snprintf(path, sizeof path, "/proc/%d/task/%d/children", pid, *thread);

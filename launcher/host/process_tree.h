@@ -26,12 +26,17 @@ void process_tree_list(const struct process_tree *tree, pid_list *pids);
 
 struct process_stat {
     char state;
+    bool ended;
     pid_t ppid;
     uint64_t threads, rss_bytes;
     struct usage own, children; /* times, to a clock tick, and faults */
 };
 
 bool process_stat_read(pid_t pid, struct process_stat *stat);
+
+/* Both append: the names of a folder that are numbers, and the ids of a process's threads. */
+void list_numbers_in(const char *path, pid_list *numbers);
+void process_threads(pid_t pid, pid_list *threads);
 
 /* A number from /proc/PID/status, or UNMEASURED. */
 uint64_t process_status_field(pid_t pid, const char *name, int base);

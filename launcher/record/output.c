@@ -1,6 +1,7 @@
 /* Chooses and creates the recording's file. */
 #include "launcher/record/output.h"
 
+#include "common/base/file.h"
 #include "common/base/text.h"
 #include "launcher/supervise/spawn.h"
 
@@ -30,12 +31,8 @@ static void create_in_folder(struct run_output *output, const char *folder, cons
             *c = '_';
     char date[32];
     strftime(date, sizeof date, "%Y%m%dT%H%M%SZ", gmtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
-    char *parents = xformat("%s/", folder);
-    for (char *slash = parents; (slash = strchr(slash + 1, '/')); *slash = '/') {
-        *slash = '\0';
-        mkdir(parents, 0777);
-    }
-    free(parents);
+    /* If this fails, so does creating the file, which says why. */
+    (void)!folder_make(folder, &(struct error){""});
     for (int attempt = 0; attempt < ATTEMPTS && (attempt == 0 || (output->fd < 0 && errno == EEXIST));
          attempt++) {
         free(output->path);

@@ -176,7 +176,7 @@ static void record_survivor(struct run_loop *loop, pid_t pid)
     stat.own.of[USAGE_MAX_RSS_BYTES] = process_peak_rss_bytes(pid);
     usage_add(&loop->outcome->usage, &stat.own);
     usage_add(&loop->outcome->usage, &stat.children);
-    if (stat.state == 'Z' && stat.threads <= 1)
+    if (stat.ended)
         return;
     string_list argv = {0};
     process_argv(pid, &argv);

@@ -13,7 +13,7 @@ bool events_try(const string_list *lists, string_list *warnings, struct error *e
     for (size_t i = 0; set && i < events.count; i++) {
         const char *reason = counter_set_read(set, i).reason;
         if (reason)
-            VEC_PUSH(warnings, xformat("%s will not be counted: %s", events.items[i].name, reason));
+            string_list_add(warnings, "%s will not be counted: %s", events.items[i].name, reason);
     }
     counter_set_close(set);
     events_free(&events);

@@ -36,7 +36,7 @@ static void add_job_file(struct job_request *request, const struct remote *remot
                          const char *name, const char *uploaded_path)
 {
     char *path = remote_job_path(remote, name);
-    VEC_PUSH(&request->arguments, xformat("%s%s", option, path));
+    string_list_add(&request->arguments, "%s%s", option, path);
     free(path);
     if (uploaded_path)
         VEC_PUSH(&request->uploads, {uploaded_path, name});

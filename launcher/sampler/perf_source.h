@@ -5,7 +5,7 @@
 #include "launcher/sampler/collector.h"
 #include "launcher/session/options.h"
 
-enum { DEFAULT_RATE_HZ = 999, DEFAULT_STACK_BYTES = 32 << 10 };
+enum { DEFAULT_STACK_BYTES = 32 << 10 };
 
 struct perf_settings {
     const struct event *event;

@@ -5,7 +5,7 @@
 #include "common/base/text.h"
 
 #define AT(field) offsetof(struct run_options, field)
-enum { DEFAULT_HZ = 999, HIGHEST_HZ = 100000, LONGEST_TIMEOUT_SECONDS = 1000000000 };
+enum { HIGHEST_HZ = 100000, LONGEST_TIMEOUT_SECONDS = 1000000000 };
 
 const struct option_spec run_option_specs[] = {
     {'o', "output", OPTION_TEXT, AT(output), "FILE",
@@ -69,7 +69,7 @@ bool run_options_need_sampler(const struct run_options *options)
 
 unsigned run_options_profile_hz(const struct run_options *options)
 {
-    uint64_t hz = DEFAULT_HZ;
+    uint64_t hz = DEFAULT_RATE_HZ;
     bool valid = options->profile && (!*options->profile || text_to_u64(options->profile, &hz));
     return valid && hz <= HIGHEST_HZ ? (unsigned)hz : 0;
 }

@@ -23,6 +23,8 @@ struct run_options {
     uint64_t output_fd; /* --output-fd N: append to this descriptor, which the command does not inherit */
 };
 
+enum { DEFAULT_RATE_HZ = 999 };
+
 /* A sample and its copy of the stack must fit in one perf record. */
 enum { MAX_PROFILE_STACK_BYTES = 63 << 10 };
 

@@ -54,11 +54,11 @@ void journal_describe_run(const struct plan *plan, const struct planned_benchmar
         {META_SUITE_SHARDS, plan->shard.count},     {META_SUITE_SHARD_RUNS, plan->runs},
         {META_SUITE_POSITION, benchmark->position}, {META_SUITE_REPEAT, repeat},
     };
-    VEC_PUSH(meta, xformat(META_SUITE "=%s", plan->id));
+    string_list_add(meta, META_SUITE "=%s", plan->id);
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        VEC_PUSH(meta, xformat("%s=%" PRIu64, numbers[i].key, numbers[i].value));
+        string_list_add(meta, "%s=%" PRIu64, numbers[i].key, numbers[i].value);
     char *settings = describe_settings(plan, benchmark->definition);
-    VEC_PUSH(meta, xformat(META_SUITE_SETTINGS "=%s", settings));
+    string_list_add(meta, META_SUITE_SETTINGS "=%s", settings);
     free(settings);
 }
 

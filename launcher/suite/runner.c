@@ -22,42 +22,32 @@ struct runner {
     bool *warmed;      /* for each benchmark */
 };
 
-/* The result borrows the strings. */
-static string_list joined(const string_list *first, const string_list *second)
-{
-    string_list both = {0};
-    VEC_EACH (text, first)
-        VEC_PUSH(&both, *text);
-    VEC_EACH (text, second)
-        VEC_PUSH(&both, *text);
-    return both;
-}
-
 static bool try_benchmark(const struct runner *s, const struct planned_benchmark *planned, uint64_t repeat,
                           bool warming, struct single_run *run, struct error *err)
 {
     const struct suite_benchmark *benchmark = planned->definition;
-    string_list meta = {0};
-    journal_describe_run(s->plan, planned, repeat, &meta);
     struct run_options options = *s->options;
     options.name = benchmark->name;
     options.input = s->input ? s->input : benchmark->input;
     options.log = s->log;
     options.timeout_seconds =
         options.timeout_seconds > 0 ? options.timeout_seconds : benchmark->timeout_seconds;
-    options.env = joined(&benchmark->env, &s->options->env);
-    options.tags = joined(&benchmark->tags, &s->options->tags);
-    options.meta = joined(&meta, &s->options->meta);
+    options.env = options.tags = options.meta = (string_list){0};
+    string_list_extend(&options.env, &benchmark->env);
+    string_list_extend(&options.env, &s->options->env);
+    string_list_extend(&options.tags, &benchmark->tags);
+    string_list_extend(&options.tags, &s->options->tags);
+    journal_describe_run(s->plan, planned, repeat, &options.meta);
+    string_list_extend(&options.meta, &s->options->meta);
     options.seal = false;
     if (warming)
         single_run_options_drop_profile(&options);
     struct single_run_request request = {&options, benchmark->command.items, benchmark->directory,
                                          s->style.show_output ? OUTPUT_SHOW : OUTPUT_KEEP_ERRORS};
     bool recorded = single_run_make(&request, run, err);
-    VEC_FREE(&options.env);
-    VEC_FREE(&options.tags);
-    VEC_FREE(&options.meta);
-    string_list_free(&meta);
+    string_list_free(&options.env);
+    string_list_free(&options.tags);
+    string_list_free(&options.meta);
     return recorded;
 }
 

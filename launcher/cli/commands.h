@@ -16,7 +16,6 @@ int bench_main(int argc, char **argv);
 int suite_main(int argc, char **argv);
 int run_on_target_main(int argc, char **argv);
 int fetch_main(int argc, char **argv);
-int agent_main(int argc, char **argv);
 
 /* In assay-background. */
 int start_main(int argc, char **argv);

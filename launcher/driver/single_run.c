@@ -33,11 +33,15 @@ void single_run_options_drop_profile(struct run_options *options)
     options->profile_native = false;
 }
 
-static void keep_last_line(int fd, struct single_run *run)
+/* Keeps the last line of `fd`, which may be -1, and closes that. */
+static void take_errors(int fd, struct single_run *run)
 {
+    if (fd < 0)
+        return;
     char tail[TAIL_BYTES + 1];
     off_t size = lseek(fd, 0, SEEK_END);
     ssize_t length = pread(fd, tail, TAIL_BYTES, size > TAIL_BYTES ? size - TAIL_BYTES : 0);
+    close(fd);
     while (length > 0 && tail[length - 1] == '\n')
         length--;
     if (length <= 0)
@@ -57,14 +61,6 @@ static int choose_streams(enum single_run_output output, int null_fd, int stream
     streams[STDOUT_FILENO] = output == OUTPUT_SHOW ? STDOUT_FILENO : null_fd;
     streams[STDERR_FILENO] = output == OUTPUT_SHOW ? STDERR_FILENO : kept_fd >= 0 ? kept_fd : null_fd;
     return kept_fd;
-}
-
-static void take_errors(int kept_fd, struct single_run *run)
-{
-    if (kept_fd < 0)
-        return;
-    keep_last_line(kept_fd, run);
-    close(kept_fd);
 }
 
 bool single_run_start(struct child *child, enum single_run_output output, struct single_run *run,

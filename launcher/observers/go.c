@@ -7,6 +7,7 @@
 #include "launcher/host/secrets.h"
 #include "launcher/runtimes/go_program.h"
 #include "launcher/runtimes/go_thread.h"
+#include "launcher/session/records.h"
 #include "launcher/session/session.h"
 
 #include <errno.h>
@@ -100,9 +101,7 @@ static bool copy_memory(struct go_process *process)
 static void write_runtime(struct wire_writer *writer, const struct go_process *process, bool has_memory)
 {
     const struct go_program *program = process->program;
-    struct packer *p = wire_begin(writer, "runtime");
-    pack_u64(p, "t", process->t);
-    pack_u64(p, "pid", (uint64_t)process->pid);
+    struct packer *p = records_begin_process(writer, "runtime", process->t, process->pid);
     pack_string(p, "name", "go");
     pack_string(p, "version", program->file.version);
     pack_map(p, "settings");
@@ -126,9 +125,8 @@ static void write_process(struct wire_writer *writer, struct go_process *process
 {
     const char *missing = process->missing ? process->missing : go_program_need_layout(process->program);
     write_runtime(writer, process, !missing);
-    struct packer *p = wire_begin(writer, missing ? "unavailable" : "gc");
-    pack_u64(p, "t", process->t);
-    pack_u64(p, "pid", (uint64_t)process->pid);
+    struct packer *p =
+        records_begin_process(writer, missing ? "unavailable" : "gc", process->t, process->pid);
     if (missing) {
         pack_string(p, "key", "gc");
         pack_string(p, "reason", missing);

@@ -6,6 +6,7 @@
 #include "common/base/map.h"
 #include "common/base/text.h"
 #include "launcher/perf/counters.h"
+#include "launcher/session/records.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -57,9 +58,7 @@ static void retire(struct process_table *table, struct member *member)
 {
     struct wire_writer *writer = &table->session->writer;
     if (member->counters) {
-        struct packer *p = wire_begin(writer, "counters");
-        pack_u64(p, "t", member->judged_t);
-        pack_u64(p, "pid", (uint64_t)member->pid);
+        struct packer *p = records_begin_process(writer, "counters", member->judged_t, member->pid);
         counter_set_pack(member->counters, p);
         wire_end(writer);
     }

@@ -173,8 +173,8 @@ static bool start(struct run *run, struct error *err)
                                 &run->signals};
     uint64_t floor_bytes = launchers_peak_bytes(run);
     session->hold_child |= may_be_smaller_than_launcher(run, floor_bytes);
-    run_loop_init(&run->loop, session, &run->signals, &run->outcome);
-    run->loop.start_t = monotonic_ns();
+    session->tree.witness = &run->signals.witness;
+    run->loop = (struct run_loop){session, &run->signals, &run->outcome, monotonic_ns(), .recording = true};
     pid_t child = spawn_start(&run->spawn, session->hold_child);
     if (child < 0)
         return fail(err, "cannot start a process: %s", strerror(errno));

@@ -16,13 +16,6 @@
 /* The shortest commands end before this, and are spared the cost of a witness. */
 #define WITNESS_AFTER_NS (2 * NS_PER_MS)
 
-void run_loop_init(struct run_loop *loop, struct session *session, struct signals *signals,
-                   struct outcome *outcome)
-{
-    *loop = (struct run_loop){session, signals, outcome, .recording = true};
-    session->tree.witness = &signals->witness;
-}
-
 static uint64_t deadline_t(const struct run_loop *loop)
 {
     double seconds = loop->session->options->timeout_seconds;

@@ -4,6 +4,7 @@
 #include "launcher/session/session.h"
 #include "launcher/supervise/signals.h"
 
+/* Set the first five, and zero the last. */
 struct run_loop {
     struct session *session;
     struct signals *signals;
@@ -12,9 +13,6 @@ struct run_loop {
     bool recording; /* false once memory has run out */
     bool ended;
 };
-
-void run_loop_init(struct run_loop *loop, struct session *session, struct signals *signals,
-                   struct outcome *outcome);
 
 /* Returns when the command has ended, with its status and wall time in the outcome. */
 void run_loop_wait(struct run_loop *loop);

@@ -1,8 +1,6 @@
 /* Keeps a job's recording in a file, and hands the target's binaries to `assay seal`. */
 #include "launcher/remote/download.h"
 
-#include "launcher/record/analyzer.h"
-
 #include <sys/stat.h>
 
 bool download_open(struct download *download, const struct run_options *options, struct error *err)
@@ -47,12 +45,6 @@ bool download_receive(struct download *download, const struct remote *remote, in
     download->output.binaries = NULL;
     job_result_free(&result);
     return ok;
-}
-
-void download_summarize(const struct download *download, const char *command)
-{
-    if (download->output.runs)
-        analyzer_present(&download->output.file, command);
 }
 
 void download_close(struct download *download)

@@ -24,7 +24,4 @@ MUST_CHECK bool download_open(struct download *download, const struct run_option
 MUST_CHECK bool download_receive(struct download *download, const struct remote *remote, int *status,
                                  struct error *err);
 
-/* Runs this command of the analyzer on what arrived, if anything did. */
-void download_summarize(const struct download *download, const char *command);
-
 void download_close(struct download *download);

@@ -2,6 +2,7 @@
 #include "launcher/remote/forward.h"
 
 #include "common/base/text.h"
+#include "launcher/record/analyzer.h"
 #include "launcher/remote/download.h"
 #include "launcher/supervise/spawn.h"
 
@@ -95,8 +96,8 @@ int forward_to_target(const struct forwarding *f)
     bool ok = download_check(&options, &err) && remote_connect(&remote, options.target, &err) &&
               forward_run(f, &remote, &began, &err) && download_open(&download, &options, &err) &&
               download_receive(&download, &remote, &status, &err);
-    if (ok && !options.output && f->summary)
-        download_summarize(&download, status == 0 ? f->summary : "show");
+    if (ok && !options.output && f->summary && download.output.runs)
+        analyzer_present(&download.output.file, status == 0 ? f->summary : "show");
     if (!ok && began && !download.arrived)
         job_explain_fetch(&remote, options.output, options.force, &err);
     if (!ok)

@@ -2,27 +2,19 @@
 #include "launcher/remote/job.h"
 
 #include "common/base/text.h"
+#include "launcher/session/records.h"
+#include "launcher/supervise/child.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-static void pack_list(struct packer *p, const char *key, const string_list *texts)
-{
-    pack_array(p, key);
-    VEC_EACH (text, texts)
-        pack_string(p, NULL, *text);
-    pack_close(p);
-}
 
 static bool send_request(struct link *link, const struct remote *remote, const struct job_request *request,
                          struct error *err)
 {
     struct packer *p = wire_begin(&link->output, "job");
-    pack_list(p, "arguments", &request->arguments);
-    pack_list(p, "events", &request->events);
+    pack_string_list(p, "arguments", &request->arguments);
+    pack_string_list(p, "events", &request->events);
     pack_string(p, "directory", remote->target.directory);
     pack_bool(p, "seal", request->seal);
     wire_end(&link->output);
@@ -92,12 +84,10 @@ bool job_run(const struct remote *remote, enum job_streams streams, struct error
             sigaddset(&awaited, *number);
     }
     sigprocmask(SIG_BLOCK, &awaited, &previous);
-    int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
     char *line = remote_agent_line(remote, "run");
-    pid_t pid = target_start(&remote->target, line, streams == JOB_ALL_STREAMS ? STDIN_FILENO : nothing,
-                             streams == JOB_ERRORS_ONLY ? nothing : STDOUT_FILENO, true, err);
+    pid_t pid = target_start(&remote->target, line, streams == JOB_ALL_STREAMS ? STDIN_FILENO : STREAM_NULL,
+                             streams == JOB_ERRORS_ONLY ? STREAM_NULL : STDOUT_FILENO, true, err);
     free(line);
-    close(nothing);
     bool ok = pid > 0 && await_transport(remote, pid, &awaited, err);
     /* A signal that came too late for the job must not cost its recording. */
     while (sigtimedwait(&awaited, NULL, &(struct timespec){0}) > 0)

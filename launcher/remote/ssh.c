@@ -5,17 +5,12 @@ static void ssh_command(const struct target *target, const char *line, string_li
 {
     /* The configuration may ask for a terminal, which would join the output streams and alter their bytes,
      * or for a command of its own, beside which ssh takes no other. */
-    const char *const parts[][2] = {{"ssh", "-T"},
-                                    {"-o", "RemoteCommand=none"},
-                                    {"-l", target->user},
-                                    {"-p", target->port},
-                                    {target->host, line}};
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        if (parts[i][1]) {
-            VEC_PUSH(words, xstrdup(parts[i][0]));
-            VEC_PUSH(words, xstrdup(parts[i][1]));
-        }
-    }
+    string_list_add_all(words, (char *[]){"ssh", "-T", "-o", "RemoteCommand=none", NULL});
+    if (target->user)
+        string_list_add_all(words, (char *[]){"-l", target->user, NULL});
+    if (target->port)
+        string_list_add_all(words, (char *[]){"-p", target->port, NULL});
+    string_list_add_all(words, (char *[]){target->host, (char *)line, NULL});
 }
 
 const struct transport ssh_transport = {"ssh", ssh_command};

@@ -94,7 +94,6 @@ pid_t target_start(const struct target *target, const char *line, int input_fd, 
 {
     string_list words = {0};
     target->transport->command(target, line, &words);
-    string_list_terminate(&words);
     struct child child = {words.items, .streams = {input_fd, output_fd, STDERR_FILENO},
                           .prepare = prepare_transport, .context = &shielded};
     bool started = child_start(&child, err) || fail(err, "cannot reach %s: %s", target->url, err->message);

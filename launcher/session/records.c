@@ -20,7 +20,7 @@ static void pack_pairs(struct packer *p, const char *key, const string_list *pai
     pack_close(p);
 }
 
-static void pack_list(struct packer *p, const char *key, const string_list *list)
+void pack_string_list(struct packer *p, const char *key, const string_list *list)
 {
     if (list->count == 0)
         return;
@@ -44,9 +44,9 @@ static void pack_options(struct packer *p, const struct run_options *options)
         pack_double(p, "timeout_seconds", options->timeout_seconds);
     if (options->input)
         pack_string(p, "input", options->input);
-    pack_list(p, "events", &options->events);
+    pack_string_list(p, "events", &options->events);
     for (int rule = 0; rule < SELECTION_RULES; rule++)
-        pack_list(p, selection_keys[rule], run_options_patterns(options, rule));
+        pack_string_list(p, selection_keys[rule], run_options_patterns(options, rule));
     pack_close(p);
 }
 

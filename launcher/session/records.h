@@ -5,6 +5,9 @@
 #include "common/wire/writer.h"
 #include "launcher/session/options.h"
 
+/* Packs nothing for an empty list. */
+void pack_string_list(struct packer *p, const char *key, const string_list *list);
+
 /* Writes `run`. The writer must be new. */
 void records_open_run(struct wire_writer *writer, const struct run_options *options, char *const *command);
 

@@ -1,9 +1,18 @@
-/* assay-drive: the commands that make their runs by starting `assay run`. */
+/* assay-drive: the commands that make many runs, or make them on another machine. */
 #include "common/base/text.h"
 #include "launcher/cli/commands.h"
+#include "launcher/remote/agent.h"
 #include "launcher/supervise/child.h"
 
 #include <signal.h>
+
+/* agent STEP JOB: what the host starts on a target. launcher/remote/protocol.h has the steps. */
+static int agent_main(int argc, char **argv)
+{
+    struct error err;
+    bool ok = agent_serve(argc == 3 ? argv[1] : "", argc == 3 ? argv[2] : "", &err);
+    return ok ? STATUS_DONE : error_report(&err, STATUS_FAILED);
+}
 
 static const struct command {
     const char *name;

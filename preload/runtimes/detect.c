@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-#define SYMBOL(identifier, name) extern IF_PRESENT const char identifier[] __asm__(name);
+#define SYMBOL(identifier, name) extern IF_PRESENT const char(identifier)[] __asm__(name);
 #define RUNTIME(...)
 #include "common/wire/runtimes.def"
 #undef SYMBOL

@@ -99,7 +99,8 @@ def test_a_run_that_cannot_be_sealed_keeps_its_commands_status():
 def test_stop_fails_if_there_is_no_room_to_seal():
     label = f"full-{os.getpid()}"
     script = (
-        f'sleep 30 & "$0" start --label {label} -o disk/r.assay --profile -p $! && head -c 12k /dev/zero > disk/pad;'
+        f'sleep 30 & "$0" start --label {label} -o disk/r.assay --profile -p $! &&'
+        " head -c 12k /dev/zero > disk/pad;"
         f'"$0" stop --label {label}; stopped=$?; kill $!; (exit $stopped)'
     )
     result = on_a_disk_of(16, script)

@@ -1,7 +1,7 @@
 assay_library(assay_host host assay_wire assay_base)
 assay_library(assay_perf perf assay_wire assay_base dep::pfm)
-assay_library(assay_runtimes runtimes assay_wire assay_base dep::zlib)
-assay_library(assay_channel channel assay_wire assay_base)
+assay_library(assay_runtimes runtimes assay_wire assay_base)
+assay_library(assay_channel channel assay_wire assay_base dep::msgpack)
 assay_library(assay_supervise supervise assay_host assay_wire assay_base)
 assay_library(assay_session session assay_supervise assay_perf assay_host assay_wire assay_base dep::msgpack)
 

@@ -7,7 +7,8 @@ add_library(assay-shim MODULE ${sources} ${readers} ../common/wire/pack.c ../com
 set_target_properties(assay-shim PROPERTIES C_VISIBILITY_PRESET hidden
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
 target_include_directories(assay-shim PRIVATE ${msgpack_INCLUDE})
-target_compile_options(assay-shim PRIVATE -ffreestanding -fno-stack-protector -U_FORTIFY_SOURCE
+# Even a debug build needs -O2: stand-ins must end in jumps, and keep to their bound on the program's stack.
+target_compile_options(assay-shim PRIVATE -O2 -Wframe-larger-than=8192 -ffreestanding -fno-stack-protector -U_FORTIFY_SOURCE
                        -include ${CMAKE_CURRENT_SOURCE_DIR}/imports.h
                        $<$<STREQUAL:${ASSAY_ARCH},aarch64>:-mno-outline-atomics>)
 # Every exec pays for each segment that the loader maps, and for each page that it touches.

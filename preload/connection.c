@@ -2,6 +2,8 @@
  * Where that is closed (after a change of user, or in a container) the launcher's socket hands it over. */
 #include "preload/connection.h"
 
+#include "preload/workspace.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -23,8 +25,7 @@ static bool parse_variable(const char *text)
         return false;
     uint64_t fields[CHANNEL_FIELDS] = {0};
     for (int i = 0; text[i]; i++)
-        fields[i / CHANNEL_FIELD_DIGITS] =
-            fields[i / CHANNEL_FIELD_DIGITS] << 4 | (uint64_t)((text[i] & 15) + (text[i] > '9' ? 9 : 0));
+        fields[i / CHANNEL_FIELD_DIGITS] = fields[i / CHANNEL_FIELD_DIGITS] << 4 | hex_digit_value(text[i]);
     launcher.pid = fields[0];
     launcher.fd = fields[1];
     launcher.secret = fields[3];
@@ -33,13 +34,19 @@ static bool parse_variable(const char *text)
     return true;
 }
 
-static long dial(void)
+static bool connect_to(long fd, const char *prefix, size_t prefix_size)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
-    memcpy(address.sun_path + 1, launcher.name, NAME_BYTES - 1);
+    char *end =
+        append_text(append_text(address.sun_path, prefix, prefix_size), launcher.name, NAME_BYTES - 1);
+    return SYSTEM_CALL(SYS_connect, fd, &address, end - (char *)&address) == 0;
+}
+
+static long dial(void)
+{
     long fd = SYSTEM_CALL(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (fd >= 0 &&
-        SYSTEM_CALL(SYS_connect, fd, &address, offsetof(struct sockaddr_un, sun_path) + NAME_BYTES) < 0) {
+    if (fd >= 0 && !connect_to(fd, "", 1) &&
+        !connect_to(fd, CHANNEL_SOCKET_FOLDER, strlen(CHANNEL_SOCKET_FOLDER))) {
         SYSTEM_CALL(SYS_close, fd);
         return -1;
     }
@@ -111,6 +118,8 @@ static bool map_memory(long fd)
         return false;
     long address = SYSTEM_CALL(SYS_mmap, 0, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     shim.shared = address < 0 ? NULL : (void *)address;
+    if (shim.shared)
+        shim.mapping = (struct address_range){(uintptr_t)address, (uintptr_t)address + size};
     return shim.shared != NULL;
 }
 
@@ -119,9 +128,14 @@ static void learn_pid(void)
     shim.pid = (int)SYSTEM_CALL(SYS_getpid);
     /* In another pid namespace the launcher does not exist, or is some other process. */
     launcher.foreign |= SYSTEM_CALL(SYS_getpgid, launcher.pid) != shim.settings.launcher_group;
+    int parent = shim.global_pid;
     shim.global_pid = 0;
-    shim.global_pid = connection_caller();
-    if (!shim.global_pid)
+    int pid = connection_caller();
+    /* The parent is the nearest that can be named. */
+    shim.global_pid = pid ? pid : parent;
+    if (!pid && parent)
+        shim_send_unavailable("shim", "it ran in a sandbox from which assay could not be reached");
+    if (!pid)
         shim.shared = NULL;
 }
 
@@ -164,6 +178,22 @@ bool connection_ask(void)
 {
     struct channel_reply reply = {0};
     return handshake(&reply, NULL) && reply.selected;
+}
+
+static void ask_for_socket_file(void *unused)
+{
+    (void)unused;
+    struct shim_record record;
+    shim_begin(&record, "socket_file");
+    shim_send(&record);
+    connection_ask();
+}
+
+void connection_leaving_network(void)
+{
+    static _Atomic bool asked;
+    if (shim.shared && !atomic_exchange(&asked, true))
+        run_aside(ask_for_socket_file, NULL);
 }
 
 void connection_wake(void)

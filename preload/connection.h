@@ -18,5 +18,9 @@ bool connection_is_foreign(void);
 /* Waits until the launcher has read all that was sent, and returns whether the caller is selected. */
 bool connection_ask(void);
 
+/* Before the process or a child enters another network namespace, from where the usual socket is out of
+ * reach. */
+void connection_leaving_network(void);
+
 /* Wakes the launcher, without waiting for it. */
 void connection_wake(void);

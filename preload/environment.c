@@ -1,22 +1,28 @@
 /* Edits environments without allocating: a vfork child cannot. */
 #include "preload/environment.h"
 
-#include "preload/preload_entry.h"
-
 #include <unistd.h>
-
-enum { MOST_ENTRIES = 4096 };
 
 /* A private copy, made when the program starts. */
 static const char *pairs;
 static size_t pair_count;
 
-size_t environment_room(char *const *envp)
+static size_t pointer_bytes(char *const *envp)
 {
     size_t count = 0;
     while (envp && envp[count])
         count++;
-    return count > MOST_ENTRIES ? 0 : count + pair_count + 1;
+    return (count + pair_count + 1) * sizeof *envp;
+}
+
+/* The pointers, and then a copy of each entry for LD_PRELOAD. */
+size_t environment_room(char *const *envp)
+{
+    size_t bytes = pointer_bytes(envp);
+    for (; envp && *envp; envp++)
+        if (preload_entry_is_ours(*envp))
+            bytes += strlen(*envp) + 1;
+    return bytes;
 }
 
 static bool same_name(const char *a, const char *b)
@@ -36,11 +42,20 @@ static void replace(char **entries, size_t *count, size_t index, const char *rep
         memmove(entries + index, entries + index + 1, (--*count - index) * sizeof *entries);
 }
 
-void environment_adjust(char *const *envp, bool selected, const char *preload, char **adjusted)
+char **environment_adjust(char *const *envp, bool selected, enum preload_edit edit, void *room)
 {
+    char **adjusted = room, *copy = (char *)room + pointer_bytes(envp);
     size_t count = 0;
-    for (; envp && envp[count]; count++)
-        adjusted[count] = envp[count];
+    for (; envp && *envp; envp++) {
+        adjusted[count] = *envp;
+        if (edit != PRELOAD_KEEP && preload_entry_is_ours(*envp)) {
+            adjusted[count] = copy;
+            copy = append_text(copy, *envp, strlen(*envp)) + 1;
+            if (!preload_entry_edit(adjusted[count], edit))
+                continue;
+        }
+        count++;
+    }
     const char *setting = pairs;
     for (size_t pair = 0; pair < pair_count; pair++) {
         const char *original = setting + strlen(setting) + 1;
@@ -55,10 +70,8 @@ void environment_adjust(char *const *envp, bool selected, const char *preload, c
         }
         setting = original + strlen(original) + 1;
     }
-    for (size_t index = 0; preload && index < count; index++)
-        if (preload_entry_is_ours(adjusted[index]))
-            replace(adjusted, &count, index, preload);
     adjusted[count] = NULL;
+    return adjusted;
 }
 
 void environment_adjust_own(void)
@@ -72,10 +85,17 @@ void environment_adjust_own(void)
         at += strlen(at) + 1;
         at += strlen(at) + 1;
     }
-    size_t room = environment_room(environ);
-    char **adjusted = room ? system_map(room * sizeof *adjusted) : NULL;
-    if (adjusted) {
-        environment_adjust(environ, shim.selected, NULL, adjusted);
-        environ = adjusted;
-    }
+    void *room = system_map(environment_room(environ));
+    if (room)
+        environ = environment_adjust(environ, shim.selected, PRELOAD_KEEP, room);
+}
+
+void environment_remove_own_preload(void)
+{
+    char **kept = environ;
+    for (char **entry = environ; entry && *entry; entry++)
+        if (!preload_entry_is_ours(*entry) || preload_entry_edit(*entry, PRELOAD_REMOVE))
+            *kept++ = *entry;
+    if (kept)
+        *kept = NULL;
 }

@@ -1,158 +1,170 @@
-/* Announces each program before it is executed. That is the only word of one that loads no shim, and the
- * launcher's chance to select it and arm its counters. These functions often run in a vfork child. */
-#include "preload/connection.h"
+/* Stands in for the functions that start a program. They often run in a vfork child, on a small stack. */
 #include "preload/environment.h"
-#include "preload/image.h"
+#include "preload/launch.h"
 #include "preload/libc.h"
-#include "preload/preload_entry.h"
-#include "preload/runtimes/runtimes.h"
 
+#include <alloca.h>
 #include <fcntl.h>
+#include <stdarg.h>
 
-/* A longer path goes unannounced: a vfork child may be on a small stack. */
-enum { PATH_BYTES = 1024 };
-
-static bool is_executable(const char *path)
-{
-    return SYSTEM_CALL(SYS_faccessat, AT_FDCWD, path, X_OK) == 0;
-}
-
-/* Finds the file that will be executed. Many callers try each folder of PATH in turn, in vain. */
-static bool locate(const char *file, bool search, char *path)
-{
-    /* The kernel looks first, so that a bad pointer gives the program its EFAULT. */
-    long found = SYSTEM_CALL(SYS_faccessat, AT_FDCWD, file, X_OK);
-    for (const char *c = search ? file : ""; *c; c++)
-        search &= *c != '/';
-    if (!search)
-        return found == 0 && system_absolute_path(path, PATH_BYTES, "", 0, file);
-    const char *folder = shim_getenv("PATH");
-    for (folder = folder ? folder : "/bin:/usr/bin";; folder++) {
-        size_t length = 0;
-        while (folder[length] && folder[length] != ':')
-            length++;
-        if (system_absolute_path(path, PATH_BYTES, folder, length, file) && is_executable(path))
-            return true;
-        if (!*(folder += length))
-            return false;
-    }
-}
-
-struct program {
-    enum preloading preloading;
-    bool is_urgent; /* the launcher must hear of it at once */
+/* The arguments of any of them. */
+struct call {
+    enum { EXECVE, EXECVPE, FEXECVE, EXECVEAT, SPAWN, SPAWNP } function;
+    int fd, flags;
+    pid_t *child;
+    const posix_spawn_file_actions_t *actions;
+    const posix_spawnattr_t *attributes;
+    struct launch launch;
 };
 
-static struct program inspect(const char *path, char *const *argv, char *const *envp)
+static int call_library(const struct call *call, char *const *envp)
 {
-    struct elf_head head = {0};
-    system_read_file(path, (char *)&head, sizeof head);
-    return (struct program){preloading_of(path, &head, argv, envp),
-                            runtimes_is_read_from_outside(&head.header)};
+    const char *file = call->launch.file;
+    char *const *argv = call->launch.argv;
+    switch (call->function) {
+    case EXECVE:
+        return libc.execve(file, argv, envp);
+    case EXECVPE:
+        return libc.execvpe(file, argv, envp);
+    case FEXECVE:
+        return libc.fexecve(call->fd, argv, envp);
+    case EXECVEAT: /* which few C libraries have */
+        return (int)libc.syscall(SYS_execveat, call->fd, file, argv, envp, call->flags);
+    case SPAWN:
+        return libc.posix_spawn(call->child, file, call->actions, call->attributes, argv, envp);
+    case SPAWNP:
+        return libc.posix_spawnp(call->child, file, call->actions, call->attributes, argv, envp);
+    }
+    __builtin_unreachable();
 }
 
-static void announce(const char *type, int pid, uint64_t t, const char *path, char *const *argv)
+/* A workspace takes system calls, so this is the one case where the environment lies on the caller's stack.
+ */
+__attribute__((noinline)) static int call_while_confined(const struct call *call)
 {
-    struct shim_record record;
-    struct packer *p = shim_begin_for(&record, type, pid, t);
-    if (pid != shim.global_pid)
-        pack_u64(p, "ppid", (uint64_t)shim.global_pid);
-    pack_string(p, "path", path);
-    if (path)
-        image_pack_invocation(p, argv);
-    shim_send(&record);
+    char *const *envp = call->launch.envp;
+    return call_library(
+        call, environment_adjust(envp, shim.selected, PRELOAD_REMOVE, alloca(environment_room(envp))));
 }
 
-static int execute(__typeof__(execve) *real, bool search, const char *file, char *const argv[],
-                   char *const envp[])
+static int start_program(struct call *call)
 {
-    char path[PATH_BYTES];
-    int pid = shim.shared && locate(file, search, path) ? connection_caller() : 0;
-    if (!pid)
-        return real(file, argv, envp);
-    announce("spawn", pid, system_now_ns(), path, argv);
-    bool selected = !shim.settings.must_ask || connection_ask();
-    struct program program = inspect(path, argv, envp);
-    if (program.is_urgent)
-        connection_wake();
-    size_t room = environment_room(envp);
-    char *adjusted[room + 1];
-    if (room)
-        environment_adjust(envp, selected, preload_entry_for(program.preloading), adjusted);
-    int result = real(file, argv, room ? adjusted : envp);
-    announce("spawn", pid, system_now_ns(), NULL, NULL);
+    libc_resolve();
+    if (shim.confined)
+        return call_while_confined(call);
+    struct launch *launch = &call->launch;
+    launch->search = call->function == EXECVPE || call->function == SPAWNP;
+    launch->by_descriptor = call->function == FEXECVE || (call->function == EXECVEAT && call->fd != AT_FDCWD);
+    launch->in_new_process = call->function == SPAWN || call->function == SPAWNP;
+    launch->may_change_folder = call->actions != NULL;
+    if (!(launch->workspace = workspace_take()))
+        return call_library(call, launch->envp);
+    workspace_run(launch->workspace, launch_prepare, launch);
+    int result = call_library(call, launch->envp);
+    if (launch->in_new_process && result == 0)
+        launch->pid = *call->child;
+    if (launch->path && launch->pid)
+        workspace_run(launch->workspace, launch_conclude, launch);
+    workspace_release(launch->workspace);
     return result;
 }
 
+#define START(kind, path, arguments, environment, ...)                                                       \
+    start_program(&(struct call){kind, .launch = {path, arguments, environment}, __VA_ARGS__})
+
 EXPORTED int execve(const char *path, char *const argv[], char *const envp[])
 {
-    libc_resolve();
-    return execute(libc.execve, false, path, argv, envp);
+    return START(EXECVE, path, argv, envp);
 }
 
 EXPORTED int execv(const char *path, char *const argv[])
 {
-    libc_resolve();
-    return execute(libc.execve, false, path, argv, environ);
+    return START(EXECVE, path, argv, environ);
 }
 
 EXPORTED int execvpe(const char *file, char *const argv[], char *const envp[])
 {
-    libc_resolve();
-    return execute(libc.execvpe, true, file, argv, envp);
+    return START(EXECVPE, file, argv, envp);
 }
 
 EXPORTED int execvp(const char *file, char *const argv[])
 {
-    libc_resolve();
-    return execute(libc.execvpe, true, file, argv, environ);
+    return START(EXECVPE, file, argv, environ);
 }
 
-/* Whether the launcher would select a program that has no process yet. */
-static bool would_select(const char *path, char *const *argv)
+EXPORTED int fexecve(int fd, char *const argv[], char *const envp[])
 {
-    announce("query", shim.global_pid, 0, path, argv);
-    return connection_ask();
+    return START(FEXECVE, "", argv, envp, .fd = fd);
 }
 
-static int spawn(__typeof__(posix_spawn) *real, bool search, pid_t *pid, const char *file,
-                 const posix_spawn_file_actions_t *actions, const posix_spawnattr_t *attributes,
-                 char *const argv[], char *const envp[])
+EXPORTED int execveat(int fd, const char *path, char *const argv[], char *const envp[], int flags)
 {
-    char path[PATH_BYTES];
-    if (!shim.shared || connection_is_foreign() || !locate(file, search, path))
-        return real(pid, file, actions, attributes, argv, envp);
-    struct program program = inspect(path, argv, envp);
-    bool selected = !shim.settings.selected_env_bytes || !shim.settings.must_ask || would_select(path, argv);
-    size_t room = environment_room(envp);
-    char *adjusted[room + 1];
-    /* The file actions may change the folder, and so the program that a relative path names. */
-    if (program.preloading == PRELOADING_CERTAIN && actions && *file != '/')
-        program.preloading = PRELOADING_HARMLESS;
-    if (room)
-        environment_adjust(envp, selected, preload_entry_for(program.preloading), adjusted);
-    pid_t unasked;
-    pid = pid ? pid : &unasked;
-    uint64_t t = system_now_ns();
-    int result = real(pid, file, actions, attributes, argv, room ? adjusted : envp);
-    if (result == 0) {
-        announce("spawn", *pid, t, path, argv);
-        if (shim.settings.must_ask || program.is_urgent)
-            connection_wake();
-    }
-    return result;
+    return START(EXECVEAT, path, argv, envp, .fd = fd, .flags = flags);
 }
 
 EXPORTED int posix_spawn(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,
                          const posix_spawnattr_t *attributes, char *const argv[], char *const envp[])
 {
-    libc_resolve();
-    return spawn(libc.posix_spawn, false, pid, path, actions, attributes, argv, envp);
+    return START(SPAWN, path, argv, envp, .child = pid ? pid : &(pid_t){0}, .actions = actions,
+                 .attributes = attributes);
 }
 
 EXPORTED int posix_spawnp(pid_t *pid, const char *file, const posix_spawn_file_actions_t *actions,
                           const posix_spawnattr_t *attributes, char *const argv[], char *const envp[])
 {
+    return START(SPAWNP, file, argv, envp, .child = pid ? pid : &(pid_t){0}, .actions = actions,
+                 .attributes = attributes);
+}
+
+/* The C library gathers the arguments on the stack too. */
+static int start_with_list(struct call *call, const char *first, va_list rest, bool environment_follows)
+{
+    size_t count = 1;
+    va_list counted;
+    va_copy(counted, rest);
+    while (va_arg(counted, char *))
+        count++;
+    va_end(counted);
+    char *argv[count + 1];
+    argv[0] = (char *)first;
+    for (size_t i = 1; i <= count; i++)
+        argv[i] = va_arg(rest, char *);
+    call->launch.argv = argv;
+    call->launch.envp = environment_follows ? va_arg(rest, char *const *) : environ;
+    return start_program(call);
+}
+
+#define LIST_STAND_IN(name, kind, environment_follows)                                                       \
+    EXPORTED int name(const char *path, const char *arg, ...)                                                \
+    {                                                                                                        \
+        va_list rest;                                                                                        \
+        va_start(rest, arg);                                                                                 \
+        int result =                                                                                         \
+            start_with_list(&(struct call){kind, .launch.file = path}, arg, rest, environment_follows);      \
+        va_end(rest);                                                                                        \
+        return result;                                                                                       \
+    }
+
+LIST_STAND_IN(execl, EXECVE, false)
+LIST_STAND_IN(execle, EXECVE, true)
+LIST_STAND_IN(execlp, EXECVPE, false)
+
+/* These two hand on the process's own environment. */
+static void prepare_for_shell(void)
+{
     libc_resolve();
-    return spawn(libc.posix_spawnp, true, pid, file, actions, attributes, argv, envp);
+    if (preload_entry_obstacle())
+        environment_remove_own_preload();
+}
+
+EXPORTED int system(const char *command)
+{
+    prepare_for_shell();
+    return libc.system(command);
+}
+
+EXPORTED FILE *popen(const char *command, const char *modes)
+{
+    prepare_for_shell();
+    return libc.popen(command, modes);
 }

@@ -5,17 +5,18 @@
 #include "common/wire/usage.h"
 #include "preload/connection.h"
 #include "preload/libc.h"
+#include "preload/loader.h"
+#include "preload/own_memory.h"
 
 #include <fcntl.h>
 #include <link.h>
 #include <sys/auxv.h>
 
-enum { ARGV_LIMIT_BYTES = 128 << 10, PATH_BYTES = 4096 };
+enum { ARGV_LIMIT_BYTES = 128 << 10, PATH_BYTES = 4096, HEAD_BYTES = 2048, MOST_FILES = 4096 };
 
 static const char *shim_path;
 /* True after `ld.so PROGRAM`: the kernel takes the loader for the executable. */
 static bool is_run_by_loader;
-static unsigned long long loads_reported;
 
 void image_pack_invocation(struct packer *p, char *const *argv)
 {
@@ -63,7 +64,6 @@ static int pack_file(struct dl_phdr_info *file, size_t size, void *data)
     const char *path = walk->executable ? walk->executable : file->dlpi_name;
     bool first = walk->executable != NULL;
     walk->executable = NULL;
-    loads_reported = file->dlpi_adds;
     if (!first && (!path || *path != '/' || path == shim_path))
         return 0;
     pack_array(walk->packer, NULL);
@@ -122,28 +122,46 @@ void image_report(void)
     shim_send(&record);
 }
 
-static int loaded_more(struct dl_phdr_info *file, size_t size, void *data)
+/* A library's headers and notes lie at its start. */
+static void pack_later_build_id(struct packer *p, const struct link_map *file)
 {
-    (void)size;
-    *(bool *)data = file->dlpi_adds != loads_reported;
-    return 1;
+    union {
+        Elf64_Ehdr header;
+        char bytes[HEAD_BYTES];
+    } head;
+    if (own_memory_copy(&head, (const void *)file->l_addr, sizeof head) != sizeof head ||
+        memcmp(head.bytes, ELFMAG, SELFMAG) != 0 || head.header.e_phoff != sizeof head.header ||
+        head.header.e_phnum > (sizeof head - sizeof head.header) / sizeof(Elf64_Phdr))
+        return;
+    const Elf64_Phdr *segments = (const void *)(&head.header + 1);
+    for (const Elf64_Phdr *notes = segments; notes < segments + head.header.e_phnum; notes++)
+        if (notes->p_type == PT_NOTE && notes->p_vaddr < sizeof head &&
+            notes->p_memsz <= sizeof head - notes->p_vaddr)
+            pack_build_id(p, &(struct dl_phdr_info){.dlpi_addr = (uintptr_t)&head}, notes);
 }
 
 void image_report_new_libraries(void)
 {
-    bool more = false;
-    if (!launcher_knows_files())
-        libc.dl_iterate_phdr(loaded_more, &more);
-    if (!more)
+    const struct link_map *next = launcher_knows_files() ? NULL : loader_first_later_file();
+    if (!next)
         return;
     struct shim_record record;
-    pack_files(shim_begin(&record, "libraries"));
+    struct packer *p = shim_begin(&record, "libraries");
+    pack_array(p, "files");
+    pack_null(p, NULL); /* in the executable's place */
+    struct link_map file;
+    for (size_t count = 0; count < MOST_FILES && own_memory_copy(&file, next, sizeof file) == sizeof file;
+         count++, next = file.l_next) {
+        char path[PATH_BYTES];
+        path[own_memory_copy(path, file.l_name, sizeof path - 1)] = '\0';
+        if (*path != '/')
+            continue;
+        pack_array(p, NULL);
+        pack_string(p, NULL, path);
+        pack_later_build_id(p, &file);
+        pack_close(p);
+    }
     shim_send(&record);
-}
-
-const char *image_shim_path(void)
-{
-    return shim_path;
 }
 
 bool shim_folder(char *path, size_t capacity)

@@ -6,11 +6,8 @@
 /* Sends `image`. */
 void image_report(void);
 
-/* Sends `libraries`, if any were loaded since. */
+/* Sends `libraries`, if any were loaded since. It takes no lock. */
 void image_report_new_libraries(void);
 
 /* Packs `argv`, cut if it would crowd the ring, and the peak size that the process brings to an exec. */
 void image_pack_invocation(struct packer *p, char *const *argv);
-
-/* The path by which the loader found the shim. */
-const char *image_shim_path(void);

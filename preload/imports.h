@@ -3,5 +3,5 @@
  * The shim uses these only where there is a C library; what one may lack is made weak where it is used. */
 #pragma once
 
-__asm__(".weak __errno_location, __sigsetjmp, clock_gettime, environ, fwrite, getauxval, getpagesize\n"
-        ".weak madvise, malloc, memmem, pthread_self, setvbuf, siglongjmp, stderr");
+__asm__(".weak __errno_location, __sigsetjmp, clock_gettime, environ, getauxval, getpagesize\n"
+        ".weak madvise, malloc, memmem, pthread_self, siglongjmp");

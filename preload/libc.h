@@ -2,9 +2,13 @@
 #pragma once
 
 #include <link.h>
+#include <sched.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -15,7 +19,9 @@
     X(execvpe)                                                                                               \
     X(posix_spawn)                                                                                           \
     X(posix_spawnp)                                                                                          \
-    X(waitpid) X(wait4) X(waitid) X(prctl) X(sigaction) X(signal) X(__sysv_signal) X(dl_iterate_phdr)
+    X(fexecve)                                                                                               \
+    X(system) X(popen) X(waitpid) X(wait4) X(waitid) X(prctl) X(syscall) X(clone) X(unshare) X(setns)        \
+        X(mlockall) X(sigaction) X(sigaltstack) X(dl_iterate_phdr)
 
 struct libc_functions {
 #define DECLARE(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses) */

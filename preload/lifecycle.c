@@ -4,10 +4,13 @@
 #include "preload/environment.h"
 #include "preload/image.h"
 #include "preload/libc.h"
+#include "preload/loader.h"
 #include "preload/preload_entry.h"
 #include "preload/regions.h"
+#include "preload/runtimes/progress.h"
 #include "preload/runtimes/runtimes.h"
 #include "preload/timer.h"
+#include "preload/workspace.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -26,8 +29,6 @@ struct shim_state shim;
 /* ru_maxrss when the program began: the size of whatever spawned it, which exec does not reset. */
 static long inherited_peak_kib;
 static _Atomic bool exit_reported;
-/* After a fork, the loader's lock may be held by a thread that the child does not have. */
-static bool is_fork;
 
 static uint64_t own_peak_bytes(const struct rusage *self)
 {
@@ -35,7 +36,7 @@ static uint64_t own_peak_bytes(const struct rusage *self)
     if (self->ru_maxrss > inherited_peak_kib || self->ru_maxrss <= SMALL_PEAK_KIB)
         return (uint64_t)self->ru_maxrss * 1024;
     char status[1536];
-    system_read_file("/proc/self/status", status, sizeof status);
+    system_read_file("/proc/thread-self/status", status, sizeof status);
     for (const char *at = status; *at; at++) {
         const char *figure = *at == '\n' ? after_prefix(at, "\nVmHWM:") : NULL;
         uint64_t kib = 0;
@@ -69,37 +70,44 @@ static void send_exit(int pid, int code, bool owns_memory)
     shim_send(&record);
 }
 
-/* `orderly` is false for _exit, which a signal handler may call while the loader's lock is held. */
-static void report_exit(int code, bool orderly)
+static void report_exit_aside(void *code)
 {
-    int pid = shim.shared ? connection_caller() : 0;
+    int pid = connection_caller();
     /* A vfork child shares its parent's memory, and must change none of it. */
     bool owns_memory = pid == shim.global_pid;
     if (!pid || (owns_memory && atomic_exchange(&exit_reported, true)))
         return;
-    if (owns_memory && orderly && !is_fork)
+    if (owns_memory) {
         image_report_new_libraries();
-    if (owns_memory)
-        runtimes_exit(orderly);
-    send_exit(pid, code, owns_memory);
+        runtimes_exit();
+        timer_end_process();
+    }
+    send_exit(pid, *(int *)code, owns_memory);
+}
+
+/* A signal handler may call this while any lock is held. */
+static void report_exit(int code)
+{
+    if (shim.shared)
+        run_aside(report_exit_aside, &code);
 }
 
 static void exiting(int code, void *unused)
 {
     (void)unused;
-    report_exit(code & 0xff, true);
+    report_exit(code & 0xff);
 }
 
 __attribute__((destructor)) static void unloading(void)
 {
     if (!on_exit)
-        report_exit(CODE_UNKNOWN, true);
+        report_exit(CODE_UNKNOWN);
 }
 
 EXPORTED void _exit(int code)
 {
     libc_resolve();
-    report_exit(code & 0xff, false);
+    report_exit(code & 0xff);
     libc._exit(code);
     __builtin_unreachable();
 }
@@ -109,14 +117,12 @@ EXPORTED void _Exit(int code)
     _exit(code);
 }
 
-static void forked(void)
+static void forked_aside(void *unused)
 {
-    if (!shim.shared)
-        return;
+    (void)unused;
     int parent = shim.global_pid;
     inherited_peak_kib = 0;
     exit_reported = false;
-    is_fork = true;
     regions_forked();
     connection_forked();
     if (!shim.shared)
@@ -130,6 +136,13 @@ static void forked(void)
         shim.selected = connection_ask();
     runtimes_forked();
     timer_start_process();
+}
+
+static void forked(void)
+{
+    progress_forked();
+    if (shim.shared)
+        run_aside(forked_aside, NULL);
 }
 
 /* musl gives constructors no arguments. */
@@ -152,6 +165,7 @@ static void begin(char **argv)
     struct rusage self = {0};
     SYSTEM_CALL(SYS_getrusage, RUSAGE_SELF, &self);
     inherited_peak_kib = self.ru_maxrss;
+    loader_start();
     image_report();
     shim.selected = !shim.settings.must_ask || connection_ask();
     environment_adjust_own();

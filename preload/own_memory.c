@@ -9,9 +9,10 @@
 enum { PAGE_BYTES = 4096, SLOTS = 2 * MEMORY_LINES };
 
 /* The kernel reads the set before it looks at `how`, so this tells a readable page and does nothing. */
-static bool is_readable(const void *address)
+bool own_memory_is_readable(const void *address)
 {
-    return SYSTEM_CALL(SYS_rt_sigprocmask, -1, (uintptr_t)address & -8, NULL, 8) != -EFAULT && address;
+    uintptr_t word = (uintptr_t)address & -8;
+    return word && SYSTEM_CALL(SYS_rt_sigprocmask, -1, word, NULL, 8) != -EFAULT;
 }
 
 static size_t copy_pages(int tid, void *to, size_t size, const struct iovec *pages, size_t count)
@@ -21,7 +22,7 @@ static size_t copy_pages(int tid, void *to, size_t size, const struct iovec *pag
         return copied < 0 ? 0 : (size_t)copied;
     /* Older container engines deny that call. */
     size_t done = 0;
-    for (size_t i = 0; i < count && is_readable(pages[i].iov_base); done += pages[i++].iov_len)
+    for (size_t i = 0; i < count && own_memory_is_readable(pages[i].iov_base); done += pages[i++].iov_len)
         memcpy((char *)to + done, pages[i].iov_base, pages[i].iov_len);
     return done;
 }

@@ -8,6 +8,8 @@
 
 enum { OWN_MEMORY_MOST_BYTES = 64 << 10, MEMORY_LINE_BYTES = 256, MEMORY_LINES = 1024 };
 
+bool own_memory_is_readable(const void *address);
+
 /* Copies as many as can be read of at most OWN_MEMORY_MOST_BYTES. */
 size_t own_memory_copy(void *to, const void *from, size_t size);
 

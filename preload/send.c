@@ -109,6 +109,15 @@ void shim_send(struct shim_record *record)
         system_unmap(p->data, p->capacity);
 }
 
+void shim_send_unavailable(const char *key, const char *reason)
+{
+    struct shim_record record;
+    struct packer *p = shim_begin(&record, "unavailable");
+    pack_string(p, "key", key);
+    pack_string(p, "reason", reason);
+    shim_send(&record);
+}
+
 bool shim_has_room(void)
 {
     struct channel_memory *shared = shim.shared;

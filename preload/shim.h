@@ -11,16 +11,21 @@
 #define EXPORTED __attribute__((visibility("default")))
 
 struct shim_state {
-    /* NULL while the shim is switched off, when it must make no system call of its own. */
+    /* NULL while the shim is switched off. */
     struct channel_memory *shared;
     struct channel_settings settings; /* a private copy, which the program cannot have damaged */
     int pid;                          /* as this process sees it; another in a vfork child */
     int global_pid;                   /* as the launcher sees it */
+    struct address_range mapping;     /* of the shared memory, which stays */
     bool selected;
+    bool confined; /* by a seccomp filter that may kill for the shim's system calls, so it is switched off */
+    bool no_new_privileges;
     char **argv; /* or NULL under musl */
 };
 
 extern struct shim_state shim;
+
+#define CONFINED_REASON "a seccomp filter might have killed it for the shim's system calls"
 
 /* The shim's own ELF header, which the linker provides. */
 extern const Elf64_Ehdr __ehdr_start __attribute__((visibility("hidden")));
@@ -38,6 +43,8 @@ struct packer *shim_begin(struct shim_record *record, const char *type);
 struct packer *shim_begin_for(struct shim_record *record, const char *type, int pid, uint64_t t);
 /* Sends it. One that does not fit in the ring is counted as lost. */
 void shim_send(struct shim_record *record);
+/* Says why this process has no `key`. */
+void shim_send_unavailable(const char *key, const char *reason);
 /* Sends a record built in the caller's own storage, and counts no loss. False if it did not fit. */
 bool shim_send_packed(struct packer *p);
 

@@ -5,6 +5,8 @@
 #include <sys/mman.h>
 #include <time.h>
 
+static _Atomic bool future_is_locked;
+
 void *memcpy(void *restrict to, const void *restrict from, size_t size)
 {
     size_t at = 0;
@@ -63,9 +65,24 @@ uint64_t system_now_ns(void)
     return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
 }
 
+void system_avoid_future_locks(void)
+{
+    future_is_locked = true;
+}
+
 void *system_map(size_t size)
 {
-    long address = SYSTEM_CALL(SYS_mmap, 0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    /* A mapping that is unlocked while it is small stays so as it grows. */
+    size_t first_size = future_is_locked ? 1 : size;
+    long address =
+        SYSTEM_CALL(SYS_mmap, 0, first_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (address >= 0 && first_size != size) {
+        long small = address;
+        SYSTEM_CALL(SYS_munlock, small, first_size);
+        address = SYSTEM_CALL(SYS_mremap, small, first_size, size, MREMAP_MAYMOVE);
+        if (address < 0)
+            system_unmap((void *)small, first_size);
+    }
     return address < 0 ? NULL : (void *)address;
 }
 

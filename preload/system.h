@@ -19,12 +19,28 @@ long system_call(long number, long a, long b, long c, long d, long e, long f);
 /* The stack pointer of the code that a signal interrupted. */
 const void *system_stack_pointer(const ucontext_t *context);
 
+/* Calls `function` with the stack pointer at `stack_end`, a multiple of 16. */
+void system_call_on_stack(void (*function)(void *), void *context, void *stack_end);
+
+/* Where a signal handler returns to. */
+void system_signal_return(void);
+
+/* Whether machine code seems to make this system call by itself. */
+bool system_code_makes_call(const unsigned char *code, size_t size, uint32_t number);
+
+struct address_range {
+    uintptr_t start, end;
+};
+
 /* CLOCK_MONOTONIC. */
 uint64_t system_now_ns(void);
 
 /* Zeroed private memory, or NULL. */
 void *system_map(size_t size);
 void system_unmap(void *memory, size_t size);
+
+/* After mlockall(MCL_FUTURE): what system_map gives must not count against the program's limit. */
+void system_avoid_future_locks(void);
 
 /* Reads the start of a file and adds a NUL. Returns the length, or 0. */
 size_t system_read_file(const char *path, char *text, size_t capacity);
@@ -35,6 +51,12 @@ bool system_absolute_path(char *path, size_t capacity, const char *folder, size_
 
 /* What follows `prefix` in `text`, or NULL if it does not start so. */
 const char *after_prefix(const char *text, const char *prefix);
+
+/* Of 0 to 9, or a to f. */
+static inline uint64_t hex_digit_value(char digit)
+{
+    return (uint64_t)(digit & 15) + (digit > '9' ? 9 : 0);
+}
 
 /* Each appends to the string that ends at `at`, and returns its new end. The caller sees to the room. */
 char *append_text(char *at, const char *text, size_t size);

@@ -1,70 +1,125 @@
 /* Keeps one timer for each thread, on that thread's own CPU clock, so a sleeping thread is never woken.
- *
- * The signal is SIGURG. Few programs want it, it leaves SIGPROF to their own profilers, and its default
- * is to be ignored, so a program that resets its signals loses only its samples. */
+ * Ticks arrive on a signal stack of the shim's, unless the thread has one of its own. */
 #include "preload/timer.h"
 
 #include "preload/libc.h"
 #include "preload/timer_sample.h"
+#include "preload/timer_signal.h"
+#include "preload/workspace.h"
 
 #include <errno.h>
 #include <pthread.h>
+#include <sys/mman.h>
 
 /* Before glibc 2.34 these are in libpthread, and a program without it has one thread. */
 #pragma weak pthread_key_create
-#pragma weak pthread_getspecific
 #pragma weak pthread_setspecific
 
-enum { TIMER_SIGNAL = SIGURG, MAX_TIMERS = 1 << 16, KERNEL_SIGEVENT_BYTES = 64 };
+enum {
+    KERNEL_SIGEVENT_BYTES = 64,
+    GUARD_BYTES = 64 << 10,
+    /* The program's handlers that ask for a signal stack run here too, if it has set none. */
+    SIGNAL_STACK_BYTES = 256 << 10,
+    /* The kernel's frame for a signal, and the handler's until it has moved. */
+    LEAST_SIGNAL_STACK_BYTES = 6 << 10,
+};
 
+/* They form a list that only grows. A thread that ends leaves its own to the next that starts. */
 struct timed_thread {
+    char guard[GUARD_BYTES], signal_stack[SIGNAL_STACK_BYTES];
+    struct timed_thread *next;
+    _Atomic bool taken;
+    _Atomic int timer; /* its id plus one, or 0 */
     void *(*start)(void *);
     void *argument;
-    _Atomic int *timer; /* its slot in `timers` */
     struct sampling_state sampling;
 };
 
-static _Atomic bool armed;
-static _Atomic int *timers; /* each is a timer's id plus one, or 0 */
-static pthread_key_t thread_key;
+static _Atomic bool armed, stopped;
+static struct timed_thread *_Atomic threads;
+static __thread __attribute__((tls_model("initial-exec"))) struct timed_thread *this_thread;
+static pthread_key_t thread_key; /* for its destructor */
 static bool has_key;
-static struct timed_thread *only_thread; /* where there is no key */
 
-/* POSIX does not promise that a handler may call pthread_getspecific, but in glibc and musl it is a load. */
-static struct timed_thread *this_thread(void)
+static void take_sample(void *context)
 {
-    return has_key ? pthread_getspecific(thread_key) : only_thread;
+    timer_sample_take(&this_thread->sampling, context);
 }
 
-static void on_tick(int number, siginfo_t *info, void *context)
+static void on_tick(ucontext_t *context)
 {
-    (void)number;
-    struct timed_thread *thread = this_thread();
-    if (thread && shim.shared && info->si_code == SI_TIMER)
-        timer_sample_take(&thread->sampling, context);
+    struct timed_thread *thread = this_thread;
+    if (!thread || !shim.shared)
+        return;
+    if ((uintptr_t)context - (uintptr_t)thread->signal_stack < SIGNAL_STACK_BYTES)
+        take_sample(context);
+    else
+        system_call_on_stack(take_sample, context, thread->signal_stack + SIGNAL_STACK_BYTES);
 }
 
-static void delete_timer(_Atomic int *slot)
+static struct timed_thread *take_thread(void)
 {
-    int timer = slot && *slot ? atomic_exchange(slot, 0) : 0;
+    for (struct timed_thread *thread = threads; thread; thread = thread->next)
+        if (!atomic_exchange(&thread->taken, true))
+            return thread;
+    struct timed_thread *fresh = system_map(sizeof *fresh);
+    if (!fresh)
+        return NULL;
+    SYSTEM_CALL(SYS_mprotect, fresh->guard, GUARD_BYTES, PROT_NONE);
+    fresh->taken = true;
+    fresh->next = threads;
+    while (!atomic_compare_exchange_weak(&threads, &fresh->next, fresh))
+        continue;
+    return fresh;
+}
+
+struct address_range timer_next_range(uintptr_t address)
+{
+    struct address_range next = {0};
+    for (const struct timed_thread *thread = threads; thread; thread = thread->next)
+        if ((uintptr_t)(thread + 1) > address && (!next.end || (uintptr_t)thread < next.start))
+            next = (struct address_range){(uintptr_t)thread, (uintptr_t)(thread + 1)};
+    return next;
+}
+
+static void delete_timer(struct timed_thread *thread)
+{
+    int timer = atomic_exchange(&thread->timer, 0);
     if (timer)
         SYSTEM_CALL(SYS_timer_delete, timer - 1);
+}
+
+static void offer_signal_stack(struct timed_thread *thread)
+{
+    stack_t stack;
+    if (SYSTEM_CALL(SYS_sigaltstack, NULL, &stack) != 0 || !(stack.ss_flags & SS_DISABLE))
+        return;
+    stack = (stack_t){.ss_sp = thread->signal_stack, .ss_size = SIGNAL_STACK_BYTES};
+    SYSTEM_CALL(SYS_sigaltstack, &stack, NULL);
 }
 
 static void end_thread(void *state)
 {
     struct timed_thread *thread = state;
-    delete_timer(thread->timer);
-    system_unmap(thread, sizeof *thread);
+    if (shim.confined)
+        return;
+    delete_timer(thread);
+    this_thread = NULL;
+    stack_t stack;
+    thread->taken = SYSTEM_CALL(SYS_sigaltstack, NULL, &stack) != 0 ||
+                    (stack.ss_sp == thread->signal_stack &&
+                     SYSTEM_CALL(SYS_sigaltstack, &(stack_t){.ss_flags = SS_DISABLE}, NULL) != 0);
 }
 
 static void arm_thread(struct timed_thread *thread)
 {
-    only_thread = thread;
+    this_thread = thread;
     if (has_key)
         pthread_setspecific(thread_key, thread);
+    if (!armed)
+        return;
     timer_sample_start_thread(&thread->sampling);
-    thread->timer = NULL;
+    offer_signal_stack(thread);
     struct {
         union sigval value;
         int number, notify, tid;
@@ -73,50 +128,51 @@ static void arm_thread(struct timed_thread *thread)
     int timer;
     if (SYSTEM_CALL(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer) < 0)
         return;
-    for (size_t i = 0; !thread->timer && i < MAX_TIMERS; i++)
-        if (!timers[i] && atomic_compare_exchange_strong(&timers[i], &(int){0}, timer + 1))
-            thread->timer = &timers[i];
+    thread->timer = timer + 1;
     uint32_t period_ns = shim.settings.timer_period_ns ?: shim.settings.interpreter_period_ns;
     struct timespec period = {period_ns / 1000000000, period_ns % 1000000000};
-    if (thread->timer && armed)
+    if (armed)
         SYSTEM_CALL(SYS_timer_settime, timer, 0, (&(struct itimerspec){period, period}), NULL);
-    else if (!thread->timer)
-        SYSTEM_CALL(SYS_timer_delete, timer);
-}
-
-static bool is_programs_handler(void (*handler)(int))
-{
-    return handler != SIG_DFL && handler != SIG_IGN && (void *)handler != (void *)on_tick;
-}
-
-static bool take_signal(void)
-{
-    struct sigaction action = {.sa_sigaction = on_tick, .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
-    struct sigaction old;
-    /* No other handler may interrupt a sample, and leave it unfinished by a longjmp. */
-    memset(&action.sa_mask, 0xff, sizeof action.sa_mask);
-    return libc.sigaction(TIMER_SIGNAL, NULL, &old) == 0 && !is_programs_handler(old.sa_handler) &&
-           libc.sigaction(TIMER_SIGNAL, &action, NULL) == 0;
 }
 
 void timer_start_process(void)
 {
-    if (!shim.shared || !(interpreter_start() || shim.settings.timer_period_ns))
+    if (!shim.shared || stopped || !(interpreter_start() || shim.settings.timer_period_ns))
         return;
-    if (timers)
-        system_unmap(timers, MAX_TIMERS * sizeof *timers);
-    else
+    if (!threads)
         has_key = pthread_key_create && pthread_key_create(&thread_key, end_thread) == 0;
-    timers = system_map(MAX_TIMERS * sizeof *timers);
-    struct timed_thread *thread = this_thread();
-    if (thread)
-        thread->timer = NULL;
-    else
-        thread = system_map(sizeof *thread);
+    for (struct timed_thread *thread = threads; thread; thread = thread->next) {
+        thread->timer = 0;
+        thread->taken = thread == this_thread;
+    }
+    struct timed_thread *thread = this_thread ? this_thread : take_thread();
     timer_sample_start_process();
-    armed = timers && thread && take_signal();
+    armed = thread && timer_signal_take(on_tick);
     if (armed)
         arm_thread(thread);
+}
+
+static void report(void *reason)
+{
+    shim_send_unavailable("profile", reason);
+}
+
+void timer_stop(const char *reason)
+{
+    /* A vfork child has no timers to stop. */
+    if (!armed || SYSTEM_CALL(SYS_getpid) != shim.pid)
+        return;
+    armed = false;
+    stopped = true;
+    for (struct timed_thread *thread = threads; thread; thread = thread->next)
+        delete_timer(thread);
+    run_aside(report, (void *)reason);
+}
+
+void timer_end_process(void)
+{
+    if (armed && !timer_signal_is_taken())
+        timer_stop("the C library took signal 33 back from the timer sampler, so later samples are missing");
 }
 
 /* The call at the end is a jump, so the thread's stacks show nothing of the shim. */
@@ -137,52 +193,34 @@ EXPORTED int pthread_create(pthread_t *id, const pthread_attr_t *attributes, voi
         found = create = shim_next("pthread_create");
     if (!create)
         return ENOSYS;
-    struct timed_thread *thread = armed && has_key ? system_map(sizeof *thread) : NULL;
+    struct timed_thread *thread = armed && has_key ? take_thread() : NULL;
     if (!thread)
         return create(id, attributes, start, argument);
     thread->start = start;
     thread->argument = argument;
     int failure = create(id, attributes, start_thread, thread);
     if (failure)
-        system_unmap(thread, sizeof *thread);
+        thread->taken = false;
+    /* glibc sets its own action as it makes the first thread. */
+    if (armed)
+        timer_signal_take(on_tick);
     return failure;
 }
 
-/* A program that handles the signal itself must never see a tick. A vfork child has no timers to stop. */
-static void yield_signal(int number, void (*handler)(int))
-{
-    if (number != TIMER_SIGNAL || !armed || !is_programs_handler(handler) ||
-        SYSTEM_CALL(SYS_getpid) != shim.pid)
-        return;
-    armed = false;
-    for (size_t i = 0; i < MAX_TIMERS; i++)
-        delete_timer(&timers[i]);
-    struct shim_record record;
-    struct packer *p = shim_begin(&record, "unavailable");
-    pack_string(p, "key", "profile");
-    pack_string(p, "reason", "the program handles SIGURG, which the timer sampler needs");
-    shim_send(&record);
-}
-
-EXPORTED int sigaction(int number, const struct sigaction *action, struct sigaction *old)
+/* To the program, a thread that has the shim's signal stack has none. */
+EXPORTED int sigaltstack(const stack_t *restrict stack, stack_t *restrict old)
 {
     libc_resolve();
-    if (action && number == TIMER_SIGNAL)
-        yield_signal(number, action->sa_handler);
-    return libc.sigaction(number, action, old);
-}
-
-EXPORTED sighandler_t signal(int number, sighandler_t handler)
-{
-    libc_resolve();
-    yield_signal(number, handler);
-    return libc.signal(number, handler);
-}
-
-/* What glibc's header makes of signal() in a program compiled as strict ISO C or POSIX. */
-EXPORTED sighandler_t __sysv_signal(int number, sighandler_t handler)
-{
-    libc_resolve();
-    yield_signal(number, handler);
-    return libc.__sysv_signal(number, handler);
+    int result = libc.sigaltstack(stack, old);
+    struct timed_thread *thread = this_thread;
+    if (!thread || result != 0)
+        return result;
+    bool too_small = stack && !(stack->ss_flags & SS_DISABLE) && stack->ss_size < LEAST_SIGNAL_STACK_BYTES;
+    if (old && old->ss_sp == thread->signal_stack)
+        *old = (stack_t){.ss_flags = SS_DISABLE};
+    if (armed && too_small)
+        timer_stop("the program has a signal stack that is too small for the timer sampler");
+    else if (armed && stack)
+        offer_signal_stack(thread);
+    return 0;
 }

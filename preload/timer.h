@@ -1,6 +1,21 @@
-/* The sampler for where perf_event_open is denied: a CPU-time timer in each thread. */
+/* The sampler inside the process: a CPU-time timer in each thread. */
 #pragma once
+
+#include "preload/system.h"
+
+/* glibc and musl keep this signal for themselves. Through them a program can neither block it, wait for it,
+ * nor set its action, so it never sees a tick, and a thread that blocks all signals is still sampled. */
+enum { TIMER_SIGNAL = 33 };
 
 /* Arms the calling thread, and all that it starts, if the launcher asked for timers. It is called when
  * a program starts, and in the child of a fork, which inherits no timer. */
 void timer_start_process(void);
+
+/* At exit. */
+void timer_end_process(void);
+
+/* Deletes every timer for good, and records why. */
+void timer_stop(const char *reason);
+
+/* The lowest of the sampler's mappings that ends after `address`; empty if there is none. */
+struct address_range timer_next_range(uintptr_t address);

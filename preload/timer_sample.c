@@ -2,39 +2,21 @@
  * loader's list too: either may end, or be freed by another thread, at any byte. */
 #include "preload/timer_sample.h"
 
-#include "preload/libc.h"
+#include "preload/loader.h"
 
 #include <fcntl.h>
-#include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <time.h>
 
 enum { PATH_BYTES = 1024, MAX_FILES = 4096, CONTEXT_BYTES = 34 * 8 };
 
-static const struct r_debug *loader;
 /* The loader appends to its list, so any new file changes the entry that was last. */
 static const struct link_map *_Atomic last_file;
 static _Atomic uint64_t last_file_hash;
 
-static int find_loader(struct dl_phdr_info *program, size_t size, void *unused)
-{
-    (void)size, (void)unused;
-    for (const ElfW(Phdr) *segment = program->dlpi_phdr; segment < program->dlpi_phdr + program->dlpi_phnum;
-         segment++) {
-        const ElfW(Dyn) *entry = (const void *)(program->dlpi_addr + segment->p_vaddr);
-        for (; segment->p_type == PT_DYNAMIC && entry->d_tag != DT_NULL; entry++)
-            if (entry->d_tag == DT_DEBUG)
-                loader = (const void *)entry->d_un.d_ptr;
-    }
-    return 1;
-}
-
 void timer_sample_start_process(void)
 {
-    static bool searched; /* a forked child must not take the loader's lock */
-    if (!searched && libc.dl_iterate_phdr)
-        libc.dl_iterate_phdr(find_loader, NULL);
-    searched = true;
     last_file = NULL;
 }
 
@@ -74,9 +56,9 @@ static uint64_t read_file_entry(const struct link_map *address, struct link_map 
 static void pack_executable(struct packer *p, char path[PATH_BYTES])
 {
     struct stat status = {0};
-    SYSTEM_CALL(SYS_newfstatat, AT_FDCWD, "/proc/self/exe", &status, 0);
+    SYSTEM_CALL(SYS_newfstatat, AT_FDCWD, "/proc/thread-self/exe", &status, 0);
     pack_u64(p, "inode", status.st_ino);
-    long length = SYSTEM_CALL(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", path, PATH_BYTES);
+    long length = SYSTEM_CALL(SYS_readlinkat, AT_FDCWD, "/proc/thread-self/exe", path, PATH_BYTES);
     pack_text(p, "executable", path, length < 0 ? 0 : (size_t)length);
     pack_string(p, "cwd", SYSTEM_CALL(SYS_getcwd, path, PATH_BYTES) > 0 ? path : NULL);
 }
@@ -85,13 +67,13 @@ static void send_files_if_changed(struct sampling_state *state)
 {
     struct link_map entry;
     char *name = state->copy;
-    if (!shim.settings.timer_period_ns || !loader ||
+    if (!shim.settings.timer_period_ns || !loader_first_file() ||
         (last_file && read_file_entry(last_file, &entry, name) == last_file_hash))
         return;
     struct packer *p = begin(state, "timer_files");
     pack_executable(p, name);
     pack_array(p, "files");
-    const struct link_map *last = NULL, *next = loader->r_map;
+    const struct link_map *last = NULL, *next = loader_first_file();
     uint64_t last_hash = 0, hash;
     for (size_t count = 0; count < MAX_FILES && (hash = read_file_entry(next, &entry, name)); count++) {
         pack_array(p, NULL), pack_string(p, NULL, name), pack_u64(p, NULL, entry.l_addr), pack_close(p);

@@ -3,20 +3,32 @@
 #include "common/wire/usage.h"
 #include "preload/connection.h"
 #include "preload/libc.h"
+#include "preload/workspace.h"
 
-static void report(pid_t child, int status, const struct rusage *rusage)
+struct ending {
+    pid_t child;
+    int status;
+    const struct rusage *rusage;
+};
+
+static void report_aside(void *context)
 {
-    if (!shim.shared || child <= 0 || !(WIFEXITED(status) || WIFSIGNALED(status)) || connection_is_foreign())
-        return;
+    const struct ending *ending = context;
     struct shim_record record;
-    struct packer *p = shim_begin_for(&record, "reaped", child, system_now_ns());
+    struct packer *p = shim_begin_for(&record, "reaped", ending->child, system_now_ns());
     pack_u64(p, "by", (uint64_t)shim.global_pid);
-    pack_u64(p, "status", (uint64_t)status);
-    if (rusage) {
-        struct usage usage = usage_from_rusage(rusage);
+    pack_u64(p, "status", (uint64_t)ending->status);
+    if (ending->rusage) {
+        struct usage usage = usage_from_rusage(ending->rusage);
         pack_usage(p, "usage", &usage);
     }
     shim_send(&record);
+}
+
+static void report(pid_t child, int status, const struct rusage *rusage)
+{
+    if (shim.shared && child > 0 && (WIFEXITED(status) || WIFSIGNALED(status)) && !connection_is_foreign())
+        run_aside(report_aside, &(struct ending){child, status, rusage});
 }
 
 static pid_t wait_and_report(pid_t pid, int *status, int options, struct rusage *rusage)

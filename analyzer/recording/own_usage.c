@@ -8,6 +8,9 @@
  * as GNU time does; above, it could be mostly the spawner's. */
 #define NEGLIGIBLE_FLOOR_BYTES ((uint64_t)4 << 20)
 
+/* How far up the tree the reason for a missing shim is sought. */
+enum { MOST_GENERATIONS = 64 };
+
 struct family {
     struct usage waited_for; /* the children that a process reaped, as far as they are on record */
     bool has_unknown_child;
@@ -95,8 +98,14 @@ static const char *why_unreported(const struct run *run, const struct process *p
         return "the recording was cut short while it ran";
     if (unavailable_reason(&run->unavailable, "shim"))
         return "the shim was not in use";
+    /* A shim that falls silent, or takes itself out of LD_PRELOAD, does so for all that follow. */
+    int generations = state->has_shim ? 1 : MOST_GENERATIONS;
+    for (const struct process *at = process; at && generations-- > 0; at = at->parent)
+        if (unavailable_reason(&at->unavailable, "shim"))
+            return unavailable_reason(&at->unavailable, "shim");
     if (!state->has_shim)
-        return "it loaded no shim: it is static, setuid or 32-bit, or LD_PRELOAD was cleared or replaced";
+        return "it loaded no shim: it is static, setuid or 32-bit, or LD_PRELOAD was cleared or replaced; "
+               "or its namespaces hid assay from it";
     return process->exit.signal > 0 ? "a signal ended it before it could report"
                                     : "it ended without reporting";
 }

@@ -56,7 +56,7 @@ static const char *string_at(struct elf_bytes table, size_t offset)
     return offset < table.size && table.data[table.size - 1] == '\0' ? table.data + offset : "";
 }
 
-struct elf_bytes elf_view_section(const struct elf_view *view, const char *name, uint64_t *flags)
+struct elf_bytes elf_view_section(const struct elf_view *view, const char *name, Elf64_Shdr *found)
 {
     /* Numbers too large for the file's header are in the first section's. */
     Elf64_Shdr first = section_header(view, 0);
@@ -69,8 +69,8 @@ struct elf_bytes elf_view_section(const struct elf_view *view, const char *name,
         Elf64_Shdr header = section_header(view, i);
         if (strcmp(string_at(names, header.sh_name), name) != 0)
             continue;
-        if (flags)
-            *flags = header.sh_flags;
+        if (found)
+            *found = header;
         return contents(view, header);
     }
     return (struct elf_bytes){0};

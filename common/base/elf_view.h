@@ -23,8 +23,8 @@ void elf_view_unmap(struct elf_view *view);
 /* Empty unless the whole range is in the file. */
 struct elf_bytes elf_view_bytes(const struct elf_view *view, uint64_t offset, uint64_t size);
 
-/* The contents of the named section, as stored; `flags` may be NULL. */
-struct elf_bytes elf_view_section(const struct elf_view *view, const char *name, uint64_t *flags);
+/* The contents of the named section, as stored. Its header goes in `found`, which may be NULL. */
+struct elf_bytes elf_view_section(const struct elf_view *view, const char *name, Elf64_Shdr *found);
 
 /* Walks the defined symbols of .symtab:
  *     for (struct elf_symbol_walk walk = elf_view_symbols(view); elf_symbol_next(&walk);) */

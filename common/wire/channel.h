@@ -12,6 +12,9 @@
  * name of both that and the socket, and a secret by which a shim knows its launcher. */
 #define CHANNEL_VARIABLE "ASSAY_CHANNEL"
 #define CHANNEL_NAME_PREFIX "assay-"
+/* The socket is abstract, and so belongs to one network namespace. Asked by a `socket_file` message, the
+ * launcher also listens under the same name in this folder. */
+#define CHANNEL_SOCKET_FOLDER "/tmp/"
 enum { CHANNEL_FIELD_DIGITS = 16, CHANNEL_FIELDS = 4 };
 
 enum gc_mode { GC_OFF, GC_BASIC, GC_DEEP };
@@ -51,6 +54,15 @@ struct channel_region {
     } events[CHANNEL_REGION_EVENTS];
 };
 
+enum { CHANNEL_GC_SLOTS = 1024, CHANNEL_GC_FIGURES = 5, CHANNEL_GC_FACTS = 18 };
+
+/* A process's GC figures so far, in the order of the `gc_slot` message that it sent. It frees the slot as
+ * it reports in full; otherwise the launcher does, once the process is gone. */
+struct channel_gc_slot {
+    _Atomic int32_t pid; /* 0 while it is free */
+    _Atomic uint64_t figures[CHANNEL_GC_FIGURES], facts[CHANNEL_GC_FACTS];
+};
+
 struct channel_memory {
     struct channel_settings settings;
     _Atomic uint64_t lost, samples_lost, regions_refused;
@@ -64,6 +76,7 @@ struct channel_memory {
     struct perf_event_attr region_events[CHANNEL_REGION_EVENTS];
     uint8_t region_leaders[CHANNEL_REGION_EVENTS]; /* for each, the first event of its group */
     struct channel_region regions[CHANNEL_REGIONS];
+    struct channel_gc_slot gc_slots[CHANNEL_GC_SLOTS];
     _Alignas(4096) char ring[];
 };
 

@@ -191,3 +191,15 @@ bool process_tree_contains(const struct process_tree *tree, pid_t pid)
             return !process_tree_is_stranger(tree, pid);
     return false;
 }
+
+void process_refine_times(pid_t pid, struct usage *usage)
+{
+    clockid_t clock;
+    uint64_t exact_ns = clock_getcpuclockid(pid, &clock) == 0 ? clock_read_ns(clock) : 0;
+    uint64_t ticked_ns = usage->of[USAGE_USER_NS] + usage->of[USAGE_SYS_NS];
+    if (exact_ns == 0)
+        return;
+    double system_share = ticked_ns ? (double)usage->of[USAGE_SYS_NS] / (double)ticked_ns : 0;
+    usage->of[USAGE_SYS_NS] = (uint64_t)(system_share * (double)exact_ns);
+    usage->of[USAGE_USER_NS] = exact_ns - usage->of[USAGE_SYS_NS];
+}

@@ -38,6 +38,10 @@ bool process_stat_read(pid_t pid, struct process_stat *stat);
 void list_numbers_in(const char *path, pid_list *numbers);
 void process_threads(pid_t pid, pid_list *threads);
 
+/* /proc counts in ticks of 10 ms. This takes the sum from the exact CPU clock, and splits it as the ticks
+ * are. */
+void process_refine_times(pid_t pid, struct usage *usage);
+
 /* A number from /proc/PID/status, or UNMEASURED. */
 uint64_t process_status_field(pid_t pid, const char *name, int base);
 

@@ -3,6 +3,7 @@
 #include "common/base/clock.h"
 #include "common/base/text.h"
 #include "common/wire/decode.h"
+#include "launcher/channel/gc_slots.h"
 #include "launcher/channel/inbox.h"
 #include "launcher/channel/shim_path.h"
 #include "launcher/observers/process_table.h"
@@ -16,6 +17,7 @@
 #include <sys/param.h>
 #include <sys/random.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -24,27 +26,45 @@
 #define PATIENCE_NS (500 * NS_PER_MS)
 enum { RING_BYTES = 1 << 20, PROFILE_RING_BYTES = 8 << 20, CONNECTIONS_A_TURN = 64 };
 
+enum listener { ABSTRACT, IN_FOLDER, LISTENERS };
+
 struct channel {
     struct session *session;
-    int memory_fd, listener;
+    int memory_fd, listeners[LISTENERS];
+    char name[sizeof CHANNEL_NAME_PREFIX + CHANNEL_FIELD_DIGITS];
+    struct gc_slots gc_slots;
     uint64_t secret;
     struct inbox inbox;
     uint64_t blocked_at, blocked_since_t;
     struct wire_decoder decoder;
 };
 
-static void stop_listening(struct channel *channel)
+/* Returns the address's size. */
+static socklen_t address_of(const struct channel *channel, enum listener which, struct sockaddr_un *address)
 {
-    session_unwatch(channel->session, channel->listener);
-    if (channel->listener >= 0)
-        close(channel->listener);
-    channel->listener = -1;
+    *address = (struct sockaddr_un){.sun_family = AF_UNIX};
+    char *name = which == ABSTRACT ? address->sun_path + 1 : stpcpy(address->sun_path, CHANNEL_SOCKET_FOLDER);
+    return (socklen_t)(stpcpy(name, channel->name) - (char *)address);
+}
+
+static void stop_listening(struct channel *channel, enum listener which)
+{
+    if (channel->listeners[which] < 0)
+        return;
+    session_unwatch(channel->session, channel->listeners[which]);
+    close(channel->listeners[which]);
+    channel->listeners[which] = -1;
+    struct sockaddr_un address;
+    address_of(channel, which, &address);
+    if (which == IN_FOLDER)
+        unlink(address.sun_path);
 }
 
 /* The memory stays mapped, because other observers read it as they finish. */
 static void channel_free(struct channel *channel)
 {
-    stop_listening(channel);
+    stop_listening(channel, ABSTRACT);
+    stop_listening(channel, IN_FOLDER);
     if (channel->memory_fd >= 0)
         close(channel->memory_fd);
     buffer_free(&channel->inbox.message);
@@ -66,19 +86,23 @@ static bool create_memory(struct channel *channel, const char *name, struct erro
     return memory != MAP_FAILED || fail(err, "cannot make memory to share with it: %s", strerror(errno));
 }
 
-static void listen_on(struct channel *channel, const char *name)
+static void listen_on(struct channel *channel, enum listener which)
 {
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    memcpy(address.sun_path + 1, name, strlen(name));
-    socklen_t size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + strlen(name));
-    channel->listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (channel->listener >= 0 && bind(channel->listener, (struct sockaddr *)&address, size) == 0 &&
-        listen(channel->listener, SOMAXCONN) == 0) {
-        session_watch(channel->session, channel->listener);
+    struct sockaddr_un address;
+    socklen_t size = address_of(channel, which, &address);
+    int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    /* A process may have changed its user. The file is open to all, as an abstract socket is. */
+    mode_t mask = which == IN_FOLDER ? umask(0) : 0;
+    bool bound = fd >= 0 && bind(fd, (struct sockaddr *)&address, size) == 0;
+    if (which == IN_FOLDER)
+        umask(mask);
+    if (bound && listen(fd, SOMAXCONN) == 0) {
+        session_watch(channel->session, channel->listeners[which] = fd);
         return;
     }
     session_log(channel->session, "no socket for the shim: %s", strerror(errno));
-    stop_listening(channel);
+    if (fd >= 0)
+        close(fd);
 }
 
 static bool rss_lags(void)
@@ -93,14 +117,13 @@ static bool channel_open(struct channel *channel, struct error *err)
     uint64_t random[2];
     if (getrandom(random, sizeof random, GRND_NONBLOCK) != sizeof random)
         return fail(err, "the kernel has no random numbers to name its channel by");
-    char text[CHANNEL_FIELDS * CHANNEL_FIELD_DIGITS + 1];
-    snprintf(text, sizeof text, CHANNEL_NAME_PREFIX "%016" PRIx64, random[0]);
+    snprintf(channel->name, sizeof channel->name, CHANNEL_NAME_PREFIX "%016" PRIx64, random[0]);
     char *shim = shim_path(session->preloading, err);
-    if (!shim || !create_memory(channel, text, err)) {
+    if (!shim || !create_memory(channel, channel->name, err)) {
         free(shim);
         return false;
     }
-    listen_on(channel, text);
+    listen_on(channel, ABSTRACT);
     session->shared = channel->inbox.shared;
     session->shared_bytes = sizeof *session->shared + channel->inbox.ring_bytes;
     session->shared->settings = (struct channel_settings){
@@ -113,6 +136,7 @@ static bool channel_open(struct channel *channel, struct error *err)
         .profile_hz = run_options_profile_hz(session->options),
     };
     /* The environment's size moves the stack and so biases timings: every field has a fixed width. */
+    char text[CHANNEL_FIELDS * CHANNEL_FIELD_DIGITS + 1];
     snprintf(text, sizeof text, "%016x%016x%016" PRIx64 "%016" PRIx64, getpid(), channel->memory_fd,
              random[0], random[1]);
     session_setenv(session, CHANNEL_VARIABLE, text);
@@ -127,13 +151,24 @@ static bool channel_open(struct channel *channel, struct error *err)
 static void *prepare(struct session *session)
 {
     struct channel *channel = xcalloc(1, sizeof *channel);
-    *channel = (struct channel){.session = session, .memory_fd = -1, .listener = -1};
+    *channel = (struct channel){.session = session, .memory_fd = -1, .listeners = {-1, -1}};
     struct error err;
     if (session->options->no_shim ? fail(&err, "--no-shim was given") : channel_open(channel, &err))
         return channel;
     session_unavailable(session, "shim", "%s", err.message);
     channel_free(channel);
     return NULL;
+}
+
+static void deliver(struct channel *channel, const wire_value *body)
+{
+    const wire_value *type = wire_get(body, "type");
+    if (wire_equals(type, "gc_slot"))
+        gc_slots_claim(&channel->gc_slots, body, &channel->inbox.message);
+    else if (!wire_equals(type, "socket_file"))
+        message_handle(channel->session, body);
+    else if (channel->listeners[IN_FOLDER] < 0)
+        listen_on(channel, IN_FOLDER);
 }
 
 /* Handles what had been reserved when it was called. Returns false if a writer is still in the way. */
@@ -149,7 +184,7 @@ static bool drain(struct channel *channel, uint64_t patience_ns)
         if (state == INBOX_MESSAGE) {
             const wire_value *body = wire_decode(&channel->decoder, inbox->message.data, inbox->message.size);
             inbox->lost += !body;
-            message_handle(channel->session, body);
+            deliver(channel, body);
             continue;
         }
         if (channel->blocked_at != inbox->tail + 1)
@@ -192,18 +227,16 @@ static void answer(struct channel *channel, int connection)
     sendmsg(connection, &message, MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 
-static void serve(void *state)
+static void take_connections(struct channel *channel, enum listener which)
 {
-    struct channel *channel = state;
-    channel->inbox.shared->unresponsive = false;
-    drain(channel, PATIENCE_NS);
-    for (int turn = 0; turn < CONNECTIONS_A_TURN && session_is_ready(channel->session, channel->listener);
+    int fd = channel->listeners[which];
+    for (int turn = 0; fd >= 0 && turn < CONNECTIONS_A_TURN && session_is_ready(channel->session, fd);
          turn++) {
-        int connection = accept4(channel->listener, NULL, NULL, SOCK_CLOEXEC);
+        int connection = accept4(fd, NULL, NULL, SOCK_CLOEXEC);
         if (connection < 0) {
             /* A refusal lets the shims go on at once; a connection left waiting would hold them up. */
             if (errno == EMFILE || errno == ENFILE)
-                stop_listening(channel);
+                stop_listening(channel, which);
             return;
         }
         answer(channel, connection);
@@ -211,10 +244,21 @@ static void serve(void *state)
     }
 }
 
+static void serve(void *state)
+{
+    struct channel *channel = state;
+    channel->inbox.shared->unresponsive = false;
+    drain(channel, PATIENCE_NS);
+    take_connections(channel, ABSTRACT);
+    take_connections(channel, IN_FOLDER);
+    gc_slots_sweep(&channel->gc_slots, channel->inbox.shared, &channel->session->writer);
+}
+
 static void finish(void *state)
 {
     struct channel *channel = state;
     drain_all(channel, 10 * NS_PER_MS);
+    gc_slots_finish(&channel->gc_slots, channel->inbox.shared, &channel->session->writer);
     uint64_t refused = MIN(atomic_load(&channel->inbox.shared->lost), UINT32_MAX);
     records_lost(&channel->session->writer, "shim", channel->inbox.lost + refused);
     channel_free(channel);

@@ -146,26 +146,13 @@ void run_loop_wait(struct run_loop *loop)
     }
 }
 
-/* /proc counts in ticks of 10 ms. The process's CPU clock is exact, and is split as the ticks are. */
-static void refine_times(pid_t pid, struct usage *usage)
-{
-    clockid_t clock;
-    uint64_t exact_ns = clock_getcpuclockid(pid, &clock) == 0 ? clock_read_ns(clock) : 0;
-    uint64_t ticked_ns = usage->of[USAGE_USER_NS] + usage->of[USAGE_SYS_NS];
-    if (exact_ns == 0)
-        return;
-    double system_share = ticked_ns ? (double)usage->of[USAGE_SYS_NS] / (double)ticked_ns : 0;
-    usage->of[USAGE_SYS_NS] = (uint64_t)(system_share * (double)exact_ns);
-    usage->of[USAGE_USER_NS] = exact_ns - usage->of[USAGE_SYS_NS];
-}
-
 static void record_survivor(struct run_loop *loop, pid_t pid)
 {
     struct session *session = loop->session;
     struct process_stat stat;
     if (!process_stat_read(pid, &stat))
         return;
-    refine_times(pid, &stat.own);
+    process_refine_times(pid, &stat.own);
     stat.own.of[USAGE_MAX_RSS_BYTES] = process_peak_rss_bytes(pid);
     usage_add(&loop->outcome->usage, &stat.own);
     usage_add(&loop->outcome->usage, &stat.children);

@@ -4,6 +4,8 @@
 #include "common/base/cursor.h"
 #include "common/base/text.h"
 
+#include <sys/param.h>
+
 #define BUILD_INFO_MAGIC "\xff Go buildinf:"
 enum { FLAGS_OFFSET = 15, FLAG_INLINE_STRINGS = 2, HEADER_BYTES = 32 };
 
@@ -44,15 +46,20 @@ static void find_variables(struct go_file *file, const struct elf_view *elf)
                                                     "runtime.gomaxprocs"};
     for (struct elf_symbol_walk walk = elf_view_symbols(elf); elf_symbol_next(&walk);) {
         for (size_t i = 0; i < GO_VARIABLES && ELF64_ST_TYPE(walk.symbol.st_info) == STT_OBJECT; i++) {
-            if (walk.symbol.st_size <= GO_MAX_VARIABLE_BYTES && text_equal(walk.name, names[i])) {
+            if (walk.symbol.st_size <= GO_MAX_SEARCHED_BYTES && text_equal(walk.name, names[i])) {
                 file->variables[i].link_address = walk.symbol.st_value;
                 file->variables[i].size_bytes = walk.symbol.st_size;
             }
         }
     }
-    file->has_variables = true;
-    for (size_t i = 0; i < GO_VARIABLES; i++)
-        file->has_variables &= file->variables[i].size_bytes != 0;
+    file->has_symbols = file->variables[GO_MEMSTATS].size_bytes && file->variables[GO_CONTROLLER].size_bytes;
+    if (file->has_symbols)
+        return;
+    /* Go's linker sorts the variables by size, so a program's large arrays come after these. */
+    Elf64_Shdr data = {0};
+    elf_view_section(elf, ".noptrbss", &data);
+    file->variables[GO_MEMSTATS] = file->variables[GO_CONTROLLER] =
+        (struct go_range){data.sh_addr, MIN(data.sh_size, GO_MAX_SEARCHED_BYTES)};
 }
 
 bool go_file_read(struct go_file *file, const struct elf_view *elf)

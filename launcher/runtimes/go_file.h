@@ -4,20 +4,18 @@
 #include "common/base/elf_view.h"
 #include "common/base/vec.h"
 
-/* The runtime's variables that hold them, and the largest that one may be. */
+/* The runtime's variables that hold them, and the most that is searched for one. */
 enum go_variable { GO_MEMSTATS, GO_CONTROLLER, GO_MAX_PROCS, GO_VARIABLES };
-enum { GO_MAX_VARIABLE_BYTES = 64 << 10 };
-
-#define GO_STRIPPED                                                                                          \
-    "the executable is stripped, as under `go run` and `go test`; use `go build` or `go test -c`"
+enum { GO_MAX_SEARCHED_BYTES = 1 << 20 };
 
 struct go_file {
     char *version;        /* "1.22.3", or NULL before Go 1.18 */
     string_list settings; /* "KEY=VALUE": the build's, where they bear on speed */
-    struct {
+    /* Each is the variable itself, or in a stripped file the data among which it lies, or empty. */
+    struct go_range {
         uint64_t link_address, size_bytes;
     } variables[GO_VARIABLES];
-    bool has_variables; /* false if it is stripped */
+    bool has_symbols;
 };
 
 /* Returns false, with nothing to free, if the file is not Go's. */

@@ -61,6 +61,12 @@ enum go_thread_event go_thread_event(pid_t tid, int status)
     return GO_THREAD_RUNS;
 }
 
+int go_thread_exit_status(pid_t tid)
+{
+    unsigned long status;
+    return ptrace(PTRACE_GETEVENTMSG, tid, NULL, &status) == 0 ? (int)status : -1;
+}
+
 void go_thread_release(pid_t tid)
 {
     /* Only a stopped thread can be let go. If it is stopped already, the wait has nothing to collect. */

@@ -22,5 +22,8 @@ enum go_thread_event {
 /* `status` is as from wait. */
 enum go_thread_event go_thread_event(pid_t tid, int status);
 
+/* After GO_THREAD_PROCESS_ENDS: the status that wait will give, or -1. */
+int go_thread_exit_status(pid_t tid);
+
 /* Lets the thread go, whether it is running or stopped. */
 void go_thread_release(pid_t tid);

@@ -5,7 +5,7 @@ assay_sources(sources .)
 target_sources(assay-shim PRIVATE ${sources} ${PROJECT_SOURCE_DIR}/common/wire/gc.c)
 
 assay_sources(sources support)
-add_library(adapter_support STATIC ${sources} guard.c module.c ${PROJECT_SOURCE_DIR}/common/base/elf_view.c)
+add_library(adapter_support STATIC ${sources} module.c ${PROJECT_SOURCE_DIR}/common/base/elf_view.c)
 set_target_properties(adapter_support PROPERTIES C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(adapter_support PUBLIC ${CMAKE_DL_LIBS} Threads::Threads)
 # A fortified siglongjmp refuses to leave a stack that a runtime has made itself.

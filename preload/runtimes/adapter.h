@@ -6,6 +6,9 @@
 
 enum { FACTS_MAX = 64 };
 
+/* The reason for a figure that an adapter cannot publish as it goes. */
+#define READ_AT_EXIT "the runtime gives it only at an orderly exit"
+
 /* Named values, in order. Keys and texts are borrowed; those beyond FACTS_MAX are dropped. */
 struct facts {
     struct fact {
@@ -66,8 +69,19 @@ struct adapter_host {
      * A later report adds to an earlier one. */
     void (*send_runtime)(const struct runtime_report *report);
 
+    /* Keeps the figures so far where the launcher finds them if a signal ends the process. It only copies
+     * numbers, so call it after every collection. Native facts must be counts, and the same keys each time.
+     */
+    void (*publish)(const struct gc_report *report);
+
     /* Calls the adapter's `finish` and sends its report, when the process is about to die by a signal. */
     void (*finish_early)(void);
+
+    /* Calls `body` on a stack of the shim's, with signals blocked. False if it could not. */
+    bool (*run_aside)(void (*body)(void *), void *context);
+
+    /* Calls `body`, and returns false if it faulted, aborted or hung. One thread at a time. */
+    bool (*run_guarded)(void (*body)(void *), void *context);
 
     /* Tells the sampler where JIT symbols will appear, and whether to delete the file afterwards. */
     void (*send_jit_file)(const char *path, const char *format, bool remove);
@@ -80,7 +94,9 @@ struct adapter {
     /* In a forked child. NULL for a runtime that cannot go on there: its children report nothing. */
     void (*forked)(void);
 
-    /* At `exit` or `_exit`, on whichever thread called it. Fills a zeroed report. */
+    /* At `exit` or `_exit`, on whichever thread called it, perhaps in a signal handler. Fills a zeroed
+     * report. Like `forked`, it runs guarded on the shim's stack, so it must run none of the runtime's own
+     * language. */
     void (*finish)(struct gc_report *report);
 };
 

@@ -6,6 +6,6 @@
 /* Before `main`: at exit, the loader's lock may be taken. */
 void native_start(void);
 
-/* Both at exit, when it is clear that no other runtime was used. `orderly` is false for `_exit`. */
+/* Both at exit, when it is clear that no other runtime was used. */
 void native_send_runtime(void);
-void native_finish(bool orderly, struct gc_report *report);
+void native_finish(struct gc_report *report);

@@ -57,20 +57,22 @@ void send_runtime_record(const struct runtime_kind *kind, const struct runtime_r
     shim_send(&record);
 }
 
-void send_gc_record(const struct gc_report *report)
+void pack_gc_report(struct packer *p, const struct gc_report *report)
 {
-    struct shim_record record;
-    if (report->missing) {
-        struct packer *p = shim_begin(&record, "unavailable");
-        pack_string(p, "key", "gc");
-        pack_string(p, "reason", report->missing);
-        shim_send(&record);
-        return;
-    }
-    struct packer *p = shim_begin(&record, "gc");
     pack_gc_figures(p, &report->figures);
     pack_map(p, "native");
     pack_facts(p, &report->native);
+    pack_close(p);
+}
+
+void send_gc_record(const struct gc_report *report)
+{
+    if (report->missing) {
+        shim_send_unavailable("gc", report->missing);
+        return;
+    }
+    struct shim_record record;
+    pack_gc_report(shim_begin(&record, "gc"), report);
     shim_send(&record);
 }
 

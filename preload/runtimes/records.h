@@ -5,5 +5,6 @@
 #include "preload/runtimes/detect.h"
 
 void send_runtime_record(const struct runtime_kind *kind, const struct runtime_report *report);
+void pack_gc_report(struct packer *p, const struct gc_report *report);
 void send_gc_record(const struct gc_report *report);
 void send_jit_file_record(const char *path, const char *format, bool remove);

@@ -4,8 +4,10 @@
 #include "preload/libc.h"
 #include "preload/runtimes/guard.h"
 #include "preload/runtimes/native.h"
+#include "preload/runtimes/progress.h"
 #include "preload/runtimes/records.h"
 #include "preload/shim.h"
+#include "preload/workspace.h"
 
 #include <dlfcn.h>
 #include <elf.h>
@@ -28,9 +30,21 @@ static void send_runtime(const struct runtime_report *report)
     send_runtime_record(kind, report);
 }
 
+static void finish_aside(void *unused)
+{
+    (void)unused;
+    runtimes_exit();
+}
+
 static void finish_early(void)
 {
-    runtimes_exit(false);
+    if (shim.shared)
+        run_aside(finish_aside, NULL);
+}
+
+static bool run_aside_unless_silent(aside_function *body, void *context)
+{
+    return shim.shared && run_aside(body, context);
 }
 
 /* Returns the reason if it cannot. */
@@ -64,7 +78,10 @@ void runtimes_start(void)
                                  .profiling = shim.settings.profile_hz != 0,
                                  .argv = shim.argv,
                                  .send_runtime = send_runtime,
+                                 .publish = progress_publish,
                                  .finish_early = finish_early,
+                                 .run_aside = run_aside_unless_silent,
+                                 .run_guarded = guard_run,
                                  .send_jit_file = send_jit_file_record};
     native_start();
     kind = runtime_detect();
@@ -78,14 +95,18 @@ void runtimes_start(void)
     }
 }
 
+static void tell_adapter_of_fork(void *unused)
+{
+    (void)unused;
+    adapter->forked();
+}
+
 void runtimes_forked(void)
 {
     if (!in_use)
         return;
     int saved_errno = errno;
-    if (!no_adapter && adapter->forked)
-        adapter->forked();
-    else if (!no_adapter)
+    if (!no_adapter && !(adapter->forked && guard_run(tell_adapter_of_fork, NULL)))
         no_adapter = "the runtime does not run in a forked child";
     errno = saved_errno;
 }
@@ -96,10 +117,12 @@ static void report_through_adapter(void *unused)
     struct gc_report report = {.missing = no_adapter};
     if (!no_adapter)
         adapter->finish(&report);
+    if (!report.missing)
+        progress_end();
     send_gc_record(&report);
 }
 
-void runtimes_exit(bool orderly)
+void runtimes_exit(void)
 {
     if (!in_use)
         native_send_runtime();
@@ -107,7 +130,7 @@ void runtimes_exit(bool orderly)
         return;
     struct gc_report report = {0};
     if (!in_use)
-        native_finish(orderly, &report);
+        native_finish(&report);
     else if (guard_run(report_through_adapter, NULL))
         return;
     else

@@ -10,8 +10,8 @@ void runtimes_start(void);
 /* In the child of a fork. */
 void runtimes_forked(void);
 
-/* At `exit`, or with `orderly` false at `_exit`. Never in a vfork child. */
-void runtimes_exit(bool orderly);
+/* At `exit` or `_exit`. Never in a vfork child. */
+void runtimes_exit(void);
 
 /* True if the program about to be executed looks like Go, which the launcher must hear of at once. */
 bool runtimes_is_read_from_outside(const Elf64_Ehdr *header);

@@ -70,6 +70,15 @@ static void read_figures(bool precise)
         facts_count(&last.native, keys[generation], gc.collection_count(generation));
 }
 
+static void publish(void)
+{
+    static struct gc_report report;
+    report.figures = (struct gc_figures){
+        MEASURED(clr_profile.collections), MEASURED(clr_profile.pauses.total_ns),
+        MEASURED(clr_profile.pauses.max_ns), MISSING(READ_AT_EXIT), MEASURED(clr_profile.peak_heap_bytes)};
+    host->publish(&report);
+}
+
 static int on_shutdown(void *handle, unsigned domain, int *exit_code)
 {
     read_figures(true);
@@ -152,7 +161,7 @@ static int on_initialize(const char *executable, const char *name, int count, co
 {
     bool variable_set = host->profiling && name_jit_code();
     if (host->gc)
-        clr_profiler_offer();
+        clr_profiler_offer(publish);
     bool stubs_set = variable_set && !getenv(STUBS_VARIABLE) && setenv(STUBS_VARIABLE, "2", false) == 0;
     int result = clr.initialize(executable, name, count, keys, values, handle, domain);
     clr_profiler_withdraw();

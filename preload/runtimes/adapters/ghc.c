@@ -78,6 +78,23 @@ static const struct gc_flags_end *flags_end(void)
     return (const void *)(rts.flags->factors + series->factors);
 }
 
+static void fill_report(struct gc_report *report)
+{
+    report->figures.collections = MEASURED(totals.pauses.count);
+    report->figures.pause_total_ns = MEASURED(totals.pauses.total_ns);
+    report->figures.pause_max_ns = MEASURED(totals.pauses.max_ns);
+    report->figures.allocated_bytes = MEASURED(totals.allocated_bytes);
+    report->figures.peak_heap_bytes = MEASURED(totals.max_mem_in_use_bytes);
+    facts_count(&report->native, "gcs", totals.pauses.count);
+    facts_count(&report->native, "major_gcs", totals.major_collections);
+    facts_count(&report->native, "allocated_bytes", totals.allocated_bytes);
+    facts_count(&report->native, "copied_bytes", totals.copied_bytes);
+    facts_count(&report->native, "max_live_bytes", totals.max_live_bytes);
+    facts_count(&report->native, "max_mem_in_use_bytes", totals.max_mem_in_use_bytes);
+    facts_count(&report->native, "gc_cpu_ns", totals.cpu_ns);
+    facts_count(&report->native, "gc_elapsed_ns", totals.pauses.total_ns);
+}
+
 static void on_gc_done(const struct gc_details *details)
 {
     const struct gc_details_end *times = (const void *)(details->other_counts + series->other_counts);
@@ -90,6 +107,10 @@ static void on_gc_done(const struct gc_details *details)
         totals.major_collections++;
         tally_max(&totals.max_live_bytes, details->live_bytes);
     }
+    static struct gc_report report;
+    report.native.count = 0;
+    fill_report(&report);
+    host->publish(&report);
     if (programs_hook)
         programs_hook(details);
 }
@@ -201,19 +222,7 @@ static void finish(struct gc_report *report)
     if (unreadable)
         return;
     send_final_settings();
-    report->figures.collections = MEASURED(totals.pauses.count);
-    report->figures.pause_total_ns = MEASURED(totals.pauses.total_ns);
-    report->figures.pause_max_ns = MEASURED(totals.pauses.max_ns);
-    report->figures.allocated_bytes = MEASURED(totals.allocated_bytes);
-    report->figures.peak_heap_bytes = MEASURED(totals.max_mem_in_use_bytes);
-    facts_count(&report->native, "gcs", totals.pauses.count);
-    facts_count(&report->native, "major_gcs", totals.major_collections);
-    facts_count(&report->native, "allocated_bytes", totals.allocated_bytes);
-    facts_count(&report->native, "copied_bytes", totals.copied_bytes);
-    facts_count(&report->native, "max_live_bytes", totals.max_live_bytes);
-    facts_count(&report->native, "max_mem_in_use_bytes", totals.max_mem_in_use_bytes);
-    facts_count(&report->native, "gc_cpu_ns", totals.cpu_ns);
-    facts_count(&report->native, "gc_elapsed_ns", totals.pauses.total_ns);
+    fill_report(report);
 }
 
 const struct adapter assay_adapter = {start, forked, finish};

@@ -40,7 +40,7 @@ static struct runtime_report runtime;
 static const char *unreadable;
 static const struct collector *collector;
 static const char *no_events = NEEDS_DEEP;
-static const int64_t *generation_bytes[2];
+static const int64_t *generation_bytes[2], *invocations[2];
 static uint64_t pause_start_ns;
 static struct pauses pauses;
 static _Atomic uint64_t peak_heap_bytes;
@@ -58,10 +58,23 @@ static void on_gc_start(void)
     pause_start_ns = monotonic_ns();
 }
 
+/* For a JVM that leaves a signal its default action, as under -Xrs. */
+static void publish(void)
+{
+    static struct gc_report report;
+    bool counted = collector->counts == COLLECTIONS && invocations[0] && invocations[1];
+    report.figures =
+        (struct gc_figures){MEASURED_IF(counted, *invocations[0] + *invocations[1], READ_AT_EXIT),
+                            MEASURED(pauses.total_ns), MEASURED(pauses.max_ns), MISSING(READ_AT_EXIT),
+                            MEASURED_IF(generation_bytes[1], peak_heap_bytes, READ_AT_EXIT)};
+    host->publish(&report);
+}
+
 static void on_gc_finish(void)
 {
     if (pause_start_ns)
         pauses_add(&pauses, monotonic_ns() - pause_start_ns);
+    publish();
 }
 
 static void count_bytes(void)
@@ -125,6 +138,8 @@ static void attach(void)
         return;
     generation_bytes[0] = hotspot_counter("sun.gc.generation.0.capacity");
     generation_bytes[1] = hotspot_counter("sun.gc.generation.1.capacity");
+    invocations[0] = hotspot_counter("sun.gc.collector.0.invocations");
+    invocations[1] = hotspot_counter("sun.gc.collector.1.invocations");
     if (host->deep || strtol(runtime.version, NULL, 10) < VIRTUAL_THREADS_RELEASE)
         no_events =
             jni_subscribe(the_vm, on_gc_start, on_gc_finish, count_bytes) ? NULL : "this JVM has no JVMTI";

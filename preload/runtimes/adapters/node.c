@@ -3,7 +3,6 @@
 #include "common/base/clock.h"
 #include "common/base/error.h"
 #include "preload/runtimes/adapter.h"
-#include "preload/runtimes/guard.h"
 #include "preload/runtimes/support/redirect.h"
 #include "preload/runtimes/support/tally.h"
 
@@ -72,6 +71,29 @@ static uint64_t read_heap(struct isolate *isolate, bool growth_is_allocation)
     return heap.limit;
 }
 
+static void fill_report(struct gc_report *report)
+{
+    if (isolates == 0)
+        report->missing = "Node ran no JavaScript, or is older than version 18";
+    report->figures.collections = MEASURED(minor.count + major.count);
+    report->figures.pause_total_ns = MEASURED(minor.total_ns + major.total_ns);
+    report->figures.pause_max_ns = MEASURED(minor.max_ns > major.max_ns ? minor.max_ns : major.max_ns);
+    report->figures.allocated_bytes = MEASURED(allocated_bytes);
+    report->figures.peak_heap_bytes = MEASURED(peak_heap_bytes);
+    facts_count(&report->native, "scavenge_count", minor.count);
+    facts_count(&report->native, "scavenge_ns", minor.total_ns);
+    facts_count(&report->native, "mark_sweep_compact_count", major.count);
+    facts_count(&report->native, "mark_sweep_compact_ns", major.total_ns);
+    facts_count(&report->native, "isolates", isolates);
+}
+
+static void publish(void)
+{
+    struct gc_report report = {0};
+    fill_report(&report);
+    host->publish(&report);
+}
+
 static void on_prologue(struct isolate *isolate, int type, int flags)
 {
     (void)type, (void)flags;
@@ -87,6 +109,7 @@ static void on_epilogue(struct isolate *isolate, int type, int flags)
         pauses_add(type == MARK_SWEEP_COMPACT ? &major : &minor, monotonic_ns() - here.pause_start_ns);
     if (here.state == WATCHED)
         read_heap(isolate, false);
+    publish();
 }
 
 static void on_isolate_end(void *isolate)
@@ -107,6 +130,7 @@ static void watch(struct isolate *isolate)
         facts_count(&runtime.settings, "heap_limit_bytes", limit);
         host->send_runtime(&runtime);
     }
+    publish();
 }
 
 /* Each isolate fills in `process.pid` just before it runs any of the program. */
@@ -253,7 +277,7 @@ static void read_version(void *unused)
 static void start(const struct adapter_host *shim)
 {
     host = shim;
-    if (!guard_run(read_version, NULL))
+    if (!host->run_guarded(read_version, NULL))
         runtime.version = NULL;
     facts_text(&runtime.settings, "v8", v8_version());
     host->send_runtime(&runtime);
@@ -268,18 +292,7 @@ static void finish(struct gc_report *report)
     struct isolate *isolate = here.state == WATCHED ? v8_current_isolate() : NULL;
     if (isolate)
         on_isolate_end(isolate);
-    if (isolates == 0)
-        report->missing = "Node ran no JavaScript, or is older than version 18";
-    report->figures.collections = MEASURED(minor.count + major.count);
-    report->figures.pause_total_ns = MEASURED(minor.total_ns + major.total_ns);
-    report->figures.pause_max_ns = MEASURED(minor.max_ns > major.max_ns ? minor.max_ns : major.max_ns);
-    report->figures.allocated_bytes = MEASURED(allocated_bytes);
-    report->figures.peak_heap_bytes = MEASURED(peak_heap_bytes);
-    facts_count(&report->native, "scavenge_count", minor.count);
-    facts_count(&report->native, "scavenge_ns", minor.total_ns);
-    facts_count(&report->native, "mark_sweep_compact_count", major.count);
-    facts_count(&report->native, "mark_sweep_compact_ns", major.total_ns);
-    facts_count(&report->native, "isolates", isolates);
+    fill_report(report);
 }
 
 const struct adapter assay_adapter = {start, NULL, finish};

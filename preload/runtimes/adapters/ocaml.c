@@ -6,18 +6,23 @@
 #include "common/base/clock.h"
 #include "common/base/error.h"
 #include "preload/runtimes/adapter.h"
-#include "preload/runtimes/guard.h"
 #include "preload/runtimes/module.h"
 #include "preload/runtimes/support/redirect.h"
 #include "preload/runtimes/support/symbols.h"
 #include "preload/runtimes/support/tally.h"
 #include "preload/runtimes/support/version.h"
 
+#include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { VERBOSE_STATISTICS = 0x400, STRING_TAG = 252, WORD_BYTES = sizeof(uintptr_t) };
+enum {
+    VERBOSE_STATISTICS = 0x400,
+    STRING_TAG = 252,
+    READINGS_PER_DOUBLING = 48,
+    WORD_BYTES = sizeof(uintptr_t)
+};
 
 typedef void (*timing_hook)(void);
 
@@ -55,6 +60,7 @@ struct statistics {
     const char *last_key; /* stop after this one; NULL for all */
     char keys[FACTS_MAX][48];
     struct facts values;
+    jmp_buf way_out;
 };
 
 static const struct adapter_host *host;
@@ -65,20 +71,11 @@ static _Thread_local struct statistics *capture;
 static struct pauses pauses;
 static _Atomic unsigned domains_collecting;
 static _Atomic uint64_t pause_start_ns;
-
-/* With several domains, a pause lasts while any of them is in the collector. */
-static void on_collection_begin(void)
-{
-    if (domains_collecting++ == 0)
-        pause_start_ns = monotonic_ns();
-}
-
-static void on_collection_end(void)
-{
-    uint64_t start_ns = pause_start_ns;
-    if (--domains_collecting == 0)
-        pauses_add(&pauses, monotonic_ns() - start_ns);
-}
+/* The figures of the last reading, with the minor collections since. */
+static struct progress {
+    uint64_t minors, next_reading;
+    struct gc_report report;
+} progress;
 
 static void capture_line(const char *format, va_list arguments)
 {
@@ -95,7 +92,7 @@ static void capture_line(const char *format, va_list arguments)
     else
         facts_add(values, (struct fact){key, FACT_REAL, .real = strtod(number, NULL)});
     if (capture->last_key && strcmp(key, capture->last_key) == 0)
-        guard_leave();
+        _longjmp(capture->way_out, 1);
 }
 
 static int on_vfprintf(FILE *stream, const char *format, va_list arguments)
@@ -115,26 +112,33 @@ static int on_checked_vfprintf(FILE *stream, int level, const char *format, va_l
 static void on_exit_call(int code)
 {
     if (capture)
-        guard_leave();
+        _longjmp(capture->way_out, 1);
     exit(code);
 }
 
-static void call_exit_routine(void *unused)
+/* The runtime flushes after each line, which would take the lock of the program's standard error. */
+static int on_fflush(FILE *stream)
 {
-    (void)unused;
-    (caml.do_exit ? caml.do_exit : caml.sys_exit)(1);
+    return capture ? 0 : fflush(stream);
+}
+
+static void call_exit_routine(void)
+{
+    if (_setjmp(capture->way_out) == 0)
+        (caml.do_exit ? caml.do_exit : caml.sys_exit)(1);
 }
 
 static bool read_statistics(struct statistics *statistics, const char *last_key)
 {
-    *statistics = (struct statistics){.last_key = last_key};
+    statistics->last_key = last_key;
+    statistics->values.count = 0;
     uintptr_t verbosity = *caml.verbosity;
     *caml.verbosity |= VERBOSE_STATISTICS;
     capture = statistics;
-    bool survived = guard_run(call_exit_routine, NULL);
+    call_exit_routine();
     capture = NULL;
     *caml.verbosity = verbosity;
-    return survived && statistics->values.count > 0;
+    return statistics->values.count > 0;
 }
 
 static uint64_t count_of(const struct statistics *statistics, const char *key)
@@ -145,9 +149,61 @@ static uint64_t count_of(const struct statistics *statistics, const char *key)
     return 0;
 }
 
-static uint64_t since_fork(const char *key)
+static uint64_t since_fork(const struct statistics *statistics, const char *key)
 {
-    return count_of(&at_exit, key) - count_of(&at_fork, key);
+    return count_of(statistics, key) - count_of(&at_fork, key);
+}
+
+static struct gc_figures figures_of(const struct statistics *statistics)
+{
+    return (struct gc_figures){
+        MEASURED(since_fork(statistics, "minor_collections") + since_fork(statistics, "major_collections")),
+        MEASURED(pauses.total_ns), MEASURED(pauses.max_ns),
+        MEASURED(since_fork(statistics, "allocated_words") * WORD_BYTES),
+        MEASURED(count_of(statistics, "top_heap_words") * WORD_BYTES)};
+}
+
+static void read_progress(void *unused)
+{
+    (void)unused;
+    static struct statistics statistics;
+    if (read_statistics(&statistics, "top_heap_words"))
+        progress.report.figures = figures_of(&statistics);
+    else
+        progress.report.missing = "the runtime printed no figures";
+}
+
+/* With several domains, a pause lasts while any of them is in the collector. */
+static void on_major_begin(void)
+{
+    if (domains_collecting++ == 0)
+        pause_start_ns = monotonic_ns();
+}
+
+/* A reading takes microseconds, so they grow rarer as the totals grow. No domain is running OCaml code here.
+ */
+static void on_minor_begin(void)
+{
+    if (domains_collecting++ != 0)
+        return;
+    if (!unreadable && progress.minors++ >= progress.next_reading) {
+        progress.next_reading = progress.minors + progress.minors / READINGS_PER_DOUBLING;
+        host->run_aside(read_progress, NULL);
+    }
+    progress.report.figures.collections.value++;
+    pause_start_ns = monotonic_ns();
+}
+
+static void on_collection_end(void)
+{
+    uint64_t start_ns = pause_start_ns;
+    if (--domains_collecting != 0)
+        return;
+    pauses_add(&pauses, monotonic_ns() - start_ns);
+    progress.report.figures.pause_total_ns = MEASURED(pauses.total_ns);
+    progress.report.figures.pause_max_ns = MEASURED(pauses.max_ns);
+    if (progress.minors)
+        host->publish(&progress.report);
 }
 
 /* The interpreter has its version in a message; native code has it only as Sys.ocaml_version. */
@@ -191,7 +247,9 @@ static const char *attach(void)
     bool checked = redirect_import(caml.verbosity, "__vfprintf_chk", on_checked_vfprintf);
     if (!(plain || checked) || !redirect_import(caml.verbosity, "exit", on_exit_call))
         return "this build of the runtime does not print through the C library";
-    *caml.minor_begin = *caml.major_begin = on_collection_begin;
+    redirect_import(caml.verbosity, "fflush", on_fflush);
+    *caml.minor_begin = on_minor_begin;
+    *caml.major_begin = on_major_begin;
     *caml.minor_end = *caml.major_end = on_collection_end;
     return NULL;
 }
@@ -213,6 +271,7 @@ static void start(const struct adapter_host *shim)
 static void forked(void)
 {
     pauses = (struct pauses){0};
+    progress = (struct progress){0};
     /* The program goes on, so the exit routine must be left before it takes anything down. */
     if (!unreadable && !read_statistics(&at_fork, "major_collections"))
         unreadable = "the process was forked from outside OCaml";
@@ -237,12 +296,10 @@ static void finish(struct gc_report *report)
         return;
     send_final_settings();
     bool timed = *caml.minor_end == on_collection_end && *caml.major_end == on_collection_end;
-    const char *untimed = "the program set the collector's timing hooks itself";
-    report->figures.collections = MEASURED(since_fork("minor_collections") + since_fork("major_collections"));
-    report->figures.pause_total_ns = MEASURED_IF(timed, pauses.total_ns, untimed);
-    report->figures.pause_max_ns = MEASURED_IF(timed, pauses.max_ns, untimed);
-    report->figures.allocated_bytes = MEASURED(since_fork("allocated_words") * WORD_BYTES);
-    report->figures.peak_heap_bytes = MEASURED(count_of(&at_exit, "top_heap_words") * WORD_BYTES);
+    report->figures = figures_of(&at_exit);
+    if (!timed)
+        report->figures.pause_total_ns = report->figures.pause_max_ns =
+            MISSING("the program set the collector's timing hooks itself");
     report->native = at_exit.values;
 }
 

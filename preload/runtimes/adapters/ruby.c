@@ -5,6 +5,7 @@
 #include "preload/runtimes/support/redirect.h"
 #include "preload/runtimes/support/tally.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -36,9 +37,15 @@ VALUE rb_tracepoint_enable(VALUE tracepoint);
 
 static const struct adapter_host *host;
 static struct runtime_report runtime = {.version = ruby_version};
-static struct gc_report last = {.missing = "the process exited from outside Ruby"};
+static struct gc_report last = {.missing = "the interpreter ended before it ran any code"};
 static bool attached, ended;
 static VALUE time_key, pages_key;
+static struct {
+    VALUE key;
+    char name[64];
+} statistics[FACTS_MAX];
+static size_t statistic_count;
+static uint64_t page_bytes;
 static uint64_t collections_at_fork, time_at_fork_ns;
 static uint64_t pause_start_ns;
 static _Atomic uint64_t peak_pages;
@@ -73,43 +80,44 @@ static void on_gc_exit(VALUE tracepoint, void *unused)
         pauses_add(&pauses, monotonic_ns() - pause_start_ns);
 }
 
-static int add_statistic(VALUE key, VALUE value, VALUE unused)
+static int add_key(VALUE key, VALUE value, VALUE unused)
 {
-    (void)unused;
+    (void)value, (void)unused;
     /* The report is sent after Ruby has freed its own names. */
-    static char names[FACTS_MAX + 1][64];
-    char *name = names[last.native.count];
-    snprintf(name, sizeof *names, "%s", rb_id2name(rb_sym2id(key)));
-    facts_count(&last.native, name, rb_num2ull(value));
+    if (statistic_count < FACTS_MAX) {
+        statistics[statistic_count].key = key;
+        snprintf(statistics[statistic_count++].name, sizeof statistics->name, "%s",
+                 rb_id2name(rb_sym2id(key)));
+    }
     return 0;
 }
 
-static struct gc_figure total_pause(void)
+/* It neither allocates nor calls a method, so any thread may call it, on any stack. `time_ns` may be 0. */
+static void read_figures(uint64_t time_ns)
 {
-    if (keeps_time() && ask_gc("measure_total_time")) /* false is 0 */
-        return MEASURED(rb_num2ull(ask_gc("total_time")) - time_at_fork_ns);
-    return MEASURED_IF(host->deep, pauses.total_ns, NEEDS_DEEP);
-}
-
-static uint64_t peak_heap_bytes(void)
-{
-    VALUE constants = rb_const_get(rb_mGC, rb_intern("INTERNAL_CONSTANTS"));
-    tally_max(&peak_pages, rb_gc_stat(pages_key));
-    return peak_pages * rb_num2ull(rb_hash_aref(constants, symbol("HEAP_PAGE_SIZE")));
-}
-
-static VALUE read_figures(VALUE unused)
-{
-    VALUE statistics = rb_hash_new();
-    rb_gc_stat(statistics);
     last.native.count = 0;
-    rb_hash_foreach(statistics, add_statistic, 0);
+    for (size_t i = 0; i < statistic_count; i++)
+        facts_count(&last.native, statistics[i].name, rb_gc_stat(statistics[i].key));
+    tally_max(&peak_pages, rb_gc_stat(pages_key));
     last.figures.collections = MEASURED(rb_gc_count() - collections_at_fork);
-    last.figures.pause_total_ns = total_pause();
+    last.figures.pause_total_ns = time_ns || (keeps_time() && rb_gc_count() == 0)
+                                      ? MEASURED(time_ns - time_at_fork_ns)
+                                      : MEASURED_IF(host->deep, pauses.total_ns, NEEDS_DEEP);
     last.figures.pause_max_ns = MEASURED_IF(host->deep, pauses.max_ns, NEEDS_DEEP);
     last.figures.allocated_bytes = MISSING("Ruby counts objects, not bytes: see total_allocated_objects");
-    last.figures.peak_heap_bytes = MEASURED_IF(host->deep, peak_heap_bytes(), NEEDS_DEEP);
+    last.figures.peak_heap_bytes = MEASURED_IF(host->deep, peak_pages * page_bytes, NEEDS_DEEP);
     last.missing = NULL;
+}
+
+static uint64_t whole_milliseconds_ns(void)
+{
+    return keeps_time() ? rb_gc_stat(time_key) * NS_PER_MS : 0;
+}
+
+static VALUE read_last_figures(VALUE unused)
+{
+    bool timed = keeps_time() && ask_gc("measure_total_time"); /* false is 0 */
+    read_figures(timed ? rb_num2ull(ask_gc("total_time")) : 0);
     return unused;
 }
 
@@ -117,7 +125,15 @@ static void on_end(VALUE unused)
 {
     int raised;
     ended = true;
-    rb_protect(read_figures, unused, &raised);
+    rb_protect(read_last_figures, unused, &raised);
+}
+
+/* Having run its exit handlers for a signal, Ruby sends it to itself again. */
+static int on_raise(int signal_number)
+{
+    if (ended)
+        host->finish_early();
+    return raise(signal_number);
 }
 
 static VALUE attach(VALUE unused)
@@ -125,8 +141,12 @@ static VALUE attach(VALUE unused)
     rb_set_end_proc(on_end, unused);
     time_key = symbol("time");
     pages_key = symbol("heap_allocated_pages");
-    rb_gc_stat(pages_key); /* The first call allocates, which later ones are not allowed to. */
+    VALUE all = rb_hash_new();
+    rb_gc_stat(all); /* The first call allocates, which later ones are not allowed to. */
+    rb_hash_foreach(all, add_key, 0);
     if (host->deep) {
+        VALUE constants = rb_const_get(rb_mGC, rb_intern("INTERNAL_CONSTANTS"));
+        page_bytes = rb_num2ull(rb_hash_aref(constants, symbol("HEAP_PAGE_SIZE")));
         rb_tracepoint_enable(rb_tracepoint_new(0, EVENT_GC_ENTER, on_gc_enter, NULL));
         rb_tracepoint_enable(rb_tracepoint_new(0, EVENT_GC_EXIT, on_gc_exit, NULL));
     }
@@ -150,6 +170,7 @@ static void start(const struct adapter_host *shim)
     host = shim;
     facts_text(&runtime.settings, "platform", ruby_platform);
     redirect_import(rb_gc_stat, "getenv", on_getenv);
+    redirect_import(rb_gc_stat, "raise", on_raise);
 }
 
 static void forked(void)
@@ -157,14 +178,14 @@ static void forked(void)
     if (!attached || ended)
         return;
     collections_at_fork = rb_gc_count();
-    time_at_fork_ns = keeps_time() ? rb_gc_stat(time_key) * NS_PER_MS : 0;
+    time_at_fork_ns = whole_milliseconds_ns();
     pauses = (struct pauses){0};
 }
 
 static void finish(struct gc_report *report)
 {
-    if (attached && !ended && ruby_thread_has_gvl_p())
-        on_end(0);
+    if (attached && !ended)
+        read_figures(whole_milliseconds_ns());
     *report = last;
 }
 

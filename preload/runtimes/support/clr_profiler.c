@@ -36,6 +36,7 @@ static const struct guid info_5 = {
 struct clr_profile clr_profile;
 static interface info;
 static uint64_t pause_start_ns;
+static void (*on_pause_end)(void);
 static void *factory_methods[FACTORY_METHODS], *callback_methods[CALLBACK_METHODS];
 static void *const *factory = factory_methods, *const *callback = callback_methods;
 
@@ -54,8 +55,10 @@ static int on_suspend_started(interface self, int reason)
 
 static int on_resume_finished(void)
 {
-    if (pause_start_ns)
+    if (pause_start_ns) {
         pauses_add(&clr_profile.pauses, monotonic_ns() - pause_start_ns);
+        on_pause_end();
+    }
     pause_start_ns = 0;
     return OK;
 }
@@ -69,6 +72,7 @@ static int on_collection_started(void)
     static uint32_t capacity;
     int (*get_bounds)(interface, uint32_t, uint32_t *, struct range *) = (*info)[GET_GENERATION_BOUNDS];
     uint32_t count = 0;
+    clr_profile.collections++;
     while (get_bounds(info, capacity, &count, ranges) == OK && count > capacity) {
         struct range *larger = realloc(ranges, 2 * (size_t)count * sizeof *ranges);
         if (!larger)
@@ -130,8 +134,9 @@ static const char *const variables[] = {"CORECLR_PROFILER", "CORECLR_PROFILER_PA
                                         "CORECLR_ENABLE_PROFILING"};
 static bool offered;
 
-void clr_profiler_offer(void)
+void clr_profiler_offer(void (*after_pause)(void))
 {
+    on_pause_end = after_pause;
     struct module adapter;
     offered = module_find(&adapter, &offered) && !getenv("DOTNET_ENABLE_PROFILING");
     for (size_t i = 0; i < COUNT_OF(variables); i++)

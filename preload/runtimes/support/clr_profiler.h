@@ -8,6 +8,7 @@
 
 struct clr_profile {
     bool active;
+    _Atomic uint64_t collections;
     struct pauses pauses;
     _Atomic uint64_t peak_heap_bytes; /* at the start of a collection */
 };
@@ -16,5 +17,5 @@ extern struct clr_profile clr_profile;
 
 /* Call these around the runtime's start, which reads their variables once; the program never sees them.
  * The offer is not made if the user has a profiler of their own. */
-void clr_profiler_offer(void);
+void clr_profiler_offer(void (*after_pause)(void));
 void clr_profiler_withdraw(void);

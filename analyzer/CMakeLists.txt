@@ -8,14 +8,17 @@ assay_library(assay_symbols symbols assay_disasm assay_dwarf assay_names assay_r
 assay_library(assay_metrics metrics assay_stats assay_symbols assay_recording assay_base dep::jansson)
 assay_library(assay_profile profile assay_symbols assay_disasm assay_recording assay_samples assay_wire assay_base
               dep::jansson)
-assay_library(assay_seal seal assay_profile assay_symbols assay_recording assay_samples assay_wire assay_base)
+assay_library(assay_outline outline assay_recording assay_base dep::minizip)
+assay_library(assay_seal seal assay_outline assay_profile assay_symbols assay_recording assay_samples assay_wire assay_base)
 
 assay_library(assay_size_attribute size/attribute assay_dwarf assay_names assay_elf assay_base Threads::Threads)
 assay_library(assay_size_reach size/reach assay_size_attribute assay_dwarf assay_elf assay_base)
 assay_library(assay_size_report size/report assay_size_attribute assay_elf assay_base dep::jansson)
 
 assay_library(assay_compare compare assay_profile assay_metrics assay_symbols assay_size_reach assay_recording
-              assay_elf assay_stats assay_base dep::jansson)
+              assay_seal assay_outline assay_samples assay_elf assay_stats assay_base dep::jansson)
+assay_sources(cause_sources compare/causes)
+target_sources(assay_compare PRIVATE ${cause_sources})
 
 assay_library(assay_render render assay_metrics assay_recording assay_base)
 assay_library(assay_text render/text assay_render assay_compare assay_profile assay_metrics assay_size_report

@@ -1,7 +1,7 @@
 /* Decides what is compared with what, and draws the conclusions that concern the whole. */
 #include "analyzer/compare/comparison.h"
 
-#include "analyzer/compare/explain.h"
+#include "analyzer/compare/causes/explain.h"
 #include "common/base/text.h"
 #include "common/wire/meta.h"
 
@@ -144,7 +144,7 @@ static void warn_about_whole(struct comparison *c)
                          "for a change. One 'assay bench' of both commands rules that out."));
 }
 
-static void measure_all(struct comparison *c, size_t listings)
+static void measure_all(struct comparison *c, const struct comparison_options *options)
 {
     VEC_EACH (pairing, &c->pairings) {
         list_metrics(c, pairing->base);
@@ -154,7 +154,7 @@ static void measure_all(struct comparison *c, size_t listings)
     VEC_EACH (pairing, &c->pairings) {
         pairing_measure(pairing, &c->metrics, c->confidence, c->margin);
         pairing->conditions = conditions_compare(pairing->base, pairing->head);
-        why_explain(pairing, c->base.symbols, listings);
+        why_explain(pairing, c->base.symbols, options->listings, &options->why);
     }
     if (is_suite(c))
         for (size_t index = 0; index < c->metrics.count; index++)
@@ -174,7 +174,7 @@ struct comparison *comparison_new(struct benchmark_set *base, struct benchmark_s
         comparison_free(c);
         return NULL;
     }
-    measure_all(c, options->listings);
+    measure_all(c, options);
     return c;
 }
 

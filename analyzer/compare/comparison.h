@@ -7,6 +7,7 @@
 struct comparison_options {
     double margin;   /* see change_rules */
     size_t listings; /* how many functions of each pairing get their instructions */
+    struct why_options why;
 };
 
 struct comparison {

@@ -5,9 +5,6 @@
 
 #include <math.h>
 
-/* Where only a variable's name was recorded. */
-#define VALUE_NOT_RECORDED "(set)"
-
 /* Every shell sets these, and no program's speed depends on them. */
 static const char *const idle_keys[] = {"env._", "env.OLDPWD", "env.PWD", "env.SHLVL"};
 
@@ -41,7 +38,7 @@ static void put_text(struct flat *flat, const char *prefix, const char *name, co
 static void put_environment(struct flat *flat, const struct run *run)
 {
     VEC_EACH (name, &run->env_names)
-        put_text(flat, "env.", *name, VALUE_NOT_RECORDED);
+        put_text(flat, "env.", *name, CONDITION_VALUE_NOT_RECORDED);
     VEC_EACH (entry, &run->meta)
         if (text_starts_with(entry->key, META_ENV))
             put(flat, "", *entry);

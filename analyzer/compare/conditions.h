@@ -6,6 +6,8 @@
 
 #define CONDITION_LIBRARY "library."
 #define CONDITION_ARGUMENTS "arguments"
+/* Where only a variable's name was recorded. */
+#define CONDITION_VALUE_NOT_RECORDED "(set)"
 
 struct condition_change {
     char *key;                  /* "env.OCAMLRUNPARAM", "host.cpu", "runtime.version", "library.libz.so" */

@@ -35,8 +35,12 @@ int function_change_time_order(const void *left, const void *right)
 static void function_change_free(struct function_change *function)
 {
     free(function->name);
+    free(function->short_name);
+    free(function->old_name);
     free(function->object);
     free(function->caller);
+    free(function->short_caller);
+    string_list_free(&function->short_pulled_in_by);
     string_list_free(&function->pulled_in_by);
     VEC_EACH (pair, &function->instructions) {
         free(pair->base);
@@ -45,14 +49,20 @@ static void function_change_free(struct function_change *function)
     VEC_FREE(&function->instructions);
 }
 
+void cause_free(struct cause *cause)
+{
+    free(cause->subject);
+    free(cause->text);
+    free(cause->file);
+    free(cause->through);
+}
+
 void why_free(struct why *why)
 {
     VEC_EACH (function, &why->functions)
         function_change_free(function);
-    VEC_EACH (cause, &why->causes) {
-        free(cause->subject);
-        free(cause->text);
-    }
+    VEC_EACH (cause, &why->causes)
+        cause_free(cause);
     VEC_FREE(&why->functions);
     VEC_FREE(&why->causes);
     VEC_FREE(&why->parts);

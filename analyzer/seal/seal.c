@@ -2,6 +2,7 @@
 #include "analyzer/seal/seal.h"
 
 #include "analyzer/profile/builder.h"
+#include "analyzer/seal/outlines.h"
 #include "common/base/output.h"
 #include "common/base/text.h"
 
@@ -11,7 +12,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static void gather_profile(struct symbols *symbols, const struct run *run, const struct stored_stream *stream)
+static void gather_profile(struct symbols *symbols, const struct run *run, const struct stored_stream *stream,
+                           struct new_outlines *outlines)
 {
     struct error ignored;
     struct profile *profile =
@@ -20,16 +22,19 @@ static void gather_profile(struct symbols *symbols, const struct run *run, const
         return;
     VEC_EACH (function, &profile->hottest) {
         const struct function_cost *cost = &profile->costs[*function];
-        if (profile_share(profile, cost->self) >= SEALED_CODE_SHARE)
+        bool is_own = profile->functions.items[*function].owner == OWNER_USER;
+        if (profile_share(profile, cost->self) >= SEALED_CODE_SHARE ||
+            (is_own && profile_share(profile, cost->total) >= SEALED_CALLER_SHARE))
             profile_native_listing(profile, *function);
         /* A script's time is often all in the built-ins that it calls. */
         if (profile_share(profile, cost->total) >= SEALED_CODE_SHARE)
             profile_script_listing(profile, *function);
     }
+    new_outlines_note(outlines, run, profile);
     profile_free(profile);
 }
 
-static void gather(struct symbols *symbols, const struct run *run)
+static void gather(struct symbols *symbols, const struct run *run, struct new_outlines *outlines)
 {
     VEC_EACH (process, &run->processes)
         if ((*process)->exe)
@@ -42,7 +47,7 @@ static void gather(struct symbols *symbols, const struct run *run)
     }
     VEC_FREE(&objects);
     VEC_EACH (stream, &run->profile.streams)
-        gather_profile(symbols, run, stream);
+        gather_profile(symbols, run, stream, outlines);
 }
 
 /* The kernel refuses a read lease on a file that is open for writing. */
@@ -70,7 +75,8 @@ static bool check_at_rest(const struct recording *recording, struct error *err)
     return true;
 }
 
-static bool write_sealed(const struct recording *recording, const struct symbols *symbols, struct error *err)
+static bool write_sealed(const struct recording *recording, const struct symbols *symbols,
+                         const struct new_outlines *outlines, struct error *err)
 {
     struct output_file out;
     if (!output_file_open(&out, recording->path, OUTPUT_UNCHECKED, err))
@@ -82,6 +88,7 @@ static bool write_sealed(const struct recording *recording, const struct symbols
     wire_writer_init(&writer, fileno(out.stream));
     wire_copy(&writer, file->data, offset, 0);
     store_seal(symbols, &writer);
+    new_outlines_write(outlines, &writer);
     wire_copy(&writer, file->data + offset, file->size - offset, 0);
     bool ok =
         wire_flush(&writer) || fail(err, "cannot write %s: %s", recording->path, strerror(writer.failure));
@@ -98,10 +105,14 @@ bool seal_recording(const struct recording *recording, const struct binary_searc
         return fail(err, "%s: only a regular file can be sealed", recording->path);
     struct symbols *symbols = symbols_new();
     symbols_search_also(symbols, search);
+    struct new_outlines outlines = {0};
     VEC_EACH (run, &recording->runs)
-        gather(symbols, *run);
+        gather(symbols, *run, &outlines);
+    new_outlines_make(&outlines);
     store_list_missing(symbols, warnings);
-    bool ok = !store_has_unsealed(symbols) || write_sealed(recording, symbols, err);
+    bool ok = (!store_has_unsealed(symbols) && !outlines.records.count) ||
+              write_sealed(recording, symbols, &outlines, err);
+    new_outlines_free(&outlines);
     symbols_free(symbols);
     return ok;
 }

@@ -143,8 +143,7 @@ size_t sealed_expanded_bytes(const struct sealed_record *record)
     return claimed > SEALED_MAX_BYTES || claimed / SEALED_MAX_EXPANSION > record->data_bytes ? 0 : claimed;
 }
 
-/* Returns memory for the caller to free, or NULL. */
-static char *decompress(const struct sealed_record *record, size_t *size)
+char *sealed_expand(const struct sealed_record *record, size_t *size)
 {
     size_t claimed = sealed_expanded_bytes(record);
     if (!claimed)
@@ -167,7 +166,7 @@ bool sealed_read(const struct sealed_record *record, struct string_pool *strings
     };
     size_t size = 0;
     enum code_part part = sealed_part(record->type);
-    char *plain = part < CODE_PARTS ? decompress(record, &size) : NULL;
+    char *plain = part < CODE_PARTS ? sealed_expand(record, &size) : NULL;
     struct wire_decoder decoder = {0};
     struct contents c = {.map = plain ? wire_decode(&decoder, plain, size) : NULL, .strings = strings};
     const wire_value *texts = wire_get(c.map, "texts");

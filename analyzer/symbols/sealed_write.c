@@ -183,14 +183,18 @@ static void pack_listings(struct contents *c, const struct object_code *code, si
     pack_close(c->p);
 }
 
-static void pack_compressed(struct packer *p, const char *key, const struct packer *plain)
+void sealed_write_data(struct wire_writer *out, const char *type, const struct object *object,
+                       const char *bytes, size_t size)
 {
-    size_t capacity = ZSTD_compressBound(plain->size);
+    size_t capacity = ZSTD_compressBound(size);
     char *data = xrealloc(NULL, capacity, 1);
-    size_t size = ZSTD_compress(data, capacity, plain->data, plain->size, COMPRESSION_LEVEL);
+    size = ZSTD_compress(data, capacity, bytes, size, COMPRESSION_LEVEL);
     if (ZSTD_isError(size))
         alloc_failed();
-    pack_bytes(p, key, data, size);
+    struct packer *p = wire_begin(out, type);
+    pack_key(p, object);
+    pack_bytes(p, "data", data, size);
+    wire_end(out);
     free(data);
 }
 
@@ -217,10 +221,7 @@ void sealed_write(struct wire_writer *out, const struct object *object, enum cod
     VEC_EACH (text, &c.texts.strings)
         pack_text(c.p, NULL, text->text, text->size);
     if (pack_finish(c.p) && is_readable(c.p)) {
-        struct packer *p = wire_begin(out, types[part]);
-        pack_key(p, object);
-        pack_compressed(p, "data", c.p);
-        wire_end(out);
+        sealed_write_data(out, types[part], object, c.p->data, c.p->size);
     } else if (!out->failure) {
         out->failure = EMSGSIZE;
     }

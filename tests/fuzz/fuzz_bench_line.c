@@ -1,5 +1,4 @@
-/* What is typed to bench and compare: commands, parameters, limits; and names. Seeds: compare/lines/?*.txt */
-#include "analyzer/compare/brief.h"
+/* What is typed to bench and compare: commands, parameters, limits. Seeds: compare/lines/?*.txt */
 #include "analyzer/compare/gate.h"
 #include "common/base/text.h"
 #include "launcher/bench/parameters.h"
@@ -38,8 +37,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     char *text = xmemdup(data, size);
     check_words(text);
-    if (strlen(brief_name(text).text) >= sizeof(struct brief))
-        abort();
     check_scan(scan_add_list, text);
     check_scan(scan_add_range, text);
     struct error err;

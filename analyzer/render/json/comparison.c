@@ -75,6 +75,7 @@ static json_t *function_json(const struct function_change *function)
     static const char *const presences[] = {"both", "added", "removed"};
     json_t *object = json_object();
     json_put(object, "name", json_text(function->name));
+    json_put(object, "old_name", json_text(function->old_name));
     json_put(object, "object", json_text(function->object));
     json_put(object, "presence", json_string(presences[function->presence]));
     json_put(object, "base_ns", json_amount(round(function->base_ns)));
@@ -91,19 +92,32 @@ static json_t *function_json(const struct function_change *function)
     return object;
 }
 
+static json_t *cause_json(const struct cause *cause)
+{
+    json_t *object = json_object();
+    json_put(object, "kind", json_string(cause->kind));
+    json_put(object, "subject", json_text(cause->subject));
+    json_put(object, "text", json_text(cause->text));
+    json_put(object, "delta_ns", json_amount(round(cause->delta_ns)));
+    json_put(object, "delta_bytes", json_amount(round(cause->delta_bytes)));
+    json_put(object, "file", json_text(cause->file));
+    json_put(object, "line", cause->line ? json_integer(cause->line) : json_null());
+    json_put(object, "through", json_text(cause->through));
+    return object;
+}
+
 static void put_why(json_t *object, const struct why *why)
 {
     json_t *causes = json_array(), *functions = json_array(), *parts = json_object();
     VEC_EACH (cause, &why->causes)
-        json_array_append_new(causes, json_pack("{ss so so so so}", "kind", cause->kind, "subject",
-                                                json_text(cause->subject), "text", json_text(cause->text),
-                                                "delta_ns", json_amount(round(cause->delta_ns)),
-                                                "delta_bytes", json_amount(cause->delta_bytes)));
+        json_array_append_new(causes, cause_json(cause));
     VEC_EACH (function, &why->functions)
         json_array_append_new(functions, function_json(function));
     VEC_EACH (part, &why->parts)
         json_put(parts, part->key, json_amount(round(part->delta_ns)));
     json_put(object, "causes", causes);
+    json_put(object, "causes_explain", json_text(why->explained_metric));
+    json_put(object, "causes_rest_ns", json_amount(why->explained_metric ? round(why->unexplained_ns) : NAN));
     json_put(object, "functions", functions);
     json_put(object, "wall_delta_ns", parts);
 }

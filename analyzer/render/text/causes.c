@@ -1,5 +1,4 @@
 /* The reasons of a comparison: its causes in a few sentences, and then the evidence for them. */
-#include "analyzer/compare/brief.h"
 #include "analyzer/compare/wording.h"
 #include "analyzer/render/text/comparison.h"
 
@@ -43,6 +42,13 @@ static void print_causes(struct document *document, const struct pairing *pairin
     document_open(document, false, "Why");
     for (size_t i = 0; i < why->causes.count; i++)
         document_item(document, i + 1, why->causes.items[i].text);
+    const struct change *whole =
+        why->explained_metric ? pairing_change(pairing, why->explained_metric) : NULL;
+    if (change_is_certain(whole))
+        document_line(
+            document, TONE_DIM, "The %s time changed by %s; the rest, %s, is spread thinly or is noise.",
+            whole == pairing_change(pairing, METRIC_CPU) ? "CPU" : "wall",
+            human_signed(human_ns, whole->delta).text, human_signed(human_ns, why->unexplained_ns).text);
     if (time_unexplained)
         document_line(document, TONE_DIM, "The time cannot be traced to functions: %s.", why->times_missing);
     if (size_unexplained)
@@ -60,7 +66,7 @@ static void add_delta(struct table *table, struct human (*form)(double), double 
 
 static void add_time_row(struct table *table, const struct function_change *function)
 {
-    table_cell(table, TONE_PLAIN, "%s", brief_name(function->name).text);
+    table_cell(table, TONE_PLAIN, "%s", function->short_name);
     table_cell(table, TONE_PLAIN, "%s", function->base_ns > 0 ? human_ns(function->base_ns).text : "–");
     table_cell(table, TONE_PLAIN, "%s", function->head_ns > 0 ? human_ns(function->head_ns).text : "–");
     add_delta(table, human_ns, function->delta_ns);
@@ -71,7 +77,9 @@ static void add_time_row(struct table *table, const struct function_change *func
     if (!function->own)
         buffer_printf(&where, "%s%s", function->object, function->caller ? ", " : "");
     if (function->caller)
-        buffer_printf(&where, "from %s", brief_name(function->caller).text);
+        buffer_printf(&where, "from %s", function->short_caller);
+    if (function->old_name)
+        buffer_printf(&where, "%swas %s", where.size ? ", " : "", function->old_name);
     table_cell(table, TONE_DIM, "%s", buffer_text(&where));
     buffer_free(&where);
 }
@@ -110,7 +118,8 @@ static void print_times(struct document *document, const struct pairing *pairing
         else if (function->time_changed)
             rest_ns += function->delta_ns;
     }
-    if (!wall || (!count && !change_is_certain(wall))) {
+    if (!wall ||
+        (!count && !change_is_certain(wall) && !change_is_certain(pairing_change(pairing, METRIC_CPU)))) {
         table_free(&table);
         return;
     }
@@ -128,11 +137,11 @@ static void print_times(struct document *document, const struct pairing *pairing
 static void add_origin(struct table *table, const struct function_change *function)
 {
     static const char *const presences[] = {"", "added", "removed"};
-    const string_list *chain = &function->pulled_in_by;
+    const string_list *chain = &function->short_pulled_in_by;
     struct buffer text = {0};
     buffer_puts(&text, presences[function->presence]);
     for (size_t i = 0; i < MIN(chain->count, MOST_LINKS); i++)
-        buffer_printf(&text, "%s%s", i ? " → " : ", through ", brief_name(chain->items[i]).text);
+        buffer_printf(&text, "%s%s", i ? " → " : ", through ", chain->items[i]);
     buffer_puts(&text, chain->count > MOST_LINKS ? " → …" : "");
     table_cell(table, TONE_DIM, "%s", buffer_text(&text));
     buffer_free(&text);
@@ -154,7 +163,7 @@ static void print_sizes(struct document *document, const struct why *why, size_t
     struct table table = {.alignment = "LrrrL"};
     table_headings(&table, "function", "base", "head", "change", "");
     for (const struct function_change *f = resized.items; f < resized.items + MIN(resized.count, most); f++) {
-        table_cell(&table, TONE_PLAIN, "%s", brief_name(f->name).text);
+        table_cell(&table, TONE_PLAIN, "%s", f->short_name);
         table_cell(&table, TONE_PLAIN, "%s",
                    f->presence == PRESENT_ADDED ? "–" : human_bytes(f->base_bytes).text);
         table_cell(&table, TONE_PLAIN, "%s",
@@ -207,7 +216,7 @@ static void print_instructions(struct document *document, const struct function_
         table_cell(&table, tone, "%s", mark);
         add_instruction(&table, gap ? "…" : pair->head, pair->head_ns, tone);
     }
-    document_open(document, true, "Instructions of %s", brief_name(function->name).text);
+    document_open(document, true, "Instructions of %s", function->short_name);
     document_table(document, &table);
     print_rest(document, function->instructions.count, shown);
     document_close(document, true);

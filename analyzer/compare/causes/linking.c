@@ -1,5 +1,6 @@
 /* Finds what pulled each new function into a build, or had held a removed one there. */
-#include "analyzer/compare/explain.h"
+#include "analyzer/compare/causes/linking.h"
+
 #include "analyzer/size/reach/why.h"
 #include "common/base/clock.h"
 
@@ -26,6 +27,8 @@ static void trace(struct function_change *function, const struct matching *match
         for (size_t i = first; i < last; i++)
             VEC_PUSH(&function->pulled_in_by, xstrdup(chain.names.items[i]));
     }
+    VEC_EACH (name, &function->pulled_in_by)
+        VEC_PUSH(&function->short_pulled_in_by, xstrdup(matching_short_name(matching, *name)));
     string_list_free(&chain.names);
 }
 
@@ -49,7 +52,7 @@ static const struct object *sole_home(const struct function_change *function, co
                                       enum side side)
 {
     bool only_here = function->presence == (side == HEAD ? PRESENT_ADDED : PRESENT_REMOVED);
-    return only_here ? match_of(matching, function)->of[side].object : NULL;
+    return only_here ? matching->functions.items[function->match].of[side].object : NULL;
 }
 
 static void trace_within(struct why *why, const struct matching *matching, enum side side,
@@ -65,7 +68,7 @@ static void trace_within(struct why *why, const struct matching *matching, enum 
     elf_file_close(file);
 }
 
-void explain_linking(struct why *why, const struct matching *matching, enum side side)
+void linking_trace(struct why *why, const struct matching *matching, enum side side)
 {
     struct int_map traced = {0};
     VEC_EACH (function, &why->functions) {

@@ -1,6 +1,8 @@
 /* Sets two builds of a function side by side, as diff would, and keeps the lines that differ or are hot. */
-#include "analyzer/compare/explain.h"
+#include "analyzer/compare/causes/instructions.h"
+
 #include "analyzer/profile/annotation.h"
+#include "analyzer/seal/seal.h"
 #include "common/base/text.h"
 
 #include <math.h>
@@ -17,14 +19,15 @@ struct line {
 };
 typedef VEC(struct line) line_list;
 
-/* Hashes the text less its addresses, which move whenever anything before them grows. */
+/* Hashes the text less its addresses, which move whenever anything before them grows, and the names of those.
+ */
 static uint64_t shape_of(const char *text)
 {
     struct buffer shape = {0};
     bool relative = strstr(text, "rip") || strchr(text, '<') || *text == 'j' ||
                     text_starts_with(text, "call") || text_starts_with(text, "b.") ||
                     text_starts_with(text, "adr");
-    for (const char *at = text; *at;) {
+    for (const char *at = text; *at && *at != '<';) {
         if (relative && text_starts_with(at, "0x"))
             at += 2 + strspn(at + 2, "0123456789abcdef");
         else
@@ -36,15 +39,15 @@ static uint64_t shape_of(const char *text)
 }
 
 /* The lines borrow the annotation. */
-static line_list lines_of(struct annotation *annotation, const struct matching *matching,
+static line_list lines_of(struct annotation *annotation, const struct sides *sides,
                           const struct matched_function *function, enum side side)
 {
     line_list lines = {0};
-    const struct profile *profile = matching->profiles[side];
+    const struct profile *profile = sides->profiles[side];
     if (function->of[side].sampled_part == PROFILE_NONE)
         return lines;
     *annotation = annotation_build(profile, function->of[side].sampled_part);
-    double sampled_ns = matching->cpu_ns[side] - matching->unsampled_ns[side];
+    double sampled_ns = sides->total[side] - sides_unsampled_ns(sides, side);
     VEC_EACH (row, &annotation->rows)
         if (row->kind == ANNOTATION_INSTRUCTION)
             VEC_PUSH(&lines, {row->text, sampled_ns * profile_share(profile, row->self), shape_of(row->text),
@@ -118,12 +121,12 @@ static void leave_out_the_dull(struct function_change *change)
     change->instructions = kept;
 }
 
-void explain_instructions(struct function_change *change, const struct matching *matching,
-                          const struct matched_function *function)
+void instructions_align(struct function_change *change, const struct sides *sides,
+                        const struct matched_function *function)
 {
     struct annotation annotations[SIDES] = {0};
-    line_list base = lines_of(&annotations[BASE], matching, function, BASE);
-    line_list head = lines_of(&annotations[HEAD], matching, function, HEAD);
+    line_list base = lines_of(&annotations[BASE], sides, function, BASE);
+    line_list head = lines_of(&annotations[HEAD], sides, function, HEAD);
     bool whole = (base.count || change->presence == PRESENT_ADDED) &&
                  (head.count || change->presence == PRESENT_REMOVED);
     if (whole && MAX(base.count, head.count) <= MOST_INSTRUCTIONS) {
@@ -134,4 +137,32 @@ void explain_instructions(struct function_change *change, const struct matching 
     VEC_FREE(&head);
     annotation_free(&annotations[BASE]);
     annotation_free(&annotations[HEAD]);
+}
+
+static uint64_t shape_of_all(const line_list *lines)
+{
+    uint64_t hash = 0;
+    VEC_EACH (line, lines)
+        if (!strstr(line->text, "nop")) /* padding */
+            hash = hash * 31 + line->shape;
+    return hash;
+}
+
+bool instructions_differ(const struct sides *sides, const struct matched_function *function)
+{
+    for (enum side side = BASE; side < SIDES; side++) {
+        const struct profile *profile = sides->profiles[side];
+        uint32_t part = function->of[side].sampled_part;
+        if (part == PROFILE_NONE || profile_share(profile, profile->costs[part].total) < SEALED_CALLER_SHARE)
+            return false;
+    }
+    struct annotation annotations[SIDES] = {0};
+    line_list base = lines_of(&annotations[BASE], sides, function, BASE);
+    line_list head = lines_of(&annotations[HEAD], sides, function, HEAD);
+    bool differ = base.count && head.count && shape_of_all(&base) != shape_of_all(&head);
+    VEC_FREE(&base);
+    VEC_FREE(&head);
+    annotation_free(&annotations[BASE]);
+    annotation_free(&annotations[HEAD]);
+    return differ;
 }

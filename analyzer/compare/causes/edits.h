@@ -1,0 +1,53 @@
+/* Which functions were edited, renamed, added or removed between two sides, by their outlines. */
+#pragma once
+
+#include "analyzer/compare/causes/sides.h"
+#include "analyzer/seal/outlines.h"
+
+enum edit {
+    EDIT_UNKNOWN,
+    EDIT_NONE, /* though it may have moved, or have another name */
+    EDIT_CHANGED,
+    EDIT_ADDED,
+    EDIT_REMOVED,
+};
+
+/* One function, as each side has it. */
+struct source_function {
+    const struct outline_function *of[SIDES]; /* NULL where it is absent */
+    const char *paths[SIDES];
+    enum edit edit;
+    bool is_top_level; /* it stands for all of a file that is in no function */
+};
+
+struct edits {
+    VEC(struct source_function) functions;
+    struct edited_side {
+        struct sampled_code code;
+        struct string_pool paths; /* of the outlines below */
+        VEC(struct outlined_file *) files;
+        struct string_pool methods; /* the JVM's, by full name */
+        VEC(uint32_t) method_functions;
+        struct int_map file_by_frame; /* a cache */
+    } sides[SIDES];
+};
+
+struct edits edits_find(struct profile *const profiles[SIDES]);
+void edits_free(struct edits *edits);
+
+/* The index of the function that holds a frame, or PROFILE_NONE. A closure is held by the function around it.
+ */
+uint32_t edits_function_of(struct edits *edits, enum side side, const struct function *function,
+                           const struct profile_frame *frame);
+
+/* The head's version of the function, or else the base's. */
+static inline enum side source_function_side(const struct source_function *function)
+{
+    return function->of[HEAD] ? HEAD : BASE;
+}
+
+/* The word by which other code refers to it. It is `*length` bytes long. */
+const char *source_function_word(const struct source_function *function, size_t *length);
+
+/* Whether `word` is one of the words that spaces separate in `words`. */
+bool words_hold(const char *words, const char *word, size_t length);

@@ -1,0 +1,235 @@
+/* Puts the culprits of a stream into words. */
+#include "analyzer/compare/causes/culprits.h"
+#include "analyzer/compare/causes/search.h"
+#include "common/base/text.h"
+
+#include <math.h>
+
+enum { MOST_STREAM_CAUSES = 3 };
+
+/* A callee is named from this part of its caller's change. */
+#define NOTABLE_CALLEE 0.25
+
+static const struct wording {
+    const char *kind, *verb;
+} wordings[STREAM_KINDS] = {
+    [STREAM_CPU] = {"function", "takes"},
+    [STREAM_WAIT] = {"waiting", "waits"},
+    [STREAM_ALLOC] = {"allocation", "allocates"},
+    [STREAM_PEAK] = {"allocation", "holds"},
+};
+
+struct sentence {
+    const struct blame *blame;
+    const struct stream *stream;
+    const struct culprit *culprit;
+    struct buffer text;
+    const char *through;
+};
+
+static const struct suspect *suspect_at(const struct sentence *s, uint32_t index)
+{
+    return &s->blame->suspects.all.items[index];
+}
+
+static struct human amount_text(const struct sentence *s, double amount)
+{
+    return weight_units[s->stream->unit].human(fabs(amount));
+}
+
+/* "310 ms more a run" */
+static void put_change(struct sentence *s, double delta)
+{
+    buffer_printf(&s->text, "%s %s", amount_text(s, delta).text, more_or_less(delta));
+    if (s->stream->unit == WEIGHT_EVENTS)
+        buffer_printf(&s->text, " %s", s->stream->event);
+    buffer_puts(&s->text, s->stream->kind == STREAM_PEAK ? " at the peak" : " a run");
+}
+
+static void put_name(struct sentence *s, const struct suspect *suspect)
+{
+    buffer_puts(&s->text, suspect->name);
+    const struct function *sampled = suspect->sampled;
+    if (!suspect->own && sampled && sampled->kind == CODE_NATIVE && !sampled->nameless &&
+        strstr(sampled->object, ".so"))
+        buffer_printf(&s->text, " (%s)", sampled->object);
+}
+
+static void put_subject(struct sentence *s, const struct suspect *suspect)
+{
+    put_name(s, suspect);
+    if (suspect->own && suspect->file && !strstr(suspect->name, path_base_name(suspect->file))) {
+        buffer_printf(&s->text, " (%s", path_base_name(suspect->file));
+        buffer_printf(&s->text, suspect->line ? ":%u)" : ")", suspect->line);
+    }
+}
+
+/* ", 290 ms of it in re.compile", for up to two callees; and the collector's part. */
+static void put_callees(struct sentence *s)
+{
+    const struct culprit *culprit = s->culprit;
+    const struct group *callee = NULL;
+    size_t named = 0;
+    for (double left = culprit->delta - culprit->collecting; named < 2; named++) {
+        callee = culprits_largest_group(s->blame, culprit->suspect, GROUP_BY_CALLEE,
+                                        culprit->delta < 0 ? -1 : 1, callee);
+        double delta = callee ? blame_difference(s->blame, callee).delta : 0;
+        delta = fabs(delta) < fabs(left) ? delta : left;
+        if (!callee || !(delta / culprit->delta >= NOTABLE_CALLEE))
+            break;
+        left -= delta;
+        bool is_all = delta / culprit->delta > 0.95;
+        buffer_printf(&s->text, named ? " and %s in " : ", %s of it in ",
+                      is_all ? "all" : amount_text(s, delta).text);
+        put_name(s, suspect_at(s, callee->other));
+        s->through = named ? s->through : suspect_at(s, callee->other)->name;
+    }
+    if (culprit->collecting / culprit->delta >= NOTABLE_PART)
+        buffer_printf(&s->text, named ? " and %s in %s" : ", %s of it in %s",
+                      amount_text(s, culprit->collecting).text, "garbage collection");
+}
+
+static void put_edit(struct sentence *s, const struct suspect *suspect)
+{
+    const struct source_function *source = suspect->source;
+    if (source && source->of[BASE] && source->of[HEAD] &&
+        !text_equal(source->of[BASE]->name, source->of[HEAD]->name))
+        buffer_printf(&s->text, "; it was called %s", source->of[BASE]->name);
+    if (source && source->edit == EDIT_CHANGED)
+        buffer_puts(&s->text, "; it was edited");
+    else if (fabs(suspect->grown_bytes) >= NOTABLE_BYTES)
+        buffer_printf(&s->text, "; it %s by %s", suspect->grown_bytes > 0 ? "grew" : "shrank",
+                      human_bytes(fabs(suspect->grown_bytes)).text);
+    else if (suspect->edit == EDIT_CHANGED)
+        buffer_puts(&s->text, "; its machine code differs");
+    else if (suspect->edit == EDIT_NONE)
+        buffer_puts(&s->text, "; its code is the same, so look at its calls and its data");
+}
+
+static void describe_function(struct sentence *s)
+{
+    const struct culprit *culprit = s->culprit;
+    const struct suspect *subject = suspect_at(s, culprit->subject);
+    put_subject(s, subject);
+    buffer_puts(&s->text, subject->is_library             ? " is a different build, and"
+                          : subject->edit == EDIT_ADDED   ? " is new, and"
+                          : subject->edit == EDIT_REMOVED ? " is gone, so the program"
+                                                          : "");
+    buffer_printf(&s->text, " %s ", wordings[s->stream->kind].verb);
+    put_change(s, culprit->delta);
+    if (culprit->subject != culprit->suspect) {
+        buffer_printf(&s->text, ", called from %s", suspect_at(s, culprit->suspect)->name);
+        return;
+    }
+    put_callees(s);
+    if (subject->own)
+        put_edit(s, subject);
+}
+
+/* Returns the module's name, for the caller to free. */
+static char *describe_import(struct sentence *s, uint32_t importer)
+{
+    char *module = module_name_of(suspect_at(s, s->culprit->suspect)->sampled);
+    const struct suspect *by = suspect_at(s, importer);
+    buffer_printf(&s->text, "%s is %s imported", module, s->culprit->delta > 0 ? "now" : "no longer");
+    if (importer != s->culprit->suspect)
+        buffer_printf(&s->text, " by %s", by->is_module && by->file ? path_base_name(by->file) : by->name);
+    buffer_printf(&s->text, ", which %s ", wordings[s->stream->kind].verb);
+    put_change(s, s->culprit->delta);
+    return module;
+}
+
+/* The first class that an edited method has begun to use, for the caller to free; or NULL. */
+static char *newly_used_class(const struct edits *edits)
+{
+    VEC_EACH (function, &edits->functions) {
+        for (const char *word = function->edit == EDIT_CHANGED ? function->of[HEAD]->words : ""; *word;) {
+            size_t length = strcspn(word, " ");
+            bool known = !memchr(word, '.', length);
+            VEC_EACH (other, &edits->functions)
+                known = known || (other->of[BASE] && words_hold(other->of[BASE]->words, word, length));
+            if (!known)
+                return xmemdup(word, length);
+            word += length + (word[length] == ' ');
+        }
+    }
+    return NULL;
+}
+
+/* Returns the subject, for the caller to free. */
+static char *describe_runtime(struct sentence *s, const char **kind)
+{
+    static const struct {
+        const char *kind, *subject, *opening;
+    } runtimes[] = {
+        [CULPRIT_COLLECTOR] = {"gc", "gc threads", "The collector's threads take"},
+        [CULPRIT_COMPILER] = {"jit", "jit threads", "The JIT compiler's threads take"},
+        [CULPRIT_CLASS_LOADING] = {"import", "class loading", "Loading classes takes"},
+        [CULPRIT_UNSAMPLED] = {"unsampled", "unsampled time",
+                               "What could not be sampled, such as the kernel, takes"},
+    };
+    enum culprit_kind which = s->culprit->kind;
+    *kind = runtimes[which].kind;
+    char *class = which == CULPRIT_CLASS_LOADING && s->culprit->delta > 0
+                      ? newly_used_class(&s->blame->suspects.edits)
+                      : NULL;
+    if (class)
+        buffer_printf(&s->text, "%s is now loaded, and loading classes takes ", class);
+    else
+        buffer_printf(&s->text, "%s ", runtimes[which].opening);
+    put_change(s, s->culprit->delta);
+    return class ? class : xstrdup(runtimes[which].subject);
+}
+
+static void add_cause(struct search *search, struct sentence *s, enum tier tier, double whole)
+{
+    const struct culprit *culprit = s->culprit;
+    const struct suspect *place = culprit->subject == PROFILE_NONE ? NULL : suspect_at(s, culprit->subject);
+    uint32_t importer = place ? s->blame->presence[culprit->suspect].importer : PROFILE_NONE;
+    const char *kind = place && place->is_library ? "library" : wordings[s->stream->kind].kind;
+    char *subject = NULL;
+    if (!place) {
+        subject = describe_runtime(s, &kind);
+    } else if (importer != PROFILE_NONE) {
+        kind = "import";
+        subject = describe_import(s, importer);
+        place = suspect_at(s, importer);
+    } else if (culprit->kind == CULPRIT_LONE_EDIT) {
+        put_subject(s, place);
+        buffer_printf(&s->text, " is the only function in use that was edited; the change %s",
+                      isnan(culprit->delta) ? "is spread over others" : "shows in other code, as follows");
+    } else {
+        describe_function(s);
+    }
+    bool is_edit = place && (importer != PROFILE_NONE || suspect_at(s, culprit->suspect)->edit > EDIT_NONE);
+    double weight = culprit->kind == CULPRIT_LONE_EDIT ? 1 : fabs(culprit->delta) / fmax(fabs(whole), 1);
+    enum tier own_tier = is_edit && weight > 2 * NOTABLE_PART ? TIER_EDIT
+                         : place && place->own                ? TIER_TIME
+                                                              : TIER_SECONDARY;
+    double delta = culprit->is_echo ? NAN : culprit->delta;
+    struct cause *cause =
+        search_add(search, own_tier > tier ? own_tier : tier, kind, subject || !place ? subject : place->name,
+                   &s->text, s->stream->unit == WEIGHT_NS ? delta : NAN);
+    search->findings.items[search->findings.count - 1].weight = weight;
+    cause->delta_bytes = s->stream->unit == WEIGHT_BYTES ? delta : place ? place->grown_bytes : NAN;
+    cause->file = place && place->file ? xstrdup(place->file) : NULL;
+    cause->line = place ? place->line : 0;
+    cause->through = s->through ? xstrdup(s->through) : NULL;
+    free(subject);
+}
+
+size_t search_stream(struct search *search, const struct blame *blame, enum tier tier)
+{
+    const struct change *cpu = blame->sides->is_cpu_time ? pairing_change(search->pairing, METRIC_CPU) : NULL;
+    struct evidence evidence = {change_is_certain(cpu), !cpu || isnan(cpu->delta_low),
+                                !search->setting_changed};
+    double whole;
+    culprit_list culprits = culprits_find(blame, evidence, &whole);
+    size_t first = search->findings.count;
+    VEC_EACH (culprit, &culprits)
+        add_cause(search, &(struct sentence){blame, &blame->sides->profiles[HEAD]->stream, culprit}, tier,
+                  whole);
+    VEC_FREE(&culprits);
+    search_keep_best(search, first, MOST_STREAM_CAUSES);
+    return search->findings.count - first;
+}

@@ -1,0 +1,26 @@
+/* The input as a source file of each language, as a class file, and as a stored outline.
+ * Seeds: outline/?* compare/?*.c compare/?*.cc compare/?*.ml */
+#include "analyzer/outline/class_file.h"
+#include "analyzer/outline/source_file.h"
+#include "tests/fuzz/fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static const char *const files[] = {"a.c", "a.rs", "a.go", "a.ml", "a.js", "a.py", "a.rb"};
+    char *text = xmemdup(data, size);
+    struct outline outline = {0}, stored = {0};
+    outline_source(&outline, syntax_of(files[size % COUNT_OF(files)]), text);
+    outline_class(&outline, data, size);
+    struct buffer written = {0};
+    outline_write(&outline, &written);
+    outline_read(&stored, written.data);
+    if (stored.functions.count != outline.functions.count)
+        abort();
+    outline_read(&stored, text);
+    outline_at_line(&stored, (uint32_t)size);
+    buffer_free(&written);
+    outline_free(&outline);
+    outline_free(&stored);
+    free(text);
+    return 0;
+}

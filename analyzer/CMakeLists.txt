@@ -27,8 +27,8 @@ assay_library(assay_json render/json assay_render assay_compare assay_profile as
               assay_base dep::jansson)
 assay_library(assay_export render/export assay_text assay_json assay_render assay_compare assay_profile
               assay_metrics assay_size_report assay_recording assay_base dep::jansson dep::sqlite dep::zlib)
-assay_embed(assay_export flame_script render/export/flame.js)
-assay_embed(assay_export flame_style render/export/flame.css)
+assay_embed_scripts(assay_export flame_script ${CMAKE_CURRENT_SOURCE_DIR}/render/export/svg.js "")
+assay_embed(assay_export flame_style render/export/svg.css)
 assay_embed(assay_export export_schema render/export/schema.sql)
 
 assay_library(assay_collection collection assay_json assay_seal assay_profile assay_recording assay_records assay_wire assay_base dep::jansson)

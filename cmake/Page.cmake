@@ -1,19 +1,26 @@
-# Writes the files of the folder WEB as the one page OUTPUT: page.html, with the style sheets and the
-# scripts in place of its markers. A module cannot import from the page that it is in, so the modules are
-# joined into one, less their imports. Their top-level names must therefore differ.
-function(join_files variable pattern)
-  file(GLOB paths ${WEB}/${pattern})
-  foreach(path ${paths})
-    file(READ ${path} text)
-    string(APPEND joined "${text}\n")
+# Writes the scripts that the patterns SCRIPTS name as the one file OUTPUT. A module cannot import from the
+# file that it is in, so the modules are joined, less their imports. Their top-level names must therefore differ.
+# With WEB, the output is that folder's page.html, with its style sheets and the scripts in place of its markers.
+function(join_files variable)
+  foreach(pattern ${ARGN})
+    file(GLOB paths ${pattern})
+    foreach(path ${paths})
+      file(READ ${path} text)
+      string(APPEND joined "${text}\n")
+    endforeach()
   endforeach()
   set(${variable} "${joined}" PARENT_SCOPE)
 endfunction()
 
-join_files(style *.css)
-join_files(script *.js)
+join_files(script ${SCRIPTS})
 string(REGEX REPLACE "\nimport [^;]*;" "" script "${script}")
-file(READ ${WEB}/page.html page)
-string(REPLACE "<!--STYLE-->" "<style>\n${style}</style>" page "${page}")
-string(REPLACE "<!--SCRIPT-->" "<script type=\"module\">\n${script}start();\n</script>" page "${page}")
-file(WRITE ${OUTPUT} "${page}")
+string(REPLACE "\nexport " "\n" script "${script}")
+if(WEB)
+  join_files(style ${WEB}/*.css)
+  file(READ ${WEB}/page.html page)
+  string(REPLACE "<!--STYLE-->" "<style>\n${style}</style>" page "${page}")
+  string(REPLACE "<!--SCRIPT-->" "<script type=\"module\">\n${script}start();\n</script>" page "${page}")
+  file(WRITE ${OUTPUT} "${page}")
+else()
+  file(WRITE ${OUTPUT} "(() => {\n${script}})();\n")
+endif()

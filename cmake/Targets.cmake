@@ -86,3 +86,15 @@ function(assay_embed target symbol file)
     COMMAND ${CMAKE_COMMAND} -DSYMBOL=${symbol} -DINPUT=${input} -DOUTPUT=${output} -P ${script})
   target_sources(${target} PRIVATE ${output})
 endfunction()
+
+# Embeds the flame graph's modules and then `scripts`, joined as cmake/Page.cmake does. `web` may be empty.
+function(assay_embed_scripts target symbol scripts web)
+  set(patterns ${PROJECT_SOURCE_DIR}/analyzer/render/flame/*.js ${scripts})
+  set(joined ${CMAKE_CURRENT_BINARY_DIR}/${symbol}.joined)
+  set(script ${PROJECT_SOURCE_DIR}/cmake/Page.cmake)
+  get_filename_component(folder ${scripts} DIRECTORY)
+  file(GLOB inputs CONFIGURE_DEPENDS ${patterns} ${folder}/*.css ${folder}/*.html)
+  add_custom_command(OUTPUT ${joined} DEPENDS ${inputs} ${script} VERBATIM
+    COMMAND ${CMAKE_COMMAND} "-DSCRIPTS=${patterns}" -DWEB=${web} -DOUTPUT=${joined} -P ${script})
+  assay_embed(${target} ${symbol} ${joined})
+endfunction()

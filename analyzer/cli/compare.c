@@ -1,6 +1,8 @@
 /* assay compare: what got slower or bigger, and why. */
 #include "analyzer/cli/commands.h"
+#include "analyzer/cli/compare_streams.h"
 #include "analyzer/cli/inputs.h"
+#include "analyzer/cli/run_input.h"
 #include "analyzer/compare/gate.h"
 #include "analyzer/render/json/comparison.h"
 #include "analyzer/render/json/values.h"
@@ -15,6 +17,7 @@ struct settings {
     bool json, markdown, all;
     string_list fail_over;
     double margin_percent;
+    struct stream_query stream;
 };
 
 static const struct option_spec options[] = {
@@ -29,6 +32,7 @@ static const struct option_spec options[] = {
      "or else of METRIC, which is time, cpu, memory, size or a key of --json"},
     {0, "margin", OPTION_NUMBER, offsetof(struct settings, margin_percent), "PERCENT",
      "Say 'same' when the interval is within this much of no change; 3 by default"},
+    STREAM_OPTIONS(offsetof(struct settings, stream)),
     {0},
 };
 
@@ -52,21 +56,25 @@ static void print_list(struct document *document, const char *title, const strin
         document_item(document, i + 1, sentences->items[i]);
 }
 
-static void print(const struct comparison *comparison, const string_list *breaches,
+/* Returns false if the stream that was asked for is missing. */
+static bool print(const struct comparison *comparison, const string_list *breaches,
                   const struct settings *settings)
 {
     if (settings->json) {
         json_t *json = comparison_json(comparison);
+        bool found = compare_streams(comparison, &settings->stream, json, NULL, true);
         json_print(json, true, stdout);
         json_decref(json);
-        return;
+        return found;
     }
     struct document document = {terminal_for(stdout), settings->markdown};
     comparison_print(&document, comparison, settings->all);
+    bool found = compare_streams(comparison, &settings->stream, NULL, &document, settings->all);
     if (settings->markdown) {
         print_list(&document, "Over the limit", breaches);
         print_list(&document, "Not judged", &comparison->unjudged);
     }
+    return found;
 }
 
 static int conclude(struct comparison *comparison, const limit_list *limits, const struct settings *settings)
@@ -77,7 +85,8 @@ static int conclude(struct comparison *comparison, const limit_list *limits, con
     if (!comparison->metrics.count ||
         (comparison->pairings.count == 1 && !comparison->pairings.items->metrics.count))
         checked = fail(&err, "there is nothing to compare: a side has no complete, successful run");
-    print(comparison, &breaches, settings);
+    if (!print(comparison, &breaches, settings) && checked)
+        checked = fail(&err, "no benchmark has those samples on both sides");
     fflush(stdout);
     VEC_EACH (sentence, &comparison->unjudged)
         warn_user("%s", *sentence);
@@ -134,7 +143,8 @@ int compare_main(int argc, char **argv)
     struct error err;
     int status;
     if (options_read(&command, argc, argv, &settings, &operands, &status))
-        status = check_usage(&settings, operands.words.count, &limits, &err)
+        status = !stream_options_check(&command, &settings.stream) ? STATUS_USAGE
+                 : check_usage(&settings, operands.words.count, &limits, &err)
                      ? compare(&operands.words, &limits, &settings)
                      : options_wrong(&command, "%s", err.message);
     limit_list_free(&limits);

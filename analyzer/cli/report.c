@@ -3,6 +3,7 @@
 
 #include "analyzer/cli/commands.h"
 #include "analyzer/cli/inputs.h"
+#include "analyzer/cli/run_input.h"
 #include "common/base/options.h"
 #include "common/base/output.h"
 #include "common/base/text.h"
@@ -14,6 +15,7 @@ struct settings {
     const char *output, *title;
     string_list bases;
     bool index, force;
+    struct stream_query stream;
 };
 
 static const struct option_spec options[] = {
@@ -25,6 +27,7 @@ static const struct option_spec options[] = {
     {0, "index", OPTION_FLAG, offsetof(struct settings, index), NULL,
      "List the commands of one bench instead of comparing them"},
     {0, "title", OPTION_TEXT, offsetof(struct settings, title), "TEXT", "The page's title"},
+    STREAM_OPTIONS(offsetof(struct settings, stream)),
     {0},
 };
 
@@ -53,12 +56,12 @@ static bool add_files(const string_list *paths, struct benchmark_set *set, recor
     return true;
 }
 
-static json_t *compare(struct benchmark_set *base, struct benchmark_set *head, string_list *warnings,
-                       struct error *err)
+static json_t *compare(const struct settings *settings, struct benchmark_set *base,
+                       struct benchmark_set *head, string_list *warnings, struct error *err)
 {
     struct comparison *comparison =
         comparison_new(base, head, &(struct comparison_options){.listings = LISTINGS}, err);
-    json_t *report = comparison ? report_of_comparison(comparison, warnings) : NULL;
+    json_t *report = comparison ? report_of_comparison(comparison, settings->stream, warnings) : NULL;
     comparison_free(comparison);
     return report;
 }
@@ -66,9 +69,10 @@ static json_t *compare(struct benchmark_set *base, struct benchmark_set *head, s
 static bool write_page(const struct settings *settings, struct benchmark_set *base,
                        struct benchmark_set *head, string_list *warnings, struct error *err)
 {
-    json_t *report = settings->bases.count > 0                     ? compare(base, head, warnings, err)
-                     : !settings->index && report_is_contest(head) ? compare(head, base, warnings, err)
-                                                                   : report_of_benchmarks(head, warnings);
+    json_t *report = settings->bases.count > 0 ? compare(settings, base, head, warnings, err)
+                     : !settings->index && report_is_contest(head)
+                         ? compare(settings, head, base, warnings, err)
+                         : report_of_benchmarks(head, settings->stream, warnings);
     struct output_file out;
     bool opened = report && output_file_open(&out, settings->output, OUTPUT_UNCHECKED, err);
     if (opened)
@@ -94,7 +98,8 @@ static int report_files(const struct settings *settings, const string_list *path
     int status = STATUS_DONE;
     if (!add_files(&settings->bases, &base, &recordings) || !add_files(paths, &head, &recordings))
         status = STATUS_FAILED;
-    else if (!write_page(settings, &base, &head, &warnings, &err))
+    else if (!stream_options_find(&settings->stream, recordings.items, recordings.count, &err) ||
+             !write_page(settings, &base, &head, &warnings, &err))
         status = error_report(&err, STATUS_FAILED);
     print_warnings(&warnings);
     string_list_free(&warnings);
@@ -119,6 +124,8 @@ int report_main(int argc, char **argv)
             status = options_wrong(&command, "name a recording");
         else if (settings.index && settings.bases.count > 0)
             status = options_wrong(&command, "--index and --base cannot go together");
+        else if (!stream_options_check(&command, &settings.stream))
+            status = STATUS_USAGE;
         else if (!output_check(settings.output, output_rules_of(settings.force, &operands.words), &err) ||
                  !output_check(settings.output, output_rules_of(settings.force, &settings.bases), &err))
             status = options_wrong(&command, "%s", err.message);

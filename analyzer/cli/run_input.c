@@ -27,6 +27,22 @@ bool stream_options_check(const struct command_spec *command, const struct strea
     return false;
 }
 
+bool stream_options_find(const struct stream_query *query, struct recording *const *recordings, size_t count,
+                         struct error *err)
+{
+    bool found = !query->kind && !query->event;
+    VEC(const struct run *) runs = {0};
+    for (size_t i = 0; i < count; i++) {
+        VEC_EACH (run, &recordings[i]->runs) {
+            VEC_PUSH(&runs, *run);
+            found |= run_stream(*run, query) != NULL;
+        }
+    }
+    found = found || stream_query_failed(query, runs.items, runs.count, err);
+    VEC_FREE(&runs);
+    return found;
+}
+
 bool run_input_open(struct run_input *input, char *const *paths, size_t count,
                     const struct run_input_options *options, struct error *err)
 {

@@ -24,14 +24,18 @@ struct run_input {
 #define STREAM_OPTIONS(offset)                                                                               \
     {0,           "kind",                                                                                    \
      OPTION_TEXT, (offset) + offsetof(struct stream_query, kind),                                            \
-     "KIND",      "The kind of profile, such as wait or alloc (default: cpu)"},                              \
+     "KIND",      "Use the profile of this kind, such as cpu, wait or alloc"},                               \
     {                                                                                                        \
         0, "event", OPTION_TEXT, (offset) + offsetof(struct stream_query, event), "EVENT",                   \
-            "The event, where several were sampled (default: the first)"                                     \
+            "Use the samples of this event, where several were sampled"                                      \
     }
 
 /* Reports a kind that does not exist as wrong usage, and then returns false. */
 MUST_CHECK bool stream_options_check(const struct command_spec *command, const struct stream_query *query);
+
+/* Fails if the options were given, and no run of the recordings has such a stream. */
+MUST_CHECK bool stream_options_find(const struct stream_query *query, struct recording *const *recordings,
+                                    size_t count, struct error *err);
 
 /* Prints the recordings' warnings. The caller closes the input even if this fails. */
 MUST_CHECK bool run_input_open(struct run_input *input, char *const *paths, size_t count,

@@ -50,6 +50,9 @@ static void shorten_cxx(struct buffer *out, const char *name)
             at += length + (at[length] == ' ');
         } else if (text_starts_with(at, anonymous)) {
             at += strlen(anonymous);
+        } else if (text_starts_with(at, "$_")) { /* as clang has it */
+            buffer_puts(out, "{lambda}");
+            at += strcspn(at, ":");
         } else if (*at == '{') {
             buffer_printf(out, "%.*s}", (int)strcspn(at, "(<#}"), at);
             at = name_past_brackets(at);

@@ -128,6 +128,9 @@ const char *name_language(const char *symbol)
         return "rust";
     if (text_starts_with(symbol, "_Z"))
         return "c++";
+    if (text_equal(symbol, "operator()") ||
+        (strchr(symbol, '<') && !strchr(symbol, '.'))) /* as DWARF has it */
+        return "c++";
     if (text_starts_with(symbol, "caml") && isupper((unsigned char)symbol[4]))
         return "ocaml";
     const char *dot = memchr(symbol, '.', length_without_clone(symbol));

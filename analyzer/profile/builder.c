@@ -119,7 +119,7 @@ static bool add_run(struct profile *profile, const struct run *run, const struct
     }
     stream_add_losses(sum, &part);
     stream_free(&part);
-    return (sum->unit == part.unit && (sum->unit != WEIGHT_EVENTS || text_equal(sum->event, part.event))) ||
+    return streams_are_alike(sum, &part) ||
            fail(err, "samples of %s cannot be added to samples of %s; choose with --event or --name",
                 part.event, sum->event);
 }

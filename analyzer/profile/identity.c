@@ -150,16 +150,38 @@ static bool same_file(struct side sides[2], const char *base, const char *head)
            shared >= closest_file(&sides[1], head, &sides[0]);
 }
 
+/* The function itself, or the hottest that it was inlined in. */
+static uint32_t holder_of(const struct profile *profile, uint32_t function)
+{
+    uint32_t holder = function;
+    VEC_EACH (location, &profile->locations) {
+        const struct profile_frame *frames = &profile->frames.items[location->first_frame];
+        for (uint32_t i = 1; i < location->frame_count; i++)
+            if (frames[i].function == function &&
+                profile->costs[frames->function].self.weight > profile->costs[holder].self.weight)
+                holder = frames->function;
+    }
+    return holder;
+}
+
 static void quote_first_line(const struct profile *profile, struct member *member)
 {
+    const struct function *function = member->function;
     if (profile_share(profile, profile->costs[member->index].total) < SEALED_CODE_SHARE)
         return;
-    const struct listing *listing = member->function->kind == CODE_NATIVE
-                                        ? profile_native_listing(profile, member->index)
+    bool is_native = function->kind == CODE_NATIVE;
+    const struct listing *listing = is_native
+                                        ? profile_native_listing(profile, holder_of(profile, member->index))
                                         : profile_script_listing(profile, member->index);
-    for (size_t i = 0; listing && i < listing->lines.count && !member->text; i++)
-        if (listing->lines.items[i].text && listing->lines.items[i].line >= member->function->line)
-            member->text = listing->lines.items[i].text + strspn(listing->lines.items[i].text, " ");
+    uint32_t first = UINT32_MAX;
+    for (size_t i = 0; listing && i < listing->lines.count; i++) {
+        const struct listing_line *line = &listing->lines.items[i];
+        if (line->text && (!is_native || line->file == function->file) && line->line >= function->line &&
+            line->line < first) {
+            first = line->line;
+            member->text = line->text + strspn(line->text, " ");
+        }
+    }
 }
 
 /* How far the lines have moved, going by the nearest function in the file that has its match. */

@@ -197,13 +197,39 @@ bool find_functions(const struct profile *profile, const char *name, function_li
            fail(err, "no function called '%s' was sampled; 'assay top -n 0' lists them", name);
 }
 
+/* A script's time is mostly in what its runtime does for it. So each sample also counts for the innermost
+ * interpreted or JIT function on its stack that is not the runtime's. */
+static struct tally *charge_scripts(const struct profile *profile)
+{
+    struct tally *charged = xcalloc(profile->functions.count, sizeof *charged);
+    uint32_t *nearest = xcalloc(profile->stacks.count, sizeof *nearest);
+    VEC_EACH (stack, &profile->stacks) {
+        uint32_t found = stack->caller == PROFILE_NONE ? PROFILE_NONE : nearest[stack->caller];
+        const struct profile_location *location = &profile->locations.items[stack->location];
+        for (uint32_t i = 0; i < location->frame_count; i++) {
+            uint32_t index = profile->frames.items[location->first_frame + i].function;
+            const struct function *function = &profile->functions.items[index];
+            if (function->kind != CODE_NATIVE && function->file && function->owner != OWNER_RUNTIME)
+                found = index;
+        }
+        nearest[stack - profile->stacks.items] = found;
+        if (found != PROFILE_NONE)
+            tally_add(&charged[found], stack->self);
+    }
+    free(nearest);
+    return charged;
+}
+
 void find_hot_functions(const struct profile *profile, double min_share, function_list *found)
 {
+    struct tally *charged = charge_scripts(profile);
     VEC_EACH (index, &profile->hottest) {
         struct tally self = profile->costs[*index].self;
-        if (self.samples && profile_share(profile, self) >= min_share)
+        struct tally larger = charged[*index].weight > self.weight ? charged[*index] : self;
+        if (larger.samples && profile_share(profile, larger) >= min_share)
             VEC_PUSH(found, *index);
     }
+    free(charged);
 }
 
 static int total_order(const void *a, const void *b)

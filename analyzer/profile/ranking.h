@@ -36,7 +36,8 @@ struct ranking rank_regions(const struct profile *profile);
 MUST_CHECK bool find_functions(const struct profile *profile, const char *name, function_list *found,
                                struct error *err);
 
-/* Appends the functions that have at least `min_share` of their own, hottest first. */
+/* Appends the functions that have at least `min_share` of their own, hottest first. What a runtime does
+ * for a script's function counts as that function's own. */
 void find_hot_functions(const struct profile *profile, double min_share, function_list *found);
 
 /* A row's `total` is what passed through the call, and its `self` the part that ended in the callee. */

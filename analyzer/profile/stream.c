@@ -12,6 +12,17 @@ const struct stack_flaw stack_flaws[STACK_FLAWS] = {
     {SAMPLE_TORN, "torn", "torn", "[unreadable interpreter stack]"},
 };
 
+bool streams_are_alike(const struct stream *a, const struct stream *b)
+{
+    return a->kind == b->kind && a->unit == b->unit &&
+           (a->unit != WEIGHT_EVENTS || text_equal(a->event, b->event));
+}
+
+const char *stream_quantity(const struct stream *stream)
+{
+    return stream->unit == WEIGHT_EVENTS ? stream->event : stream_kinds[stream->kind].quantity;
+}
+
 bool run_is_profiled(const struct run *run)
 {
     return run->profile.streams.count > 0;
@@ -27,7 +38,7 @@ static bool has_cycles_as_time(const struct run *run, const struct stored_stream
            usage_cpu_ns(&run->usage) != UNMEASURED;
 }
 
-static bool matches(const struct run *run, const struct stored_stream *stored,
+bool stream_matches(const struct run *run, const struct stored_stream *stored,
                     const struct stream_query *query)
 {
     return stored->kind < STREAM_KINDS && (!query->kind || stored->kind == stream_kind_named(query->kind)) &&
@@ -41,7 +52,7 @@ const struct stored_stream *run_stream(const struct run *run, const struct strea
     const struct stored_stream *found = NULL;
     size_t skip = query->skip;
     VEC_EACH (stored, &run->profile.streams) {
-        if (!matches(run, stored, query))
+        if (!stream_matches(run, stored, query))
             continue;
         if (skip)
             skip--;
@@ -56,7 +67,7 @@ struct stream_query stream_query_for(const struct run *run, const struct stored_
     struct stream_query query = {stored->kind < STREAM_KINDS ? stream_kinds[stored->kind].name : "",
                                  stored->event};
     for (const struct stored_stream *earlier = run->profile.streams.items; earlier < stored; earlier++)
-        query.skip += matches(run, earlier, &query);
+        query.skip += stream_matches(run, earlier, &query);
     return query;
 }
 

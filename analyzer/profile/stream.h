@@ -42,6 +42,12 @@ static inline bool stream_is_cpu_time(const struct stream *stream)
     return stream->kind == STREAM_CPU && stream->unit == WEIGHT_NS;
 }
 
+/* Whether their weights can be added or compared. */
+bool streams_are_alike(const struct stream *a, const struct stream *b);
+
+/* "CPU time", "allocations", "page-faults". */
+const char *stream_quantity(const struct stream *stream);
+
 /* Whether a count of samples says as much as their weight does. */
 static inline bool stream_is_even(const struct stream *stream)
 {
@@ -56,6 +62,10 @@ struct stream_query {
 };
 
 bool run_is_profiled(const struct run *run);
+
+/* It ignores `skip`. */
+bool stream_matches(const struct run *run, const struct stored_stream *stored,
+                    const struct stream_query *query);
 
 /* NULL if the run has none that matches. */
 const struct stored_stream *run_stream(const struct run *run, const struct stream_query *query);

@@ -60,21 +60,6 @@ static json_t *metric_json(const struct benchmark *benchmark, const struct metri
     return json;
 }
 
-/* If no profiled run succeeded, the profile of one that crashed or timed out is still worth seeing. */
-static struct profile *profile_of(struct symbols *symbols, const struct benchmark *benchmark,
-                                  const struct run *typical, json_t *warnings)
-{
-    run_list runs = benchmark->profiled;
-    if (runs.count == 0 && !run_is_profiled(typical))
-        return NULL;
-    struct error err;
-    struct profile *profile = runs.count > 0 ? profile_new(symbols, runs.items, runs.count, NULL, &err)
-                                             : profile_new(symbols, &typical, 1, NULL, &err);
-    if (!profile)
-        json_array_append_new(warnings, json_text(err.message));
-    return profile;
-}
-
 json_t *report_benchmark(const struct report_context *context, const struct benchmark *benchmark,
                          const metric_list *metrics)
 {
@@ -82,7 +67,10 @@ json_t *report_benchmark(const struct report_context *context, const struct benc
     json_t *json = json_object(), *rows = json_array(), *warnings = json_array();
     VEC_EACH (metric, metrics)
         json_array_append_new(rows, metric_json(benchmark, metric, typical));
-    struct profile *profile = profile_of(context->symbols, benchmark, typical, warnings);
+    /* If no profiled run succeeded, the profile of one that crashed or timed out is still worth seeing. */
+    run_list sampled = benchmark->profiled.count ? benchmark->profiled : (run_list){&typical, 1};
+    json_t *profiles = json_array();
+    struct profile *profile = report_profiles(context, &sampled, profiles, warnings);
     const struct run *sealed = benchmark->profiled.count > 0 ? benchmark->profiled.items[0] : typical;
 
     json_put(json, "name", json_text(benchmark->name));
@@ -94,7 +82,7 @@ json_t *report_benchmark(const struct report_context *context, const struct benc
     json_put(json, "warnings", warnings);
     json_put(json, "metrics", rows);
     json_put(json, "run", report_run(context, typical));
-    json_put(json, "profile", profile ? report_profile(context, profile) : json_null());
+    json_put(json, "profiles", profiles);
     json_put(json, "objects", report_sizes(context, sealed, profile));
     json_put(json, "history", json_array());
     profile_free(profile);

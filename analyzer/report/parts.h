@@ -11,6 +11,8 @@ struct report_context {
     size_t benchmark_count; /* they divide the page's limits among them */
     bool with_identities;   /* functions will be matched with those of another build */
     string_list *warnings;
+    struct stream_query query;    /* which streams to show */
+    const struct benchmark *base; /* of the benchmark in hand, or NULL */
 };
 
 /* One benchmark's part of a limit that holds for the page, but no less than `least`. */
@@ -29,7 +31,9 @@ json_t *report_subject(struct symbols *symbols, const struct run *run);
 /* A run as `show --json` gives it, with only the selected processes, and their place in time. */
 json_t *report_run(const struct report_context *context, const struct run *run);
 
-json_t *report_profile(const struct report_context *context, const struct profile *profile);
+/* Appends one for each stream of the runs. Returns the first, for the caller to free; or NULL. */
+struct profile *report_profiles(const struct report_context *context, const run_list *runs, json_t *profiles,
+                                json_t *warnings);
 
 /* Keeps `node_limit` nodes at most. One more function, after the profile's last, stands for the rest. */
 json_t *report_call_tree(const struct profile *profile, size_t node_limit);

@@ -1,5 +1,6 @@
 /* A profile's functions, the annotated code of the hottest, and its call tree. Weights are per run. */
 #include "analyzer/profile/annotation.h"
+#include "analyzer/profile/ranking.h"
 #include "analyzer/report/parts.h"
 #include "common/base/text.h"
 
@@ -51,12 +52,13 @@ static json_t *listings_json(const struct report_context *context, const struct 
 {
     json_t *listings = json_array();
     size_t limit = report_allowance(context, LISTINGS_PER_PAGE, LEAST_LISTINGS);
-    for (size_t rank = 0; rank < profile->hottest.count && rank < limit; rank++) {
-        uint32_t function = profile->hottest.items[rank];
-        double share = profile_share(profile, profile->costs[function].self);
-        if (share > 0 && (rank == 0 || share >= ANNOTATION_FUNCTION_SHARE))
-            json_array_append_new(listings, listing_json(context, profile, function));
-    }
+    function_list hot = {0};
+    find_hot_functions(profile, ANNOTATION_FUNCTION_SHARE, &hot);
+    if (!hot.count && profile->stream.all.weight)
+        VEC_PUSH(&hot, profile->hottest.items[0]);
+    for (size_t rank = 0; rank < hot.count && rank < limit; rank++)
+        json_array_append_new(listings, listing_json(context, profile, hot.items[rank]));
+    VEC_FREE(&hot);
     return listings;
 }
 
@@ -79,7 +81,7 @@ static json_t *function_json(const struct report_context *context, const struct 
     return json;
 }
 
-json_t *report_profile(const struct report_context *context, const struct profile *profile)
+static json_t *profile_json(const struct report_context *context, const struct profile *profile)
 {
     json_t *functions = json_array();
     VEC_EACH (function, &profile->functions)
@@ -96,8 +98,7 @@ json_t *report_profile(const struct report_context *context, const struct profil
     for (size_t i = 0; i < STACK_FLAWS; i++)
         flawed += stream->flawed[i];
     json_put(json, "kind", json_text(stream_kinds[stream->kind].name));
-    json_put(json, "quantity",
-             json_text(stream->unit == WEIGHT_EVENTS ? stream->event : stream_kinds[stream->kind].quantity));
+    json_put(json, "quantity", json_text(stream_quantity(stream)));
     json_put(json, "event", json_text(stream->event));
     json_put(json, "unit",
              json_text(stream->unit == WEIGHT_EVENTS ? "count" : weight_units[stream->unit].name));
@@ -113,4 +114,50 @@ json_t *report_profile(const struct report_context *context, const struct profil
     json_put(json, "listings", listings_json(context, profile));
     json_put(json, "tree", report_call_tree(profile, node_limit));
     return json;
+}
+
+static void align_with_base(const struct report_context *context, const struct profile_query *query,
+                            struct profile *profile)
+{
+    struct error ignored;
+    const run_list *runs = &context->base->profiled;
+    struct profile *base = profile_new(context->symbols, runs->items, runs->count, query, &ignored);
+    if (base)
+        profile_align(base, profile);
+    profile_free(base);
+}
+
+struct profile *report_profiles(const struct report_context *context, const run_list *runs, json_t *profiles,
+                                json_t *warnings)
+{
+    struct profile *first = NULL;
+    struct string_pool seen = {0};
+    VEC_EACH (run, runs) {
+        VEC_EACH (stream, &(*run)->profile.streams) {
+            struct profile_query query = {stream_query_for(*run, stream)};
+            char *key = xformat("%s %s", query.stream.kind, query.stream.event);
+            size_t known = seen.strings.count;
+            bool is_new = string_pool_add(&seen, key, strlen(key)) == known;
+            free(key);
+            if (!is_new || !stream_matches(*run, stream, &context->query))
+                continue;
+            struct error err;
+            struct profile *profile = profile_new(context->symbols, runs->items, runs->count, &query, &err);
+            if (!profile) {
+                json_array_append_new(warnings, json_text(err.message));
+                continue;
+            }
+            if (context->base)
+                align_with_base(context, &query, profile);
+            json_t *json = profile_json(context, profile);
+            json_put(json, "ordinal", json_figure(json_array_size(profiles)));
+            json_array_append_new(profiles, json);
+            if (first)
+                profile_free(profile);
+            else
+                first = profile;
+        }
+    }
+    string_pool_free(&seen);
+    return first;
 }

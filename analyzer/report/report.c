@@ -57,10 +57,12 @@ static json_t *benchmark_with_history(const struct report_context *context, cons
     return json;
 }
 
-json_t *report_of_benchmarks(const struct benchmark_set *set, string_list *warnings)
+json_t *report_of_benchmarks(const struct benchmark_set *set, struct stream_query query,
+                             string_list *warnings)
 {
     size_t count = set->benchmarks.count;
-    struct report_context context = {.symbols = set->symbols, .benchmark_count = count, .warnings = warnings};
+    struct report_context context = {
+        .symbols = set->symbols, .benchmark_count = count, .warnings = warnings, .query = query};
     json_t *benchmarks = json_array();
     VEC_EACH (benchmark, &set->benchmarks)
         json_array_append_new(benchmarks, benchmark_with_history(&context, benchmark));
@@ -97,7 +99,8 @@ static json_t *layout_json(const struct comparison *comparison, const struct pai
                      "missing", missing, "parts", parts);
 }
 
-json_t *report_of_comparison(const struct comparison *comparison, string_list *warnings)
+json_t *report_of_comparison(const struct comparison *comparison, struct stream_query query,
+                             string_list *warnings)
 {
     const struct benchmark_set *sets[] = {&comparison->base, &comparison->head};
     struct report_context context = {
@@ -105,12 +108,17 @@ json_t *report_of_comparison(const struct comparison *comparison, string_list *w
         .benchmark_count = comparison->base.benchmarks.count + comparison->head.benchmarks.count,
         .with_identities = true,
         .warnings = warnings,
+        .query = query,
     };
     json_t *benchmarks = json_array(), *layouts = json_array();
     for (size_t i = 0; i < COUNT_OF(sets); i++) {
         context.symbols = sets[i]->symbols;
-        VEC_EACH (benchmark, &sets[i]->benchmarks)
+        VEC_EACH (benchmark, &sets[i]->benchmarks) {
+            context.base = NULL;
+            VEC_EACH (pairing, &comparison->pairings)
+                context.base = pairing->head == benchmark ? pairing->base : context.base;
             json_array_append_new(benchmarks, report_benchmark(&context, benchmark, &sets[i]->metrics));
+        }
     }
 
     VEC_EACH (pairing, &comparison->pairings)

@@ -209,6 +209,22 @@ static struct definition position_of(struct dwarf_index *index, struct scope *un
     return position;
 }
 
+/* GCC gives a lambda no position, but only its class, which is what `this` points to. */
+static struct definition definition_of(struct dwarf_index *index, struct scope *unit, Dwarf_Die *function)
+{
+    enum { MOST_QUALIFIERS = 4 };
+    struct definition found = position_of(index, unit, function, DW_AT_decl_file, DW_AT_decl_line);
+    Dwarf_Attribute attribute;
+    Dwarf_Die die;
+    if (found.line ||
+        !dwarf_formref_die(dwarf_attr_integrate(function, DW_AT_object_pointer, &attribute), &die))
+        return found;
+    for (int i = 0;
+         i <= MOST_QUALIFIERS && dwarf_formref_die(dwarf_attr_integrate(&die, DW_AT_type, &attribute), &die);)
+        i++;
+    return position_of(index, unit, &die, DW_AT_decl_file, DW_AT_decl_line);
+}
+
 void dwarf_index_calls(struct dwarf_index *index, uint64_t link_addr, call_list *calls)
 {
     struct scope *unit = child_at(index, &index->root, link_addr);
@@ -217,7 +233,7 @@ void dwarf_index_calls(struct dwarf_index *index, uint64_t link_addr, call_list 
     struct source_call call = {0};
     struct scope *scope = child_at(index, unit, link_addr);
     if (scope)
-        call.definition = position_of(index, unit, &scope->die, DW_AT_decl_file, DW_AT_decl_line);
+        call.definition = definition_of(index, unit, &scope->die);
     for (unsigned depth = 0; scope && depth < MAX_SCOPE_DEPTH; depth++) {
         scope = child_at(index, scope, link_addr);
         const char *name = scope ? inlined_name(index, &scope->die) : NULL;
@@ -226,7 +242,7 @@ void dwarf_index_calls(struct dwarf_index *index, uint64_t link_addr, call_list 
         struct definition site = position_of(index, unit, &scope->die, DW_AT_call_file, DW_AT_call_line);
         VEC_PUSH(calls, {call.name, site.file, site.line, call.definition});
         call.name = name;
-        call.definition = position_of(index, unit, &scope->die, DW_AT_decl_file, DW_AT_decl_line);
+        call.definition = definition_of(index, unit, &scope->die);
     }
     struct listing_line row = {0};
     if (dwarf_index_line(index, link_addr, &row) || call.name)

@@ -106,7 +106,7 @@ static enum code_owner first_match(const struct rule *rules, size_t count, const
 enum code_owner object_owner(const char *path)
 {
     return first_match(object_rules, COUNT_OF(object_rules),
-                       &(struct function){.object = path_base_name(path), .path = path});
+                       &(struct function){"", "", "", .object = path_base_name(path), .path = path});
 }
 
 enum code_owner function_owner(const struct function *function)

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { ticks } from "../../analyzer/report/web/axis.js";
-import { calleeTree, callerTree, childrenOf, treeToDraw } from "../../analyzer/report/web/calltree.js";
+import { calleeTree, callerTree, childrenOf, treeToDraw } from "../../analyzer/render/flame/calltree.js";
 import { formatBytes, formatQuantity, formatRatio, formatTime } from "../../analyzer/report/web/format.js";
 import { shortName } from "../../analyzer/report/web/names.js";
 import { squarify } from "../../analyzer/report/web/squarify.js";

@@ -10,12 +10,12 @@ from pathlib import Path
 import msgpack
 from support import need, run
 
-FILE, JIT, KERNEL = 0, 1, 2
-CUT, BROKEN = 1, 2
+FILE, JIT, KERNEL, NAMED = 0, 1, 2, 5
+CUT, BROKEN, TORN = 1, 2, 4
 MS = 1_000_000
 
 
-def framed(kind, **members):
+def framed(kind, /, **members):
     members = {"type": kind, **members}
     body = b"".join(msgpack.packb(part) for pair in members.items() for part in pair)
     record = b"\xde" + struct.pack(">H", len(members) + 1) + body + b"\xa3crc\xce"
@@ -57,11 +57,11 @@ def symbols_of(path):
 class Recording:
     """One run of one program, as process 100."""
 
-    def __init__(self, program, names_from=None, event="cpu-clock", unit="ns", options=None):
+    def __init__(self, program, names_from=None, event="cpu-clock", unit="ns", options=None, kernel=True):
         self.path = Path(program).resolve()
         self.symbols = symbols_of(names_from or program)
         self.frames, self.stacks, self.samples = {}, {}, []
-        self.t = 10 * MS
+        self.t, self.stream_number, self.cpu_ns = 10 * MS, 0, 0
         info = self.path.stat()
         build_id = re.search(r"Build ID: (\w+)", run(need("readelf"), "-n", program).stdout)
         identity = {
@@ -73,7 +73,7 @@ class Recording:
             framed(
                 "run",
                 format="assay",
-                version=1,
+                version=2,
                 id="1",
                 name=self.path.name,
                 command=[str(self.path)],
@@ -82,11 +82,26 @@ class Recording:
             framed("start", t=MS, pid=100),
             framed("object", id=0, path=str(self.path), **identity),
             framed("image", t=MS, pid=100, ppid=99, argv=[self.path.name], objects=[0]),
-            framed("profile", event=event, source="perf", unit=unit, rate_hz=1000, kernel=True, notes=[]),
+            framed("profile", event=event, source="perf", unit=unit, rate_hz=1000, kernel=kernel, notes=[]),
         ]
 
-    def add(self, kind, **members):
+    def add(self, kind, /, **members):
         self.records.append(framed(kind, **members))
+
+    def function(self, name, file, line, language="python"):
+        """Returns what makes a frame of it, given a line."""
+        number = len(self.records)
+        self.add("function", id=number, language=language, name=name, file=str(file), line=line)
+        return lambda current_line: (NAMED, number, current_line)
+
+    def stream(self, kind, event, unit):
+        """Later samples belong to one more stream."""
+        self.cpu_ns = self.cpu_ns or len(self.samples) * MS
+        self.records += self.stream_records()
+        self.frames, self.stacks, self.samples = {}, {}, []
+        self.stream_number += 1
+        self.add("profile", stream=self.stream_number, kind=kind, event=event, unit=unit)
+        return self
 
     def sample(self, count, *calls, pid=100, tid=100, weight=MS, flags=0):
         """Each call, from the outermost, is a symbol, an address in the program, or a frame."""
@@ -102,7 +117,7 @@ class Recording:
             self.samples.append((self.t, pid, tid, stack, weight, flags))
         return self
 
-    def write(self, path="r.assay", lost=0):
+    def stream_records(self, **end):
         kinds, owners, addresses = zip(*self.frames) if self.frames else [()] * 3
         columns = [kinds, owners, deltas(addresses)]
         columns += [[own - parent for (parent, _), own in self.stacks.items()]]
@@ -111,11 +126,17 @@ class Recording:
         columns += [[sample[5] for sample in self.samples]]
         sizes = {"count": len(self.samples), "frames": len(self.frames), "stacks": len(self.stacks)}
         data = zstd_frame(b"".join(map(varints, columns)))
-        records = self.records + [
-            framed("samples", first_frame=1, first_stack=1, data=data, **sizes),
-            framed("profile_end", samples=len(self.samples), lost=lost, unsampled_ns=0),
+        return [
+            framed("samples", stream=self.stream_number, first_frame=1, first_stack=1, data=data, **sizes),
+            framed(
+                "profile_end", stream=self.stream_number, samples=len(self.samples), unsampled_ns=0, **end
+            ),
         ]
-        usage = {"user_ns": len(self.samples) * MS, "sys_ns": 0}
+
+    def write(self, path="r.assay", usage=None, **end):
+        """`usage` is the user and the system time, and `end` has more keys for the last `profile_end`."""
+        records = self.records + self.stream_records(**end)
+        usage = dict(zip(["user_ns", "sys_ns"], usage or (self.cpu_ns or len(self.samples) * MS, 0)))
         records.append(framed("end", t=self.t + MS, status=0, usage=usage, records=len(records)))
         Path(path).write_bytes(b"".join(records))
         return path

@@ -1,6 +1,6 @@
 /* Draws a flame graph, with its root at the top: a few deep stacks would otherwise fill the first screen.
  * Each frame is a small <svg> of its own, placed in percent, so that it clips its label and follows the
- * window's width without a script. flame/flame.js adds zoom and search. */
+ * window's width without a script. svg.js adds zoom and search. */
 #include "analyzer/profile/call_tree.h"
 #include "analyzer/render/escape.h"
 #include "analyzer/render/export/export.h"

@@ -115,6 +115,26 @@ json_t *ranking_to_json(const struct ranking *ranking, const struct profile *pro
     return rows;
 }
 
+json_t *difference_to_json(const struct profile_difference *difference)
+{
+    json_t *functions = json_array();
+    VEC_EACH (change, &difference->functions) {
+        const struct function *function = change->function;
+        json_array_append_new(
+            functions,
+            json_pack("{so so so so sf sf sf sf sf sf}", "name", json_text(function->name), "short_name",
+                      json_text(function->short_name), "file", json_text(function->file), "line",
+                      json_figure(function->line ? function->line : UNMEASURED), "base_weight",
+                      change->self[0], "head_weight", change->self[1], "delta_weight",
+                      change->self[1] - change->self[0], "noise_weight", change->noise, "base_total_weight",
+                      change->total[0], "head_total_weight", change->total[1]));
+    }
+    const struct stream *stream = &difference->profiles[1]->stream;
+    return json_pack("{ss so ss sf sf so}", "kind", stream_kinds[stream->kind].name, "event",
+                     json_text(stream->event), "unit", weight_units[stream->unit].name, "base_weight",
+                     difference->weight[0], "head_weight", difference->weight[1], "functions", functions);
+}
+
 json_t *coverage_to_json(const struct coverage *coverage)
 {
     json_t *hot = json_array(), *cold = json_array(), *unavailable = json_object();

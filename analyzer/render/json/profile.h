@@ -3,6 +3,7 @@
 
 #include "analyzer/profile/annotation.h"
 #include "analyzer/profile/coverage.h"
+#include "analyzer/profile/difference.h"
 #include "analyzer/profile/ranking.h"
 #include "analyzer/render/json/values.h"
 
@@ -14,6 +15,8 @@ json_t *profile_to_json(const struct profile *profile);
 
 /* An array of the first `limit` rows. */
 json_t *ranking_to_json(const struct ranking *ranking, const struct profile *profile, size_t limit);
+
+json_t *difference_to_json(const struct profile_difference *difference);
 
 json_t *coverage_to_json(const struct coverage *coverage);
 

@@ -233,6 +233,9 @@ void annotation_print(const struct annotation *annotation, const struct profile 
                    100 * profile_share(profile, profile->costs[index].self),
                    human_count((double)profile->costs[index].self.samples).text,
                    plural(profile->costs[index].self.samples));
+    if (function->kind != CODE_NATIVE && function->file)
+        terminal_print(terminal, TONE_PLAIN, "%.1f%% in total, ",
+                       100 * profile_share(profile, profile->costs[index].total));
     if (function->size_bytes != UNMEASURED)
         terminal_print(terminal, TONE_PLAIN, "%s ", human_bytes((double)function->size_bytes).text);
     terminal_print(terminal, TONE_PLAIN, "in %s", function->object);

@@ -12,7 +12,7 @@ static void print_stream(const struct run_summary *summary, const struct profile
     struct profile *profile = profile_new(summary->symbols, &summary->run, 1, query, &ignored);
     if (!profile)
         return;
-    char *heading = xformat("Functions by %s", stream_kinds[profile->stream.kind].quantity);
+    char *heading = xformat("Functions by %s", stream_quantity(&profile->stream));
     summary_heading(summary->terminal, profile->stream.kind == STREAM_CPU ? "Hot functions" : heading);
     free(heading);
     profile_print_summary(profile, INDENT, summary->terminal);

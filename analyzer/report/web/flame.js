@@ -1,13 +1,13 @@
 // The flame graph, with zoom, search and inversion. Only the rows in view are in the document.
-import { calleeTree, callerTree, matchedShare } from "./calltree.js";
+import { calleeTree, callerTree, matchedShare } from "../../render/flame/calltree.js";
 import { cssPercent, fill, html, onWidth } from "./dom.js";
-import { neighbourOf, placeFrames } from "./flame_layout.js";
+import { neighbourOf, placeFrames } from "../../render/flame/flame_layout.js";
 import { formatShare, plural } from "./format.js";
 import { statusLine } from "./inspector.js";
 import { shortName } from "./names.js";
 import { button, searchBox, toggle } from "./widgets.js";
 
-/** @typedef {import("./calltree.js").Frame} Frame */
+/** @typedef {import("../../render/flame/calltree.js").Frame} Frame */
 
 /**
  * What tells a plain graph from a differential one.
@@ -39,7 +39,7 @@ export class FlameGraph {
     this.root = this.zoomed = this.cursor = calleeTree(this.tree);
     this.widthsFromBase = false;
     this.pixels = 0;
-    /** @type {import("./flame_layout.js").Placed[][]} */
+    /** @type {import("../../render/flame/flame_layout.js").Placed[][]} */
     this.rows = [];
     /** @type {boolean[] | null} by function */
     this.matches = null;
@@ -133,7 +133,7 @@ export class FlameGraph {
     fill(this.sheet, boxes);
   }
 
-  /** @param {import("./flame_layout.js").Placed} placed */
+  /** @param {import("../../render/flame/flame_layout.js").Placed} placed */
   box({ frame, left, width }) {
     const place = `left:${cssPercent(left)};width:${cssPercent(width)};top:${frame.depth * FRAME_HEIGHT}px`;
     const attributes = {

@@ -1,5 +1,5 @@
-// The differential flame graph: two profiles in one tree, coloured by the change in time.
-import { treeToDraw } from "./calltree.js";
+// The differential flame graph: two profiles in one tree, coloured by the change in weight.
+import { treeToDraw } from "../../render/flame/calltree.js";
 import { changeColour } from "./colours.js";
 import { FlameGraph } from "./flame.js";
 import { formatDelta, formatQuantity, formatRatio } from "./format.js";
@@ -77,7 +77,7 @@ export function differentialFlame(base, head) {
   const full = Math.max(LEAST_FULL_CHANGE * base.total, Math.abs(head.total - base.total));
   return new FlameGraph(treeFor, functions, {
     legend: legend([
-      [changeColour(1), "more time in the head"],
+      [changeColour(1), `more ${head.quantity} in the head`],
       [changeColour(0), "the same"],
       [changeColour(-1), "less"],
     ]),

@@ -46,13 +46,24 @@ function listingTable(titles, rows) {
  */
 export function annotatedListing({ rows, reason, notes }, total) {
   if (reason) return [note(`No code: ${reason}`)];
-  const hottest = rows.reduce((most, { self, address }) => Math.max(most, (address && self) || 0), 0);
+  const hottest = rows.reduce(
+    (most, row) => Math.max(most, row.total ?? ((row.address && row.self) || 0)),
+    0,
+  );
   const share = (/** @type {number} */ weight) => formatShare(weight / total);
-  const lines = rows.flatMap(({ skipped, line, address, text, self }, index) => {
+  const lines = rows.flatMap(({ skipped, line, address, text, self, total: withCallees }, index) => {
     if (skipped) return skippedRow(skipped);
+    if (withCallees !== undefined) {
+      const cells = [
+        html("td", { class: "number dim" }, line),
+        html("td", { class: "text", colspan: 2 }, text),
+      ];
+      return html("tr", {}, heatCell(withCallees, hottest, share), cells);
+    }
     // A line of source that is missing, or that is blank, is only named beside its first instruction.
     if (line && !text) return [];
-    const place = line ?? (rows[index - 1]?.text ? null : rows[index - 1]?.line);
+    const place =
+      line ?? (rows[index - 1]?.text || rows[index - 1]?.total !== undefined ? null : rows[index - 1]?.line);
     const cells = [
       line ? html("td") : heatCell(self, hottest, share),
       html("td", { class: "number dim" }, address),
@@ -61,10 +72,10 @@ export function annotatedListing({ rows, reason, notes }, total) {
     ];
     return html("tr", { class: line && "source" }, cells);
   });
-  return [
-    ...notes.map((text) => note(text)),
-    listingTable(["Share", "Address", "Source and instructions", ""], lines),
-  ];
+  const titles = rows.some((row) => row.total !== undefined)
+    ? ["With callees", "Line", "Source", ""]
+    : ["Share", "Address", "Source and instructions", ""];
+  return [...notes.map((text) => note(text)), listingTable(titles, lines)];
 }
 
 /** @param {InstructionPair[]} pairs */

@@ -1,10 +1,10 @@
 // The sections of a run's view that come from its profile: the flame graph, hot functions and their code.
 import { linkTo } from "./address.js";
-import { treeToDraw } from "./calltree.js";
+import { treeToDraw } from "../../render/flame/calltree.js";
 import { seriesColour, seriesLegend } from "./colours.js";
 import { html } from "./dom.js";
 import { FlameGraph } from "./flame.js";
-import { formatQuantity, formatShare, formatTime, formatWhole, plural } from "./format.js";
+import { capitalised, formatQuantity, formatShare, formatTime, formatWhole, plural } from "./format.js";
 import { annotatedListing } from "./listing.js";
 import { functionName, shortName } from "./names.js";
 import { Table } from "./table.js";
@@ -26,9 +26,19 @@ import {
  * @param {Profile} profile
  * @param {number} index
  */
-export function listingId({ listings }, index) {
+export function listingId({ listings, ordinal }, index) {
   const rank = listings.findIndex((listing) => listing.function === index);
-  return rank >= 0 && `code-${rank + 1}`;
+  return rank >= 0 && `code-${ordinal > 0 ? `${ordinal}-` : ""}${rank + 1}`;
+}
+
+/**
+ * Each profile has the same sections, so all but a first one of CPU time say what they are of.
+ * @param {Profile} profile
+ * @param {string} title
+ */
+export function titleFor({ ordinal, kind, unit, quantity, event }, title) {
+  if (kind === "cpu" && unit === "ns") return ordinal > 0 ? `${title} of ${event}` : title;
+  return `${title} by ${quantity}`;
 }
 
 /**
@@ -54,7 +64,8 @@ function profileFlame(profile) {
       return object ? seriesColour(objects.indexOf(object), name) : "var(--neutral)";
     },
     describe({ index, time }, root) {
-      const parts = [formatShare(time / root.time), formatQuantity(time, unit), functions[index]?.object];
+      const { place, object } = functions[index] ?? {};
+      const parts = [formatShare(time / root.time), formatQuantity(time, unit), place ?? object];
       return parts.filter(Boolean).join(" · ");
     },
     link(index) {
@@ -65,12 +76,12 @@ function profileFlame(profile) {
 }
 
 /** @param {Profile} profile */
-function profileRemarks({ samples, runs, event, lost, truncated, unsampled_ns, tree }) {
+function profileRemarks({ samples, runs, event, lost, truncated, unsampled_ns, quantity, tree }) {
   const remarks = [
     `${plural(samples, "sample")} of ${event}${runs > 1 ? ` from ${runs} runs; figures are for one` : ""}.`,
     lost > 0 && `${formatWhole(lost)} more were lost.`,
-    truncated > 0 && `${formatWhole(truncated)} have a stack that is cut short.`,
-    !!unsampled_ns && `${formatTime(unsampled_ns / runs)} of CPU time was not sampled.`,
+    truncated > 0 && `${formatWhole(truncated)} have a stack that is not whole.`,
+    !!unsampled_ns && `${formatTime(unsampled_ns / runs)} of ${quantity} was not sampled.`,
     tree.rare.length > 0 && "To keep the page small, the narrowest frames are joined as [rare stacks].",
   ];
   return remarks.filter(Boolean).join(" ");
@@ -78,7 +89,7 @@ function profileRemarks({ samples, runs, event, lost, truncated, unsampled_ns, t
 
 /** @param {Profile} profile */
 function hotFunctions(profile) {
-  const { functions, total } = profile;
+  const { functions, total, unit, quantity } = profile;
   const rows = functions
     .map((entry, index) => ({ ...entry, index }))
     .filter((row) => row.total > 0)
@@ -97,7 +108,13 @@ function hotFunctions(profile) {
         key: (row) => row.total,
       },
       { title: "Function", kind: "name", cell: name, key: (row) => row.name },
-      { title: "Object", kind: "wide", cell: (row) => dim(row.object), key: (row) => row.object },
+      { title: "Where", kind: "wide", cell: (row) => dim(row.place ?? row.object), key: (row) => row.object },
+      {
+        title: capitalised(quantity),
+        kind: "number wide",
+        cell: (row) => formatQuantity(row.self, unit),
+        key: (row) => row.self,
+      },
       {
         title: "Samples",
         kind: "number wide",
@@ -107,7 +124,7 @@ function hotFunctions(profile) {
       {
         title: "Size",
         kind: "number wide",
-        cell: (row) => !row.inlined && figure(row.bytes, "bytes"),
+        cell: (row) => !row.inlined && !(row.place && row.bytes === null) && figure(row.bytes, "bytes"),
         key: (row) => row.bytes,
       },
     ],
@@ -117,19 +134,23 @@ function hotFunctions(profile) {
   const filter = searchBox("Filter functions", (matches) =>
     table.filter((row) => matches?.(row.name) ?? true),
   );
-  return section("Hot functions", html("div", { class: "toolbar" }, filter), table.element);
+  return section(
+    titleFor(profile, "Hot functions"),
+    html("div", { class: "toolbar" }, filter),
+    table.element,
+  );
 }
 
 /** @param {Profile} profile */
 function codeSection(profile) {
   const panels = profile.listings.map((listing, rank) => {
-    const { name, object, self } = profile.functions[listing.function];
+    const { name, object, place, self, total } = profile.functions[listing.function];
     const summary = [
-      html("b", {}, formatShare(self / profile.total)),
+      html("b", {}, formatShare((place ? total : self) / profile.total)),
       " ",
       functionName(name),
       " ",
-      dim(object),
+      dim(place ?? object),
     ];
     const contents = () => [
       shortName(name) !== name && note(code(name)),
@@ -139,18 +160,19 @@ function codeSection(profile) {
     panel.id = listingId(profile, listing.function) || "";
     return panel;
   });
-  return panels.length > 0 && section("Code", panels);
+  return panels.length > 0 && section(titleFor(profile, "Code"), panels);
+}
+
+/** @param {Profile} profile */
+function sectionsOf(profile) {
+  const title = titleFor(profile, "Flame graph");
+  const remarks = [note(profileRemarks(profile)), ...[...profile.notes, ...profile.warnings].map(warning)];
+  if (profile.total === 0) return [section(title, remarks, note("No sample was taken."))];
+  return [section(title, remarks, profileFlame(profile)), hotFunctions(profile), codeSection(profile)];
 }
 
 /** @param {Benchmark} benchmark */
-export function profileSections({ profile }) {
-  if (!profile)
-    return [note("Record with ", code("--profile"), " for a flame graph, hot functions and their code.")];
-  const remarks = [note(profileRemarks(profile)), ...[...profile.notes, ...profile.warnings].map(warning)];
-  if (profile.total === 0) return [section("Flame graph", remarks, note("No sample was taken."))];
-  return [
-    section("Flame graph", remarks, profileFlame(profile)),
-    hotFunctions(profile),
-    codeSection(profile),
-  ];
+export function profileSections({ profiles }) {
+  if (profiles.length > 0) return profiles.flatMap(sectionsOf);
+  return [note("Record with ", code("--profile"), " for a flame graph, hot functions and their code.")];
 }

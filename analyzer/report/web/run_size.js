@@ -77,11 +77,11 @@ function sectionSizes({ name, sections }) {
 }
 
 /** @param {Benchmark} benchmark */
-export function sizeSection({ objects, profile }) {
+export function sizeSection({ objects, profiles }) {
   const known = objects.filter(({ reason }) => !reason);
   const nodes = known
     .filter(({ functions }) => functions.length > 0)
-    .map((object) => objectNode(object, profile));
+    .map((object) => objectNode(object, profiles[0] ?? null));
   return (
     objects.length > 0 &&
     section(

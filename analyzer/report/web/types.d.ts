@@ -28,7 +28,8 @@ interface Benchmark {
   metrics: Metric[];
   /** The one nearest the median wall time. */
   run: Run;
-  profile: Profile | null;
+  /** One for each stream. */
+  profiles: Profile[];
   objects: SizedObject[];
   /** Oldest first. */
   history: Sitting[];
@@ -129,6 +130,11 @@ interface Collector {
 
 /** Weights are in its unit, and for one run; counts of samples are of all runs. */
 interface Profile {
+  /** Its position among its benchmark's. */
+  ordinal: number;
+  kind: string;
+  /** What its weights are of: "CPU time", "allocations", "page-faults". */
+  quantity: string;
   event: string;
   unit: Unit;
   runs: number;
@@ -148,6 +154,8 @@ interface ProfileFunction {
   name: string;
   /** Across builds, where that is not its name. */
   identity?: string;
+  /** "FILE:LINE", unless it is native. */
+  place?: string;
   object: string;
   self: number;
   total: number;
@@ -176,6 +184,8 @@ interface Listing {
 
 /** A line of source, an instruction, or a number of rows that were left out. */
 interface ListingRow {
+  /** Of a script's line: its weight with what it calls. */
+  total?: number;
   line?: string;
   address?: string;
   skipped?: number;

@@ -7,6 +7,7 @@ import { intervalCharts, intervalText, intervalTitle } from "./interval.js";
 import { shortName } from "./names.js";
 import { reasonSections } from "./reasons.js";
 import { missingNotes } from "./run_figures.js";
+import { titleFor } from "./run_profile.js";
 import { Table } from "./table.js";
 import { runBadges } from "./view_index.js";
 import { subjectText } from "./view_run.js";
@@ -126,14 +127,15 @@ function distributionsSection(rows, base) {
 }
 
 /**
- * @param {Profile | null} base
- * @param {Profile | null} head
+ * @param {Profile[]} bases
+ * @param {Profile} head
  */
-function flameSection(base, head) {
-  if (!base?.total || !head?.total || base.event !== head.event) return null;
+function flameSection(bases, head) {
+  const base = bases.find(({ kind, event }) => kind === head.kind && event === head.event);
+  if (!base?.total || !head.total || base.unit !== head.unit) return null;
   const samples = `${plural(base.samples, "sample")} of the base and ${plural(head.samples, "sample")} of the head`;
   return section(
-    "Flame graph",
+    titleFor(head, "Flame graph"),
     note(`The change in one run, from ${samples}.`),
     differentialFlame(base, head),
   );
@@ -168,7 +170,7 @@ export function comparisonView(report, comparison, index) {
     ...[...comparison.warnings, ...pairing.warnings].map(warning),
     metricsSection(comparison, pairing, notable, others, layout),
     distributionsSection(notable, base),
-    flameSection(base.profile, head.profile),
+    ...head.profiles.map((profile) => flameSection(base.profiles, profile)),
     ...reasonSections(pairing, layout),
     ...(comparison.benchmarks.length === 1 ? unmatchedNotes(comparison) : []),
   ];

@@ -1,4 +1,5 @@
 // The small parts that every page is made of.
+import { nameMatcher } from "../../render/flame/search.js";
 import { cssPercent, html } from "./dom.js";
 import { formatQuantity, formatShare, NOT_MEASURED } from "./format.js";
 
@@ -78,21 +79,8 @@ export function searchBox(label, onchange) {
     "aria-label": label,
     spellcheck: "false",
   });
-  input.addEventListener("input", () => {
-    const text = input.value.toLowerCase();
-    const pattern = patternOrNull(input.value);
-    onchange(text ? (name) => name.toLowerCase().includes(text) || !!pattern?.test(name) : null);
-  });
+  input.addEventListener("input", () => onchange(nameMatcher(input.value)));
   return input;
-}
-
-/** @param {string} source */
-function patternOrNull(source) {
-  try {
-    return new RegExp(source, "i");
-  } catch {
-    return null;
-  }
 }
 
 /**

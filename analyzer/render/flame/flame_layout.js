@@ -5,13 +5,14 @@ import { childrenOf } from "./calltree.js";
 /** @typedef {{frame: Frame, left: number, width: number}} Placed as shares of the graph's width */
 
 /**
- * One row for each depth, widest siblings first. The zoomed frame and those above it fill the width.
+ * One row for each depth. The zoomed frame and those above it fill the width.
  * @param {CallTree} tree
  * @param {Frame} zoomed
  * @param {(frame: Frame) => number} timeOf
  * @param {number} leastWidth narrower frames are left out
+ * @param {(a: Frame, b: Frame) => number} order of siblings; by default the widest is first
  */
-export function placeFrames(tree, zoomed, timeOf, leastWidth) {
+export function placeFrames(tree, zoomed, timeOf, leastWidth, order = (a, b) => timeOf(b) - timeOf(a)) {
   /** @type {Placed[][]} */
   const rows = [];
   for (let frame = /** @type {Frame | null} */ (zoomed); frame; frame = frame.parent)
@@ -23,7 +24,7 @@ export function placeFrames(tree, zoomed, timeOf, leastWidth) {
       const wideEnough = childrenOf(tree, frame).filter(
         (child) => timeOf(child) / timeOf(zoomed) >= leastWidth,
       );
-      for (const child of wideEnough.sort((a, b) => timeOf(b) - timeOf(a))) {
+      for (const child of wideEnough.sort(order)) {
         const width = timeOf(child) / timeOf(zoomed);
         row.push({ frame: child, left, width });
         left += width;

@@ -289,7 +289,8 @@ void collector_finish(struct collector *collector, uint64_t cpu_ns)
     system_symbols_write_kernel(collector->writer, "/proc", getenv("ASSAY_CACHE"),
                                 &collector->table.kernel_addresses);
     system_symbols_write_vdso(collector->writer, collector->tasks.vdso, &collector->table.vdso_addresses);
-    jit_files_collect(&collector->tasks.jit, collector->writer, collector->began_unix_ns);
+    jit_files_collect(&collector->tasks.jit, collector->writer, &collector->table.jit_frames,
+                      collector->began_unix_ns);
 
     interpreters_finish(&collector->interpreters, &collector->tasks.files);
 

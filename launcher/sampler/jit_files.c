@@ -4,6 +4,7 @@
 #include "common/base/clock.h"
 #include "common/base/file.h"
 #include "common/base/text.h"
+#include "launcher/sampler/java_sources.h"
 #include "launcher/sampler/jit_formats.h"
 
 #include <fcntl.h>
@@ -15,7 +16,7 @@ enum { MAX_FILES = 1 << 18, MAX_FILE_BYTES = 1 << 30 };
 /* In order of preference. */
 static const struct file_kind {
     const char *prefix, *suffix;
-    void (*read)(const char *bytes, size_t size, jit_method_list *methods);
+    void (*read)(const char *bytes, size_t size, struct jit_code *code);
 } kinds[] = {
     {"jit-", ".dump", jit_read_dump},
     {"perf-", ".map", jit_read_map},
@@ -61,8 +62,64 @@ void jit_files_add(struct jit_files *files, uint32_t pid, const char *path, bool
             code_space_map(&files->files.items[index].files, &(struct code_range){range->start, range->end});
 }
 
-static void write_method(struct wire_writer *writer, uint32_t pid, const struct jit_method *method)
+/* Copies one file's methods. */
+struct copier {
+    struct wire_writer *writer;
+    const frame_list *sampled; /* by address */
+    struct int_map dumped;     /* the methods that jitdumps gave, by a hash of their pid and address */
+    struct jit_code code;
+    struct java_sources sources;
+};
+
+static void pack_function(struct copier *copier, struct packer *p, const struct jit_function *function)
 {
+    pack_map(p, NULL);
+    if (function->name_size)
+        pack_text(p, "name", function->name, function->name_size);
+    if (*function->file)
+        pack_string(p, "file", java_source_path(&copier->sources, function->file));
+    pack_u64(p, "line", function->line);
+    pack_close(p);
+}
+
+/* Only the sampled addresses get their calls: all of a JVM's would be larger than the rest of the run. */
+static void pack_calls(struct copier *copier, struct packer *p, uint32_t pid, const struct jit_method *method)
+{
+    const frame_list *sampled = copier->sampled;
+    const struct dump_call *call = copier->code.calls.items + method->first_call,
+                           *end = call + method->call_count;
+    size_t first = VEC_COUNT_UP_TO(sampled, address, method->address - 1);
+    size_t last = VEC_COUNT_UP_TO(sampled, address, method->address + method->size_bytes - 1);
+    if (first >= last)
+        return;
+    struct string_pool used = {0}; /* of the functions' numbers */
+    string_pool_add(&used, &method->function, sizeof method->function);
+    pack_array(p, "calls");
+    for (size_t i = first; i < last; i++) {
+        uint64_t offset = sampled->items[i].address - method->address;
+        while (call < end && call->end <= offset)
+            call++;
+        for (const struct dump_call *at = call;
+             sampled->items[i].owner == pid && at < end && at->end == call->end; at++) {
+            pack_u64(p, NULL, offset);
+            pack_u64(p, NULL, string_pool_add(&used, &at->function, sizeof at->function));
+            pack_u64(p, NULL, at->line);
+        }
+    }
+    pack_close(p);
+    pack_array(p, "functions");
+    VEC_EACH (key, &used.strings) {
+        uint32_t number;
+        memcpy(&number, key->text, sizeof number);
+        pack_function(copier, p, &copier->code.functions.items[number]);
+    }
+    pack_close(p);
+    string_pool_free(&used);
+}
+
+static void write_method(struct copier *copier, uint32_t pid, const struct jit_method *method)
+{
+    struct wire_writer *writer = copier->writer;
     struct packer *p = wire_begin(writer, "jit");
     pack_u64(p, "pid", pid);
     if (method->t)
@@ -72,31 +129,36 @@ static void write_method(struct wire_writer *writer, uint32_t pid, const struct 
     pack_text(p, "name", method->name, method->name_size);
     if (method->code)
         pack_bytes(p, "code", method->code, method->size_bytes);
+    if (method->call_count)
+        pack_calls(copier, p, pid, method);
     wire_end(writer);
 }
 
-/* `dumped` has the methods that jitdumps gave, by a hash of their pid and address. */
-static void copy_methods(struct wire_writer *writer, const struct jit_file *file, int fd,
-                         struct int_map *dumped)
+static void copy_methods(struct copier *copier, const struct jit_file *file, int fd)
 {
     const struct file_kind *kind = kind_of(file->path);
     bool is_dump = jit_files_is_dump(file->path);
     char path[32];
     snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
     struct buffer contents = {0};
-    jit_method_list methods = {0};
+    struct jit_code *code = &copier->code;
+    *code = (struct jit_code){0};
     struct error ignored;
     if (kind->read && file_read(path, MAX_FILE_BYTES, &contents, &ignored))
-        kind->read(buffer_text(&contents), contents.size, &methods);
-    VEC_EACH (method, &methods) {
+        kind->read(buffer_text(&contents), contents.size, code);
+    copier->sources = code->class_path ? java_sources_near(code->working_folder, code->class_path)
+                                       : (struct java_sources){0};
+    VEC_EACH (method, &code->methods) {
         const uint64_t identity[] = {file->pid, method->address};
         uint64_t key = hash_bytes(identity, sizeof identity);
         if (is_dump)
-            int_map_slot(dumped, key);
-        if ((is_dump || !int_map_find(dumped, key)) && !code_space_find(&file->files, method->address))
-            write_method(writer, file->pid, method);
+            int_map_slot(&copier->dumped, key);
+        if ((is_dump || !int_map_find(&copier->dumped, key)) &&
+            !code_space_find(&file->files, method->address))
+            write_method(copier, file->pid, method);
     }
-    VEC_FREE(&methods);
+    java_sources_free(&copier->sources);
+    jit_code_free(code);
     buffer_free(&contents);
 }
 
@@ -113,9 +175,16 @@ static int open_if_fresh(const char *path, uint64_t since_unix_ns, struct stat *
     return fd;
 }
 
-void jit_files_collect(struct jit_files *files, struct wire_writer *writer, uint64_t since_unix_ns)
+static int address_order(const void *a, const void *b)
 {
-    struct int_map dumped = {0};
+    return ORDER(((const struct stored_frame *)a)->address, ((const struct stored_frame *)b)->address);
+}
+
+void jit_files_collect(struct jit_files *files, struct wire_writer *writer, frame_list *sampled,
+                       uint64_t since_unix_ns)
+{
+    VEC_SORT(sampled, address_order);
+    struct copier copier = {writer, sampled};
     for (const struct file_kind *kind = kinds; kind < kinds + COUNT_OF(kinds); kind++) {
         VEC_EACH (file, &files->files) {
             struct stat status;
@@ -124,13 +193,13 @@ void jit_files_collect(struct jit_files *files, struct wire_writer *writer, uint
                 continue;
             /* A process points out its own jitdump, but any user could have put a map under its pid. */
             if (jit_files_is_dump(file->path) || status.st_uid == file->user || status.st_uid == geteuid())
-                copy_methods(writer, file, fd, &dumped);
+                copy_methods(&copier, file, fd);
             if (file->remove)
                 unlink(file->path);
             close(fd);
         }
     }
-    int_map_free(&dumped);
+    int_map_free(&copier.dumped);
 }
 
 void jit_files_free(struct jit_files *files)

@@ -4,6 +4,7 @@
 #include "common/base/map.h"
 #include "common/unwind/space.h"
 #include "common/wire/writer.h"
+#include "launcher/sampler/stack_table.h"
 
 /* A zeroed one is empty. */
 struct jit_files {
@@ -26,8 +27,10 @@ bool jit_files_is_dump(const char *path);
 void jit_files_add(struct jit_files *files, uint32_t pid, const char *path, bool remove,
                    const struct code_space *space);
 
-/* Writes `jit` records, from a process's jitdump and what only its map has. Files last changed before
- * `since_unix_ns` are left over from some other process with that pid, and are not touched. */
-void jit_files_collect(struct jit_files *files, struct wire_writer *writer, uint64_t since_unix_ns);
+/* Writes `jit` records, from a process's jitdump and what only its map has, with the source of the `sampled`
+ * frames, which it sorts. Files last changed before `since_unix_ns` are left over from some other process
+ * with that pid, and are not touched. */
+void jit_files_collect(struct jit_files *files, struct wire_writer *writer, frame_list *sampled,
+                       uint64_t since_unix_ns);
 
 void jit_files_free(struct jit_files *files);

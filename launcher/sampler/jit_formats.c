@@ -1,20 +1,22 @@
-/* After Linux's tools/perf/Documentation/jit-interface.txt and jitdump-specification.txt. */
+/* After Linux's tools/perf/Documentation/jit-interface.txt and common/wire/jitdump.h. */
 #include "launcher/sampler/jit_formats.h"
 
+#include "common/base/cursor.h"
 #include "common/base/map.h"
-
-#include <string.h>
+#include "common/base/text.h"
 
 enum { MAX_NAME_BYTES = 16 << 10, MAX_METHOD_BYTES = 64 << 20 };
 
-static void add(jit_method_list *methods, struct jit_method method)
+static bool add(struct jit_code *code, struct jit_method method)
 {
     if (method.name_size > MAX_NAME_BYTES)
         method.name_size = MAX_NAME_BYTES;
     if (method.size_bytes > MAX_METHOD_BYTES)
         method.code = NULL;
-    if (method.size_bytes > 0 && method.size_bytes <= UINT64_MAX - method.address)
-        VEC_PUSH(methods, method);
+    if (method.size_bytes == 0 || method.size_bytes > UINT64_MAX - method.address)
+        return false;
+    VEC_PUSH(&code->methods, method);
+    return true;
 }
 
 /* A number and the space after it. The line's newline keeps strtoull within it. */
@@ -28,7 +30,7 @@ static bool take_hex(const char **at, uint64_t *value)
     return *at > end;
 }
 
-void jit_read_map(const char *text, size_t size, jit_method_list *methods)
+void jit_read_map(const char *text, size_t size, struct jit_code *code)
 {
     for (const char *at = text, *end; size && (end = memchr(at, '\n', size - (size_t)(at - text)));
          at = end + 1) {
@@ -37,36 +39,72 @@ void jit_read_map(const char *text, size_t size, jit_method_list *methods)
             continue;
         method.name = at;
         method.name_size = (size_t)(end - at) - (end[-1] == '\r');
-        add(methods, method);
+        add(code, method);
     }
 }
 
-enum { DUMP_MAGIC = 0x4a695444, DUMP_FLAG_CPU_TIMESTAMPS = 1, DUMP_CODE_LOAD = 0, DUMP_CODE_MOVE = 1 };
-
-struct dump_header {
-    uint32_t magic, version, size, machine, padding, pid;
-    uint64_t t, flags;
-};
-
-struct dump_record {
-    uint32_t id, size;
-    uint64_t t;
-};
-
-struct dump_load { /* then the name, a NUL, and the code */
-    uint32_t pid, tid;
-    uint64_t vma, address, size_bytes, index;
-};
-
-struct dump_move {
-    uint32_t pid, tid;
-    uint64_t vma, old_address, address, size_bytes, index;
-};
+/* V8 has this for padding, and adds the size of an ELF header to the addresses of its lines, for perf. */
+#define V8_PADDING 0xdeadbeef
+enum { V8_LINE_OFFSET = 64 };
 
 struct dump_reader {
-    jit_method_list *methods;
+    struct jit_code *code;
     struct int_map loaded; /* from the runtime's index of a method to ours */
+    uint64_t line_offset;
+    struct cursor lines, calls; /* of the method that is loaded next */
+    struct int_map owners;      /* by a hash of a position in the source: its function, plus 1 */
 };
+
+/* Optimised code has the lines of what was inlined in it, with no name. But a function runs unoptimised
+ * before it is inlined, so a position belongs to the first method that has it. */
+static void add_lines(struct dump_reader *reader, struct jit_method *method)
+{
+    struct jit_code *code = reader->code;
+    struct cursor *c = &reader->lines;
+    if (cursor_number(c, sizeof(uint64_t)) != method->address)
+        return;
+    method->function = (uint32_t)code->functions.count;
+    VEC_PUSH(&code->functions, {method->name, method->name_size, ""});
+    struct jit_function *own = &code->functions.items[method->function];
+    const char *file = "";
+    for (uint64_t count = cursor_number(c, sizeof(uint64_t)); count > 0; count--) {
+        uint64_t start = cursor_number(c, sizeof(uint64_t)) - reader->line_offset - method->address;
+        uint64_t line = cursor_number(c, sizeof(uint32_t)), column = cursor_number(c, sizeof(uint32_t));
+        const char *name = cursor_string(c);
+        file = text_equal(name, "\xff") ? file : name;
+        if (c->failed || start >= method->size_bytes)
+            break;
+        uint64_t position[] = {hash_bytes(file, strnlen(file, MAX_NAME_BYTES)), line, column};
+        uint64_t *owner = int_map_slot(&reader->owners, hash_bytes(position, sizeof position));
+        if (!*own->file && (!*owner || !reader->line_offset))
+            own->file = file;
+        if (!*owner && text_equal(file, own->file))
+            *owner = method->function + 1;
+        struct dump_call *last =
+            code->calls.count > method->first_call ? &code->calls.items[code->calls.count - 1] : NULL;
+        if (last)
+            last->end = (uint32_t)start;
+        /* Of several lines at one address, the last holds. */
+        code->calls.count -=
+            last && (last > code->calls.items + method->first_call ? last[-1].end : 0) >= start;
+        bool known = *owner && reader->line_offset;
+        VEC_PUSH(&code->calls, {(uint32_t)method->size_bytes, known ? (uint32_t)*owner - 1 : method->function,
+                                known || text_equal(file, own->file) ? (uint32_t)line : 0});
+    }
+}
+
+static void add_calls(struct dump_reader *reader, struct jit_method *method)
+{
+    struct jit_code *code = reader->code;
+    method->function = (uint32_t)cursor_number(&reader->calls, sizeof(uint32_t));
+    struct dump_call call;
+    for (; method->function < code->functions.count && cursor_left(&reader->calls) >= sizeof call;
+         cursor_skip(&reader->calls, sizeof call)) {
+        memcpy(&call, reader->calls.at, sizeof call);
+        if (call.function < code->functions.count)
+            VEC_PUSH(&code->calls, call);
+    }
+}
 
 static void read_load(struct dump_reader *reader, const char *body, size_t size, uint64_t t)
 {
@@ -75,11 +113,20 @@ static void read_load(struct dump_reader *reader, const char *body, size_t size,
         return;
     memcpy(&load, body, sizeof load);
     const char *name = body + sizeof load;
-    size_t rest = size - sizeof load, name_size = strnlen(name, rest), before = reader->methods->count;
-    const char *code = load.size_bytes < rest - name_size ? name + name_size + 1 : NULL;
-    add(reader->methods, (struct jit_method){t, load.address, load.size_bytes, name, name_size, code});
-    if (reader->methods->count > before)
-        *int_map_slot(&reader->loaded, load.index) = before;
+    size_t rest = size - sizeof load, name_size = strnlen(name, rest);
+    const char *bytes = load.size_bytes < rest - name_size ? name + name_size + 1 : NULL;
+    struct jit_code *code = reader->code;
+    if (add(code, (struct jit_method){t, load.address, load.size_bytes, name, name_size, bytes})) {
+        struct jit_method *method = &code->methods.items[code->methods.count - 1];
+        *int_map_slot(&reader->loaded, load.index) = code->methods.count - 1;
+        method->first_call = code->calls.count;
+        if (cursor_left(&reader->calls))
+            add_calls(reader, method);
+        else if (cursor_left(&reader->lines))
+            add_lines(reader, method);
+        method->call_count = code->calls.count - method->first_call;
+    }
+    reader->lines = reader->calls = (struct cursor){0};
 }
 
 static void read_move(struct dump_reader *reader, const char *body, size_t size, uint64_t t)
@@ -92,12 +139,33 @@ static void read_move(struct dump_reader *reader, const char *body, size_t size,
     if (!index)
         return;
     /* Moving relocates the code, so the old bytes no longer describe it. */
-    const struct jit_method *old = &reader->methods->items[*index];
-    add(reader->methods,
-        (struct jit_method){t, move.address, old->size_bytes, old->name, old->name_size, NULL});
+    struct jit_method moved = reader->code->methods.items[*index];
+    moved.t = t;
+    moved.address = move.address;
+    moved.code = NULL;
+    add(reader->code, moved);
 }
 
-void jit_read_dump(const char *bytes, size_t size, jit_method_list *methods)
+static void read_record(struct dump_reader *reader, uint32_t type, const char *body, size_t size, uint64_t t)
+{
+    struct cursor c = cursor_over(body, size);
+    if (type == DUMP_CODE_LOAD) {
+        read_load(reader, body, size, t);
+    } else if (type == DUMP_CODE_MOVE) {
+        read_move(reader, body, size, t);
+    } else if (type == DUMP_CODE_LINES || type == DUMP_CALLS) {
+        *(type == DUMP_CALLS ? &reader->calls : &reader->lines) = c;
+    } else if (type == DUMP_FUNCTION) {
+        uint32_t line = (uint32_t)cursor_number(&c, sizeof line);
+        const char *name = cursor_string(&c);
+        VEC_PUSH(&reader->code->functions, {name, strnlen(name, MAX_NAME_BYTES), cursor_string(&c), line});
+    } else if (type == DUMP_CLASS_PATH) {
+        reader->code->working_folder = cursor_string(&c);
+        reader->code->class_path = cursor_string(&c);
+    }
+}
+
+void jit_read_dump(const char *bytes, size_t size, struct jit_code *code)
 {
     struct dump_header header;
     if (size < sizeof header)
@@ -105,17 +173,22 @@ void jit_read_dump(const char *bytes, size_t size, jit_method_list *methods)
     memcpy(&header, bytes, sizeof header);
     if (header.magic != DUMP_MAGIC || header.size < sizeof header)
         return;
-    struct dump_reader reader = {.methods = methods};
+    struct dump_reader reader = {code, .line_offset = header.padding == V8_PADDING ? V8_LINE_OFFSET : 0};
     struct dump_record record;
     for (size_t at = header.size; at < size && size - at >= sizeof record; at += record.size) {
         memcpy(&record, bytes + at, sizeof record);
         if (record.size < sizeof record || record.size > size - at)
             break;
         uint64_t t = header.flags & DUMP_FLAG_CPU_TIMESTAMPS ? 0 : record.t;
-        if (record.id == DUMP_CODE_LOAD)
-            read_load(&reader, bytes + at + sizeof record, record.size - sizeof record, t);
-        if (record.id == DUMP_CODE_MOVE)
-            read_move(&reader, bytes + at + sizeof record, record.size - sizeof record, t);
+        read_record(&reader, record.id, bytes + at + sizeof record, record.size - sizeof record, t);
     }
     int_map_free(&reader.loaded);
+    int_map_free(&reader.owners);
+}
+
+void jit_code_free(struct jit_code *code)
+{
+    VEC_FREE(&code->methods);
+    VEC_FREE(&code->functions);
+    VEC_FREE(&code->calls);
 }

@@ -55,6 +55,7 @@ void stack_table_free(struct stack_table *table)
     VEC_FREE(&table->hashes);
     VEC_FREE(&table->kernel_addresses);
     VEC_FREE(&table->vdso_addresses);
+    VEC_FREE(&table->jit_frames);
 }
 
 /* SplitMix64's output function. */
@@ -79,6 +80,8 @@ static uint32_t frame_number(struct stack_table *table, const struct stored_fram
     VEC_PUSH(&table->block.frames, *frame);
     if (frame->kind == FRAME_KERNEL)
         VEC_PUSH(&table->kernel_addresses, frame->address);
+    if (frame->kind == FRAME_JIT)
+        VEC_PUSH(&table->jit_frames, *frame);
     if (frame->kind == FRAME_VDSO)
         VEC_PUSH(&table->vdso_addresses, frame->address);
     return entry->number;

@@ -4,6 +4,7 @@
 #include "common/samples/block.h"
 
 typedef VEC(uint64_t) address_list;
+typedef VEC(struct stored_frame) frame_list;
 
 /* From a 64-bit hash to a number from 1. Its entries are half the size of an int_map's. */
 struct numbering {
@@ -16,6 +17,7 @@ struct stack_table {
     struct numbering stacks, frames;
     VEC(uint64_t) hashes;                          /* of each level of the stack being numbered */
     address_list kernel_addresses, vdso_addresses; /* of every such frame, in no order */
+    frame_list jit_frames;
 };
 
 void stack_table_init(struct stack_table *table);

@@ -150,12 +150,12 @@ static void a_perf_map_gives_its_whole_lines(void **state)
 {
     (void)state;
     const char *text = "1000 40 a b\r\n\nnonsense\n2000\n0x3000 0x0 empty\n0x4000  0x80 c\n5000 10 cut sh";
-    jit_method_list methods = {0};
-    jit_read_map(text, strlen(text), &methods);
-    assert_int_equal(methods.count, 2);
-    assert_method(&methods.items[0], 0x1000, 0x40, "a b");
-    assert_method(&methods.items[1], 0x4000, 0x80, "c");
-    VEC_FREE(&methods);
+    struct jit_code code = {0};
+    jit_read_map(text, strlen(text), &code);
+    assert_int_equal(code.methods.count, 2);
+    assert_method(&code.methods.items[0], 0x1000, 0x40, "a b");
+    assert_method(&code.methods.items[1], 0x4000, 0x80, "c");
+    jit_code_free(&code);
 }
 
 static void a_jitdump_gives_code_and_follows_moves(void **state)
@@ -164,17 +164,17 @@ static void a_jitdump_gives_code_and_follows_moves(void **state)
     struct buffer dump = {0};
     struct error err;
     assert_true(file_read(FIXTURES "/sampler/seeds/jit.dump", SIZE_MAX / 2, &dump, &err));
-    jit_method_list methods = {0};
-    jit_read_dump(dump.data, dump.size, &methods);
-    assert_int_equal(methods.count, 3);
-    assert_method(&methods.items[0], 0x1000, 3, "inner");
-    assert_memory_equal(methods.items[0].code, "\x90\x90\xc3", 3);
-    assert_method(&methods.items[2], 0x3000, 3, "inner");
-    assert_int_equal(methods.items[2].t, 300);
-    methods.count = 0;
-    jit_read_dump(dump.data, dump.size - 1, &methods);
-    assert_int_equal(methods.count, 2);
-    VEC_FREE(&methods);
+    struct jit_code code = {0};
+    jit_read_dump(dump.data, dump.size, &code);
+    assert_int_equal(code.methods.count, 3);
+    assert_method(&code.methods.items[0], 0x1000, 3, "inner");
+    assert_memory_equal(code.methods.items[0].code, "\x90\x90\xc3", 3);
+    assert_method(&code.methods.items[2], 0x3000, 3, "inner");
+    assert_int_equal(code.methods.items[2].t, 300);
+    code.methods.count = 0;
+    jit_read_dump(dump.data, dump.size - 1, &code);
+    assert_int_equal(code.methods.count, 2);
+    jit_code_free(&code);
     buffer_free(&dump);
 }
 

@@ -6,6 +6,7 @@
 #include "preload/runtimes/module.h"
 #include "preload/runtimes/support/hotspot.h"
 #include "preload/runtimes/support/jni.h"
+#include "preload/runtimes/support/jvm_code.h"
 #include "preload/runtimes/support/redirect.h"
 #include "preload/runtimes/support/symbols.h"
 #include "preload/runtimes/support/tally.h"
@@ -171,7 +172,12 @@ static int create_for_profiling(java_vm *vm, void **jni, const struct vm_argumen
     char path[32];
     snprintf(path, sizeof path, "/tmp/perf-%d.map", getpid());
     host->send_jit_file(path, "map", !users_map);
-    return create_vm(vm, jni, &arguments);
+    int result = create_vm(vm, jni, &arguments);
+    static char dump_path[32];
+    snprintf(dump_path, sizeof dump_path, "/tmp/jit-%d.dump", getpid());
+    if (result == 0 && jvm_code_record(*vm, dump_path))
+        host->send_jit_file(dump_path, "jitdump", true);
+    return result;
 }
 
 static int on_create_vm(java_vm *vm, void **jni, struct vm_arguments *arguments)

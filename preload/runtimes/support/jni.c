@@ -11,12 +11,12 @@
 #include <stdio.h>
 #include <string.h>
 
-typedef void *const **jvmti, *const **jni;
+typedef void *const **jni;
 
 enum { VM_DETACH_THREAD = 5, VM_GET_ENV = 6, VM_FUNCTIONS = 8, JNI_VERSION_1_2 = 0x10002 };
 enum { JNI_THROW = 13, JNI_EXCEPTION_OCCURRED = 15, JNI_EXCEPTION_CLEAR = 17 };
 enum { JVMTI_SET_EVENT_MODE = 1, JVMTI_SET_CALLBACKS = 121, JVMTI_ADD_CAPABILITIES = 141 };
-enum { FIRST_EVENT = 50, EVENT_VM_DEATH = 51, EVENT_GC_START = 81, EVENT_GC_FINISH = 82 };
+enum { EVENT_VM_DEATH = 51, EVENT_GC_START = 81, EVENT_GC_FINISH = 82 };
 enum { JVMTI_VERSION_1_2 = 0x30010200, CAPABILITY_GC_EVENTS = 31 };
 
 static void *environment_of(java_vm vm, int version)
@@ -26,23 +26,30 @@ static void *environment_of(java_vm vm, int version)
     return get(vm, &environment, version) == 0 ? environment : NULL;
 }
 
+jvmti jni_tool(java_vm vm)
+{
+    return environment_of(vm, JVMTI_VERSION_1_2);
+}
+
+bool jni_enable(jvmti tool, uint32_t capabilities, void *const *callbacks, int count)
+{
+    int (*add_capabilities)(jvmti, void *) = (*tool)[JVMTI_ADD_CAPABILITIES];
+    int (*set_callbacks)(jvmti, const void *, int) = (*tool)[JVMTI_SET_CALLBACKS];
+    int (*set_mode)(jvmti, int, int, void *, ...) = (*tool)[JVMTI_SET_EVENT_MODE];
+    bool ok = add_capabilities(tool, (uint32_t[4]){capabilities}) == 0 &&
+              set_callbacks(tool, callbacks, count * (int)sizeof *callbacks) == 0;
+    for (int i = 0; ok && i < count; i++)
+        ok = !callbacks[i] || set_mode(tool, true, JVMTI_FIRST_EVENT + i, NULL) == 0;
+    return ok;
+}
+
 bool jni_subscribe(java_vm vm, void (*pause_begins)(void), void (*pause_ends)(void), void (*vm_ends)(void))
 {
-    jvmti tool = environment_of(vm, JVMTI_VERSION_1_2);
-    if (!tool)
-        return false;
-    int (*add_capabilities)(jvmti, void *) = (*tool)[JVMTI_ADD_CAPABILITIES];
-    int (*set_callbacks)(jvmti, void *, int) = (*tool)[JVMTI_SET_CALLBACKS];
-    int (*set_mode)(jvmti, int, int, void *, ...) = (*tool)[JVMTI_SET_EVENT_MODE];
-    uint32_t capabilities[4] = {1U << CAPABILITY_GC_EVENTS};
-    void *callbacks[] = {[EVENT_VM_DEATH - FIRST_EVENT] = vm_ends,
-                         [EVENT_GC_START - FIRST_EVENT] = pause_begins,
-                         [EVENT_GC_FINISH - FIRST_EVENT] = pause_ends};
-    bool ok =
-        add_capabilities(tool, capabilities) == 0 && set_callbacks(tool, callbacks, sizeof callbacks) == 0;
-    for (int i = 0; ok && i < (int)COUNT_OF(callbacks); i++)
-        ok = !callbacks[i] || set_mode(tool, true, FIRST_EVENT + i, NULL) == 0;
-    return ok;
+    jvmti tool = jni_tool(vm);
+    void *callbacks[] = {[EVENT_VM_DEATH - JVMTI_FIRST_EVENT] = vm_ends,
+                         [EVENT_GC_START - JVMTI_FIRST_EVENT] = pause_begins,
+                         [EVENT_GC_FINISH - JVMTI_FIRST_EVENT] = pause_ends};
+    return tool && jni_enable(tool, 1U << CAPABILITY_GC_EVENTS, callbacks, COUNT_OF(callbacks));
 }
 
 /* libjvm lies one folder below the JDK's other libraries. */

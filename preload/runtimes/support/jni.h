@@ -4,8 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* A JavaVM: a pointer to a pointer to a table of functions. */
-typedef void *const **java_vm;
+/* A JavaVM and a jvmtiEnv: each a pointer to a pointer to a table of functions. */
+typedef void *const **java_vm, *const **jvmti;
 
 struct vm_arguments {
     int32_t version, count;
@@ -15,6 +15,14 @@ struct vm_arguments {
     } * options;
     uint8_t ignore_unrecognized;
 };
+
+enum { JVMTI_FIRST_EVENT = 50 };
+
+/* A new JVMTI environment, or NULL. */
+jvmti jni_tool(java_vm vm);
+
+/* Adds the first 32 capabilities, and turns on each event, from the first, whose callback is not NULL. */
+bool jni_enable(jvmti tool, uint32_t capabilities, void *const *callbacks, int count);
 
 /* Has JVMTI call the first two around each pause, when nothing may call into the JVM, and the last on a
  * Java thread as the JVM ends. */

@@ -92,9 +92,9 @@ def test_a_sealed_recording_gives_the_same_pages_after_its_binaries_and_sources_
 def test_rare_stacks_are_joined_and_every_function_keeps_its_self_time(build):
     assay("run", "--profile", "-o", "maze.assay", "--", build("report/maze.c"))
     record_suite("others.assay", {f"other{n}": ["true"] for n in range(80)})
-    whole = report("maze.assay")["benchmarks"][0]["profile"]["tree"]
+    whole = report("maze.assay")["benchmarks"][0]["profiles"][0]["tree"]
     crowded = report("maze.assay", "others.assay")["benchmarks"]
-    (cut,) = [benchmark["profile"]["tree"] for benchmark in crowded if benchmark["profile"]]
+    (cut,) = [benchmark["profiles"][0]["tree"] for benchmark in crowded if benchmark["profiles"]]
     stand_in = len(cut["rare"])
     assert len(whole["self"]) > 2000 >= sum(function != stand_in for function in cut["function"]) > 20
     assert sum(cut["self"]) == sum(whole["self"]) and whole["rare"] == []

@@ -43,11 +43,12 @@ def report_series(bench: Bench) -> None:
     hyperfine: Command = ["hyperfine", "-N", "-w", "1", "-r", "300", "true"]
     series: Command = [bench.assay, "bench", "-r", "300", "true"]
     ours, theirs = [], []
-    for _ in range(9):
-        output_of([*series, "--lean", "--force", "-o", "b.assay"])
+    # Short series in turn, so that the machine's drift falls on both alike.
+    for _ in range(60):
+        output_of([*series, "-r", "40", "--lean", "--force", "-o", "b.assay"])
         runs = json.loads(output_of([bench.assay, "show", "--json", "b.assay"]))["runs"]
         ours.append(median(run["wall_ns"] for run in runs) / 1e9)
-        output_of([*hyperfine, "--export-json", "h.json"])
+        output_of(["hyperfine", "-N", "-w", "1", "-r", "40", "--export-json", "h.json", "true"])
         theirs.append(json.loads(Path("h.json").read_text())["results"][0]["median"])
     label = "The time that `bench --lean` reports for `true`"
     report_ratio(bench, label, median(ours), median(theirs), "`hyperfine -N`'s", 1.05)

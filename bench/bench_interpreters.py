@@ -15,7 +15,7 @@ INTERPRETERS = {
     "Debian's Ruby": [Path("/usr/bin/ruby"), SOURCES / "library.rb"],
     "Ruby 3.4": [CONDA / "ruby3.4/bin/ruby", SOURCES / "library.rb"],
 }
-SHARES_REPEATS, COST_REPEATS, COST_ROUNDS = "600", "40", 9
+SHARES_REPEATS, COST_REPEATS, COST_ROUNDS = "1500", "60", 9
 
 
 def report_stacks(bench: Bench, label: str, command: Command) -> None:

@@ -10,7 +10,8 @@ from measure import Command, output_of
 
 CONDA = Path(os.environ.get("ASSAY_CONDA", "/opt/assay-runtimes"))
 SPIES = CONDA / "spies" / "bin"
-SPY_RATE_HZ = "250"
+# Faster than this, a spy falls behind on deep stacks, and catches up by sampling those again.
+SPY_RATE_HZ = "99"
 Stacks = Counter[tuple[str, ...]]
 
 

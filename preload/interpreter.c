@@ -3,7 +3,9 @@
 #include "preload/interpreter.h"
 
 #include "common/base/error.h"
+#include "preload/connection.h"
 #include "preload/libc.h"
+#include "preload/own_memory.h"
 #include "preload/runtimes/detect.h"
 #include "preload/shim.h"
 
@@ -18,7 +20,7 @@ enum { MOST_THREAD_VARIABLES_BYTES = 1024 };
 
 static struct {
     struct interpreter interpreter;
-    uint64_t code;
+    uint64_t code, code_start, code_bytes; /* an address in its code, and the segment that holds that */
     void *(*ask_for_thread)(void);
     /* The interpreter's thread-local variables, from pthread_self(), and the one that holds the thread. */
     uintptr_t variables, variables_bytes;
@@ -60,7 +62,11 @@ static int inspect_module(struct dl_phdr_info *module, size_t size, void *contex
     for (const ElfW(Phdr) *segment = module->dlpi_phdr; segment < module->dlpi_phdr + module->dlpi_phnum;
          segment++) {
         uint64_t start = module->dlpi_addr + segment->p_vaddr;
-        is_interpreter |= segment->p_type == PT_LOAD && found.code - start < segment->p_memsz;
+        if (segment->p_type == PT_LOAD && found.code - start < segment->p_memsz) {
+            is_interpreter = true;
+            found.code_start = start;
+            found.code_bytes = segment->p_memsz;
+        }
         if (segment->p_type == PT_LOAD && segment->p_flags & PF_W) {
             image->data_start = start;
             image->data_end = start + segment->p_filesz;
@@ -120,6 +126,16 @@ bool interpreter_start(void)
     return found.interpreter.reader != NULL;
 }
 
+void interpreter_leaving(void)
+{
+    if (!found.interpreter.reader || shim.settings.timer_period_ns)
+        return;
+    struct shim_record record;
+    pack_bool(shim_begin(&record, "interpreter"), "leaving", true);
+    shim_send(&record);
+    connection_wake();
+}
+
 static uint64_t this_thread(struct memory *memory)
 {
     if (found.ask_for_thread)
@@ -136,51 +152,77 @@ static uint64_t this_thread(struct memory *memory)
 /* Returns the function's key. A name such as `<string>`, or Ruby's `-e` and `(eval)`, is no path. */
 static uint64_t pack_function(struct interpreter_thread *thread, struct packer *p)
 {
-    const struct frame_description *function = &thread->description;
+    const struct function_description *function = &thread->description;
     char first = function->file[0];
     const char *file = function->file;
     if (first && first != '/' && first != '<' && first != '(' && first != '-' &&
         system_absolute_path(thread->folder, sizeof thread->folder, "", 0, file))
         file = thread->folder;
-    uint64_t key =
-        fingerprint_add(channel_hash(function->name, strlen(function->name)), function->first_line);
+    uint64_t key = fingerprint_add(channel_hash(function->name, strlen(function->name)), function->line);
     key = fingerprint_add(key, channel_hash(file, strlen(file)));
     pack_array(p, NULL);
     pack_u64(p, NULL, key);
     pack_string(p, NULL, function->name);
     pack_string(p, NULL, file);
-    pack_u64(p, NULL, function->first_line);
+    pack_u64(p, NULL, function->line);
     pack_close(p);
     return key;
+}
+
+/* A fingerprint may be in either entry of a pair. If it is in neither, the older gives way to it. */
+static struct known_fact *fact_of(struct interpreter_thread *thread, uint64_t fingerprint)
+{
+    struct known_fact *pair = &thread->known[fingerprint % (KNOWN_FACTS / 2) * 2];
+    if (pair[1].fingerprint == fingerprint)
+        return &pair[1];
+    if (pair[0].fingerprint != fingerprint)
+        pair[1] = pair[0];
+    return &pair[0];
 }
 
 /* False if one of the frames is none after all. */
 static bool name_frames(struct interpreter_thread *thread, struct memory *memory, struct packer *p)
 {
+    const struct interpreter_reader *reader = thread->interpreter.reader;
     for (size_t i = 0; i < thread->stack.count; i++) {
         const struct interpreted_frame *frame = &thread->stack.frames[i];
-        struct known_frame *known = &thread->known[frame->fingerprint % KNOWN_FRAMES];
-        if (known->fingerprint != frame->fingerprint) {
-            if (!thread->interpreter.reader->describe(&thread->interpreter, memory, frame,
-                                                      &thread->description))
+        struct known_fact *fact = fact_of(thread, frame->fingerprint);
+        if (fact->fingerprint != frame->fingerprint) {
+            if (!reader->describe(&thread->interpreter, memory, frame, &thread->description))
                 return false;
-            *known =
-                (struct known_frame){frame->fingerprint, pack_function(thread, p), thread->description.line};
+            *fact = (struct known_fact){frame->fingerprint, pack_function(thread, p)};
         }
+        uint64_t function = fact->value, place = fingerprint_add(~frame->fingerprint, frame->position);
+        if ((fact = fact_of(thread, place))->fingerprint != place)
+            *fact = (struct known_fact){place, reader->line(&thread->interpreter, memory, frame)};
         enum frame_anchor anchor = frame->stack_address     ? ANCHOR_STACK
                                    : frame->native_function ? ANCHOR_FUNCTION
                                                             : ANCHOR_NONE;
-        thread->sent[i] = (struct sent_frame){known->function, frame->stack_address | frame->native_function,
-                                              known->line, anchor};
+        thread->sent[i] = (struct sent_frame){function, frame->stack_address | frame->native_function,
+                                              (uint32_t)fact->value, anchor};
     }
     return true;
 }
 
-void interpreter_pack_frames(struct interpreter_thread *thread, int tid, struct packer *p)
+static bool is_own_code(uint64_t address)
+{
+    return address - found.code_start < found.code_bytes;
+}
+
+/* A frame that stands for no C function says nothing of the extensions that it may have called. */
+static bool may_be_in_extension(const struct interpreted_stack *stack, uint64_t pc)
+{
+    for (const struct interpreted_frame *frame = stack->frames; frame < stack->frames + stack->count; frame++)
+        if (frame->stack_address || (frame->native_function && !is_own_code(frame->native_function)))
+            return true;
+    return stack->frames[0].native_function && !is_own_code(pc);
+}
+
+bool interpreter_pack_frames(struct interpreter_thread *thread, int tid, uint64_t pc, struct packer *p)
 {
     const struct interpreter_reader *reader = found.interpreter.reader;
     if (!reader)
-        return;
+        return true;
     if (!thread->interpreter.reader)
         thread->interpreter = found.interpreter;
     struct memory *memory = memory_cache_refresh(&thread->cache, tid);
@@ -188,6 +230,7 @@ void interpreter_pack_frames(struct interpreter_thread *thread, int tid, struct 
     thread->stack.count = 0;
     enum stack_state state =
         own_state ? reader->walk(&thread->interpreter, memory, own_state, &thread->stack) : STACK_WHOLE;
+    thread->cache.learning = false;
 
     pack_map(p, "interpreter");
     pack_u64(p, "code", found.code);
@@ -199,6 +242,7 @@ void interpreter_pack_frames(struct interpreter_thread *thread, int tid, struct 
     pack_bool(p, "cut", state == STACK_CUT);
     pack_bool(p, "torn", torn);
     pack_close(p);
+    return torn || !thread->stack.count || may_be_in_extension(&thread->stack, pc);
 }
 
 void interpreter_sample_lost(struct interpreter_thread *thread)

@@ -7,6 +7,7 @@
 #include "preload/image.h"
 #include "preload/own_memory.h"
 #include "preload/runtimes/runtimes.h"
+#include "preload/timer.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -131,6 +132,8 @@ void launch_prepare(void *context)
     struct launch *launch = context;
     if (!launch->in_new_process && SYSTEM_CALL(SYS_getpid) != shim.pid)
         workspace_release_at_exec(launch->workspace);
+    else if (!launch->in_new_process)
+        timer_before_exec();
     char found[PATH_BYTES];
     bool located = !launch->by_descriptor && locate(launch->file, launch->search, found);
     if (!is_readable_list(launch->argv) || !is_readable_list(launch->envp))

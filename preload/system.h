@@ -16,8 +16,9 @@ long system_call(long number, long a, long b, long c, long d, long e, long f);
 /* SYSTEM_CALL(SYS_close, fd) */
 #define SYSTEM_CALL(...) SYSTEM_CALL_(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
 
-/* The stack pointer of the code that a signal interrupted. */
+/* Where the code was that a signal interrupted. */
 const void *system_stack_pointer(const ucontext_t *context);
+uint64_t system_program_counter(const ucontext_t *context);
 
 /* Calls `function` with the stack pointer at `stack_end`, a multiple of 16. */
 void system_call_on_stack(void (*function)(void *), void *context, void *stack_end);

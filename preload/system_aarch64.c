@@ -14,6 +14,11 @@ long system_call(long number, long a, long b, long c, long d, long e, long f)
     return x0;
 }
 
+uint64_t system_program_counter(const ucontext_t *context)
+{
+    return context->uc_mcontext.pc;
+}
+
 const void *system_stack_pointer(const ucontext_t *context)
 {
     return (const void *)context->uc_mcontext.sp;

@@ -13,6 +13,11 @@ long system_call(long number, long a, long b, long c, long d, long e, long f)
     return number;
 }
 
+uint64_t system_program_counter(const ucontext_t *context)
+{
+    return (uint64_t)context->uc_mcontext.gregs[REG_RIP];
+}
+
 const void *system_stack_pointer(const ucontext_t *context)
 {
     return (const void *)context->uc_mcontext.gregs[REG_RSP];

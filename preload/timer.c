@@ -46,11 +46,12 @@ static void take_sample(void *context)
     timer_sample_take(&this_thread->sampling, context);
 }
 
-static void on_tick(ucontext_t *context)
+static void on_tick(ucontext_t *context, bool by_fast_clock)
 {
     struct timed_thread *thread = this_thread;
     if (!thread || !shim.shared)
         return;
+    thread->sampling.by_fast_clock = by_fast_clock;
     if ((uintptr_t)context - (uintptr_t)thread->signal_stack < SIGNAL_STACK_BYTES)
         take_sample(context);
     else
@@ -66,6 +67,8 @@ static struct timed_thread *take_thread(void)
     if (!fresh)
         return NULL;
     SYSTEM_CALL(SYS_mprotect, fresh->guard, GUARD_BYTES, PROT_NONE);
+    /* Little of it is ever touched, and a huge page would count toward the program's memory. */
+    SYSTEM_CALL(SYS_madvise, fresh, sizeof *fresh, MADV_NOHUGEPAGE);
     fresh->taken = true;
     fresh->next = threads;
     while (!atomic_compare_exchange_weak(&threads, &fresh->next, fresh))
@@ -84,6 +87,7 @@ struct address_range timer_next_range(uintptr_t address)
 
 static void delete_timer(struct timed_thread *thread)
 {
+    fast_clock_stop(&thread->sampling.clock);
     int timer = atomic_exchange(&thread->timer, 0);
     if (timer)
         SYSTEM_CALL(SYS_timer_delete, timer - 1);
@@ -133,6 +137,8 @@ static void arm_thread(struct timed_thread *thread)
     struct timespec period = {period_ns / 1000000000, period_ns % 1000000000};
     if (armed)
         SYSTEM_CALL(SYS_timer_settime, timer, 0, (&(struct itimerspec){period, period}), NULL);
+    if (armed && shim.settings.interpreter_fast_clock)
+        fast_clock_start(&thread->sampling.clock, thread->sampling.tid, TIMER_SIGNAL, period_ns);
 }
 
 void timer_start_process(void)
@@ -143,6 +149,7 @@ void timer_start_process(void)
         has_key = pthread_key_create && pthread_key_create(&thread_key, end_thread) == 0;
     for (struct timed_thread *thread = threads; thread; thread = thread->next) {
         thread->timer = 0;
+        thread->sampling.clock.page = NULL;
         thread->taken = thread == this_thread;
     }
     struct timed_thread *thread = this_thread ? this_thread : take_thread();
@@ -167,6 +174,15 @@ void timer_stop(const char *reason)
     for (struct timed_thread *thread = threads; thread; thread = thread->next)
         delete_timer(thread);
     run_aside(report, (void *)reason);
+}
+
+/* The fast clock's signal, were one on its way, would kill the next program. */
+void timer_before_exec(void)
+{
+    if (!armed || !this_thread || SYSTEM_CALL(SYS_getpid) != shim.pid)
+        return;
+    fast_clock_stop(&this_thread->sampling.clock);
+    interpreter_leaving();
 }
 
 void timer_end_process(void)

@@ -11,6 +11,9 @@ enum { TIMER_SIGNAL = 33 };
  * a program starts, and in the child of a fork, which inherits no timer. */
 void timer_start_process(void);
 
+/* Before the process executes another program. */
+void timer_before_exec(void);
+
 /* At exit. */
 void timer_end_process(void);
 

@@ -5,11 +5,17 @@
 #include "preload/loader.h"
 
 #include <fcntl.h>
+#include <pthread.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <time.h>
 
 enum { PATH_BYTES = 1024, MAX_FILES = 4096, CONTEXT_BYTES = 34 * 8 };
+
+/* Reading thousands of an interpreter's frames takes milliseconds. So that samples take no more than a share
+ * of the thread's time, ticks are then skipped, though not for long. */
+enum { FULL_BUDGET_NS = 4000000, LONGEST_SKIP_NS = 100000000, USUAL_SHARE = 50, FAST_SHARE = 4 };
 
 /* The loader appends to its list, so any new file changes the entry that was last. */
 static const struct link_map *_Atomic last_file;
@@ -31,6 +37,8 @@ void timer_sample_start_thread(struct sampling_state *state)
 {
     state->tid = (int)SYSTEM_CALL(SYS_gettid);
     state->cpu_ns = thread_cpu_ns();
+    state->owed_ns = 0;
+    state->budget_ns = FULL_BUDGET_NS;
 }
 
 static struct packer *begin(struct sampling_state *state, const char *type)
@@ -87,6 +95,15 @@ static void send_files_if_changed(struct sampling_state *state)
     }
 }
 
+/* The first thread's stack ends at the arguments, which the environment follows, and any other's at the
+ * C library's record of the thread. */
+static size_t stack_bytes_wanted(const char *sp)
+{
+    size_t wanted = MIN(shim.settings.timer_stack_bytes, SAMPLE_COPY_BYTES);
+    wanted = MIN(wanted, (uintptr_t)shim.argv - (uintptr_t)sp);
+    return MIN(wanted, (uintptr_t)pthread_self() - (uintptr_t)sp);
+}
+
 static bool send_sample(struct sampling_state *state, const ucontext_t *context, uint64_t weight_ns)
 {
     send_files_if_changed(state);
@@ -97,10 +114,9 @@ static bool send_sample(struct sampling_state *state, const ucontext_t *context,
     pack_string(p, "name", name);
     pack_u64(p, "weight", weight_ns);
     pack_bytes(p, "context", &context->uc_mcontext, CONTEXT_BYTES);
-    size_t wanted = shim.settings.timer_stack_bytes < SAMPLE_COPY_BYTES ? shim.settings.timer_stack_bytes
-                                                                        : SAMPLE_COPY_BYTES;
-    pack_bytes(p, "stack", state->copy, own_memory_copy(state->copy, system_stack_pointer(context), wanted));
-    interpreter_pack_frames(&state->interpreter, state->tid, p);
+    const char *sp = system_stack_pointer(context);
+    if (interpreter_pack_frames(&state->interpreter, state->tid, system_program_counter(context), p))
+        pack_bytes(p, "stack", state->copy, own_memory_copy(state->copy, sp, stack_bytes_wanted(sp)));
     if (shim_send_packed(p))
         return true;
     interpreter_sample_lost(&state->interpreter);
@@ -109,9 +125,18 @@ static bool send_sample(struct sampling_state *state, const ucontext_t *context,
 
 void timer_sample_take(struct sampling_state *state, const ucontext_t *context)
 {
-    uint64_t before = state->cpu_ns;
-    state->cpu_ns = thread_cpu_ns();
+    uint64_t now_ns = thread_cpu_ns();
+    uint64_t weight_ns = fast_clock_weigh(&state->clock, state->by_fast_clock, now_ns - state->cpu_ns);
+    state->cpu_ns += weight_ns;
+    state->owed_ns += weight_ns;
+    state->budget_ns += (int64_t)(weight_ns / (state->clock.page ? FAST_SHARE : USUAL_SHARE));
+    state->budget_ns = MIN(state->budget_ns, FULL_BUDGET_NS);
+    if (!weight_ns || (state->budget_ns < 0 && state->owed_ns < LONGEST_SKIP_NS))
+        return;
     struct channel_memory *shared = shim.shared;
-    if (!shim_has_room() || !send_sample(state, context, state->cpu_ns - before))
+    if (!shim_has_room() || !send_sample(state, context, state->owed_ns))
         atomic_fetch_add(&shared->samples_lost, 1);
+    state->owed_ns = 0;
+    if (state->clock.page || state->interpreter.stack.count > FRAMES_EXPECTED)
+        state->budget_ns = MAX(state->budget_ns - (int64_t)(thread_cpu_ns() - now_ns), -FULL_BUDGET_NS);
 }

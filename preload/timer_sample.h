@@ -1,7 +1,9 @@
 /* What the timer's signal handler does: send the registers and a copy of the stack to the launcher. */
 #pragma once
 
+#include "preload/fast_clock.h"
 #include "preload/interpreter.h"
+#include "preload/own_memory.h"
 #include "preload/shim.h"
 
 #include <ucontext.h>
@@ -11,7 +13,11 @@ enum { SAMPLE_COPY_BYTES = OWN_MEMORY_MOST_BYTES, SAMPLE_RECORD_BYTES = 1 << 20 
 /* One for each thread, in mapped memory: the handler may be running on a small stack. */
 struct sampling_state {
     int tid;
-    uint64_t cpu_ns; /* the thread's clock at its last sample */
+    uint64_t cpu_ns;   /* how much of the thread's CPU time has been weighed */
+    uint64_t owed_ns;  /* of that, what was weighed at ticks that were skipped */
+    int64_t budget_ns; /* how long samples may take before ticks are skipped */
+    struct fast_clock clock;
+    bool by_fast_clock; /* the tick in hand is */
     struct packer packer;
     char copy[SAMPLE_COPY_BYTES], record[SAMPLE_RECORD_BYTES];
     struct interpreter_thread interpreter;

@@ -17,7 +17,7 @@ struct kernel_action {
     uint64_t mask;
 };
 
-static void (*_Atomic tick_handler)(ucontext_t *context);
+static void (*_Atomic tick_handler)(ucontext_t *context, bool by_fast_clock);
 static signal_handler *_Atomic earlier_handler;
 /* The signals whose handlers block ticks without the program having asked for it. */
 static _Atomic unsigned long shielded;
@@ -30,8 +30,9 @@ static long exchange_action(const struct kernel_action *action, struct kernel_ac
 static void on_signal(int number, siginfo_t *info, void *context)
 {
     signal_handler *earlier = earlier_handler;
-    if (info->si_code == SI_TIMER) {
-        tick_handler(context);
+    bool by_fast_clock = info->si_code >= POLL_IN && info->si_code <= POLL_HUP;
+    if (info->si_code == SI_TIMER || by_fast_clock) {
+        tick_handler(context, by_fast_clock);
     } else if ((void *)earlier == (void *)SIG_DFL) {
         exchange_action(&(struct kernel_action){0}, NULL);
         SYSTEM_CALL(SYS_tkill, SYSTEM_CALL(SYS_gettid), number);
@@ -46,7 +47,7 @@ bool timer_signal_is_taken(void)
     return exchange_action(NULL, &old) == 0 && old.handler == on_signal;
 }
 
-bool timer_signal_take(void (*on_tick)(ucontext_t *context))
+bool timer_signal_take(void (*on_tick)(ucontext_t *context, bool by_fast_clock))
 {
     /* No other handler may interrupt a sample, and leave it unfinished by a longjmp. */
     static const struct kernel_action action = {on_signal,

@@ -11,13 +11,14 @@ enum { INTERPRETER_MAX_FRAMES = 8192, FUNCTION_NAME_BYTES = 256, FUNCTION_FILE_B
 enum { FRAMES_EXPECTED = 64 };
 
 struct interpreted_frame {
-    /* Frames with equal fingerprints have equal descriptions. A freed function's address is soon another's,
+    /* Frames with equal fingerprints are of one function. A freed function's address is soon another's,
      * so this covers more than addresses. */
     uint64_t fingerprint;
     /* Where the frame lies among the native ones. At most one is not 0. */
     uint64_t stack_address;   /* on the native stack, within the call of the interpreter that runs it */
     uint64_t native_function; /* the C function that it stands for */
-    uint64_t code, method, position; /* the reader's own */
+    uint64_t position;        /* within the function: equal ones are on one line */
+    uint64_t code, method;    /* the reader's own */
 };
 
 enum stack_state {
@@ -32,10 +33,10 @@ struct interpreted_stack {
 };
 
 /* Longer texts are cut. */
-struct frame_description {
+struct function_description {
     char name[FUNCTION_NAME_BYTES];
     char file[FUNCTION_FILE_BYTES]; /* as the interpreter has it; empty for a function in C */
-    uint32_t first_line, line;      /* 0 if unknown */
+    uint32_t line;                  /* of its definition, or 0 */
 };
 
 /* What is known of a loaded interpreter before it runs. */
@@ -67,7 +68,10 @@ struct interpreter_reader {
                              struct interpreted_stack *stack);
     /* False if the frame turns out to be none. */
     bool (*describe)(struct interpreter *interpreter, struct memory *memory,
-                     const struct interpreted_frame *frame, struct frame_description *description);
+                     const struct interpreted_frame *frame, struct function_description *description);
+    /* The line that the frame is at, or 0. */
+    uint32_t (*line)(const struct interpreter *interpreter, struct memory *memory,
+                     const struct interpreted_frame *frame);
 };
 
 extern const struct interpreter_reader python_reader, ruby_reader;

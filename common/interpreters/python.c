@@ -3,7 +3,9 @@
 #include "common/interpreters/python_layouts.h"
 
 enum {
+    FIRST_WITH_ENTRY_FRAMES = 12,
     FRAME_BYTES = 80,
+    CALLERS_BYTES = 1024,
     LONGEST_CODE_HEAD_BYTES = 208,
     USUAL_OBJECT_BYTES = 128,
     INSTRUCTION_BYTES = 2,
@@ -45,7 +47,7 @@ static bool add_frame(const struct interpreter *interpreter, struct memory *memo
         frame[layout->frame.owner] != PYTHON_OWNED_BY_GENERATOR)
         return true;
 
-    uint64_t fingerprint = fingerprint_add(address, length << 32 ^ (uint64_t)position);
+    uint64_t fingerprint = fingerprint_add(fingerprint_add(0, address), length);
     fingerprint = fingerprint_add(fingerprint, (uint32_t)int_in(code, layout->code.first_line));
     for (size_t member = PYTHON_CODE_FILE; member <= PYTHON_CODE_LINE_TABLE; member += sizeof(uint64_t))
         fingerprint = fingerprint_add(fingerprint, word_in(code, member));
@@ -63,6 +65,8 @@ static void mark_native_call(struct interpreted_stack *stack, uint64_t stack_add
 
 static void expect_code(const struct python_layout *layout, struct memory *memory, uint64_t frame)
 {
+    /* Unless it is a generator's, the frames of its callers lie just below it. */
+    memory_expect(memory, frame - CALLERS_BYTES, CALLERS_BYTES + FRAME_BYTES);
     for (size_t i = 0; frame && memory->expect && i < FRAMES_EXPECTED; i++) {
         uint64_t code = memory_word(memory, frame + layout->frame.code);
         /* An entry frame on the native stack has no code to read. */
@@ -72,8 +76,8 @@ static void expect_code(const struct python_layout *layout, struct memory *memor
     }
 }
 
-/* A list that is sound passes through the current frame of every _PyCFrame, or, where there are none,
- * ends with the frame that the outermost call of the interpreter has put on the native stack. */
+/* A list that is sound passes through the current frame of every _PyCFrame, and ends with the entry frame
+ * that the outermost call of the interpreter has put on the native stack. Not every version has both. */
 static enum stack_state walk(const struct interpreter *interpreter, struct memory *memory, uint64_t thread,
                              struct interpreted_stack *stack)
 {
@@ -109,7 +113,8 @@ static enum stack_state walk(const struct interpreter *interpreter, struct memor
             outer_frame = outer ? memory_word(memory, outer + layout->cframe.frame) : 0;
         }
     }
-    return (has_cframes ? outer_frame == 0 : at_native_call) ? STACK_WHOLE : STACK_TORN;
+    bool has_entry_frames = layout->minor >= FIRST_WITH_ENTRY_FRAMES;
+    return outer_frame == 0 && (at_native_call || !has_entry_frames) ? STACK_WHOLE : STACK_TORN;
 }
 
 /* Python keeps a byte of a file's name that is not UTF-8 as a surrogate from U+DC80 on. */
@@ -204,16 +209,22 @@ static uint32_t line_at(struct memory *memory, uint64_t table, uint32_t line, ui
     return 0;
 }
 
+static uint32_t line_of(const struct interpreter *interpreter, struct memory *memory,
+                        const struct interpreted_frame *frame)
+{
+    const struct python_layout *layout = interpreter->layout;
+    return line_at(memory, memory_word(memory, frame->code + PYTHON_CODE_LINE_TABLE),
+                   memory_u32(memory, frame->code + layout->code.first_line), frame->position);
+}
+
 static bool describe(struct interpreter *interpreter, struct memory *memory,
-                     const struct interpreted_frame *frame, struct frame_description *description)
+                     const struct interpreted_frame *frame, struct function_description *description)
 {
     const struct python_layout *layout = interpreter->layout;
     static const uint8_t members[] = {PYTHON_CODE_FILE, PYTHON_CODE_QUALIFIED_NAME, PYTHON_CODE_LINE_TABLE};
     for (size_t i = 0; i < sizeof members; i++)
         memory_expect(memory, memory_word(memory, frame->code + members[i]), USUAL_OBJECT_BYTES);
-    description->first_line = memory_u32(memory, frame->code + layout->code.first_line);
-    description->line = line_at(memory, memory_word(memory, frame->code + PYTHON_CODE_LINE_TABLE),
-                                description->first_line, frame->position);
+    description->line = memory_u32(memory, frame->code + layout->code.first_line);
     return read_text(layout, memory, memory_word(memory, frame->code + PYTHON_CODE_QUALIFIED_NAME),
                      description->name, sizeof description->name) &&
            read_text(layout, memory, memory_word(memory, frame->code + PYTHON_CODE_FILE), description->file,
@@ -226,4 +237,5 @@ const struct interpreter_reader python_reader = {
     .attach = attach,
     .walk = walk,
     .describe = describe,
+    .line = line_of,
 };

@@ -112,7 +112,7 @@ static bool read_code(struct memory *memory, const char *raw, struct interpreted
     /* The pc is past the instruction in hand. A JIT leaves it stale until its code makes a call. */
     uint64_t words = (word_in(raw, RUBY_FRAME_PC) - word_in(body, RUBY_BODY_INSTRUCTIONS)) / WORD_BYTES;
     frame->position = words && words <= (uint32_t)int_in(body, RUBY_BODY_WORDS) ? words - 1 : 0;
-    frame->fingerprint = fingerprint_add(fingerprint_add(frame->fingerprint, frame->code), frame->position);
+    frame->fingerprint = fingerprint_add(frame->fingerprint, frame->code);
     for (size_t member = RUBY_BODY_PATH; member <= RUBY_BODY_FIRST_LINE; member += WORD_BYTES)
         frame->fingerprint = fingerprint_add(frame->fingerprint, word_in(body, member));
     return true;
@@ -223,8 +223,14 @@ static uint64_t entries_up_to(struct memory *memory, uint64_t index, uint64_t po
     return block.before + before + count_bits(block.bits[word] << (WORD_BITS - 1 - position % WORD_BITS));
 }
 
-static uint32_t line_at(struct memory *memory, uint64_t table, uint64_t position)
+static uint32_t line_of(const struct interpreter *interpreter, struct memory *memory,
+                        const struct interpreted_frame *frame)
 {
+    const struct ruby_layout *layout = interpreter->layout;
+    uint64_t table = frame->code + layout->line_table, position = frame->position;
+    if (!frame->code)
+        return 0;
+    memory_expect(memory, memory_word(memory, table + RUBY_LINES_ENTRIES), BODY_HEAD_BYTES);
     uint32_t count = memory_u32(memory, table + RUBY_LINES_COUNT);
     uint64_t entry =
         count > 1 ? entries_up_to(memory, memory_word(memory, table + RUBY_LINES_INDEX), position) : count;
@@ -250,7 +256,7 @@ static bool write_method_name(struct interpreter *interpreter, struct memory *me
 
 /* A label is its method's name, or that after such words as "block (2 levels) in ". */
 static bool write_label(struct interpreter *interpreter, struct memory *memory,
-                        const struct interpreted_frame *frame, struct frame_description *description)
+                        const struct interpreted_frame *frame, struct function_description *description)
 {
     enum { LONGEST_PREFIX_BYTES = 64 };
     char *label = description->name, *base = description->file;
@@ -268,7 +274,7 @@ static bool write_label(struct interpreter *interpreter, struct memory *memory,
 }
 
 static bool describe(struct interpreter *interpreter, struct memory *memory,
-                     const struct interpreted_frame *frame, struct frame_description *description)
+                     const struct interpreted_frame *frame, struct function_description *description)
 {
     const struct ruby_layout *layout = interpreter->layout;
     if (!frame->code) {
@@ -276,7 +282,7 @@ static bool describe(struct interpreter *interpreter, struct memory *memory,
         uint64_t name =
             ruby_id_name(interpreter, memory, memory_word(memory, definition + RUBY_DEFINITION_NAME));
         description->file[0] = '\0';
-        description->first_line = description->line = 0;
+        description->line = 0;
         /* A few methods of the interpreter's own have an ID with no name. */
         static const char nameless[] = "<C function>";
         if (!write_method_name(interpreter, memory, frame->method, name, description->name,
@@ -284,15 +290,9 @@ static bool describe(struct interpreter *interpreter, struct memory *memory,
             memcpy(description->name, nameless, sizeof nameless);
         return true;
     }
-    memory_expect(memory, memory_word(memory, frame->code + layout->line_table + RUBY_LINES_ENTRIES),
-                  WORD_BYTES);
-    memory_expect(memory, memory_word(memory, frame->code + layout->line_table + RUBY_LINES_INDEX),
-                  WORD_BYTES);
     for (size_t member = RUBY_BODY_PATH; member <= RUBY_BODY_LABEL; member += WORD_BYTES)
         memory_expect(memory, memory_word(memory, frame->code + member), BODY_HEAD_BYTES / 2);
-    description->first_line =
-        memory_u32(memory, frame->code + RUBY_BODY_FIRST_LINE) >> layout->first_line_tag;
-    description->line = line_at(memory, frame->code + layout->line_table, frame->position);
+    description->line = memory_u32(memory, frame->code + RUBY_BODY_FIRST_LINE) >> layout->first_line_tag;
     /* The path is a string, or a pair of the path as given and the real one, if there is one. */
     uint64_t path = memory_word(memory, frame->code + RUBY_BODY_PATH);
     const uint64_t paths[] = {path, ruby_array_item(memory, path, 1), ruby_array_item(memory, path, 0)};
@@ -311,4 +311,5 @@ const struct interpreter_reader ruby_reader = {
     .is_thread = is_thread,
     .walk = walk,
     .describe = describe,
+    .line = line_of,
 };

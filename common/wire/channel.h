@@ -32,6 +32,7 @@ struct channel_settings {
     uint32_t timer_period_ns;       /* 0 unless the shim is to take every process's samples */
     uint32_t interpreter_period_ns; /* 0 unless it is to take those of Python and Ruby, with their frames */
     uint32_t timer_stack_bytes;
+    bool interpreter_fast_clock; /* that period is to be kept even if the kernel's tick is longer */
     /* For --env-selected: pairs of strings, "NAME=value" and then what it replaces or "", up to a "". */
     uint32_t selected_env_bytes;
     uint32_t region_event_count;

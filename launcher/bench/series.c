@@ -90,6 +90,9 @@ static struct run_options options_for(const struct series *s, const struct bench
     string_list_add(&options.meta, META_ROUND "=%" PRIu64, s->round);
     if (s->plan->any_status)
         VEC_PUSH(&options.meta, xstrdup(META_ANY_STATUS "=1"));
+    /* These rounds are not timed, so Python and Ruby can afford the full rate, which they get when asked. */
+    if (s->phase == PROFILING && options.profile && !*options.profile)
+        options.profile = "999";
     if (s->phase == PROFILING)
         VEC_PUSH(&options.meta, xstrdup(META_ROLE "=" META_ROLE_PROFILE));
     else

@@ -6,6 +6,7 @@
 #include "common/base/text.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 
 /* A thread that has run this long without sampling itself is taken to be unable to. */
 #define PATIENCE_NS (200 * NS_PER_MS)
@@ -56,6 +57,8 @@ void interpreters_free(struct interpreters *interpreters)
 
 void interpreters_announce(struct interpreters *interpreters, struct tasks *tasks, const wire_value *body)
 {
+    if (wire_bool(body, "leaving"))
+        interpreters->leaving_t = monotonic_ns();
     const struct language *language = language_of(body);
     if (!language)
         return;
@@ -163,7 +166,8 @@ bool interpreters_keep_own_sample(struct interpreters *interpreters, const struc
 bool interpreters_sample_everything(const struct interpreters *interpreters, const struct tasks *tasks,
                                     uint64_t now_t)
 {
-    if (interpreters->own_t < interpreters->perf_t + QUIET_NS || now_t > interpreters->own_t + PATIENCE_NS)
+    if (interpreters->own_t < MAX(interpreters->perf_t, interpreters->leaving_t) + QUIET_NS ||
+        now_t > interpreters->own_t + PATIENCE_NS)
         return false;
     for (size_t i = 0; i < tasks->processes.capacity; i++) {
         const struct int_map_entry *entry = &tasks->processes.entries[i];

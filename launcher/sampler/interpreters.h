@@ -21,12 +21,13 @@ struct interpreters {
     bool weighs_ns;
     uint64_t rate_hz;
     uint64_t own_t, perf_t; /* of the last sample that was kept of each kind */
+    uint64_t leaving_t;     /* when one last said that it would execute another program */
 };
 
 void interpreters_init(struct interpreters *interpreters, struct wire_writer *writer);
 void interpreters_free(struct interpreters *interpreters);
 
-/* Takes the message `interpreter`, by which a process says what it runs. */
+/* Takes the message `interpreter`, by which a process says what it runs, or that it is about to stop. */
 void interpreters_announce(struct interpreters *interpreters, struct tasks *tasks, const wire_value *body);
 
 /* The frames in a `timer_sample`, or NULL if it is not of an interpreter. They hold until the next call. */

@@ -103,6 +103,11 @@ static void start_interpreters(struct sampling *sampling)
     struct channel_settings *shim = &sampling->session->shared->settings;
     shim->interpreter_period_ns = (uint32_t)(NS_PER_SECOND / sampling->settings.rate_hz);
     shim->timer_stack_bytes = sampling->settings.stack_bytes;
+    /* It costs several percent on a virtual machine, so only a rate that was asked for gets it. */
+    struct timespec tick = {0};
+    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+    shim->interpreter_fast_clock =
+        sampling->perf && *sampling->session->options->profile && shim->interpreter_period_ns < tick.tv_nsec;
 }
 
 static void release(struct sampling *sampling)

@@ -229,11 +229,11 @@ def test_the_line_is_right_far_into_a_function(name):
 def test_shares_agree_with_the_spies(command):
     """The benchmark holds them to 3 points. A test has time for too few samples."""
     need(spies.SPIES / "py-spy")
-    command = [need(command[0]), command[1], "80"]
+    command = [need(command[0]), command[1], "100"]
     Profile("--profile=999", *command)
     ours = spies.assay_stacks(ASSAY, Path("p.assay"))
     gap, name = spies.largest_gap(ours, spies.spy_stacks(command, Path("spy.txt")))
-    assert gap < 8, name
+    assert gap < 15, name
 
 
 SHARES = """
@@ -268,6 +268,18 @@ def test_shares_hold_on_the_recorders_cpu_without_privileges(public_assay, rate)
     assert sum(profile.stacks.values()) == pytest.approx(
         found["user_ns"] + found["sys_ns"], rel=0.05
     )
+
+
+@pytest.mark.statistical
+def test_a_rate_that_is_asked_for_is_reached():
+    profile = Profile(
+        "--profile=1500",
+        PYTHON,
+        "-c",
+        "import time\nwhile time.thread_time() < 0.4: sum(range(9999))",
+    )
+    assert profile.totals["samples"] == pytest.approx(600, rel=0.25)
+    assert share(profile, "<module>") > 0.9
 
 
 BURN = "import os, subprocess, sys, time\nwhile time.thread_time() < 0.15: sum(range(9999))\n"

@@ -54,7 +54,8 @@ static void read_stack(const struct interpreter_reader *reader)
     stack.count = 0;
     reader->walk(&interpreter, &memory, header.thread, &stack);
     for (size_t i = 0; i < stack.count && i < MOST_DESCRIBED; i++) {
-        struct frame_description description;
+        struct function_description description;
+        reader->line(&interpreter, &memory, &stack.frames[i]);
         memset(&description, 'x', sizeof description);
         if (reader->describe(&interpreter, &memory, &stack.frames[i], &description) &&
             (!memchr(description.name, '\0', sizeof description.name) ||

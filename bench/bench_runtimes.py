@@ -15,9 +15,7 @@ from dataclasses import dataclass, field
 
 from measure import ROOT, Bench, Command, run_once
 
-RUNTIMES = (
-    "ocaml-4 ocaml-5 go-current jvm jvm-current dotnet node python ruby ghc".split()
-)
+RUNTIMES = "ocaml-4 ocaml-5 go-current jvm jvm-current dotnet node python ruby ghc".split()
 # The others have no costlier source.
 HAS_DEEP = {"jvm-current", "python", "ruby"}
 WORK_SECONDS = 2.5
@@ -57,9 +55,7 @@ class Duet:
         """The added share of CPU time, and its 95% bounds."""
         count, mean = len(self.log_ratios), statistics.mean(self.log_ratios)
         margin = (
-            T_VALUES[min(count, len(T_VALUES)) - 1]
-            * statistics.stdev(self.log_ratios)
-            / math.sqrt(count)
+            T_VALUES[min(count, len(T_VALUES)) - 1] * statistics.stdev(self.log_ratios) / math.sqrt(count)
         )
         return math.expm1(mean), math.expm1(mean - margin), math.expm1(mean + margin)
 
@@ -68,29 +64,16 @@ class Duet:
         return self.mode == "basic" and low <= TARGET < high
 
 
-def play(
-    bench: Bench, duet: Duet, cpu: int, wrapped_first: bool
-) -> tuple[float, float]:
+def play(bench: Bench, duet: Duet, cpu: int, wrapped_first: bool) -> tuple[float, float]:
     """The CPU seconds of the bare side, and of the wrapped one."""
     os.sched_setaffinity(0, {cpu})  # of this thread, for its children to inherit
     recording = bench.scratch / f"{cpu}.assay"
     sides = [
         duet.bare,
-        [
-            bench.assay,
-            "run",
-            "--force",
-            "-o",
-            recording,
-            f"--gc={duet.mode}",
-            "--",
-            *duet.bare,
-        ],
+        [bench.assay, "run", "--force", "-o", recording, f"--gc={duet.mode}", "--", *duet.bare],
     ]
     started = {
-        side: subprocess.Popen(
-            [str(word) for word in sides[side]], stdout=subprocess.DEVNULL
-        )
+        side: subprocess.Popen([str(word) for word in sides[side]], stdout=subprocess.DEVNULL)
         for side in ((1, 0) if wrapped_first else (0, 1))
     }
     seconds = {}
@@ -108,9 +91,7 @@ def play_all(bench: Bench, duets: list[Duet], cpus: list[int]) -> None:
 
     def one(index: int) -> None:
         cpu, duet = free.pop(), duets[index]
-        bare, wrapped = play(
-            bench, duet, cpu, wrapped_first=len(duet.log_ratios) % 2 == 1
-        )
+        bare, wrapped = play(bench, duet, cpu, wrapped_first=len(duet.log_ratios) % 2 == 1)
         duet.log_ratios.append(math.log(wrapped / bare))
         duet.seconds = bare
         free.append(cpu)
@@ -122,14 +103,9 @@ def play_all(bench: Bench, duets: list[Duet], cpus: list[int]) -> None:
 def lengthen(command: Command, cpu: int) -> Command:
     """The fixtures take a number of times to churn."""
     short, longer = (
-        run_once(["taskset", "-c", str(cpu), *command, "return", str(times)]).cpu
-        for times in (1, 4)
+        run_once(["taskset", "-c", str(cpu), *command, "return", str(times)]).cpu for times in (1, 4)
     )
-    return [
-        *command,
-        "return",
-        str(math.ceil(WORK_SECONDS / max((longer - short) / 3, longer / 8))),
-    ]
+    return [*command, "return", str(math.ceil(WORK_SECONDS / max((longer - short) / 3, longer / 8)))]
 
 
 def measure(bench: Bench) -> None:
@@ -138,16 +114,9 @@ def measure(bench: Bench) -> None:
     programs = importlib.import_module("runtime_programs")
     cpus = sorted(os.sched_getaffinity(0))[:8]
     with ThreadPoolExecutor(len(cpus)) as pool:
-        built = list(
-            pool.map(lambda name: programs.build_program(name, bench.scratch), RUNTIMES)
-        )
-    basic = [
-        Duet(name, "basic", lengthen(command, cpus[0]))
-        for name, command in zip(RUNTIMES, built)
-    ]
-    deep = [
-        Duet(duet.name, "deep", duet.bare) for duet in basic if duet.name in HAS_DEEP
-    ]
+        built = list(pool.map(lambda name: programs.build_program(name, bench.scratch), RUNTIMES))
+    basic = [Duet(name, "basic", lengthen(command, cpus[0])) for name, command in zip(RUNTIMES, built)]
+    deep = [Duet(duet.name, "deep", duet.bare) for duet in basic if duet.name in HAS_DEEP]
     play_all(bench, basic * LEAST_ROUNDS + deep * 2, cpus)
     # The time that is left goes to those whose interval still holds the target.
     while time.monotonic() < deadline - 3 * WORK_SECONDS and (
@@ -157,16 +126,10 @@ def measure(bench: Bench) -> None:
         play_all(bench, (open_ * len(cpus))[: len(cpus)], cpus)
     for duet in basic:
         added, low, high = duet.interval()
-        result = f"{added:+.2%} ({low:+.2%} to {high:+.2%}) on {duet.seconds:.1f} s, {len(duet.log_ratios)} duets"
+        result = (
+            f"{added:+.2%} ({low:+.2%} to {high:+.2%}) on {duet.seconds:.1f} s, {len(duet.log_ratios)} duets"
+        )
         met = None if duet.is_undecided() else high <= TARGET
-        bench.report(
-            f"{duet.name}, --gc=basic",
-            result + (", undecided" if met is None else ""),
-            "1%",
-            met,
-        )
+        bench.report(f"{duet.name}, --gc=basic", result + (", undecided" if met is None else ""), "1%", met)
     for duet in deep:
-        bench.report(
-            f"{duet.name}, --gc=deep",
-            f"{duet.interval()[0]:+.0%} on {duet.seconds:.1f} s",
-        )
+        bench.report(f"{duet.name}, --gc=deep", f"{duet.interval()[0]:+.0%} on {duet.seconds:.1f} s")

@@ -92,10 +92,12 @@ void environment_adjust_own(void)
 
 void environment_remove_own_preload(void)
 {
-    char **kept = environ;
-    for (char **entry = environ; entry && *entry; entry++)
-        if (!preload_entry_is_ours(*entry) || preload_entry_edit(*entry, PRELOAD_REMOVE))
-            *kept++ = *entry;
-    if (kept)
-        *kept = NULL;
+    for (char **entry = environ; entry && *entry;) {
+        if (!preload_entry_is_ours(*entry) || preload_entry_edit(*entry, PRELOAD_REMOVE)) {
+            entry++;
+            continue;
+        }
+        for (char **later = entry; *later; later++)
+            later[0] = later[1];
+    }
 }

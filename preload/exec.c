@@ -1,4 +1,6 @@
 /* Stands in for the functions that start a program. They often run in a vfork child, on a small stack. */
+#include "preload/exec.h"
+
 #include "preload/environment.h"
 #include "preload/launch.h"
 #include "preload/libc.h"
@@ -71,6 +73,11 @@ static int start_program(struct call *call)
 
 #define START(kind, path, arguments, environment, ...)                                                       \
     start_program(&(struct call){kind, .launch = {path, arguments, environment}, __VA_ARGS__})
+
+int exec_program(const char *path, char *const argv[], char *const envp[])
+{
+    return START(EXECVE, path, argv, envp);
+}
 
 EXPORTED int execve(const char *path, char *const argv[], char *const envp[])
 {

@@ -130,7 +130,9 @@ static bool foresee_spawn(struct launch *launch, char *path)
 void launch_prepare(void *context)
 {
     struct launch *launch = context;
-    if (!launch->in_new_process && SYSTEM_CALL(SYS_getpid) != shim.pid)
+    long pid = launch->in_new_process ? shim.pid : SYSTEM_CALL(SYS_getpid);
+    bool may_be_vfork_child = pid != shim.pid && pid == SYSTEM_CALL(SYS_gettid);
+    if (may_be_vfork_child)
         workspace_release_at_exec(launch->workspace);
     else if (!launch->in_new_process)
         timer_before_exec();

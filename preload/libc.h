@@ -13,15 +13,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+// clang-format off
 #define INTERPOSED(X)                                                                                        \
-    X(_exit)                                                                                                 \
-    X(execve)                                                                                                \
-    X(execvpe)                                                                                               \
-    X(posix_spawn)                                                                                           \
-    X(posix_spawnp)                                                                                          \
-    X(fexecve)                                                                                               \
-    X(system) X(popen) X(waitpid) X(wait4) X(waitid) X(prctl) X(syscall) X(clone) X(unshare) X(setns)        \
-        X(mlockall) X(sigaction) X(sigaltstack) X(dl_iterate_phdr)
+    X(_exit) X(execve) X(execvpe) X(fexecve) X(posix_spawn) X(posix_spawnp) X(system) X(popen)               \
+    X(waitpid) X(wait4) X(waitid)                                                                            \
+    X(prctl) X(syscall) X(clone) X(unshare) X(setns) X(mlockall)                                             \
+    X(sigaction) X(sigaltstack) X(dl_iterate_phdr)
+// clang-format on
 
 struct libc_functions {
 #define DECLARE(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses) */

@@ -1,6 +1,7 @@
 /* Stands in for the calls by which a program changes the ground under the shim: seccomp filters, and network
  * namespaces. Each ends in a jump to the C library, so a child of `clone` finds the stack as it would be. */
 #include "preload/connection.h"
+#include "preload/exec.h"
 #include "preload/libc.h"
 #include "preload/memory_lock.h"
 #include "preload/seccomp.h"
@@ -62,6 +63,8 @@ long syscall_stand_in(long number, long a, long b, long c, long d, long e, long 
         if ((int)a == TIMER_SIGNAL && b)
             timer_stop("the program took over signal 33, which the timer sampler needs");
         break;
+    case SYS_execve:
+        return exec_program((const char *)a, (char **)b, (char **)c);
     case SYS_mlockall:
         return memory_lock_all((int)a);
     default:

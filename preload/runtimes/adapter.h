@@ -91,11 +91,12 @@ struct adapter {
     /* Before `main`, so the runtime is not yet initialised. The host lasts. */
     void (*start)(const struct adapter_host *host);
 
-    /* In a forked child. NULL for a runtime that cannot go on there: its children report nothing. */
+    /* In a forked child, on the shim's stack. NULL for a runtime that cannot go on there: its children report
+     * nothing. */
     void (*forked)(void);
 
     /* At `exit` or `_exit`, on whichever thread called it, perhaps in a signal handler. Fills a zeroed
-     * report. Like `forked`, it runs guarded on the shim's stack, so it must run none of the runtime's own
+     * report. It runs guarded on the shim's stack, so it must run none of the runtime's own
      * language. */
     void (*finish)(struct gc_report *report);
 };

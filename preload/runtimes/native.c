@@ -13,6 +13,9 @@ extern IF_PRESENT const char mallctl[], tc_malloc[], mi_malloc[], __asan_init[];
 
 static const char *allocator;
 static struct module c_library;
+/* Noted at the start, as by its exit a program may have freed its environment. */
+enum { MOST_VARIABLES = 15 };
+static char *variables[MOST_VARIABLES + 1];
 
 void native_finish(struct gc_report *report)
 {
@@ -51,6 +54,10 @@ static bool malloc_is_libcs(void)
 
 void native_start(void)
 {
+    size_t count = 0;
+    for (char **entry = environ; entry && *entry && count < MOST_VARIABLES; entry++)
+        if (tunes_runtime(&runtime_native, *entry))
+            variables[count++] = *entry;
     const struct {
         const void *sign;
         const char *name;
@@ -66,5 +73,5 @@ void native_send_runtime(void)
 {
     struct runtime_report runtime = {.version_missing = "native code has none"};
     facts_text(&runtime.settings, "allocator", allocator);
-    send_runtime_record(&runtime_native, &runtime);
+    send_runtime_record(&runtime_native, &runtime, variables);
 }

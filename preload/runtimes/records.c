@@ -4,8 +4,6 @@
 #include "common/wire/runtime_variables.h"
 #include "preload/shim.h"
 
-#include <unistd.h>
-
 static void pack_facts(struct packer *p, const struct facts *facts)
 {
     for (const struct fact *fact = facts->items; fact < facts->items + facts->count; fact++) {
@@ -38,7 +36,15 @@ static void pack_variable(struct packer *p, const char *entry)
     }
 }
 
-void send_runtime_record(const struct runtime_kind *kind, const struct runtime_report *report)
+bool tunes_runtime(const struct runtime_kind *kind, const char *entry)
+{
+    if (!kind->reports_options && runtime_variables_include(kind->variables, entry))
+        return true;
+    return false;
+}
+
+void send_runtime_record(const struct runtime_kind *kind, const struct runtime_report *report,
+                         char *const *environment)
 {
     struct shim_record record;
     struct packer *p = shim_begin(&record, "runtime");
@@ -46,8 +52,8 @@ void send_runtime_record(const struct runtime_kind *kind, const struct runtime_r
     pack_string(p, "version", report->version);
     pack_map(p, "settings");
     pack_facts(p, &report->settings);
-    for (char **entry = environ; entry && *entry; entry++)
-        if (!kind->reports_options && runtime_variables_include(kind->variables, *entry))
+    for (char *const *entry = environment; entry && *entry; entry++)
+        if (tunes_runtime(kind, *entry))
             pack_variable(p, *entry);
     pack_close(p);
     if (!report->version && report->version_missing) {

@@ -27,7 +27,7 @@ static const char *no_adapter; /* why there will be no figures */
 static void send_runtime(const struct runtime_report *report)
 {
     in_use = true;
-    send_runtime_record(kind, report);
+    send_runtime_record(kind, report, environ);
 }
 
 static void finish_aside(void *unused)
@@ -95,18 +95,14 @@ void runtimes_start(void)
     }
 }
 
-static void tell_adapter_of_fork(void *unused)
-{
-    (void)unused;
-    adapter->forked();
-}
-
 void runtimes_forked(void)
 {
     if (!in_use)
         return;
     int saved_errno = errno;
-    if (!no_adapter && !(adapter->forked && guard_run(tell_adapter_of_fork, NULL)))
+    if (!no_adapter && adapter->forked)
+        adapter->forked();
+    else if (!no_adapter)
         no_adapter = "the runtime does not run in a forked child";
     errno = saved_errno;
 }

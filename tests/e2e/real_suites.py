@@ -1,4 +1,4 @@
-"""Runs real test suites bare and wrapped, and finds where they differ. scripts/compare-suites runs them all."""
+"""Runs real test suites bare and wrapped, and finds where they differ. See scripts/compare_suites.py."""
 
 import re
 import tempfile
@@ -27,25 +27,21 @@ def go(package, chosen=""):
         program = scratch / (package.replace("/", "-") + ".test")
         run(need("go"), "test", "-vet=off", "-c", "-o", program, package)
         source = Path(run("go", "env", "GOROOT").stdout.strip()) / "src" / package
-        return [
-            program,
-            "-test.v",
-            "-test.short",
-            "-test.parallel=1",
-            f"-test.run={chosen}",
-        ], source
+        return [program, "-test.v", "-test.short", "-test.parallel=1", f"-test.run={chosen}"], source
 
     return command
 
 
 def ruby(gem, *files):
     def command(_):
-        finder = f"print Gem::Specification.find_all_by_name('{gem}').map(&:gem_dir).find {{ Dir.exist?(_1 + '/test') }}"
-        folder = run(need("ruby"), "-e", finder).stdout or missing(
-            f"the tests of Ruby's {gem}"
-        )
+        folders = f"Gem::Specification.find_all_by_name('{gem}').map(&:gem_dir)"
+        finder = f"print {folders}.find {{ Dir.exist?(_1 + '/test') }}"
+        folder = run(need("ruby"), "-e", finder).stdout or missing(f"the tests of Ruby's {gem}")
         loading = "; ".join(f"require '{gem}/test_{gem}_{name}'" for name in files)
+        # On more threads, the tests' names are printed into each other.
         return [
+            "env",
+            "MT_CPU=1",
             "ruby",
             "-Ilib",
             "-Itest",
@@ -63,18 +59,14 @@ def ruby(gem, *files):
 QUICK = {
     "cpython-quick": cpython(
         *"test_signal test_gc test_resource test_wait3 test_thread test_subprocess".split(),
-        *(
-            f"-m{name}"
-            for name in "PosixTests GC*Tests ResourceTest ThreadRunningTests MiscTests".split()
-        ),
+        *(f"-m{name}" for name in "PosixTests GC*Tests ResourceTest ThreadRunningTests MiscTests".split()),
         *(
             f"-m{name}"
             for name in "test_sig*wait test_sigwaitinfo test_sigpending* test_*executable*".split()
         ),
     ),
     "go-quick": go(
-        "os/exec",
-        "Test(Echo|Cat|Exit|Pipes|Stdin|LookPath|Command|NoExist|Dedup|String|Ignore|Output)",
+        "os/exec", "Test(Echo|Cat|Exit|Pipes|Stdin|LookPath|Command|NoExist|Dedup|String|Ignore|Output)"
     ),
     "ruby-quick": ruby("minitest", "mock", "reporter"),
 }
@@ -82,9 +74,7 @@ WHOLE = {
     "cpython-signals": cpython("test_signal"),
     "cpython-threads": cpython("test_threading", "test_thread", "test_threadsignals"),
     "cpython-subprocess": cpython("test_subprocess", "test_popen", "test_pty"),
-    "cpython-resources": cpython(
-        "test_resource", "test_posix", "test_os", "test_fcntl", "test_mmap"
-    ),
+    "cpython-resources": cpython("test_resource", "test_posix", "test_os", "test_fcntl", "test_mmap"),
     "cpython-forks": cpython("test_fork1", "test_wait3", "test_wait4"),
     "cpython-gc": cpython("test_gc", "test_finalization", "test_sys"),
     "cpython-faults": cpython("test_faulthandler"),
@@ -92,21 +82,18 @@ WHOLE = {
     "go-exec": go("os/exec"),
     "go-syscall": go("syscall"),
     "go-runtime": go(
-        "runtime",
-        "^Test(Signal|LockOSThread$|MemStats|GcSys|PeriodicGC|Preemption$|Mincore|Epoll)",
+        "runtime", "^Test(Signal|LockOSThread$|MemStats|GcSys|PeriodicGC|Preemption$|Mincore|Epoll)"
     ),
     "ruby-minitest": ruby("minitest", "assertions", "mock", "reporter", "spec", "test"),
 }
 
 
 def visible(result):
-    """The status and the lines of output, less what changes from run to run: numbers, and the lines' order."""
-    output = re.sub(
-        r"0x[0-9a-f]+|[\d.]*\d(\s?(ns|µs|ms|s|sec|min)\b)?",
-        "#",
-        result.stdout + result.stderr,
-    )
+    """The status and the lines of output, less what changes from run to run: numbers, the lines' order, and
+    Go's notes on races that a test allows. assay's own warning of a file that it cannot seal goes too."""
+    output = re.sub(r"0x[0-9a-f]+|[\d.]*\d(\s?(ns|µs|ms|s|sec|min)\b)?", "#", result.stdout + result.stderr)
     output = re.sub(r"(/tmp/|tmp)\S+|(# )+", "", output)
+    output = re.sub(r"(?m)^( +\w+_test\.go:#: |assay: .* is sealed without ).*\n", "", output)
     return {f"status {result.returncode}", *output.splitlines()}
 
 
@@ -127,20 +114,14 @@ def differences(suite, scratch):
             *(["--profile"] * (mode != "default")),
             "--",
         ]
-        words = [
-            *([deny] * (mode == "perf denied")),
-            *(wrapper if mode else []),
-            *command,
-        ]
-        return run(
-            *words, cwd=folder or own, check=False, timeout=900, start_new_session=True
-        )
+        words = [*([deny] * (mode == "perf denied")), *(wrapper if mode else []), *command]
+        return run(*words, cwd=folder or own, check=False, timeout=900, start_new_session=True)
 
     with ThreadPoolExecutor() as pool:
         bare, *wrapped = pool.map(outcome, [None, *MODES])
-    assert (
-        len(re.findall(r"\.\.\. ok|--- PASS| = \.", bare.stdout + bare.stderr)) >= 3
-    ), (bare.stdout + bare.stderr)
+    assert len(re.findall(r"\.\.\. ok|--- PASS| = \.", bare.stdout + bare.stderr)) >= 3, (
+        bare.stdout + bare.stderr
+    )
     found = {
         mode: [f"- {line}" for line in sorted(visible(bare) - visible(result))]
         + [f"+ {line}" for line in sorted(visible(result) - visible(bare))]

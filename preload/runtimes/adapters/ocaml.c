@@ -12,6 +12,7 @@
 #include "preload/runtimes/support/tally.h"
 #include "preload/runtimes/support/version.h"
 
+#include <errno.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -69,6 +70,8 @@ static const char *unreadable; /* why there can be no figures */
 static struct statistics at_fork, at_exit;
 static _Thread_local struct statistics *capture;
 static struct pauses pauses;
+/* A variant may print nothing for this bit, and its exit routine would then run on, in mid-program. */
+static bool is_stock_release;
 static _Atomic unsigned domains_collecting;
 static _Atomic uint64_t pause_start_ns;
 /* The figures of the last reading, with the minor collections since. */
@@ -122,20 +125,25 @@ static int on_fflush(FILE *stream)
     return capture ? 0 : fflush(stream);
 }
 
-static void call_exit_routine(void)
+static void call_exit_routine(void *unused)
 {
+    (void)unused;
     if (_setjmp(capture->way_out) == 0)
         (caml.do_exit ? caml.do_exit : caml.sys_exit)(1);
 }
 
-static bool read_statistics(struct statistics *statistics, const char *last_key)
+/* `guarded` is for where the runtime may not be whole, and nothing guards the call already. */
+static bool read_statistics(struct statistics *statistics, const char *last_key, bool guarded)
 {
     statistics->last_key = last_key;
     statistics->values.count = 0;
     uintptr_t verbosity = *caml.verbosity;
     *caml.verbosity |= VERBOSE_STATISTICS;
     capture = statistics;
-    call_exit_routine();
+    if (!guarded)
+        call_exit_routine(NULL);
+    else if (!host->run_guarded(call_exit_routine, NULL))
+        statistics->values.count = 0;
     capture = NULL;
     *caml.verbosity = verbosity;
     return statistics->values.count > 0;
@@ -167,7 +175,7 @@ static void read_progress(void *unused)
 {
     (void)unused;
     static struct statistics statistics;
-    if (read_statistics(&statistics, "top_heap_words"))
+    if (read_statistics(&statistics, "top_heap_words", false))
         progress.report.figures = figures_of(&statistics);
     else
         progress.report.missing = "the runtime printed no figures";
@@ -186,9 +194,11 @@ static void on_minor_begin(void)
 {
     if (domains_collecting++ != 0)
         return;
-    if (!unreadable && progress.minors++ >= progress.next_reading) {
+    if (!unreadable && is_stock_release && progress.minors++ >= progress.next_reading) {
         progress.next_reading = progress.minors + progress.minors / READINGS_PER_DOUBLING;
+        int saved_errno = errno;
         host->run_aside(read_progress, NULL);
+        errno = saved_errno;
     }
     progress.report.figures.collections.value++;
     pause_start_ns = monotonic_ns();
@@ -260,6 +270,7 @@ static void start(const struct adapter_host *shim)
     symbols_resolve(symbols, COUNT_OF(symbols));
     unreadable = attach();
     runtime.version = find_version();
+    is_stock_release = !runtime.version || !strchr(runtime.version, '+');
     runtime.version_missing = caml.verbosity
                                   ? "a native program holds its version only if it links Stdlib.Sys"
                                   : "the executable is stripped";
@@ -273,7 +284,7 @@ static void forked(void)
     pauses = (struct pauses){0};
     progress = (struct progress){0};
     /* The program goes on, so the exit routine must be left before it takes anything down. */
-    if (!unreadable && !read_statistics(&at_fork, "major_collections"))
+    if (!unreadable && !read_statistics(&at_fork, "major_collections", true))
         unreadable = "the process was forked from outside OCaml";
 }
 
@@ -289,7 +300,7 @@ static void send_final_settings(void)
 
 static void finish(struct gc_report *report)
 {
-    if (!unreadable && !read_statistics(&at_exit, NULL))
+    if (!unreadable && !read_statistics(&at_exit, NULL, false))
         unreadable = "the process exited from outside OCaml";
     report->missing = unreadable;
     if (unreadable)

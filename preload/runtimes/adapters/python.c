@@ -214,8 +214,11 @@ static int on_exec_gc_module(PyObject *module)
 
 static void hide_from_imports(PyObject *gc, size_t header_bytes)
 {
-    struct module_definition *definition = (void *)(PyModule_GetDef(gc) + header_bytes);
+    char *object = PyModule_GetDef(gc);
     show_programs_list(PyModule_GetDict(gc));
+    if (!object)
+        return;
+    struct module_definition *definition = (void *)(object + header_bytes);
     if (!definition->slots && definition->first_copy)
         show_programs_list(definition->first_copy);
     for (struct module_slot *slot = definition->slots; slot && slot->kind; slot++) {

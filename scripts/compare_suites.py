@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""compare-suites [NAME...]: runs the test suites of CPython, Go and Ruby bare and under assay (by default,
+"""compare_suites.py [NAME...]: runs the test suites of CPython, Go and Ruby bare and under assay (by default,
 with --profile, and with perf denied), and prints each line of output that differs. It takes a few minutes.
 ASSAY_PREFIX names the build; it is ./build by default."""
 
@@ -15,11 +15,7 @@ real_suites = importlib.import_module("real_suites")
 
 def main(names: list[str]) -> int:
     if set(names) - set(real_suites.WHOLE):
-        print(
-            "compare-suites: the suites are",
-            ", ".join(real_suites.WHOLE),
-            file=sys.stderr,
-        )
+        print("compare_suites.py: the suites are", ", ".join(real_suites.WHOLE), file=sys.stderr)
         return 2
     failed = False
     for name in names or real_suites.WHOLE:

@@ -15,7 +15,7 @@ enum { PATH_BYTES = 1024, MAX_FILES = 4096, CONTEXT_BYTES = 34 * 8 };
 
 /* Reading thousands of an interpreter's frames takes milliseconds. So that samples take no more than a share
  * of the thread's time, ticks are then skipped, though not for long. */
-enum { FULL_BUDGET_NS = 4000000, LONGEST_SKIP_NS = 100000000, USUAL_SHARE = 50, FAST_SHARE = 4 };
+enum { FULL_BUDGET_NS = 4000000, LONGEST_SKIP_NS = 50000000, USUAL_SHARE = 50, FAST_SHARE = 4 };
 
 /* The loader appends to its list, so any new file changes the entry that was last. */
 static const struct link_map *_Atomic last_file;

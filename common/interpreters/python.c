@@ -51,6 +51,12 @@ static bool add_frame(const struct interpreter *interpreter, struct memory *memo
     fingerprint = fingerprint_add(fingerprint, (uint32_t)int_in(code, layout->code.first_line));
     for (size_t member = PYTHON_CODE_FILE; member <= PYTHON_CODE_LINE_TABLE; member += sizeof(uint64_t))
         fingerprint = fingerprint_add(fingerprint, word_in(code, member));
+    /* Code that is compiled in a loop gets the same addresses each time. It differs in its version, or in the
+     * hash of its name, which is always set. */
+    fingerprint = fingerprint_add(
+        fingerprint, layout->code.version
+                         ? (uint32_t)int_in(code, layout->code.version)
+                         : memory_word(memory, word_in(code, PYTHON_CODE_NAME) + PYTHON_TEXT_HASH));
     stack->frames[stack->count++] = (struct interpreted_frame){
         .fingerprint = fingerprint, .code = address, .position = position < 0 ? 0 : (uint64_t)position};
     return true;
@@ -63,16 +69,22 @@ static void mark_native_call(struct interpreted_stack *stack, uint64_t stack_add
         stack->frames[stack->count - 1].stack_address = stack_address;
 }
 
-static void expect_code(const struct python_layout *layout, struct memory *memory, uint64_t frame)
+/* The second round, for versions that need it, expects the names in the code that the first did. */
+static void expect_code(const struct python_layout *layout, struct memory *memory, uint64_t innermost)
 {
     /* Unless it is a generator's, the frames of its callers lie just below it. */
-    memory_expect(memory, frame - CALLERS_BYTES, CALLERS_BYTES + FRAME_BYTES);
-    for (size_t i = 0; frame && memory->expect && i < FRAMES_EXPECTED; i++) {
-        uint64_t code = memory_word(memory, frame + layout->frame.code);
-        /* An entry frame on the native stack has no code to read. */
-        if ((int8_t)memory_u32(memory, frame + layout->frame.owner) < PYTHON_OWNED_BY_NATIVE_STACK)
-            memory_expect(memory, code, layout->code.bytecode);
-        frame = memory_word(memory, frame + layout->frame.previous);
+    memory_expect(memory, innermost - CALLERS_BYTES, CALLERS_BYTES + FRAME_BYTES);
+    for (int round = 0; memory->expect && round < (layout->code.version ? 1 : 2); round++) {
+        uint64_t frame = innermost;
+        for (size_t i = 0; frame && i < FRAMES_EXPECTED; i++) {
+            uint64_t code = memory_word(memory, frame + layout->frame.code);
+            if (round > 0)
+                memory_expect(memory, memory_word(memory, code + PYTHON_CODE_NAME) + PYTHON_TEXT_HASH,
+                              sizeof code);
+            else if ((int8_t)memory_u32(memory, frame + layout->frame.owner) < PYTHON_OWNED_BY_NATIVE_STACK)
+                memory_expect(memory, code, layout->code.bytecode);
+            frame = memory_word(memory, frame + layout->frame.previous);
+        }
     }
 }
 

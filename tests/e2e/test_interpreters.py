@@ -304,6 +304,30 @@ def test_the_last_samples_of_a_process_that_is_killed_are_named():
     assert share(profile, "<module>") > 0.7
 
 
+# Each function is freed before the next is compiled, which then gets the same addresses.
+GENERATED = """
+import time
+def generate(name):
+    scope = {"time": time}
+    exec(f"def {name}(end):\\n    while time.thread_time() < end: sum(range(999))", scope)
+    scope.pop(name)(time.thread_time() + 0.01)
+def even(n): generate(f"even_{n:03}")
+def odds(n): generate(f"odds_{n:03}")
+for n in range(30): (odds if n % 2 else even)(n)
+"""
+
+
+@pytest.mark.parametrize("python", ["python", "python3.14"])
+def test_a_function_is_not_taken_for_a_freed_one_at_its_address(python):
+    profile = Profile(need(PYTHONS[python]), "-c", GENERATED)
+    assert profile.count("even", "generate", "even_*") and profile.count(
+        "odds", "generate", "odds_*"
+    )
+    assert not profile.count("even", "generate", "odds_*") + profile.count(
+        "odds", "generate", "even_*"
+    )
+
+
 # The list of frames is made to lead into unmapped memory, and then back to itself, while the thread runs.
 VANDAL = """
 import ctypes, sys, time

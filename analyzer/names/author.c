@@ -128,7 +128,8 @@ void name_without_numbers(struct buffer *out, const char *name, const char *cons
         at += plain;
         size_t digits = strspn(at, "0123456789");
         const char *const *marker = markers;
-        while (*marker && !text_ends_with(buffer_text(out) + start, *marker))
+        while (*marker && !(out->size - start >= strlen(*marker) &&
+                            text_equal(out->data + out->size - strlen(*marker), *marker)))
             marker++;
         if (!*marker)
             buffer_append(out, at, digits);

@@ -73,7 +73,7 @@ static void search_object(struct cold_search *search, struct symbols *symbols, c
         coverage->cold_count++;
         if (would_be_listed(search, function->size_bytes))
             list_cold(search, function_of_symbol(store_strings(symbols), function, object->path,
-                                                 (struct definition){0}));
+                                                 object_owner(object->path), (struct definition){0}));
     }
 }
 

@@ -80,7 +80,8 @@ static uint32_t native_function(struct profile *profile, struct object_symbols *
     if (!claim_function(profile, object_build(symbols), symbol->name, symbol->link_addr, &index))
         return index;
     struct definition definition = call.definition.file ? call.definition : (struct definition){call.file};
-    add_function(profile, function_of_symbol(profile->builder->texts, symbol, path, definition),
+    add_function(profile,
+                 function_of_symbol(profile->builder->texts, symbol, path, object_owner(path), definition),
                  (struct function_code){symbols, *symbol});
     const char *names[] = {symbol->name, NULL};
     for (size_t i = 0; i < (call.definition.line ? COUNT_OF(names) : 1); i++) {
@@ -131,8 +132,10 @@ void resolve_inlined(struct profile *profile)
         if (!*copy) {
             *copy = profile->functions.count + 1;
             struct symbol symbol = {inlined->name};
+            const char *path = profile->functions.items[inlined->holder].path;
+            path = path ? path : profile->functions.items[inlined->holder].object;
             struct function function = function_of_symbol(
-                builder->texts, &symbol, profile->functions.items[inlined->holder].path,
+                builder->texts, &symbol, path, object_owner(path),
                 inlined->definition.file ? inlined->definition : (struct definition){frame->file});
             function.inlined = true;
             add_function(profile, function, (struct function_code){symbols, symbol});

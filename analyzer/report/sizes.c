@@ -1,5 +1,6 @@
 /* The functions of a benchmark's own objects, by size, each tied to its entry in the profile. */
 #include "analyzer/report/parts.h"
+#include "analyzer/symbols/store.h"
 #include "common/base/text.h"
 
 enum { FUNCTIONS_PER_PAGE = 10000, LEAST_FUNCTIONS = 200, MOST_OBJECTS = 50 };
@@ -21,16 +22,25 @@ static int importance_order(const void *first, const void *second)
     return a->size_bytes != b->size_bytes ? ORDER(b->size_bytes, a->size_bytes) : strcmp(a->name, b->name);
 }
 
+static const symbol_list *table_of(struct symbols *symbols, const struct run *run,
+                                   const struct object *object)
+{
+    static const symbol_list none;
+    const symbol_list *table = object_functions(store_object(symbols, run, object));
+    return table ? table : &none;
+}
+
 /* Functions of one name are one function to the profile, so they are one here too. */
-static sized_functions functions_of(const struct code_functions *code, const char *object,
+static sized_functions functions_of(struct symbols *symbols, const symbol_list *code, const char *object,
                                     const struct profile *profile)
 {
     sized_functions functions = {0};
     struct string_pool names = {0};
-    VEC_EACH (function, &code->all) {
-        uint32_t id = string_pool_add(&names, function->name, strlen(function->name));
+    VEC_EACH (function, code) {
+        const char *name = symbol_name_in(store_strings(symbols), function, object);
+        uint32_t id = string_pool_add(&names, name, strlen(name));
         while (id >= functions.count)
-            VEC_PUSH(&functions, (struct sized_function){.name = function->name, .in_profile = PROFILE_NONE});
+            VEC_PUSH(&functions, (struct sized_function){.name = name, .in_profile = PROFILE_NONE});
         functions.items[id].size_bytes += function->size_bytes;
     }
     for (uint32_t i = 0; profile && i < profile->functions.count; i++) {
@@ -67,7 +77,7 @@ static json_t *object_json(struct symbols *symbols, const struct run *run, const
     VEC_EACH (section, &summary->sections)
         json_array_append_new(sections,
                               json_pack("[oo]", json_text(section->name), json_figure(section->size_bytes)));
-    sized_functions functions = functions_of(symbols_functions(symbols, run, object), name, profile);
+    sized_functions functions = functions_of(symbols, table_of(symbols, run, object), name, profile);
     json_t *json = json_pack("{so so so so so}", "name", json_text(name), "reason",
                              json_text(summary->reason), "text_bytes", json_figure(summary->text_bytes),
                              "sections", sections, "functions", functions_json(&functions, limit));
@@ -83,10 +93,10 @@ json_t *report_sizes(const struct report_context *context, const struct run *run
     size_t count = objects.count < MOST_OBJECTS ? objects.count : MOST_OBJECTS;
     size_t all = 1;
     for (size_t i = 0; i < count; i++)
-        all += symbols_functions(context->symbols, run, objects.items[i])->all.count;
+        all += table_of(context->symbols, run, objects.items[i])->count;
     json_t *json = json_array();
     for (size_t i = 0; i < count; i++) {
-        size_t own = symbols_functions(context->symbols, run, objects.items[i])->all.count;
+        size_t own = table_of(context->symbols, run, objects.items[i])->count;
         size_t limit = report_allowance(context, FUNCTIONS_PER_PAGE * own / all, LEAST_FUNCTIONS);
         json_array_append_new(json, object_json(context->symbols, run, objects.items[i], profile, limit));
     }

@@ -42,7 +42,7 @@ static void describe_build(struct symbols *symbols, const struct run *run, struc
         buffer_printf(compiler, "%s%s%s", runtime, version ? " " : "", version ? version : "");
         return;
     }
-    const char *producer = process->exe ? symbols_functions(symbols, run, process->exe)->compiler : NULL;
+    const char *producer = process->exe ? symbols_compiler(symbols, run, process->exe) : NULL;
     if (producer)
         split_producer(producer, compiler, options);
 }

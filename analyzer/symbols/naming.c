@@ -3,7 +3,6 @@
 
 #include "analyzer/names/methods.h"
 #include "analyzer/names/names.h"
-#include "analyzer/symbols/owner.h"
 #include "common/base/text.h"
 #include "common/wire/usage.h"
 
@@ -31,6 +30,13 @@ const char *symbol_display_name(struct string_pool *texts, const char *mangled)
         }
     }
     return keep(texts, buffer_take(&name));
+}
+
+const char *symbol_name_in(struct string_pool *texts, const struct symbol *symbol, const char *object)
+{
+    return symbol->name         ? symbol_display_name(texts, symbol->name)
+           : symbol->size_bytes ? keep(texts, xformat("%s+0x%" PRIx64, object, symbol->link_addr))
+                                : keep(texts, xformat(*object == '[' ? "%s" : "[%s]", object));
 }
 
 static const char *language_of_file(const char *file)
@@ -63,28 +69,30 @@ static struct function placed(struct function function, const struct symbol *cod
     function.line = definition.line;
     function.addr = code->link_addr;
     function.size_bytes = code->size_bytes ? code->size_bytes : UNMEASURED;
-    function.owner = function_owner(&function);
+    if (function.owner == OWNER_UNKNOWN || function.owner == OWNER_USER)
+        function.owner = function_owner(&function);
     return function;
 }
 
 struct function function_of_symbol(struct string_pool *texts, const struct symbol *symbol, const char *path,
-                                   struct definition definition)
+                                   enum code_owner of_file, struct definition definition)
 {
     static const char *const closures[] = {"#",       "$_",         ".func",  ".func.",
                                            ".gowrap", ".deferwrap", "-range", NULL};
     const char *object = path_base_name(path);
-    const char *name = symbol->name         ? symbol_display_name(texts, symbol->name)
-                       : symbol->size_bytes ? keep(texts, xformat("%s+0x%" PRIx64, object, symbol->link_addr))
-                                            : keep(texts, xformat(*object == '[' ? "%s" : "[%s]", object));
+    const char *name = symbol_name_in(texts, symbol, object);
     struct function function = function_of_name(name, object, CODE_NATIVE);
     function.path = *path == '[' ? NULL : path;
+    function.owner = of_file;
     function.nameless = !symbol->name;
     function.language = symbol->name ? name_language(symbol->name) : NULL;
     if (symbol->name) {
         struct buffer stable = {0}, text = {0};
         name_stable(&stable, symbol->name);
         name_without_numbers(&text, buffer_text(&stable), closures);
-        function.identity = keep(texts, buffer_take(&text));
+        function.identity =
+            text_equal(buffer_text(&text), name) ? name : string_pool_intern(texts, buffer_text(&text));
+        buffer_truncate(&text, 0);
         name_for_author(&text, buffer_text(&stable), function.language);
         function.short_name = keep(texts, buffer_take(&text));
         buffer_free(&stable);

@@ -111,11 +111,6 @@ enum code_owner object_owner(const char *path)
 
 enum code_owner function_owner(const struct function *function)
 {
-    enum code_owner owner = function->kind == CODE_NATIVE
-                                ? object_owner(function->path ? function->path : function->object)
-                                : OWNER_USER;
-    if (owner != OWNER_USER)
-        return owner;
     /* A stub stands for the library function that it jumps to. */
     if (text_ends_with(function->name, "@plt"))
         return OWNER_SYSTEM;

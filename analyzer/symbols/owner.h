@@ -6,7 +6,7 @@
 /* Of an ELF file as a whole. One that is the user's may still hold others' functions. */
 enum code_owner object_owner(const char *path);
 
-/* Needs all of the function but its owner. */
+/* Of a function that is in no ELF file, or in one of the user's. It needs all but its owner. */
 enum code_owner function_owner(const struct function *function);
 
 /* "user", "dependency", "runtime", "system" or "kernel"; NULL if it is unknown. */

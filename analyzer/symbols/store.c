@@ -7,6 +7,8 @@
 #include "analyzer/symbols/sealed.h"
 #include "common/base/text.h"
 
+#include <elf.h>
+#include <sys/stat.h>
 #include <zlib.h>
 
 struct object_symbols {
@@ -207,16 +209,22 @@ const symbol_list *object_functions(struct object_symbols *entry)
     return state->count ? &entry->code.functions : NULL;
 }
 
+const char *symbols_compiler(struct symbols *symbols, const struct run *run, const struct object *object)
+{
+    struct object_symbols *entry = store_object(symbols, run, object);
+    return object_functions(entry) ? entry->code.compiler : NULL;
+}
+
 const struct code_functions *symbols_functions(struct symbols *symbols, const struct run *run,
                                                const struct object *object)
 {
     struct object_symbols *entry = store_object(symbols, run, object);
     if (!entry->has_names && object_functions(entry)) {
         entry->has_names = true;
-        entry->named.compiler = entry->code.compiler;
+        enum code_owner owner = object_owner(object->path);
         VEC_EACH (function, &entry->code.functions)
-            VEC_PUSH(&entry->named.all,
-                     function_of_symbol(&symbols->strings, function, object->path, (struct definition){0}));
+            VEC_PUSH(&entry->named.all, function_of_symbol(&symbols->strings, function, object->path, owner,
+                                                           (struct definition){0}));
     }
     entry->named.reason = entry->has_names ? NULL : entry->missing;
     return &entry->named;
@@ -297,11 +305,25 @@ const struct listing *store_read_script(struct symbols *symbols, const struct ru
     return add_listing(scripts_of(symbols, run), listing);
 }
 
+/* A script has no symbols to miss. */
+static bool is_script(const char *path)
+{
+    struct stat info;
+    char start[SELFMAG + 1];
+    return stat(path, &info) == 0 && S_ISREG(info.st_mode) && file_read_short(path, start, sizeof start) &&
+           start[0] != ELFMAG0;
+}
+
 void store_list_missing(const struct symbols *symbols, string_list *reasons)
 {
-    VEC_EACH (entry, &symbols->objects)
-        if ((*entry)->missing)
-            VEC_PUSH(reasons, xstrdup((*entry)->missing));
+    VEC_EACH (item, &symbols->objects) {
+        const char *path = (*item)->object.path, *reason = (*item)->missing;
+        if (!reason || (!(*item)->object.build_id && is_script(path)))
+            continue;
+        bool is_sentence = text_starts_with(reason, path) && text_starts_with(reason + strlen(path), " is ");
+        VEC_PUSH(reasons,
+                 is_sentence ? xformat("%s, which%s", path, reason + strlen(path)) : xstrdup(reason));
+    }
 }
 
 bool store_has_unsealed(const struct symbols *symbols)

@@ -39,13 +39,15 @@ NEVER_NULL const struct code_summary *symbols_summary(struct symbols *symbols, c
 
 struct code_functions {
     const char *reason;       /* NULL, or why nothing is known */
-    const char *compiler;     /* with its options where DWARF has them, or NULL */
     VEC(struct function) all; /* by address, without overlaps; their files are not known */
 };
 
 /* Every function. Sealing keeps this for the objects that benchmark_objects lists. */
 NEVER_NULL const struct code_functions *symbols_functions(struct symbols *symbols, const struct run *run,
                                                           const struct object *object);
+
+/* With its options where DWARF has them, or NULL. It is sealed with the functions. */
+const char *symbols_compiler(struct symbols *symbols, const struct run *run, const struct object *object);
 
 typedef VEC(const struct object *) object_list;
 

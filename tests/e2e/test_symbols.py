@@ -270,3 +270,12 @@ def test_stripping_a_function_gives_its_samples_to_its_callers_and_forgets_its_n
     assay("strip", "-o", "less.assay", "--function", "^(medium|churn|never_run)$", "r.assay")
     assert export("folded", path="less.assay") == "main 30\nmain;heavy 60\nmain;light 10\n"
     assert "never_run" not in assay("top", "less.assay").stdout
+
+
+def test_a_script_is_sealed_without_complaint():
+    Path("script").write_text("#!/bin/sh\n")
+    Path("script").chmod(0o755)
+    recording = Recording(compile_here())
+    recording.add("object", id=1, path=str(Path("script").resolve()), size_bytes=10)
+    recording.add("image", t=2_000_000, pid=101, ppid=100, argv=["script"], objects=[1])
+    assert assay("seal", recording.write()).stderr == ""

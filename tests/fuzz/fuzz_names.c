@@ -12,7 +12,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct buffer name = {0};
     struct string_pool texts = {0};
     VEC_EACH (symbol, &symbols) {
-        function_of_symbol(&texts, &(struct symbol){*symbol}, "a.out", (struct definition){0});
+        function_of_symbol(&texts, &(struct symbol){*symbol}, "a.out", OWNER_USER, (struct definition){0});
         function_of_method(&texts, &(struct symbol){*symbol}, NULL, (struct definition){0});
         for (enum symbol_naming naming = 0; naming < NAMING_COUNT; naming++) {
             buffer_truncate(&name, 0);

@@ -43,8 +43,8 @@ static void symbols_are_named_as_their_authors_name_them(void **state)
     };
     struct string_pool texts = {0};
     for (const struct example *example = examples; example < examples + COUNT_OF(examples); example++)
-        check(example,
-              function_of_symbol(&texts, &(struct symbol){example->text}, "/b/app", (struct definition){0}));
+        check(example, function_of_symbol(&texts, &(struct symbol){example->text}, "/b/app", OWNER_USER,
+                                          (struct definition){0}));
     string_pool_free(&texts);
 }
 

@@ -7,8 +7,8 @@ assay_library(assay_session session assay_supervise assay_perf assay_host assay_
 
 assay_library(assay_observers observers assay_session assay_channel assay_runtimes assay_perf assay_host assay_wire
               assay_base dep::msgpack)
-assay_library(assay_sampler sampler assay_session assay_perf assay_host assay_unwind assay_samples assay_elf
-              assay_wire assay_base dep::elf dep::msgpack)
+assay_library(assay_sampler sampler assay_session assay_perf assay_host assay_unwind assay_interpreters assay_samples assay_elf
+              assay_wire assay_base dep::elf dep::msgpack m)
 assay_library(assay_record record assay_observers assay_session assay_supervise assay_host assay_wire assay_base
               dep::msgpack)
 

@@ -75,8 +75,11 @@ void run_input_close(struct run_input *input)
 static void explain_absence(const struct run_input *input, struct error *err)
 {
     const struct run *first = input->runs.items[0];
-    const char *reason = unavailable_reason(&first->unavailable, "profile");
-    if (reason && !run_is_profiled(first))
+    const char *kind = input->options->query.stream.kind;
+    bool of_waits =
+        kind && text_equal(stream_kinds[stream_kind_named(kind)].option, stream_kinds[STREAM_WAIT].option);
+    const char *reason = unavailable_reason(&first->unavailable, of_waits ? "profile_wait" : "profile");
+    if (reason && (of_waits || !run_is_profiled(first)))
         error_set(err, "no samples were recorded: %s", reason);
     if (input->recordings.count == 1)
         error_set(err, "%s: %s", first->recording->path, err->message);

@@ -2,8 +2,9 @@
 #include "analyzer/cli/commands.h"
 #include "analyzer/cli/run_input.h"
 #include "analyzer/render/json/profile.h"
-#include "analyzer/render/json/values.h"
+#include "analyzer/render/json/waits.h"
 #include "analyzer/render/text/profile.h"
+#include "analyzer/render/text/waits.h"
 #include "common/base/text.h"
 
 enum { DEFAULT_ROWS = 20, COLD_ROWS = 5, COLD_ROWS_IN_JSON = 20 };
@@ -55,6 +56,7 @@ static const struct grouping {
 
 /* Takes what is shown either as text or, if `json` is set, as its members. */
 struct report {
+    const struct run_input *input;
     const struct profile *profile;
     size_t limit;
     json_t *json;
@@ -92,6 +94,23 @@ static void add_coverage(struct report *report)
     coverage_free(&coverage);
 }
 
+/* The function that waits says more than the last frame does, which is what it waits for. */
+static void add_waits(struct report *report)
+{
+    const struct run_input *input = report->input;
+    if (report->json) {
+        json_object_set_new(report->json, "waits", waits_to_json(report->profile, report->limit));
+        return;
+    }
+    fputs(report->profile->stream.all.samples ? "\n" : "\nNo waits were found.\n", stdout);
+    size_t more = waits_print(report->profile, report->limit, 0, &report->terminal);
+    if (more)
+        printf("... and %zu more; -n 0 shows them all\n", more);
+    if (report->profile->stream.kind == STREAM_WAIT)
+        waits_print_idle(input->symbols, input->runs.items, input->runs.count, input->options->query.region,
+                         0, &report->terminal);
+}
+
 static void add_everything(struct report *report, const struct settings *settings, const struct grouping *by,
                            const function_list *called, const function_list *calling)
 {
@@ -104,20 +123,26 @@ static void add_everything(struct report *report, const struct settings *setting
         add_ranking(report, rank_callees(profile, calling), "callees", "callee");
     if (settings->callers || settings->callees)
         return;
+    bool by_wait = !settings->by && stream_is_blocked_time(&profile->stream);
+    if (by_wait)
+        add_waits(report);
+    if (by_wait && !report->json)
+        return;
     add_ranking(report, by->rank ? by->rank(profile) : rank_functions(profile, settings->innermost),
                 by->json_key, by->subject);
     if (!by->rank && profile->stream.kind == STREAM_CPU)
         add_coverage(report);
 }
 
-static bool print_top(const struct profile *profile, const struct settings *settings,
+static bool print_top(const struct run_input *input, const struct settings *settings,
                       const struct grouping *by, struct error *err)
 {
+    const struct profile *profile = input->profile;
     function_list called = {0}, calling = {0};
     bool ok = (!settings->callers || find_functions(profile, settings->callers, &called, err)) &&
               (!settings->callees || find_functions(profile, settings->callees, &calling, err));
     size_t limit = settings->rows == UNMEASURED && !settings->json ? DEFAULT_ROWS : settings->rows;
-    struct report report = {profile, limit ? limit : SIZE_MAX,
+    struct report report = {input, profile, limit ? limit : SIZE_MAX,
                             settings->json ? profile_to_json(profile) : NULL, terminal_for(stdout)};
     if (ok)
         add_everything(&report, settings, by, &called, &calling);
@@ -146,7 +171,7 @@ static int top(const struct settings *settings, const string_list *paths)
     struct run_input input;
     struct error err;
     bool ok = run_input_open(&input, paths->items, paths->count, &settings->input, &err) &&
-              run_input_profile(&input, &err) && print_top(input.profile, settings, by, &err);
+              run_input_profile(&input, &err) && print_top(&input, settings, by, &err);
     run_input_close(&input);
     return ok ? STATUS_DONE : error_report(&err, STATUS_FAILED);
 }

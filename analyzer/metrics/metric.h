@@ -11,6 +11,8 @@
 #define METRIC_WALL "wall_ns"
 #define METRIC_CPU "cpu_ns"
 #define METRIC_SYS "sys_ns"
+#define METRIC_RUNQUEUE "runqueue_ns"
+#define METRIC_OVERLOAD "runqueue_others_ns"
 #define METRIC_MEMORY "max_rss_bytes"
 #define METRIC_COLLECTIONS "gc.collections"
 #define METRIC_PAUSES "gc.pause_total_ns"

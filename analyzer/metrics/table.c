@@ -29,6 +29,14 @@ READER(read_usage)
     return figure_of(run, run->usage.of[metric->field], metric->key);
 }
 
+READER(read_runqueue)
+{
+    const char *reason = unavailable_reason(&run->unavailable, METRIC_RUNQUEUE);
+    return value_of_figure(metric->field ? run->runqueue_others_ns : run->runqueue_ns,
+                           reason ? reason
+                                  : "it is read by 'assay run' without --lean, from 2 ms into a command");
+}
+
 READER(read_tree_memory)
 {
     return run->processes.count > 1 ? figure_of(run, run->tree_rss_bytes, metric->key)
@@ -68,6 +76,10 @@ const struct metric metric_table[] = {
     {"user_ns", "user time", METRIC_NS, RANK_DETAIL, USAGE(USAGE_USER_NS), .resolution = TICK,
      .redundant = true},
     {METRIC_SYS, "system time", METRIC_NS, RANK_DETAIL, USAGE(USAGE_SYS_NS), .resolution = TICK},
+    {METRIC_RUNQUEUE, "waiting for a CPU", METRIC_NS, RANK_DETAIL, read_runqueue, .resolution = TICK,
+     .own_layout = true},
+    {METRIC_OVERLOAD, "waiting behind other programs", METRIC_NS, RANK_DETAIL, read_runqueue, true,
+     .resolution = TICK, .redundant = true, .own_layout = true},
     {"regions.%s.wall_ns", "region %s", METRIC_NS, RANK_USUAL, read_region, .own_layout = true,
      .members = list_regions},
 

@@ -53,7 +53,7 @@ static void read_run(const struct source *s)
     run->command = texts(s, "command");
     run->started_unix_ns = figure(s, "started_unix_ns");
     run->usage = usage_unmeasured();
-    run->tree_rss_bytes = run->tree_cpu_ns = UNMEASURED;
+    run->tree_rss_bytes = run->tree_cpu_ns = run->runqueue_ns = run->runqueue_others_ns = UNMEASURED;
     properties_from_wire(run, wire_get(s->body, "tags"), &run->tags);
     properties_from_wire(run, wire_get(s->body, "meta"), &run->meta);
     properties_from_wire(run, wire_get(s->body, "options"), &run->options);
@@ -87,6 +87,12 @@ static void read_cpu(const struct source *s)
 static void read_memory(const struct source *s)
 {
     s->run->tree_rss_bytes = wire_u64(s->body, "tree_rss_bytes", s->run->tree_rss_bytes);
+}
+
+static void read_runqueue(const struct source *s)
+{
+    s->run->runqueue_ns = figure(s, "ready_ns");
+    s->run->runqueue_others_ns = figure(s, "behind_others_ns");
 }
 
 static void read_unavailable(const struct source *s)
@@ -198,6 +204,13 @@ static void read_thread(const struct source *s)
 {
     VEC_PUSH(&s->run->profile.threads,
              {number(s, "t"), (uint32_t)number(s, "pid"), (uint32_t)number(s, "tid"), text(s, "name", NULL)});
+}
+
+static void read_thread_time(const struct source *s)
+{
+    VEC_PUSH(&s->run->profile.thread_times,
+             {number(s, "t"), number(s, "life_ns"), number(s, "running_ns"), number(s, "ready_ns"),
+              (uint32_t)number(s, "pid"), (uint32_t)number(s, "tid")});
 }
 
 static struct stored_symbol symbol_of(const struct source *s)
@@ -348,6 +361,7 @@ static const struct record_type {
     {"object", read_object},
     {"cpu", read_cpu},
     {"memory", read_memory},
+    {"runqueue", read_runqueue},
     {"lost", read_lost},
     {"region", read_region},
     {RECORD_SETTLED, read_settled},
@@ -356,6 +370,7 @@ static const struct record_type {
     {"samples", read_samples},
     {"profile_end", read_profile_end},
     {"thread", read_thread},
+    {"thread_time", read_thread_time},
     {"symbol", read_symbol},
     {"jit", read_jit},
     {"function", read_function},

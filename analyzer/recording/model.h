@@ -100,6 +100,8 @@ struct run {
     uint64_t tree_rss_bytes; /* the peak of the summed resident sizes */
     bool tree_rss_sampled;
     uint64_t tree_cpu_ns; /* of every process, selected or not, and whether or not it could report */
+    /* Its threads were ready but had no CPU; and the part of that for which other programs are to blame. */
+    uint64_t runqueue_ns, runqueue_others_ns;
     uint64_t lost_records;
     uint64_t removed_processes; /* by `strip` */
     counter_list counters;

@@ -26,6 +26,7 @@ void profile_records_free(struct profile_records *records)
         VEC_FREE(&stream->blocks);
     VEC_FREE(&records->streams);
     VEC_FREE(&records->threads);
+    VEC_FREE(&records->thread_times);
     VEC_FREE(&records->kernel_symbols);
     VEC_FREE(&records->vdso_symbols);
     VEC_EACH (method, &records->jit) {

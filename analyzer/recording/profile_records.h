@@ -30,6 +30,12 @@ struct stored_thread {
     const char *name; /* or NULL */
 };
 
+/* A `thread_time` record. The rest of the thread's life was spent blocked. */
+struct thread_time {
+    uint64_t t, life_ns, running_ns, ready_ns;
+    uint32_t pid, tid;
+};
+
 struct stored_symbol {
     const char *name;
     uint64_t address, size_bytes;
@@ -68,6 +74,7 @@ struct stored_span {
 struct profile_records {
     VEC(struct stored_stream) streams; /* by number; empty if the run was not profiled */
     VEC(struct stored_thread) threads;
+    VEC(struct thread_time) thread_times;
     stored_symbol_list kernel_symbols, vdso_symbols;
     VEC(struct stored_method) jit;
     VEC(struct stored_span) spans;

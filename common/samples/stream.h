@@ -24,6 +24,9 @@ extern const struct stream_kind_info {
     const char *quantity, *option;
 } stream_kinds[STREAM_KINDS];
 
+/* The language of the last frame of a wait or an idling, which names what it was for: "[lock]". */
+#define WAIT_LANGUAGE "wait"
+
 /* STREAM_KINDS and WEIGHT_UNITS for a name that is not known. */
 enum stream_kind stream_kind_named(const char *name);
 enum weight_unit weight_unit_named(const char *name);

@@ -241,3 +241,22 @@ bool unwind_module_read(const struct unwind_module *module, uint64_t link_addr, 
     }
     return found;
 }
+
+/* .eh_frame_hdr lists where each function starts, in order, as offsets from itself. */
+uint64_t unwind_module_function_start(struct unwind_module *module, uint64_t link_addr)
+{
+    struct search_table table;
+    uint64_t start = 0, entry;
+    if (!unwind_module_search_table(module, &table))
+        return 0;
+    for (uint64_t low = 0, high = table.entries; low < high;) {
+        uint64_t middle = low + (high - low) / 2;
+        unwind_module_read(module, table.table_addr + middle * sizeof entry, &entry);
+        uint64_t address = table.header_addr + (uint64_t)(int64_t)(int32_t)entry;
+        if (address <= link_addr)
+            start = address, low = middle + 1;
+        else
+            high = middle;
+    }
+    return start;
+}

@@ -33,5 +33,8 @@ struct search_table {
 
 bool unwind_module_search_table(struct unwind_module *module, struct search_table *table);
 
+/* The start of the last function with CFI that starts at or before an address, or 0. */
+uint64_t unwind_module_function_start(struct unwind_module *module, uint64_t link_addr);
+
 /* Reads a word of .eh_frame or .eh_frame_hdr. Bytes outside them read as 0; false if all are. */
 bool unwind_module_read(const struct unwind_module *module, uint64_t link_addr, uint64_t *word);

@@ -30,7 +30,7 @@ void single_run_options_drop_profile(struct run_options *options)
 {
     options->profile = options->profile_event = NULL;
     options->profile_stack_bytes = 0;
-    options->profile_native = false;
+    options->profile_native = options->profile_wait = false;
 }
 
 /* Keeps the last line of `fd`, which may be -1, and closes that. */

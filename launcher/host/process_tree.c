@@ -14,6 +14,7 @@ enum { PATH_BYTES = 64, LIST_LIMIT_BYTES = 64 << 20, DEEPEST_TREE = 1 << 16 };
 /* Fields of /proc/PID/stat, numbered as in proc(5). */
 enum {
     STAT_PPID = 4,
+    STAT_FLAGS = 9,
     STAT_MINFLT = 10,
     STAT_MAJFLT = 12,
     STAT_UTIME = 14,
@@ -22,6 +23,7 @@ enum {
     STAT_CSTIME,
     STAT_THREADS = 20,
     STAT_RSS = 24,
+    STAT_SIGNAL = 31,
     STAT_FIELDS
 };
 
@@ -52,6 +54,8 @@ bool process_stat_read(pid_t pid, struct process_stat *stat)
     for (int i = STAT_PPID; i < STAT_FIELDS; i++)
         field[i] = strtoull(at, &at, 10);
     stat->ppid = (pid_t)field[STAT_PPID];
+    stat->flags = (uint32_t)field[STAT_FLAGS];
+    stat->pending = (uint32_t)field[STAT_SIGNAL];
     stat->threads = field[STAT_THREADS];
     /* A process whose first thread has ended looks like a zombie too, but has more threads. */
     stat->ended = stat->state == 'Z' && stat->threads <= 1;

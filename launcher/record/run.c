@@ -200,7 +200,7 @@ static void seal_or_summarize(const struct run *run)
         return;
     if (!options->output)
         analyzer_present(&run->output, "show");
-    else if (options->seal || options->profile)
+    else if (options->seal || run_options_need_sampler(options))
         /* The analyzer has printed the one line that a failure gets. */
         (void)!analyzer_seal(&run->output, &(struct seal_sources){&run->session.held_fds}, run->err);
 }

@@ -22,11 +22,10 @@ static uint64_t deadline_t(const struct run_loop *loop)
     return seconds > 0 ? loop->start_t + (uint64_t)(seconds * 1e9) : UINT64_MAX;
 }
 
-static void note_end(struct run_loop *loop, pid_t pid, int status, const struct rusage *rusage)
+static void note_end(struct run_loop *loop, pid_t pid, int status, const struct rusage *rusage, uint64_t now)
 {
     struct session *session = loop->session;
     struct outcome *outcome = loop->outcome;
-    uint64_t now = monotonic_ns();
     if (pid == session->child && !loop->ended) {
         loop->ended = true;
         outcome->status = status;
@@ -47,6 +46,23 @@ static bool an_observer_claims(const struct session *session, pid_t pid, int sta
     return false;
 }
 
+/* Reaping takes a child out of /proc. Returns the one to reap: -1 for any, or 0 if there is none yet. */
+static pid_t let_observers_look(const struct run_loop *loop, uint64_t *t)
+{
+    const struct session *session = loop->session;
+    siginfo_t info = {0};
+    if (!session->observers.count ||
+        (monotonic_ns() - loop->start_t < WITNESS_AFTER_NS && !session->options->profile_wait) ||
+        waitid(P_ALL, 0, &info, WEXITED | WSTOPPED | WNOHANG | WNOWAIT) != 0)
+        return -1;
+    *t = monotonic_ns();
+    bool has_ended = info.si_code == CLD_EXITED || info.si_code == CLD_KILLED || info.si_code == CLD_DUMPED;
+    VEC_EACH (attached, &session->observers)
+        if (has_ended && attached->observer->ended && !process_tree_is_stranger(&session->tree, info.si_pid))
+            attached->observer->ended(attached->state, info.si_pid, *t);
+    return info.si_pid;
+}
+
 /* Takes every change of state that is waiting. Returns false if there are no children left. */
 static bool reap(struct run_loop *loop)
 {
@@ -54,13 +70,15 @@ static bool reap(struct run_loop *loop)
     for (;;) {
         int status;
         struct rusage rusage;
-        pid_t pid = wait4(-1, &status, WNOHANG | WUNTRACED, &rusage);
+        uint64_t t = 0;
+        pid_t pid = let_observers_look(loop, &t);
+        pid = pid ? wait4(pid, &status, WNOHANG | WUNTRACED, &rusage) : 0;
         if (pid <= 0)
             return pid == 0;
         if (an_observer_claims(session, pid, status) || process_tree_is_stranger(&session->tree, pid))
             continue;
         if (!WIFSTOPPED(status)) {
-            note_end(loop, pid, status, &rusage);
+            note_end(loop, pid, status, &rusage, t ? t : monotonic_ns());
         } else if (!loop->recording && ptrace(PTRACE_DETACH, pid, NULL, NULL) == 0) {
             continue; /* A thread that an observer had traced must not wait for it. */
         } else if (pid == session->child && !loop->outcome->timed_out) {

@@ -47,7 +47,7 @@ static struct job_request make_request(const struct forwarding *f, const struct 
 {
     const struct run_options *options = f->options;
     struct job_request request = {.events = options->events,
-                                  .seal = f->seal || options->seal || options->profile};
+                                  .seal = f->seal || options->seal || run_options_need_sampler(options)};
     VEC_PUSH(&request.arguments, xstrdup(f->argv[0]));
     copy_options(f, &request.arguments);
     add_job_file(&request, remote, "--output=", JOB_RECORDING, f->continues_output ? options->output : NULL);

@@ -5,6 +5,7 @@
 #include "common/base/file.h"
 #include "launcher/sampler/stack_table.h"
 #include "launcher/sampler/system_symbols.h"
+#include "launcher/session/session.h"
 
 #include <stdarg.h>
 
@@ -14,6 +15,9 @@ enum { BLOCK_ROWS = 1 << 16 };
 struct collector {
     struct wire_writer *writer;
     uint32_t stream;
+    struct collector *first;   /* itself, unless it is beside another */
+    uint32_t streams, besides; /* of the first: how many have begun, and how many were made beside it */
+    bool has_begun;
     string_list notes;
     bool weighs_cpu_time;
     struct tasks tasks;
@@ -25,20 +29,29 @@ struct collector {
     VEC(struct stored_frame) frames; /* of the sample in hand, outermost first */
     uint64_t began_unix_ns;
     uint64_t samples, weight, lost, cut, broken, torn, throttled;
-    uint64_t running_ns, throttled_ns;
+    uint64_t running_ns, throttled_ns, unsampled_ns;
 };
 
 struct collector *collector_new(struct wire_writer *writer, struct object_table *objects, uint32_t stream)
 {
     struct collector *collector = xcalloc(1, sizeof *collector);
     collector->writer = writer;
-    collector->stream = stream;
-    collector->running_ns = UNMEASURED;
+    collector->streams = stream;
+    collector->first = collector;
+    collector->running_ns = collector->unsampled_ns = UNMEASURED;
     collector->unwinder = unwinder_new(UNWIND_CACHED);
     collector->began_unix_ns = clock_read_ns(CLOCK_REALTIME);
     tasks_init(&collector->tasks, objects);
     stack_table_init(&collector->table);
     interpreters_init(&collector->interpreters, writer);
+    return collector;
+}
+
+struct collector *collector_beside(struct collector *first)
+{
+    struct collector *collector = collector_new(first->writer, first->tasks.files.objects, 0);
+    collector->first = first;
+    collector->interpreters.functions.series = ++first->besides;
     return collector;
 }
 
@@ -91,6 +104,8 @@ static struct packer *begin_record(struct collector *collector, const char *type
 
 void collector_begin(struct collector *collector, const struct profile_header *header)
 {
+    collector->stream = collector->first->streams++;
+    collector->has_begun = true;
     collector->weighs_cpu_time = header->kind == STREAM_CPU && header->unit == WEIGHT_NS;
     collector->interpreters.weighs_ns = header->unit == WEIGHT_NS;
     collector->interpreters.rate_hz = header->rate_hz;
@@ -140,7 +155,7 @@ static void expect_perf_map(struct collector *collector, struct process *process
 {
     char path[32];
     snprintf(path, sizeof path, "/tmp/perf-%u.map", process->pid);
-    jit_files_add(&collector->tasks.jit, process->pid, path, false, NULL);
+    jit_files_add(&collector->first->tasks.jit, process->pid, path, false, NULL);
     process->ran_jit_code = true;
 }
 
@@ -231,24 +246,31 @@ static bool add_user_frames(struct collector *collector, struct thread *thread, 
     return true;
 }
 
-void collector_add(struct collector *collector, const struct raw_sample *raw)
+const struct stored_frame *collector_frames(struct collector *collector, const struct raw_sample *raw,
+                                            struct stored_sample *sample, size_t *count)
 {
     struct thread *thread = tasks_thread(&collector->tasks, raw->pid, raw->tid);
     if (!thread->announced)
         announce(collector, thread, raw);
-    struct stored_sample sample = {.t = raw->t, .weight = raw->weight, .pid = raw->pid, .tid = raw->tid};
+    *sample = (struct stored_sample){.t = raw->t, .weight = raw->weight, .pid = raw->pid, .tid = raw->tid};
     collector->frames.count = 0;
     if (raw->user && (raw->callers != CALLERS_UNWANTED || raw->kernel_count == 0) &&
-        !add_user_frames(collector, thread, raw, &sample))
-        return;
-    struct stack_table *table = &collector->table;
+        !add_user_frames(collector, thread, raw, sample))
+        return NULL;
     size_t kernel_count = raw->callers == CALLERS_UNWANTED && raw->kernel_count ? 1 : raw->kernel_count;
     for (size_t i = kernel_count; i-- > 0;)
         VEC_PUSH(&collector->frames, {FRAME_KERNEL, 0, raw->kernel_frames[i] - (i > 0)});
     if (collector->frames.count == 0)
         VEC_PUSH(&collector->frames, {FRAME_UNKNOWN, 0, 0});
-    sample.stack = stack_table_number(table, collector->frames.items, collector->frames.count);
+    *count = collector->frames.count;
+    return collector->frames.items;
+}
 
+void collector_store(struct collector *collector, const struct stored_frame *frames, size_t count,
+                     struct stored_sample sample)
+{
+    struct stack_table *table = &collector->table;
+    sample.stack = stack_table_number(table, frames, count);
     VEC_PUSH(&table->block.samples, sample);
     collector->samples++;
     collector->weight += sample.weight;
@@ -257,6 +279,20 @@ void collector_add(struct collector *collector, const struct raw_sample *raw)
     collector->torn += (sample.flags & SAMPLE_TORN) != 0;
     if (table->block.samples.count >= BLOCK_ROWS || table->block.stacks.count >= BLOCK_ROWS)
         write_block(collector);
+}
+
+void collector_add(struct collector *collector, const struct raw_sample *raw)
+{
+    struct stored_sample sample;
+    size_t count;
+    const struct stored_frame *frames = collector_frames(collector, raw, &sample, &count);
+    if (frames)
+        collector_store(collector, frames, count, sample);
+}
+
+void collector_count_unsampled(struct collector *collector, uint64_t ns)
+{
+    collector->unsampled_ns = ns;
 }
 
 void collector_count_lost(struct collector *collector, uint64_t samples)
@@ -282,6 +318,20 @@ void collector_tick(struct collector *collector)
         write_block(collector);
 }
 
+static void collect_jit_files(struct collector *collector)
+{
+    struct collector *first = collector->first;
+    if (first == collector) {
+        jit_files_collect(&collector->tasks.jit, collector->writer, &collector->table.jit_frames,
+                          collector->began_unix_ns);
+        return;
+    }
+    VEC_EACH (file, &collector->tasks.jit.files)
+        jit_files_add(&first->tasks.jit, file->pid, file->path, file->remove, NULL);
+    VEC_EACH (frame, &collector->table.jit_frames)
+        VEC_PUSH(&first->table.jit_frames, *frame);
+}
+
 void collector_finish(struct collector *collector, uint64_t cpu_ns)
 {
     write_block(collector);
@@ -289,8 +339,9 @@ void collector_finish(struct collector *collector, uint64_t cpu_ns)
     system_symbols_write_kernel(collector->writer, "/proc", getenv("ASSAY_CACHE"),
                                 &collector->table.kernel_addresses);
     system_symbols_write_vdso(collector->writer, collector->tasks.vdso, &collector->table.vdso_addresses);
-    jit_files_collect(&collector->tasks.jit, collector->writer, &collector->table.jit_frames,
-                      collector->began_unix_ns);
+    collect_jit_files(collector);
+    if (!collector->has_begun)
+        return;
 
     interpreters_finish(&collector->interpreters, &collector->tasks.files);
 
@@ -309,9 +360,20 @@ void collector_finish(struct collector *collector, uint64_t cpu_ns)
     if (collector->running_ns != UNMEASURED)
         pack_u64(p, "running_ns", collector->running_ns);
     if (collector->weighs_cpu_time && cpu_ns != UNMEASURED)
-        pack_u64(p, "unsampled_ns", cpu_ns > collector->weight ? cpu_ns - collector->weight : 0);
+        collector->unsampled_ns = cpu_ns > collector->weight ? cpu_ns - collector->weight : 0;
+    if (collector->unsampled_ns != UNMEASURED)
+        pack_u64(p, "unsampled_ns", collector->unsampled_ns);
     uint64_t recorder_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
     pack_u64(p, "recorder_ns", recorder_ns);
     pack_u64(p, "naming_ns", recorder_ns - sampling_ns);
     wire_end(collector->writer);
+}
+
+void collector_hold_files(struct collector *collector, struct session *session)
+{
+    VEC_EACH (file, &collector->tasks.files.files) {
+        if (file->fd >= 0)
+            session_hold_for_seal(session, file->fd);
+        file->fd = -1;
+    }
 }

@@ -15,6 +15,7 @@
 #include "launcher/sampler/interpreters.h"
 
 struct collector;
+struct session;
 
 /* What the `profile` record says. */
 struct profile_header {
@@ -45,6 +46,9 @@ struct raw_sample {
 /* Borrows the writer and the table. Profiles of several events in one run differ in `stream`. */
 NEVER_NULL struct collector *collector_new(struct wire_writer *writer, struct object_table *objects,
                                            uint32_t stream);
+/* For one more stream of the run, with tasks of its own. It is numbered when it begins. It must finish before
+ * `first`, which collects the JIT files of all, and does only that if it never begins. */
+NEVER_NULL struct collector *collector_beside(struct collector *first);
 void collector_free(struct collector *collector);
 
 /* For the source to keep up to date; it also has the files that are held, and the JIT files. */
@@ -56,6 +60,14 @@ PRINTF_LIKE(2) void collector_note(struct collector *collector, const char *form
 void collector_begin(struct collector *collector, const struct profile_header *header);
 
 void collector_add(struct collector *collector, const struct raw_sample *sample);
+/* The two halves of that, for a sample whose weight is known only later. The frames are outermost first, and
+ * hold until the next call; they are NULL if the sample is to be dropped. */
+const struct stored_frame *collector_frames(struct collector *collector, const struct raw_sample *raw,
+                                            struct stored_sample *sample, size_t *count);
+void collector_store(struct collector *collector, const struct stored_frame *frames, size_t count,
+                     struct stored_sample sample);
+/* Time that no sample stands for, in a stream that is not of CPU time. */
+void collector_count_unsampled(struct collector *collector, uint64_t ns);
 void collector_count_lost(struct collector *collector, uint64_t samples);
 void collector_count_throttled(struct collector *collector);
 /* The CPU time in which the event had a counter, or UNMEASURED, and the part of it in which sampling was
@@ -67,6 +79,9 @@ void collector_tick(struct collector *collector);
 
 /* Writes the rest. `cpu_ns` is the CPU time of all that was sampled, or UNMEASURED. */
 void collector_finish(struct collector *collector, uint64_t cpu_ns);
+
+/* Then: hands the files that were mapped to the session, for sealing. */
+void collector_hold_files(struct collector *collector, struct session *session);
 
 /* Shows each sample to `inspect` before it is unwound, for tests and benchmarks of the unwinder. */
 typedef void inspect_function(void *context, const struct code_space *space, const struct snapshot *snapshot);

@@ -30,8 +30,7 @@ static const struct language *language_of(const wire_value *body)
     return NULL;
 }
 
-/* Takes over the note. */
-static void add_note(struct interpreters *interpreters, char *note)
+void interpreters_note(struct interpreters *interpreters, char *note)
 {
     bool is_new = interpreters->notes.count < MOST_NOTES;
     VEC_EACH (other, &interpreters->notes)
@@ -65,10 +64,11 @@ void interpreters_announce(struct interpreters *interpreters, struct tasks *task
     interpreters->announced = true;
     char *readable = wire_string(body, "readable");
     if (readable)
-        add_note(interpreters,
-                 xformat("this %s %" PRIu64 ".%" PRIu64
-                         " shows only its C functions: assay reads the frames of %.80s",
-                         language->title, wire_u64(body, "major", 0), wire_u64(body, "minor", 0), readable));
+        interpreters_note(interpreters,
+                          xformat("this %s %" PRIu64 ".%" PRIu64
+                                  " shows only its C functions: assay reads the frames of %.80s",
+                                  language->title, wire_u64(body, "major", 0), wire_u64(body, "minor", 0),
+                                  readable));
     else if (interpreters->beside_perf)
         tasks_process(tasks, (uint32_t)wire_u64(body, "pid", 0))->interpreter_code =
             wire_u64(body, "code", 0);
@@ -188,7 +188,7 @@ void interpreters_finish(struct interpreters *interpreters, const struct mapped_
         for (const struct language *language = languages; language < languages + COUNT_OF(languages);
              language++)
             if (text_starts_with(name, language->files[0]) || text_starts_with(name, language->files[1]))
-                add_note(interpreters, xformat("%s shows only its C functions: %s", language->title,
-                                               interpreters->why_unread));
+                interpreters_note(interpreters, xformat("%s shows only its C functions: %s", language->title,
+                                                        interpreters->why_unread));
     }
 }

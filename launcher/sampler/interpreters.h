@@ -27,6 +27,9 @@ struct interpreters {
 void interpreters_init(struct interpreters *interpreters, struct wire_writer *writer);
 void interpreters_free(struct interpreters *interpreters);
 
+/* Adds to `notes`, unless it is there already. Takes over the note. */
+void interpreters_note(struct interpreters *interpreters, char *note);
+
 /* Takes the message `interpreter`, by which a process says what it runs, or that it is about to stop. */
 void interpreters_announce(struct interpreters *interpreters, struct tasks *tasks, const wire_value *body);
 

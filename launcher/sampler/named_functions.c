@@ -16,7 +16,7 @@ uint32_t named_functions_add(struct named_functions *functions, uint64_t key,
     uint32_t id = named_functions_find(functions, key);
     if (id || functions->ids.count == MAX_FUNCTIONS)
         return id;
-    id = (uint32_t)functions->ids.count + 1;
+    id = functions->series * MAX_FUNCTIONS + (uint32_t)functions->ids.count + 1;
     *int_map_slot(&functions->ids, key) = id;
     struct packer *p = wire_begin(functions->writer, "function");
     pack_u64(p, "id", id);

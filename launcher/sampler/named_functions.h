@@ -12,6 +12,7 @@ struct named_function {
 
 struct named_functions {
     struct wire_writer *writer;
+    uint32_t series;    /* each of a run's tables has its own, and so its own ids */
     struct int_map ids; /* by key */
 };
 

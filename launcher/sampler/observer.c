@@ -5,6 +5,7 @@
 #include "common/base/text.h"
 #include "launcher/sampler/perf_source.h"
 #include "launcher/sampler/timer_source.h"
+#include "launcher/sampler/wait_observer.h"
 #include "launcher/session/session.h"
 
 struct sampling {
@@ -117,25 +118,32 @@ static void release(struct sampling *sampling)
     free(sampling);
 }
 
+/* Each attaches an observer of its own if the options ask for its kind. Those come before this one, and so
+ * finish first. */
+static void (*const other_kinds[])(struct session *session, struct collector *first) = {wait_observer_attach};
+
 static void *prepare(struct session *session)
 {
     const struct run_options *options = session->options;
-    if (!options->profile)
+    if (!run_options_need_sampler(options))
         return NULL;
     struct sampling *sampling = sampling_new(session, 0, perf_settings_of(options));
     sampling->of_whole_run = true;
     sampling->settings.pausable = session->shared && !options->profile_native;
     struct error err;
-    if (start(sampling, &err)) {
+    if (options->profile && start(sampling, &err))
         start_interpreters(sampling);
-        return sampling;
-    }
-    session_unavailable(session, "profile", "%s", err.message);
-    /* Or runtimes would write files of their compiled code, which nobody collects. */
+    else if (options->profile)
+        session_unavailable(session, "profile", "%s", err.message);
+    size_t observers = session->observers.count;
+    for (size_t i = 0; i < COUNT_OF(other_kinds); i++)
+        other_kinds[i](session, sampling->collector);
+    /* Unless this is 0, runtimes name their compiled code, and regions are timed one by one. */
+    bool is_sampled = sampling->perf || sampling->by_timers || session->observers.count > observers;
     if (session->shared)
-        session->shared->settings.profile_hz = 0;
-    release(sampling);
-    return NULL;
+        session->shared->settings.profile_hz =
+            is_sampled ? run_options_profile_hz(options) ?: DEFAULT_RATE_HZ : 0;
+    return sampling;
 }
 
 /* A sample that waits in the shim's ring must come before the kernel's news that its process has gone. The
@@ -207,11 +215,7 @@ static void finish(void *state)
     const uint64_t *usage = session->outcome->usage.of;
     collector_finish(sampling->collector,
                      sampling->of_whole_run ? usage[USAGE_USER_NS] + usage[USAGE_SYS_NS] : UNMEASURED);
-    VEC_EACH (file, &collector_tasks(sampling->collector)->files.files) {
-        if (file->fd >= 0)
-            session_hold_for_seal(session, file->fd);
-        file->fd = -1;
-    }
+    collector_hold_files(sampling->collector, session);
     release(sampling);
 }
 

@@ -159,31 +159,13 @@ void python_methods_read(struct python_methods *methods, struct unwind_module *m
     free(image.words);
 }
 
-/* .eh_frame_hdr lists where each function starts, in order, as offsets from itself. */
-static uint64_t function_start(struct unwind_module *module, uint64_t link_addr)
-{
-    struct search_table table;
-    uint64_t start = 0, entry;
-    if (!unwind_module_search_table(module, &table))
-        return 0;
-    for (uint64_t low = 0, high = table.entries; low < high;) {
-        uint64_t middle = low + (high - low) / 2;
-        unwind_module_read(module, table.table_addr + middle * sizeof entry, &entry);
-        uint64_t address = table.header_addr + (uint64_t)(int64_t)(int32_t)entry;
-        if (address <= link_addr)
-            start = address, low = middle + 1;
-        else
-            high = middle;
-    }
-    return start;
-}
-
 const char *python_methods_find(struct python_methods *methods, struct unwind_module *module,
                                 uint64_t link_addr)
 {
     uint64_t *id = int_map_find(&methods->by_address, link_addr);
     if (!id) {
-        const uint64_t *found = int_map_find(&methods->by_function, function_start(module, link_addr));
+        const uint64_t *found =
+            int_map_find(&methods->by_function, unwind_module_function_start(module, link_addr));
         *(id = int_map_slot(&methods->by_address, link_addr)) = found ? *found : 0;
     }
     return *id ? string_pool_text(&methods->names, (uint32_t)(*id - 1)) : NULL;

@@ -28,6 +28,9 @@ struct observer {
     /* wait reported a child or tracee. Returns true if that is the observer's own affair, now dealt with. */
     bool (*stopped)(void *state, pid_t pid, int status);
 
+    /* A child ended at time `t`, and is still in /proc. Not told in a command's first moments, for speed. */
+    void (*ended)(void *state, pid_t pid, uint64_t t);
+
     /* Measuring is over. Every observer is told, perhaps twice, before any finishes, which can take long. */
     void (*stop)(void *state);
 

@@ -29,6 +29,8 @@ const struct option_spec run_option_specs[] = {
      "GC statistics: off, basic (the default), or deep for costlier sources"},
     {0, "profile", OPTION_OPTIONAL, AT(profile), "HZ",
      "Sample call stacks, at 999 Hz by default; implies --seal"},
+    {0, "profile-wait", OPTION_FLAG, AT(profile_wait), NULL,
+     "Sample where threads are blocked, and on what; implies --seal"},
     {0, "profile-event", OPTION_TEXT, AT(profile_event), "EVENT",
      "Sample on this event, not on cycles or cpu-clock"},
     {0, "profile-native", OPTION_FLAG, AT(profile_native), NULL,
@@ -64,7 +66,7 @@ enum gc_mode run_options_gc_mode(const struct run_options *options)
 
 bool run_options_need_sampler(const struct run_options *options)
 {
-    return options->profile;
+    return options->profile || options->profile_wait;
 }
 
 unsigned run_options_profile_hz(const struct run_options *options)
@@ -111,8 +113,8 @@ static bool check_pairs(const char *option, const string_list *pairs, size_t lim
 
 static bool check_profile(const struct run_options *options, struct error *err)
 {
-    if (!options->profile &&
-        (options->profile_event || options->profile_stack_bytes || options->profile_native))
+    if ((!options->profile && options->profile_event) ||
+        (!run_options_need_sampler(options) && (options->profile_stack_bytes || options->profile_native)))
         return fail(err, "--profile-event, --profile-native and --profile-stack need --profile");
     if (options->profile && !run_options_profile_hz(options))
         return fail(err, "--profile takes a rate from 1 to %d Hz, not '%s'", HIGHEST_HZ, options->profile);
@@ -152,6 +154,7 @@ static bool check_lean(const struct run_options *options, struct error *err)
         {"--env-selected", options->env_selected.count},
         {"--gc", options->gc && run_options_gc_mode(options) != GC_OFF},
         {"--profile", options->profile},
+        {"--profile-wait", options->profile_wait},
         {"--kernel-tree", options->kernel_tree},
     };
     for (size_t i = 0; options->lean && i < COUNT_OF(costly); i++)

@@ -15,7 +15,7 @@ struct run_options {
     const char *profile; /* "" for the default rate */
     const char *profile_event, *target, *sysroot;
     uint64_t profile_stack_bytes;
-    bool profile_native;
+    bool profile_native, profile_wait;
     double timeout_seconds;
     bool force, per_process, seal, no_shim, lean, kernel_tree;
     /* Passed by assay's own programs. */

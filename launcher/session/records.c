@@ -40,6 +40,8 @@ static void pack_options(struct packer *p, const struct run_options *options)
     pack_bool(p, "per_process", options->per_process);
     if (options->profile)
         pack_u64(p, "profile_hz", run_options_profile_hz(options));
+    if (options->profile_wait)
+        pack_bool(p, "profile_wait", true);
     if (options->timeout_seconds > 0)
         pack_double(p, "timeout_seconds", options->timeout_seconds);
     if (options->input)
@@ -89,7 +91,7 @@ void records_open_run(struct wire_writer *writer, const struct run_options *opti
 
     struct packer *p = wire_begin(writer, "run");
     pack_string(p, "format", "assay");
-    pack_u64(p, "version", options->profile ? WIRE_VERSION : WIRE_VERSION_UNSAMPLED);
+    pack_u64(p, "version", run_options_need_sampler(options) ? WIRE_VERSION : WIRE_VERSION_UNSAMPLED);
     pack_string(p, "assay", ASSAY_VERSION);
     pack_string(p, "id", text);
     pack_name(p, options->name, command);

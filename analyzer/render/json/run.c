@@ -3,6 +3,7 @@
 
 #include "analyzer/metrics/metric.h"
 #include "analyzer/render/json/profile.h"
+#include "analyzer/render/json/waits.h"
 #include "common/base/text.h"
 
 static json_t *exit_to_json(struct exit_status exit)
@@ -235,6 +236,8 @@ json_t *run_totals_to_json(struct symbols *symbols, const struct run *run)
     json_put(object, "profile", profile);
     if (json_is_null(profile) && !json_object_get(reasons, "profile"))
         json_put(reasons, "profile", json_text("--profile was not given"));
+    if (run->profile.thread_times.count)
+        json_put(object, "threads", time_splits_to_json(run));
     json_put(object, "unavailable", reasons);
     json_put(object, "host", host_to_json(run));
     json_put(object, "conditions", properties_to_json(&run->conditions));

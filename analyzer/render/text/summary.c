@@ -108,6 +108,10 @@ static void print_totals(const struct run_summary *s)
     table_cell(&table, TONE_BOLD, "%s", figure(human_ns, run->wall_ns).text);
     table_cell(&table, TONE_DIM, "%s", "");
     add_pair(&table, "CPU time", human_ns, usage + USAGE_USER_NS, "user", "system");
+    if (run->runqueue_ns != UNMEASURED && run->runqueue_others_ns <= run->runqueue_ns) {
+        const uint64_t parts[] = {run->runqueue_others_ns, run->runqueue_ns - run->runqueue_others_ns};
+        add_pair(&table, "Run queue", human_ns, parts, "behind other programs", "behind its own");
+    }
     table_cell(&table, TONE_PLAIN, "Peak RSS");
     table_cell(&table, TONE_BOLD, "%s", figure(human_bytes, usage[USAGE_MAX_RSS_BYTES]).text);
     if (run->tree_rss_sampled && run->tree_rss_bytes != UNMEASURED)
@@ -235,6 +239,7 @@ void summary_print(const struct run_summary *summary)
     print_regions(summary);
     summary_print_processes(summary);
     summary_print_runtimes(summary);
+    summary_print_thread_times(summary);
     summary_print_profile(summary);
     if (summary->every_process)
         print_every_metric(summary);

@@ -18,6 +18,7 @@ void summary_print(const struct run_summary *summary);
 void summary_print_cpus(const struct run_summary *summary);
 void summary_print_processes(const struct run_summary *summary);
 void summary_print_profile(const struct run_summary *summary);
+void summary_print_thread_times(const struct run_summary *summary);
 void summary_print_runtimes(const struct run_summary *summary);
 void summary_heading(const struct terminal *terminal, const char *title);
 

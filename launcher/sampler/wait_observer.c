@@ -1,0 +1,421 @@
+/* Looks at every thread of the run up to 2,000 times a second, through /proc, and finds it running or in a
+ * wait. No thread is stopped or signalled, and a switch costs the program nothing. */
+#include "launcher/sampler/wait_observer.h"
+
+#include "common/base/clock.h"
+#include "common/base/file.h"
+#include "launcher/sampler/perf_source.h"
+#include "launcher/sampler/wait_idle.h"
+#include "launcher/sampler/wait_sites.h"
+
+#include <errno.h>
+#include <math.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/param.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+#define SHORTEST_PERIOD_NS (500 * NS_PER_US)
+#define LONGEST_PERIOD_NS (100 * NS_PER_MS)
+#define WAKING_NS (15 * NS_PER_US) /* what a look costs besides itself */
+#define SMOOTHING 0.05
+enum {
+    /* The period is this many times what a look costs: while a CPU is free for it, and while none is. */
+    REST_FACTOR = 8,
+    REST_FACTOR_WHEN_BUSY = 80,
+    YOUNG_WAIT_LOOKS = 64,
+    MOST_HELD_WAITS = 1 << 14, /* of one thread */
+};
+
+struct waits {
+    struct session *session;
+    struct collector *waiting, *idling;
+    struct watched_tasks tasks;
+    struct wait_sites *sites;
+    int timer_fd, cpus;
+    uint64_t look, look_t, period_ns;
+    double cost_ns, busy_share; /* of recent looks */
+    unsigned short random[3];
+    uint64_t unfound_ns;
+    bool was_denied, has_stopped;
+};
+
+static enum wait_class class_of(const struct waits *waits, uint32_t site)
+{
+    size_t count;
+    return wait_sites_at(waits->sites, site, &count)->class;
+}
+
+static bool is_foreground(const struct waits *waits, const struct watched_thread *thread, uint64_t t)
+{
+    const struct watched_process *process = thread->process;
+    bool is_in_front =
+        process->pid == waits->session->child || process->awaited_ns >= (t - process->born_t) / 2;
+    return is_in_front && (thread->tid == process->pid || thread->awaited_ns >= (t - process->born_t) / 2);
+}
+
+static void store(struct waits *waits, struct collector *collector, const struct watched_thread *thread,
+                  const struct found_wait *wait, uint64_t weight)
+{
+    size_t count;
+    const struct wait_site *site = wait_sites_at(waits->sites, wait->site, &count);
+    if (weight)
+        collector_store(collector, site->frames, count,
+                        (struct stored_sample){wait->t, weight, (uint32_t)thread->process->pid,
+                                               (uint32_t)thread->tid, .flags = site->flags});
+}
+
+static void write_waits(struct waits *waits, struct watched_thread *thread, struct thread_story story)
+{
+    struct wait_ledger *ledger = &thread->ledger;
+    uint32_t resting_places[WAIT_CLASSES], last_place = 0;
+    story.is_command = thread->tid == waits->session->child;
+    story.is_foreground = is_foreground(waits, thread, ledger->look_t);
+    story.is_in_background_process = !story.is_foreground && thread->tid == thread->process->pid;
+    story.life_ns = ledger->look_t - MAX(ledger->born_t, thread->written_t);
+    waits->unfound_ns += wait_ledger_settle(ledger);
+    VEC_EACH (wait, &ledger->waits) {
+        story.blocked_ns[class_of(waits, wait->site)] += wait->ns;
+        resting_places[class_of(waits, wait->site)] = last_place = wait->site;
+    }
+    story.busy_share =
+        fmin((double)thread->beside_work_ns / (double)(story.blocked_ns[WAIT_SCHEDULER] + 1), 1);
+    VEC_EACH (wait, &ledger->waits) {
+        enum wait_class class = class_of(waits, wait->site);
+        uint64_t idle_ns =
+            (uint64_t)((double)wait->ns * wait_idle_share(&story, class, resting_places[class] == wait->site,
+                                                          last_place == wait->site));
+        store(waits, waits->idling, thread, wait, idle_ns);
+        store(waits, waits->waiting, thread, wait, wait->ns - idle_ns);
+    }
+    thread->written_t = ledger->look_t;
+    thread->beside_work_ns = 0;
+    wait_ledger_clear(ledger);
+}
+
+/* Once one thread has called exit, the main one has SIGKILL pending, and then the kernel's flag for it. */
+static bool is_ending(const struct watched_process *process)
+{
+    enum { PF_EXITING = 4 };
+    struct process_stat stat;
+    return process->main && (!process_stat_read(process->pid, &stat) || stat.flags & PF_EXITING ||
+                             stat.pending & 1U << (SIGKILL - 1));
+}
+
+static void write_times(struct waits *waits, const struct watched_thread *thread, uint64_t life_ns)
+{
+    struct packer *p = wire_begin(&waits->session->writer, "thread_time");
+    pack_u64(p, "t", thread->ledger.look_t);
+    pack_u64(p, "pid", (uint64_t)thread->process->pid);
+    pack_u64(p, "tid", (uint64_t)thread->tid);
+    pack_u64(p, "life_ns", life_ns);
+    pack_u64(p, "running_ns", thread->ledger.times.running_ns);
+    pack_u64(p, "ready_ns", thread->ledger.times.ready_ns);
+    wire_end(&waits->session->writer);
+}
+
+static void end_thread(struct waits *waits, struct watched_thread *thread, uint64_t t,
+                       const struct thread_times *times)
+{
+    enum { RECENT_LOOKS = 3 };
+    static const bool may_be_ended_by_thread[WAIT_CLASSES] = {[WAIT_THREAD] = true,
+                                                              [WAIT_EVENT] = true,
+                                                              [WAIT_LOCK] = true,
+                                                              [WAIT_SEMAPHORE] = true,
+                                                              [WAIT_PIPE] = true};
+    const struct watched_process *process = thread->process;
+    const struct watched_thread *main = process->main;
+    uint64_t seen_t = thread->ledger.look_t;
+    struct thread_story story = {
+        .was_killed = waits->has_stopped || (thread != main && is_ending(process)),
+        .may_have_ended_process = main && thread != main && may_be_ended_by_thread[main->class] &&
+                                  process->asleep_look + RECENT_LOOKS >= waits->look &&
+                                  main->blocked_look >= process->asleep_look,
+    };
+    wait_ledger_end(&thread->ledger, t, times, waits->period_ns);
+    if (is_foreground(waits, thread, thread->ledger.look_t) && seen_t > thread->ledger.born_t) {
+        thread->ledger.look_t = times ? t : seen_t;
+        write_times(waits, thread, thread->ledger.look_t - thread->ledger.born_t);
+    }
+    write_waits(waits, thread, story);
+    tasks_exit(collector_tasks(waits->waiting), (uint32_t)process->pid, (uint32_t)thread->tid);
+    thread->has_ended = true;
+}
+
+static bool read_times(struct waits *waits, struct watched_thread *thread, struct thread_times *times)
+{
+    char text[80];
+    return watched_thread_read(&waits->tasks, thread, THREAD_TIMES, text, sizeof text) &&
+           thread_times_parse(text, times);
+}
+
+static void note_denial(struct waits *waits)
+{
+    if (waits->was_denied)
+        return;
+    waits->was_denied = true;
+    char scope[8];
+    bool by_yama =
+        file_read_short("/proc/sys/kernel/yama/ptrace_scope", scope, sizeof scope) && *scope >= '2';
+    const char *why =
+        by_yama ? "Yama forbids reading other processes' stacks; 'sysctl kernel.yama.ptrace_scope=1', or run "
+                  "as root"
+                : "some stacks may not be read, as those of a setuid or non-dumpable program may not, or any "
+                  "where a sandbox forbids process_vm_readv; run as root, or with CAP_SYS_PTRACE";
+    session_unavailable(waits->session, "profile_wait", "%s", why);
+    interpreters_note(collector_interpreters(waits->waiting), xstrdup(why));
+}
+
+enum thread_state { STATE_RUNNING, STATE_BLOCKED, STATE_UNREADABLE, STATE_ENDED, STATE_GONE };
+
+static enum thread_state read_state(struct waits *waits, struct watched_thread *thread,
+                                    struct blocked_call *call)
+{
+    char text[192];
+    struct process_stat stat;
+    if (watched_thread_read(&waits->tasks, thread, THREAD_CALL, text, sizeof text))
+        return !blocked_call_parse(text, call) ? STATE_RUNNING : call->sp ? STATE_BLOCKED : STATE_ENDED;
+    if (!process_stat_read(thread->tid, &stat))
+        return STATE_GONE;
+    /* A process that is ending has no memory, and so its files are root's. */
+    if (stat.state == 'Z' || stat.state == 'X')
+        return STATE_ENDED;
+    return stat.state == 'R' || !stat.rss_bytes ? STATE_RUNNING : STATE_UNREADABLE;
+}
+
+static uint32_t number_site(struct waits *waits, struct watched_thread *thread, struct wait_reason reason,
+                            bool has_run)
+{
+    /* A child that is not measured has no waits of its own to stand for its parent's. */
+    if (reason.class == WAIT_PROCESS && reason.awaited && !session_selects(waits->session, reason.awaited))
+        reason.class = WAIT_DEVICE;
+    thread->class = reason.class;
+    thread->awaited = reason.awaited;
+    return wait_sites_number(waits->sites, &reason, has_run);
+}
+
+static void find_new_wait(struct waits *waits, struct watched_thread *thread, const struct blocked_call *call,
+                          struct thread_times before)
+{
+    struct thread_times after = before;
+    bool is_read = call && wait_sites_read(waits->sites, thread, call, waits->look_t);
+    if (!is_read && call && errno == ESRCH)
+        return;
+    bool has_run = !read_times(waits, thread, &after) || after.turns != before.turns;
+    uint64_t t = monotonic_ns();
+    uint32_t site = is_read ? number_site(waits, thread, wait_sites_reason(waits->sites), has_run)
+                            : wait_sites_unreadable(waits->sites);
+    if (!is_read)
+        note_denial(waits);
+    if (thread->ledger.waits.count >= MOST_HELD_WAITS)
+        write_waits(waits, thread, (struct thread_story){0});
+    /* What was known to be blocked when the look began counts from then, however long the reading took. */
+    wait_ledger_new_wait(&thread->ledger, has_run ? waits->look_t : t, has_run ? NULL : &after,
+                         waits->period_ns, site);
+    thread->ledger.times.turns = before.turns;
+    thread->looks_in_wait = 1;
+}
+
+/* A parent waits before its child has executed the command, or even been seen. */
+static void ask_again(struct waits *waits, struct watched_thread *thread, const struct blocked_call *call)
+{
+    struct thread_times after;
+    bool is_due = !(thread->looks_in_wait & (thread->looks_in_wait - 1));
+    if (!is_due || (thread->class != WAIT_PROCESS && thread->class != WAIT_PIPE) ||
+        !wait_sites_read(waits->sites, thread, call, waits->look_t))
+        return;
+    struct wait_reason reason = wait_sites_reason(waits->sites);
+    if (strchr(reason.text, ':') && read_times(waits, thread, &after) &&
+        after.turns == thread->ledger.times.turns)
+        thread->ledger.waits.items[thread->ledger.waits.count - 1].site =
+            number_site(waits, thread, reason, false);
+}
+
+/* Returns whether the thread is running or ready. */
+static bool look_at(struct waits *waits, struct watched_thread *thread)
+{
+    struct wait_ledger *ledger = &thread->ledger;
+    struct thread_times times;
+    struct blocked_call call;
+    enum thread_state state = STATE_GONE;
+    bool is_same = false;
+    if (read_times(waits, thread, &times)) {
+        is_same = ledger->is_blocked && times.turns == ledger->times.turns;
+        /* A thread that has been woken has had no turn yet, but beside a long wait that matters little. */
+        state = is_same && thread->looks_in_wait > YOUNG_WAIT_LOOKS ? STATE_UNREADABLE
+                                                                    : read_state(waits, thread, &call);
+    }
+    if (state == STATE_ENDED && thread->tid == waits->session->child && thread->process->thread_count == 1)
+        return false; /* the run loop is about to tell */
+    if (state == STATE_ENDED || state == STATE_GONE) {
+        thread->is_due_to_end = true;
+    } else if (state == STATE_RUNNING) {
+        wait_ledger_running(ledger, monotonic_ns(), times);
+    } else if (is_same) {
+        wait_ledger_same_wait(ledger, MAX(waits->look_t, ledger->look_t));
+        thread->looks_in_wait++;
+        if (state == STATE_BLOCKED)
+            ask_again(waits, thread, &call);
+    } else {
+        find_new_wait(waits, thread, state == STATE_BLOCKED ? &call : NULL, times);
+    }
+    return state == STATE_RUNNING;
+}
+
+/* Notes who waits for whom, and which processes are at work. */
+static void relate(struct waits *waits, uint64_t interval_ns)
+{
+    VEC_EACH (each, &waits->tasks.threads) {
+        struct watched_thread *thread = *each, *joined = watched_thread_find(&waits->tasks, thread->awaited);
+        struct watched_process *process = thread->process;
+        bool is_blocked = thread->ledger.is_blocked;
+        if (thread->is_due_to_end || !is_blocked)
+            process->awake_look = waits->look;
+        if (!is_blocked || thread->class == WAIT_DEVICE || thread->class == WAIT_PROCESS)
+            process->working_look = waits->look;
+        if (!is_blocked || thread->is_due_to_end)
+            continue;
+        thread->blocked_look = waits->look;
+        if (thread->class == WAIT_PROCESS)
+            process->child_wait_look = waits->look;
+        if (thread->class == WAIT_THREAD && joined && thread == process->main)
+            joined->awaited_ns += interval_ns;
+    }
+    VEC_EACH (each, &waits->tasks.threads) {
+        struct watched_thread *thread = *each;
+        struct watched_process *process = thread->process;
+        if (thread != process->main)
+            continue;
+        const struct watched_process *parent = watched_process_find(&waits->tasks, process->ppid);
+        if (process->awake_look != waits->look)
+            process->asleep_look = waits->look;
+        if (parent && parent->child_wait_look == waits->look)
+            process->awaited_ns += interval_ns;
+        if (thread->ledger.is_blocked && thread->class == WAIT_SCHEDULER &&
+            process->working_look == waits->look)
+            thread->beside_work_ns += interval_ns;
+    }
+}
+
+/* The intervals vary, or they could keep step with a loop in the program. */
+static void set_timer(struct waits *waits, size_t running, uint64_t cost_ns)
+{
+    enum { OUTLIER = 4 }; /* such as the first look at a large program */
+    waits->cost_ns +=
+        SMOOTHING * (fmin((double)(cost_ns + WAKING_NS), OUTLIER * waits->cost_ns) - waits->cost_ns);
+    waits->busy_share += SMOOTHING * ((running >= (size_t)waits->cpus) - waits->busy_share);
+    double rest_ns =
+        waits->cost_ns * (REST_FACTOR + waits->busy_share * (REST_FACTOR_WHEN_BUSY - REST_FACTOR));
+    waits->period_ns = MIN(MAX((uint64_t)rest_ns, SHORTEST_PERIOD_NS), LONGEST_PERIOD_NS);
+    long next_ns = (long)((double)waits->period_ns * (0.5 + erand48(waits->random)));
+    timerfd_settime(waits->timer_fd, 0, &(struct itimerspec){.it_value.tv_nsec = next_ns}, NULL);
+}
+
+static void look(void *state)
+{
+    struct waits *waits = state;
+    if (waits->has_stopped || !session_is_ready(waits->session, waits->timer_fd))
+        return;
+    uint64_t last_t = waits->look_t, cpu_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+    waits->look++;
+    watched_tasks_search(&waits->tasks, monotonic_ns());
+    size_t running = 0;
+    VEC_EACH (thread, &waits->tasks.threads) {
+        waits->look_t = monotonic_ns();
+        running += look_at(waits, *thread);
+    }
+    relate(waits, waits->look_t - last_t);
+    VEC_EACH (thread, &waits->tasks.threads)
+        if ((*thread)->is_due_to_end)
+            end_thread(waits, *thread, waits->look_t, NULL);
+    watched_tasks_sweep(&waits->tasks);
+    collector_tick(waits->waiting);
+    collector_tick(waits->idling);
+    set_timer(waits, running, clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns);
+}
+
+static void started(void *state, pid_t pid)
+{
+    (void)pid;
+    struct waits *waits = state;
+    watched_tasks_search(&waits->tasks, waits->look_t = monotonic_ns());
+    set_timer(waits, 0, 0);
+}
+
+static void ended(void *state, pid_t pid, uint64_t t)
+{
+    struct waits *waits = state;
+    struct watched_thread *thread = watched_thread_find(&waits->tasks, pid);
+    struct thread_times times;
+    if (!thread || thread->has_ended || !read_times(waits, thread, &times))
+        return;
+    VEC_EACH (other, &waits->tasks.threads)
+        if ((*other)->process == thread->process && *other != thread)
+            end_thread(waits, *other, t, NULL);
+    end_thread(waits, thread, t, &times);
+    watched_tasks_sweep(&waits->tasks);
+}
+
+static void stop(void *state)
+{
+    struct waits *waits = state;
+    uint64_t t = monotonic_ns();
+    waits->has_stopped = true;
+    VEC_EACH (thread, &waits->tasks.threads)
+        end_thread(waits, *thread, t, NULL);
+    watched_tasks_sweep(&waits->tasks);
+}
+
+static void finish(void *state)
+{
+    struct waits *waits = state;
+    session_unwatch(waits->session, waits->timer_fd);
+    close(waits->timer_fd);
+    wait_sites_free(waits->sites);
+    watched_tasks_free(&waits->tasks);
+    collector_count_unsampled(waits->waiting, waits->unfound_ns);
+    collector_count_unsampled(waits->idling, 0);
+    collector_finish(waits->waiting, UNMEASURED);
+    collector_finish(waits->idling, UNMEASURED);
+    collector_hold_files(waits->waiting, waits->session);
+    collector_free(waits->waiting);
+    collector_free(waits->idling);
+    free(waits);
+}
+
+static const struct observer wait_observer = {
+    .started = started, .poll = look, .ended = ended, .stop = stop, .finish = finish};
+
+static struct collector *begin_stream(struct collector *first, enum stream_kind kind, uint32_t stack_bytes)
+{
+    struct collector *collector = collector_beside(first);
+    collector_begin(collector, &(struct profile_header){"blocked-time", "proc", kind, WEIGHT_NS,
+                                                        .stack_bytes = stack_bytes});
+    return collector;
+}
+
+void wait_observer_attach(struct session *session, struct collector *first)
+{
+    if (!session->options->profile_wait)
+        return;
+    const char *missing = thread_times_missing();
+    int timer_fd = missing ? -1 : timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+    if (timer_fd < 0) {
+        session_unavailable(session, "profile_wait", "%s", missing ? missing : strerror(errno));
+        return;
+    }
+    uint32_t stack_bytes = perf_settings_of(session->options).stack_bytes;
+    struct waits *waits = xcalloc(1, sizeof *waits);
+    *waits = (struct waits){session, .timer_fd = timer_fd, .cpus = INT32_MAX, .cost_ns = WAKING_NS};
+    waits->waiting = begin_stream(first, STREAM_WAIT, stack_bytes);
+    waits->idling = begin_stream(first, STREAM_IDLE, stack_bytes);
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
+        waits->cpus = CPU_COUNT(&allowed);
+    watched_tasks_init(&waits->tasks, &session->tree);
+    waits->sites =
+        wait_sites_new(waits->waiting, &waits->tasks, stack_bytes, session->options->profile_native);
+    session_watch(session, timer_fd);
+    session_attach(session, &wait_observer, waits);
+}

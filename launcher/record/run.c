@@ -172,10 +172,13 @@ static bool start(struct run *run, struct error *err)
                                 {run->input_fd >= 0 ? run->input_fd : streams[0], streams[1], streams[2]},
                                 &run->signals};
     uint64_t floor_bytes = launchers_peak_bytes(run);
-    session->hold_child |= may_be_smaller_than_launcher(run, floor_bytes);
+    enum spawn_method method = session->hold_child ? SPAWN_HELD : SPAWN_SHARING;
+    /* Observers want to hear of a static program before it runs. */
+    if (may_be_smaller_than_launcher(run, floor_bytes))
+        method = session->observers.count ? SPAWN_HELD : SPAWN_COPYING;
     session->tree.witness = &run->signals.witness;
     run->loop = (struct run_loop){session, &run->signals, &run->outcome, monotonic_ns(), .recording = true};
-    pid_t child = spawn_start(&run->spawn, session->hold_child);
+    pid_t child = spawn_start(&run->spawn, method);
     if (child < 0)
         return fail(err, "cannot start a process: %s", strerror(errno));
     session->child = child;
@@ -185,8 +188,8 @@ static bool start(struct run *run, struct error *err)
     VEC_EACH (attached, &session->observers)
         if (attached->observer->started)
             attached->observer->started(attached->state, child);
-    if (session->hold_child)
-        run->loop.start_t = monotonic_ns();
+    if (method != SPAWN_SHARING)
+        run->loop.start_t = method == SPAWN_HELD ? monotonic_ns() : *run->spawn.exec_t;
     spawn_release(&run->spawn);
     record_start(run, object, floor_bytes);
     session_tell_loading(session, child, run->loop.start_t, object, session->program);

@@ -1,12 +1,15 @@
 /* vfork and exec by hand: glibc's posix_spawn leaves two signals ignored in the child. */
 #include "launcher/supervise/spawn.h"
 
+#include "common/base/clock.h"
 #include "common/base/file.h"
 #include "common/base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -66,6 +69,8 @@ __attribute__((no_sanitize("address"))) static _Noreturn void become_command(con
         if (spawn->streams[stream] != stream)
             dup2(spawn->streams[stream], stream);
     signals_restore(spawn->signals);
+    if (spawn->exec_t)
+        *spawn->exec_t = monotonic_ns();
     execve(spawn->program, spawn->argv, spawn->environment);
     if (errno == ENOEXEC)
         execve(by_shell[0], by_shell, spawn->environment);
@@ -75,10 +80,31 @@ __attribute__((no_sanitize("address"))) static _Noreturn void become_command(con
     _exit(problem == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE);
 }
 
+/* fork() also runs handlers, on pages that both processes then have to copy. */
+static pid_t fork_plainly(int flags)
+{
+    return (pid_t)syscall(SYS_clone, flags | SIGCHLD, 0, 0, 0, 0);
+}
+
+/* Only the child knows when it came to exec: on a busy machine it may first wait long for a CPU. */
+static pid_t fork_and_await_exec(struct spawn *spawn, char *const *by_shell)
+{
+    static uint64_t *shared = MAP_FAILED;
+    if (shared == MAP_FAILED)
+        shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (shared == MAP_FAILED)
+        return -1;
+    *shared = monotonic_ns();
+    spawn->exec_t = shared;
+    pid_t child = fork_plainly(CLONE_VFORK);
+    if (child == 0)
+        become_command(spawn, by_shell);
+    return child;
+}
+
 static pid_t fork_at_gate(struct spawn *spawn, const int gate[2], char *const *by_shell)
 {
-    /* fork() also runs handlers, on pages that both processes then have to copy. */
-    pid_t child = (pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0);
+    pid_t child = fork_plainly(0);
     close(gate[child == 0]);
     if (child == 0) {
         char ignored;
@@ -100,15 +126,17 @@ static pid_t fork_at_once(const struct spawn *spawn, char *const *by_shell)
     return child;
 }
 
-pid_t spawn_start(struct spawn *spawn, bool hold)
+pid_t spawn_start(struct spawn *spawn, enum spawn_method method)
 {
     /* A file with no #! line is a shell script, as it is to execvp. */
     string_list by_shell = {0};
     string_list_add_all(&by_shell, (char *[]){"/bin/sh", (char *)spawn->program, NULL});
     string_list_add_all(&by_shell, spawn->argv + 1);
     int gate[2];
-    pid_t child = hold && pipe2(gate, O_CLOEXEC) == 0 ? fork_at_gate(spawn, gate, by_shell.items)
-                                                      : fork_at_once(spawn, by_shell.items);
+    pid_t child = method == SPAWN_COPYING ? fork_and_await_exec(spawn, by_shell.items)
+                  : method == SPAWN_HELD && pipe2(gate, O_CLOEXEC) == 0
+                      ? fork_at_gate(spawn, gate, by_shell.items)
+                      : fork_at_once(spawn, by_shell.items);
     string_list_free(&by_shell);
     return child;
 }

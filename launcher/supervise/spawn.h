@@ -26,9 +26,15 @@ struct spawn {
     const struct signals *signals;
     bool held;
     int gate_fd;
+    uint64_t *exec_t; /* set by SPAWN_COPYING: when the child called exec */
 };
 
-/* Returns the child, or -1. With `hold`, the child executes nothing until it is released.
- * If exec fails, the child says why and exits 126 or 127. */
-pid_t spawn_start(struct spawn *spawn, bool hold);
+enum spawn_method {
+    SPAWN_SHARING, /* quickest, but the command inherits the launcher's peak memory */
+    SPAWN_COPYING, /* it inherits only the pages that the launcher wrote */
+    SPAWN_HELD,    /* the same, and it executes nothing until it is released */
+};
+
+/* Returns the child, or -1. If exec fails, the child says why and exits 126 or 127. */
+pid_t spawn_start(struct spawn *spawn, enum spawn_method method);
 void spawn_release(struct spawn *spawn);

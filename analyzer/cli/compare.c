@@ -18,6 +18,8 @@ struct settings {
     string_list fail_over;
     double margin_percent;
     struct stream_query stream;
+    const char *own, *not_own;
+    struct owner_overrides owners;
 };
 
 static const struct option_spec options[] = {
@@ -32,6 +34,10 @@ static const struct option_spec options[] = {
      "or else of METRIC, which is time, cpu, memory, size or a key of --json"},
     {0, "margin", OPTION_NUMBER, offsetof(struct settings, margin_percent), "PERCENT",
      "Say 'same' when the interval is within this much of no change; 3 by default"},
+    {0, "own", OPTION_TEXT, offsetof(struct settings, own), "REGEX",
+     "Count the functions whose name or path matches as your own code, which gets the blame"},
+    {0, "not-own", OPTION_TEXT, offsetof(struct settings, not_own), "REGEX",
+     "Lay the time of the functions that match on their callers"},
     STREAM_OPTIONS(offsetof(struct settings, stream)),
     {0},
 };
@@ -108,8 +114,10 @@ static int compare(const string_list *paths, const limit_list *limits, const str
     int status = STATUS_FAILED;
     if (opened == paths->count) {
         struct error err;
-        struct comparison_options wanted = {settings->margin_percent / 100,
-                                            settings->all ? ALL_LISTINGS : USUAL_LISTINGS};
+        struct comparison_options wanted = {
+            settings->margin_percent / 100,
+            settings->all ? ALL_LISTINGS : USUAL_LISTINGS,
+            {settings->owners, settings->stream.kind, settings->stream.event}};
         struct comparison *comparison = comparison_new(&sets[0], &sets[1], &wanted, &err);
         status = comparison ? conclude(comparison, limits, settings) : error_report(&err, STATUS_FAILED);
         comparison_free(comparison);
@@ -121,7 +129,7 @@ static int compare(const string_list *paths, const limit_list *limits, const str
     return status;
 }
 
-static bool check_usage(const struct settings *settings, size_t paths, limit_list *limits, struct error *err)
+static bool check_usage(struct settings *settings, size_t paths, limit_list *limits, struct error *err)
 {
     if (paths < 1 || paths > 2)
         return fail(err, "name a base and a head, or one recording of several commands");
@@ -132,7 +140,8 @@ static bool check_usage(const struct settings *settings, size_t paths, limit_lis
     VEC_EACH (text, &settings->fail_over)
         if (!limit_list_parse(limits, *text, err))
             return false;
-    return true;
+    return (!settings->own || (settings->owners.own = pattern_new(settings->own, err))) &&
+           (!settings->not_own || (settings->owners.not_own = pattern_new(settings->not_own, err)));
 }
 
 int compare_main(int argc, char **argv)
@@ -148,6 +157,8 @@ int compare_main(int argc, char **argv)
                      ? compare(&operands.words, &limits, &settings)
                      : options_wrong(&command, "%s", err.message);
     limit_list_free(&limits);
+    pattern_free(settings.owners.own);
+    pattern_free(settings.owners.not_own);
     options_free(&command, &settings, &operands);
     return status;
 }

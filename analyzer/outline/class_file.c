@@ -26,15 +26,9 @@ struct constant {
     struct cursor body;
 };
 
-struct method {
-    struct digest digest;
-    uint32_t first_line, last_line;
-};
-
 struct class_reader {
     VEC(struct constant) pool;
-    struct string_pool names; /* of the methods */
-    VEC(struct method) methods;
+    struct method_set methods;
     struct buffer text;
 };
 
@@ -186,11 +180,7 @@ static struct cursor find_attribute(struct class_reader *r, struct cursor *c, co
 static struct method *method_named(struct class_reader *r, const char *name)
 {
     const char *holder = text_starts_with(name, "lambda$") ? name + strlen("lambda$") : NULL;
-    uint32_t index =
-        string_pool_add(&r->names, holder ? holder : name, holder ? strcspn(holder, "$") : strlen(name));
-    if (index == r->methods.count)
-        VEC_PUSH(&r->methods, {0});
-    return &r->methods.items[index];
+    return method_set_add(&r->methods, holder ? holder : name, holder ? strcspn(holder, "$") : strlen(name));
 }
 
 static void read_method(struct class_reader *r, struct cursor *c)
@@ -246,19 +236,11 @@ void outline_class(struct outline *outline, const void *bytes, size_t size)
         read_method(&r, &c);
     struct cursor source = find_attribute(&r, &c, "SourceFile");
     char *file = source_path(class_name, text_at(&r, next_u16(&source)));
-    VEC_EACH (method, &r.methods) {
-        char *name = xformat("%s.%s", class_name, r.names.strings.items[method - r.methods.items].text);
-        if (!c.failed)
-            outline_add(outline, (struct outline_function){name, file, method->first_line, method->last_line},
-                        &method->digest);
-        else
-            string_pool_free(&method->digest.words);
-        free(name);
-    }
+    char *prefix = xformat("%s.", class_name);
+    outline_add_methods(c.failed ? NULL : outline, &r.methods, prefix, file);
+    free(prefix);
     free(file);
     free(class_name);
     VEC_FREE(&r.pool);
-    VEC_FREE(&r.methods);
-    string_pool_free(&r.names);
     buffer_free(&r.text);
 }

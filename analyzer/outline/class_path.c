@@ -1,6 +1,7 @@
-/* Reads class paths, and the folders and jars on them. */
+/* Reads class paths, and the folders, jars and assemblies on them. */
 #include "analyzer/outline/class_path.h"
 
+#include "analyzer/outline/assembly.h"
 #include "analyzer/outline/class_file.h"
 #include "common/base/error.h"
 #include "common/base/file.h"
@@ -11,7 +12,12 @@
 #include <minizip/unzip.h>
 #include <sys/stat.h>
 
-enum { MOST_FILES = 30000, MOST_FUNCTIONS = 200000, LARGEST_CLASS_BYTES = 4 << 20 };
+enum {
+    MOST_FILES = 30000,
+    MOST_FUNCTIONS = 200000,
+    LARGEST_CLASS_BYTES = 4 << 20,
+    LARGEST_ASSEMBLY_BYTES = 64 << 20
+};
 
 static const char *class_path_argument(const string_list *argv)
 {
@@ -31,9 +37,29 @@ static const char *class_path_argument(const string_list *argv)
     return found;
 }
 
+static void add_entry(string_list *entries, const struct run *run, const char *path)
+{
+    VEC_PUSH(entries, *path == '/' || !run->cwd ? xstrdup(path) : xformat("%s/%s", run->cwd, path));
+}
+
+/* .NET loads a program's assemblies from beside the first, or beside the executable that was made for it. */
+static void add_assemblies(string_list *entries, const struct run *run, const struct process *process)
+{
+    const char *first = process->exe && !text_equal(process->name, "dotnet") ? process->exe->path : NULL;
+    VEC_EACH (word, &process->argv)
+        first = !first && text_ends_with(*word, ".dll") ? *word : first;
+    char *entry = first ? xformat("%.*s*", (int)(path_base_name(first) - first), first) : NULL;
+    if (entry)
+        add_entry(entries, run, entry);
+    free(entry);
+}
+
 void class_path_of(const struct run *run, const struct process *process, string_list *entries)
 {
-    if (!process->runtime.name || !text_equal(process->runtime.name, "jvm"))
+    const char *runtime = process->runtime.name ? process->runtime.name : "";
+    if (text_equal(runtime, "dotnet"))
+        add_assemblies(entries, run, process);
+    if (!text_equal(runtime, "jvm"))
         return;
     const char *path = class_path_argument(&process->argv);
     path = path ? path : property_text(&run->meta, "env.CLASSPATH");
@@ -41,7 +67,7 @@ void class_path_of(const struct run *run, const struct process *process, string_
     string_list parts = {0};
     string_list_split(&parts, path ? path : ".", ':');
     VEC_EACH (part, &parts)
-        VEC_PUSH(entries, **part == '/' || !run->cwd ? xstrdup(*part) : xformat("%s/%s", run->cwd, *part));
+        add_entry(entries, run, *part);
     string_list_free(&parts);
 }
 
@@ -73,6 +99,21 @@ static bool outline_jar(struct outline *outline, const char *path)
     return has_room(outline, files);
 }
 
+static bool outline_dll(struct outline *outline, const char *path)
+{
+    const char *name = path_base_name(path);
+    struct stat info;
+    struct buffer bytes = {0};
+    struct error ignored;
+    /* A self-contained program has the framework beside it. */
+    if (!text_starts_with(name, "System.") && !text_starts_with(name, "Microsoft.") &&
+        !strpbrk(name, "\t\n") && stat(path, &info) == 0 && S_ISREG(info.st_mode) &&
+        file_read(path, LARGEST_ASSEMBLY_BYTES, &bytes, &ignored))
+        outline_assembly(outline, name, bytes.data, bytes.size);
+    buffer_free(&bytes);
+    return has_room(outline, 0);
+}
+
 static int name_order(const FTSENT **a, const FTSENT **b)
 {
     return strcmp((*a)->fts_name, (*b)->fts_name);
@@ -88,9 +129,17 @@ static bool outline_folder(struct outline *outline, const char *path)
     for (const FTSENT *entry; has_room(outline, files++) && (entry = fts_read(tree));) {
         struct buffer bytes = {0};
         struct error ignored;
+        size_t first = outline->functions.count;
         if (entry->fts_info == FTS_F && text_ends_with(entry->fts_name, ".class") &&
             file_read(entry->fts_path, LARGEST_CLASS_BYTES, &bytes, &ignored))
             outline_class(outline, bytes.data, bytes.size);
+        /* One that is not where its package says is not loaded from here: it may be another checkout's. */
+        size_t depth = 0;
+        for (const char *at = first < outline->functions.count ? outline->functions.items[first].name : "";
+             *at; at++)
+            depth += *at == '.';
+        if (depth != (size_t)entry->fts_level)
+            outline->functions.count = first;
         buffer_free(&bytes);
     }
     fts_close(tree);
@@ -103,12 +152,13 @@ bool outline_class_path_entry(struct outline *outline, const char *entry)
     if (!text_ends_with(entry, "/*"))
         return stat(entry, &info) == 0 &&
                (S_ISDIR(info.st_mode) ? outline_folder : outline_jar)(outline, entry);
-    char *pattern = xformat("%s.jar", entry);
-    glob_t jars = {0};
-    bool ok = glob(pattern, 0, NULL, &jars) == 0;
-    for (size_t i = 0; ok && i < jars.gl_pathc; i++)
-        ok = outline_jar(outline, jars.gl_pathv[i]);
-    globfree(&jars);
+    char *pattern = xformat("%s.{jar,dll}", entry);
+    glob_t files = {0};
+    bool ok = glob(pattern, GLOB_BRACE, NULL, &files) == 0;
+    for (size_t i = 0; ok && i < files.gl_pathc; i++)
+        ok = (text_ends_with(files.gl_pathv[i], ".jar") ? outline_jar : outline_dll)(outline,
+                                                                                     files.gl_pathv[i]);
+    globfree(&files);
     free(pattern);
     return ok;
 }

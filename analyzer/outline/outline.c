@@ -47,6 +47,30 @@ void outline_add(struct outline *outline, struct outline_function function, stru
     string_pool_free(&digest->words);
 }
 
+struct method *method_set_add(struct method_set *methods, const char *name, size_t size)
+{
+    uint32_t index = string_pool_add(&methods->names, name, size);
+    if (index == methods->all.count)
+        VEC_PUSH(&methods->all, {0});
+    return &methods->all.items[index];
+}
+
+void outline_add_methods(struct outline *outline, struct method_set *methods, const char *prefix,
+                         const char *file)
+{
+    VEC_EACH (method, &methods->all) {
+        char *name = xformat("%s%s", prefix, methods->names.strings.items[method - methods->all.items].text);
+        if (outline)
+            outline_add(outline, (struct outline_function){name, file, method->first_line, method->last_line},
+                        &method->digest);
+        else
+            string_pool_free(&method->digest.words);
+        free(name);
+    }
+    VEC_FREE(&methods->all);
+    string_pool_free(&methods->names);
+}
+
 void outline_write(const struct outline *outline, struct buffer *text)
 {
     VEC_EACH (d, &outline->functions)

@@ -24,7 +24,7 @@ struct block {
 
 struct reader {
     const struct syntax *syntax;
-    struct pattern *function, *class;
+    struct pattern *function, *class, *import;
     VEC(struct line) lines;
     VEC(struct block) functions; /* the first is the whole file */
     VEC(struct block) open;      /* the functions and classes around the line being read */
@@ -106,6 +106,13 @@ static size_t end_by_word(const struct reader *r, size_t first)
     return first;
 }
 
+static void append_first_group(const struct pattern *pattern, const char *text, struct buffer *out)
+{
+    size_t size = out->size;
+    for (unsigned group = 1; group <= pattern_group_count(pattern) && out->size == size; group++)
+        pattern_append_group(pattern, text, group, out);
+}
+
 /* The name in a header, after those of the blocks around it, for the caller to free; or NULL. */
 static char *name_in(const struct reader *r, struct pattern *pattern, const char *text)
 {
@@ -114,9 +121,7 @@ static char *name_in(const struct reader *r, struct pattern *pattern, const char
     struct buffer name = {0};
     if (r->open.count)
         buffer_printf(&name, "%s.", r->open.items[r->open.count - 1].name);
-    size_t prefix = name.size;
-    for (unsigned group = 1; group <= pattern_group_count(pattern) && name.size == prefix; group++)
-        pattern_append_group(pattern, text, group, &name);
+    append_first_group(pattern, text, &name);
     return buffer_take(&name);
 }
 
@@ -179,6 +184,20 @@ static void digest_line(struct digest *digest, const char *masked, const char *o
     }
 }
 
+static void digest_import(struct digest *digest, struct pattern *pattern, const char *masked,
+                          const char *original)
+{
+    char *line = xmemdup(original, strnlen(masked, LONGEST_HEADER_BYTES));
+    struct buffer word = {0};
+    if (*masked != MASKED && pattern_matches(pattern, line)) {
+        buffer_putc(&word, IMPORT_MARK);
+        append_first_group(pattern, line, &word);
+        digest_word(digest, word.data, word.size);
+    }
+    buffer_free(&word);
+    free(line);
+}
+
 static void split_lines(struct reader *r, char *masked)
 {
     for (char *line; (line = strsep(&masked, "\n"));) {
@@ -193,7 +212,8 @@ void outline_source(struct outline *outline, const struct syntax *syntax, const 
 {
     struct error ignored;
     struct reader r = {syntax, pattern_new(syntax->function, &ignored),
-                       syntax->class ? pattern_new(syntax->class, &ignored) : NULL};
+                       syntax->class ? pattern_new(syntax->class, &ignored) : NULL,
+                       syntax->import ? pattern_new(syntax->import, &ignored) : NULL};
     char *masked = syntax_mask(syntax, text);
     split_lines(&r, masked);
     find_functions(&r);
@@ -208,6 +228,8 @@ void outline_source(struct outline *outline, const struct syntax *syntax, const 
             if (syntax->triple_quotes && index)
                 digest_bytes(&digest, &(char){(char)ORDER(line->indent, previous->indent)}, 1);
             digest_line(&digest, line->text, text + (line->text - masked));
+            if (r.import)
+                digest_import(&digest, r.import, line->text, text + (line->text - masked));
             previous = line;
         }
         outline_add(outline,
@@ -221,5 +243,6 @@ void outline_source(struct outline *outline, const struct syntax *syntax, const 
     VEC_FREE(&r.open);
     pattern_free(r.function);
     pattern_free(r.class);
+    pattern_free(r.import);
     free(masked);
 }

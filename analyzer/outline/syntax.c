@@ -16,7 +16,8 @@
 #define JS_FUNCTION                                                                                          \
     "\\bfunction\\b\\s*\\*?\\s*" JS_NAME "\\s*\\(|(?<![\\w$#])" JS_NAME                                      \
     "\\s*[=:]\\s*(?:async\\s*)?(?:function\\b|(?:\\([^()]*\\)|[\\w$]+)\\s*=>\\s*\\{)|"                       \
-    "^\\s*(?:(?:static|async|get|set)\\s+)*\\*?" NOT_A_STATEMENT JS_NAME "\\s*\\([^()]*\\)\\s*\\{"
+    "^\\s*(?:(?:static|async|get|set)\\s+)*\\*?" NOT_A_STATEMENT JS_NAME                                     \
+    "\\s*\\((?:[^()]|\\([^()]*\\))*\\)\\s*\\{"
 
 static const struct syntax syntaxes[] = {
     {" c h cc cpp cxx c++ hh hpp hxx h++ ipp inl tcc inc C ", C_FUNCTION, NULL, ENDS_BY_BRACE, false, "//",
@@ -27,11 +28,14 @@ static const struct syntax syntaxes[] = {
     {" ml ", "^\\s*(?:let(?:\\[@[^]]*\\])?(?:\\s+rec)?|and)\\s+([a-z_][\\w']*|\\(\\))", NULL, ENDS_BY_INDENT,
      false, NULL, "(*", "*)", "\"", "\""},
     {" js cjs mjs ", JS_FUNCTION, "^\\s*(?:export\\s+)?(?:default\\s+)?class\\s+" JS_NAME, ENDS_BY_BRACE,
-     true, "//", "/*", "*/", "\"'`", "`", .regex_literals = true, .is_script = true},
+     true, "//", "/*", "*/", "\"'`", "`", .regex_literals = true,
+     .import = "(?:\\brequire\\s*\\(|\\bfrom|^import)\\s*[\"']([^\"'\\s]+)"},
     {" py ", "^\\s*(?:async\\s+)?def\\s+(\\w+)", "^\\s*class\\s+(\\w+)", ENDS_BY_INDENT, true, "#", NULL,
-     NULL, "\"'", "", .triple_quotes = true, .is_script = true},
+     NULL, "\"'", "", .triple_quotes = true,
+     .import = "^(?:from\\s+\\.*([\\w.]+)\\s+import|import\\s+([\\w.]+))"},
     {" rb ", "^\\s*(?:\\w+\\s+)?def\\s+(?:\\w+\\.)?([^\\s(;]+)", "^\\s*class\\s+(?:\\w+::)*(\\w+)",
-     ENDS_BY_WORD, false, "#", "\n=begin", "\n=end", "\"'", "", .regex_literals = true, .is_script = true},
+     ENDS_BY_WORD, false, "#", "\n=begin", "\n=end", "\"'", "", .regex_literals = true,
+     .import = "^require(?:_relative)?[\\s(]+[\"']([^\"'\\s]+)"},
 };
 
 const struct syntax *syntax_of(const char *path)

@@ -14,7 +14,9 @@ struct syntax {
     const char *line_comment, *comment_open, *comment_close;
     const char *quotes, *multiline_quotes;
     bool regex_literals, triple_quotes;
-    bool is_script; /* it is read when the program runs */
+    /* For a script, which is read when the program runs: a pattern whose first group to match is a module
+     * that the line imports. Otherwise NULL. */
+    const char *import;
 };
 
 /* By the file's extension; NULL if the language is unknown. */

@@ -78,7 +78,7 @@ void sampled_code_free(struct sampled_code *code)
 static uint64_t latest_version_ns(const struct sampled_code *code, const char *path)
 {
     const struct syntax *syntax = syntax_of(path);
-    uint64_t limit_ns = syntax && !syntax->is_script ? code->built_ns : code->run->started_unix_ns;
+    uint64_t limit_ns = syntax && !syntax->import ? code->built_ns : code->run->started_unix_ns;
     return limit_ns ? limit_ns : UINT64_MAX;
 }
 

@@ -17,7 +17,7 @@
 enum phase { WARMING, TIMING, PROFILING, PHASES };
 
 /* Two seconds at the usual rate place a function's share to about 1%; several rounds show how it varies. */
-enum { SAMPLED_MS = 2000, FEWEST_PROFILE_ROUNDS = 3, MOST_PROFILE_ROUNDS = 12 };
+enum { SAMPLED_MS = 3000, FEWEST_PROFILE_ROUNDS = 4, MOST_PROFILE_ROUNDS = 20 };
 
 struct series {
     const struct series_plan *plan;

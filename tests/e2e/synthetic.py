@@ -118,6 +118,7 @@ class Recording:
         return self
 
     def stream_records(self, **end):
+        end.setdefault("unsampled_ns", 0)
         kinds, owners, addresses = zip(*self.frames) if self.frames else [()] * 3
         columns = [kinds, owners, deltas(addresses)]
         columns += [[own - parent for (parent, _), own in self.stacks.items()]]
@@ -128,9 +129,7 @@ class Recording:
         data = zstd_frame(b"".join(map(varints, columns)))
         return [
             framed("samples", stream=self.stream_number, first_frame=1, first_stack=1, data=data, **sizes),
-            framed(
-                "profile_end", stream=self.stream_number, samples=len(self.samples), unsampled_ns=0, **end
-            ),
+            framed("profile_end", stream=self.stream_number, samples=len(self.samples), **end),
         ]
 
     def write(self, path="r.assay", usage=None, **end):

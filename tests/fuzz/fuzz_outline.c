@@ -1,5 +1,6 @@
-/* The input as a source file of each language, as a class file, and as a stored outline.
+/* The input as a source file of each language, as a class file, as an assembly, and as a stored outline.
  * Seeds: outline/?* compare/?*.c compare/?*.cc compare/?*.ml */
+#include "analyzer/outline/assembly.h"
 #include "analyzer/outline/class_file.h"
 #include "analyzer/outline/source_file.h"
 #include "tests/fuzz/fuzz.h"
@@ -11,6 +12,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct outline outline = {0}, stored = {0};
     outline_source(&outline, syntax_of(files[size % COUNT_OF(files)]), text);
     outline_class(&outline, data, size);
+    outline_assembly(&outline, "a.dll", data, size);
     struct buffer written = {0};
     outline_write(&outline, &written);
     outline_read(&stored, written.data);

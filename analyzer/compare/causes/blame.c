@@ -171,14 +171,20 @@ static bool is_linked_runtime(const struct suspects *suspects, const struct walk
            walk->deepest != PROFILE_NONE && suspects->all.items[walk->deepest].file;
 }
 
+static bool is_imported_by_one_side(const struct blame *blame, uint32_t module)
+{
+    const struct source_function *source = blame->suspects.all.items[module].source;
+    const struct edits *edits = &blame->suspects.edits;
+    return blame_is_one_sided(blame, module) && !(source && edits_file_is_sampled(edits, source, BASE) &&
+                                                  edits_file_is_sampled(edits, source, HEAD));
+}
+
 static void enter(struct blamer *b, struct walk *walk, uint32_t index)
 {
     const struct suspect *suspect = &b->blame->suspects.all.items[index];
     if (walk->hold == HOLD_ALL)
         return;
-    if (suspect->is_module && walk->blamed != PROFILE_NONE && blame_is_one_sided(b->blame, index) &&
-        !(suspect->source && suspect->source->of[BASE] && suspect->source->of[HEAD] &&
-          walk->deepest == PROFILE_NONE)) {
+    if (suspect->is_module && walk->blamed != PROFILE_NONE && is_imported_by_one_side(b->blame, index)) {
         b->blame->presence[index].importer = walk->deepest == PROFILE_NONE ? index : walk->deepest;
         walk->deepest = index;
         lay_on(walk, index, HOLD_ALL, 0);
@@ -281,13 +287,13 @@ void blame_free(struct blame *blame)
 
 bool blame_shows_same_code(const struct blame *blame, bool presumed)
 {
-    double unknown = 0;
+    double shares[2] = {0}; /* of the user's code that is known to be the same, and that is not */
     VEC_EACH (group, &blame->groups) {
         const struct suspect *suspect =
             group->grouping == GROUP_ALL ? &blame->suspects.all.items[group->suspect] : NULL;
-        if (suspect && suspect->own && suspect->edit == EDIT_UNKNOWN)
-            unknown += blame->amounts[group - blame->groups.items].share[HEAD];
+        if (suspect && suspect->own)
+            shares[suspect->edit != EDIT_NONE] += blame->amounts[group - blame->groups.items].share[HEAD];
     }
-    bool compared = blame->suspects.edits.functions.count > 0;
-    return !blame->suspects.any_edit && (presumed || (compared && unknown < NEXT_TO_NONE));
+    return !blame->suspects.any_edit &&
+           (shares[0] + shares[1] > 0 ? shares[1] < NEXT_TO_NONE * shares[0] : presumed);
 }

@@ -43,6 +43,6 @@ static inline struct difference blame_difference(const struct blame *blame, cons
     return sides_difference(blame->sides, &blame->amounts[group - blame->groups.items]);
 }
 
-/* Whether nothing was edited, and the code of nearly all the samples is known to be the same. Where it is not
- * known, the answer is `presumed`. */
+/* Whether nothing was edited, and nearly all of the user's sampled code is known to be the same. Where none
+ * of it was sampled, the answer is `presumed`. */
 bool blame_shows_same_code(const struct blame *blame, bool presumed);

@@ -197,17 +197,47 @@ static uint32_t lone_edit(const struct chooser *c)
     return found;
 }
 
+static bool is_clear_change(const struct chooser *c)
+{
+    return c->evidence.certain && fabs(c->whole) > DEFAULT_MARGIN * c->blame->sides->total[BASE];
+}
+
+/* Most of the cost of a JavaScript module or a C extension is in loading it, which no stack of its own shows.
+ */
+static void add_import_line(struct chooser *c)
+{
+    if (!edits_new_import(&c->blame->suspects.edits, c->sign > 0 ? HEAD : BASE, "").function)
+        return;
+    VEC_EACH (culprit, &c->culprits)
+        if (culprit->kind == CULPRIT_SUSPECT && c->blame->presence[culprit->suspect].importer != PROFILE_NONE)
+            return;
+    double delta = 0;
+    size_t kept = 0;
+    VEC_EACH (culprit, &c->culprits) {
+        const struct suspect *suspect =
+            culprit->kind == CULPRIT_SUSPECT ? suspect_at(c, culprit->suspect) : NULL;
+        if (suspect && (suspect->is_module || !(suspect->own || suspect->is_library)))
+            delta += culprit->delta;
+        else
+            c->culprits.items[kept++] = *culprit;
+    }
+    c->culprits.count = kept;
+    if (delta || (!kept && is_clear_change(c) && lone_edit(c) == PROFILE_NONE))
+        VEC_PUSH(&c->culprits, {CULPRIT_IMPORT, PROFILE_NONE, PROFILE_NONE, delta ? delta : c->whole});
+}
+
 /* A weaker hash slows the lookup, and a smaller buffer the writer: the edit is then on no slow stack. */
 static void add_lone_edit(struct chooser *c)
 {
     uint32_t edited = c->evidence.only_code ? lone_edit(c) : PROFILE_NONE;
-    if (edited == PROFILE_NONE ||
-        (!c->culprits.count &&
-         !(c->evidence.certain && fabs(c->whole) > DEFAULT_MARGIN * c->blame->sides->total[BASE])))
+    if (edited == PROFILE_NONE || (!c->culprits.count && !is_clear_change(c)))
         return;
     double delta = c->culprits.count ? 0 : NAN;
     VEC_EACH (culprit, &c->culprits) {
-        if (is_edited(c, culprit->suspect))
+        const struct suspect *suspect =
+            culprit->kind == CULPRIT_SUSPECT ? suspect_at(c, culprit->suspect) : NULL;
+        if (is_edited(c, culprit->suspect) || culprit->kind == CULPRIT_IMPORT ||
+            (suspect && suspect->own && suspect->edit == EDIT_UNKNOWN))
             return;
         delta += culprit->delta;
     }
@@ -272,6 +302,7 @@ culprit_list culprits_find(const struct blame *blame, struct evidence evidence, 
     if (blame->sides->is_cpu_time)
         add_runtime(&c);
     drop_minor(&c);
+    add_import_line(&c);
     add_lone_edit(&c);
     VEC_SORT(&c.culprits, larger_first);
     return c.culprits;

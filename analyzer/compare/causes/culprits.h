@@ -6,6 +6,7 @@
 enum culprit_kind {
     CULPRIT_SUSPECT,
     CULPRIT_LONE_EDIT, /* the only edit that ran, while the change shows in other code */
+    CULPRIT_IMPORT,    /* a line that only one side has, while the samples show just the loader's work */
     CULPRIT_COLLECTOR, /* its threads */
     CULPRIT_COMPILER,  /* likewise */
     CULPRIT_CLASS_LOADING,

@@ -292,7 +292,7 @@ void edits_free(struct edits *edits)
 }
 
 /* The name is as in "long a.b.App.lambda$work$0(int)". */
-static uint32_t find_method(const struct edited_side *side, const char *name)
+static uint32_t find_java_method(const struct edited_side *side, const char *name)
 {
     const char *start = strchr(name, ' ') ? strchr(name, ' ') + 1 : name, *lambda = strstr(start, ".lambda$");
     const char *holder = lambda ? lambda + strlen(".lambda$") : NULL;
@@ -301,6 +301,17 @@ static uint32_t find_method(const struct edited_side *side, const char *name)
     uint32_t index = string_pool_find(&side->methods, key, strlen(key));
     free(key);
     return index == STRING_POOL_MISSING ? PROFILE_NONE : side->method_functions.items[index];
+}
+
+/* The name is as in "Outer.Inner.Work (lambda)", and an assembly's outline has "Inner.Work". */
+static uint32_t find_dotnet_method(const struct edited_side *side, const char *name)
+{
+    for (const char *at = name; *at; at += strcspn(at, "."), at += *at == '.') {
+        uint32_t index = string_pool_find(&side->methods, at, strcspn(at, " "));
+        if (index != STRING_POOL_MISSING)
+            return side->method_functions.items[index];
+    }
+    return PROFILE_NONE;
 }
 
 static const struct outlined_file *file_named(struct edited_side *side, const char *name)
@@ -314,19 +325,30 @@ static const struct outlined_file *file_named(struct edited_side *side, const ch
     return *number <= side->files.count ? side->files.items[*number - 1] : NULL;
 }
 
+static uint32_t find_at_line(struct edited_side *side, const char *path, uint32_t line)
+{
+    const struct outlined_file *file = path && line ? file_named(side, path) : NULL;
+    const struct outline_function *found = file ? outline_at_line(&file->outline, line) : NULL;
+    return found ? file->functions[found - file->outline.functions.items] - 1 : PROFILE_NONE;
+}
+
 uint32_t edits_function_of(struct edits *edits, enum side side, const struct function *function,
                            const struct profile_frame *frame)
 {
-    if (function->language && text_equal(function->language, "java"))
-        return find_method(&edits->sides[side], function->name);
-    /* OCaml does not record what it inlines, so only a frame's own line tells whose code it is. */
-    bool by_frame = frame->file && frame->line &&
-                    (!function->line || (function->language && text_equal(function->language, "ocaml")));
-    const char *name = by_frame ? frame->file : function->file;
-    const struct outlined_file *file = name ? file_named(&edits->sides[side], name) : NULL;
-    const struct outline_function *found =
-        file ? outline_at_line(&file->outline, by_frame ? frame->line : function->line) : NULL;
-    return found ? file->functions[found - file->outline.functions.items] - 1 : PROFILE_NONE;
+    struct edited_side *its = &edits->sides[side];
+    const char *language = function->language ? function->language : "";
+    if (text_equal(language, "java"))
+        return find_java_method(its, function->name);
+    if (text_equal(language, "c#"))
+        return function->owner == OWNER_RUNTIME ? PROFILE_NONE
+                                                : find_dotnet_method(its, function->short_name);
+    uint32_t defined = find_at_line(its, function->file, function->line);
+    /* OCaml does not record what it inlines, so only a frame's own line tells whose code it is. And a C++
+     * method may give the line that declares it. */
+    bool in_doubt = text_equal(language, "ocaml") || defined == PROFILE_NONE ||
+                    (function->kind == CODE_NATIVE && edits->functions.items[defined].is_top_level);
+    uint32_t running = in_doubt ? find_at_line(its, frame->file, frame->line) : PROFILE_NONE;
+    return running != PROFILE_NONE ? running : defined;
 }
 
 const char *source_function_word(const struct source_function *function, size_t *length)
@@ -345,4 +367,42 @@ bool words_hold(const char *words, const char *word, size_t length)
         if ((at == words || at[-1] == ' ') && (!at[length] || at[length] == ' '))
             return true;
     return false;
+}
+
+static bool is_wanted_import(const char *word, size_t length, const char *ending)
+{
+    if (!ending)
+        return *word != IMPORT_MARK && memchr(word, '.', length);
+    return *word == IMPORT_MARK && length > strlen(ending) &&
+           memcmp(word + length - strlen(ending), ending, strlen(ending)) == 0;
+}
+
+struct new_word edits_new_import(const struct edits *edits, enum side side, const char *ending)
+{
+    struct string_pool known = {0};
+    struct new_word found = {0};
+    for (int pass = 0; pass < 2; pass++) {
+        VEC_EACH (function, &edits->functions) {
+            const struct outline_function *code = !pass                            ? function->of[!side]
+                                                  : function->edit == EDIT_CHANGED ? function->of[side]
+                                                                                   : NULL;
+            for (const char *word = code ? code->words : ""; *word && !found.function; word += *word == ' ') {
+                size_t length = strcspn(word, " "), count = known.strings.count, mark = *word == IMPORT_MARK;
+                /* An import that moved to the top level is new there. */
+                bool counts = is_wanted_import(word, length, ending) && (!ending || function->is_top_level);
+                if (counts && string_pool_add(&known, word, length) == count && pass)
+                    found = (struct new_word){function, word + mark, length - mark};
+                word += length;
+            }
+        }
+    }
+    string_pool_free(&known);
+    return found;
+}
+
+bool edits_file_is_sampled(const struct edits *edits, const struct source_function *function, enum side side)
+{
+    const char *path = function->paths[side];
+    return path &&
+           string_pool_find(&edits->sides[side].code.sources, path, strlen(path)) != STRING_POOL_MISSING;
 }

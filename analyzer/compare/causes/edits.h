@@ -26,7 +26,7 @@ struct edits {
         struct sampled_code code;
         struct string_pool paths; /* of the outlines below */
         VEC(struct outlined_file *) files;
-        struct string_pool methods; /* the JVM's, by full name */
+        struct string_pool methods; /* of the JVM or .NET, by name */
         VEC(uint32_t) method_functions;
         struct int_map file_by_frame; /* a cache */
     } sides[SIDES];
@@ -48,6 +48,20 @@ static inline enum side source_function_side(const struct source_function *funct
 
 /* The word by which other code refers to it. It is `*length` bytes long. */
 const char *source_function_word(const struct source_function *function, size_t *length);
+
+/* A word that an edited function has on one side, and no function on the other. */
+struct new_word {
+    const struct source_function *function; /* NULL if there is none */
+    const char *word;
+    size_t length;
+};
+
+/* The first that is a module, without its mark, and ends with `ending`; or, with NULL, the first Java class.
+ */
+struct new_word edits_new_import(const struct edits *edits, enum side side, const char *ending);
+
+/* Whether this side sampled anything in the function's file. */
+bool edits_file_is_sampled(const struct edits *edits, const struct source_function *function, enum side side);
 
 /* Whether `word` is one of the words that spaces separate in `words`. */
 bool words_hold(const char *words, const char *word, size_t length);

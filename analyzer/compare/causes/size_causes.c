@@ -7,7 +7,8 @@
 
 enum { MOST_SIZE_CAUSES = 2 };
 
-/* A change is worth a sentence from this part of all the code, or from a page's worth of bytes. */
+/* A change is worth a sentence from this part of all the code, or from a page's worth of bytes.
+ * Beside a change in time it takes more: most edits that cost time also add some code. */
 #define NOTABLE_GROWTH 0.01
 enum { PAGE_BYTES = 4096 };
 
@@ -61,6 +62,8 @@ void search_sizes(struct search *search, const struct change *code)
     VEC_EACH (group, &groups)
         least = fmax(least, LEADING_PART * group->bytes / code->delta);
     double least_bytes = fmax(fmin(NOTABLE_GROWTH * code->base.median, PAGE_BYTES), NOTABLE_BYTES);
+    if (search->findings.count)
+        least_bytes = fmax(fmin(NOTABLE_PART * code->base.median, 16 * PAGE_BYTES), 4 * NOTABLE_BYTES);
     size_t first = search->findings.count;
     VEC_EACH (group, &groups) {
         if (fabs(group->bytes) < least_bytes || group->bytes / code->delta < least ||

@@ -24,7 +24,8 @@ struct sentence {
     const struct stream *stream;
     const struct culprit *culprit;
     struct buffer text;
-    const char *through;
+    const char *through, *file;
+    uint32_t line;
 };
 
 static const struct suspect *suspect_at(const struct sentence *s, uint32_t index)
@@ -126,34 +127,26 @@ static void describe_function(struct sentence *s)
         put_edit(s, subject);
 }
 
-/* Returns the module's name, for the caller to free. */
+/* Returns the module's name, for the caller to free: as the line that imports it has it, if that is known. */
 static char *describe_import(struct sentence *s, uint32_t importer)
 {
-    char *module = module_name_of(suspect_at(s, s->culprit->suspect)->sampled);
-    const struct suspect *by = suspect_at(s, importer);
-    buffer_printf(&s->text, "%s is %s imported", module, s->culprit->delta > 0 ? "now" : "no longer");
-    if (importer != s->culprit->suspect)
-        buffer_printf(&s->text, " by %s", by->is_module && by->file ? path_base_name(by->file) : by->name);
+    bool by_samples = importer != PROFILE_NONE;
+    char *module = by_samples ? module_name_of(suspect_at(s, s->culprit->suspect)->sampled) : xstrdup("");
+    enum side side = s->culprit->delta > 0 ? HEAD : BASE;
+    struct new_word line = edits_new_import(&s->blame->suspects.edits, side, module);
+    const struct suspect *by = by_samples && importer != s->culprit->suspect ? suspect_at(s, importer) : NULL;
+    if (line.function) {
+        free(module);
+        module = xmemdup(line.word, line.length);
+    }
+    s->file = line.function ? line.function->paths[side] : by ? by->file : NULL;
+    s->line = line.function || !by || by->is_module ? 0 : by->line;
+    buffer_printf(&s->text, "%s is %s imported", module, side == HEAD ? "now" : "no longer");
+    if (s->file)
+        buffer_printf(&s->text, " by %s", s->line ? by->name : path_base_name(s->file));
     buffer_printf(&s->text, ", which %s ", wordings[s->stream->kind].verb);
     put_change(s, s->culprit->delta);
     return module;
-}
-
-/* The first class that an edited method has begun to use, for the caller to free; or NULL. */
-static char *newly_used_class(const struct edits *edits)
-{
-    VEC_EACH (function, &edits->functions) {
-        for (const char *word = function->edit == EDIT_CHANGED ? function->of[HEAD]->words : ""; *word;) {
-            size_t length = strcspn(word, " ");
-            bool known = !memchr(word, '.', length);
-            VEC_EACH (other, &edits->functions)
-                known = known || (other->of[BASE] && words_hold(other->of[BASE]->words, word, length));
-            if (!known)
-                return xmemdup(word, length);
-            word += length + (word[length] == ' ');
-        }
-    }
-    return NULL;
 }
 
 /* Returns the subject, for the caller to free. */
@@ -170,9 +163,10 @@ static char *describe_runtime(struct sentence *s, const char **kind)
     };
     enum culprit_kind which = s->culprit->kind;
     *kind = runtimes[which].kind;
-    char *class = which == CULPRIT_CLASS_LOADING && s->culprit->delta > 0
-                      ? newly_used_class(&s->blame->suspects.edits)
-                      : NULL;
+    struct new_word used = {0};
+    if (which == CULPRIT_CLASS_LOADING && s->culprit->delta > 0)
+        used = edits_new_import(&s->blame->suspects.edits, HEAD, NULL);
+    char *class = used.function ? xmemdup(used.word, used.length) : NULL;
     if (class)
         buffer_printf(&s->text, "%s is now loaded, and loading classes takes ", class);
     else
@@ -188,12 +182,14 @@ static void add_cause(struct search *search, struct sentence *s, enum tier tier,
     uint32_t importer = place ? s->blame->presence[culprit->suspect].importer : PROFILE_NONE;
     const char *kind = place && place->is_library ? "library" : wordings[s->stream->kind].kind;
     char *subject = NULL;
-    if (!place) {
-        subject = describe_runtime(s, &kind);
-    } else if (importer != PROFILE_NONE) {
+    bool is_import = importer != PROFILE_NONE || culprit->kind == CULPRIT_IMPORT;
+    s->file = place ? place->file : NULL;
+    s->line = place ? place->line : 0;
+    if (is_import) {
         kind = "import";
         subject = describe_import(s, importer);
-        place = suspect_at(s, importer);
+    } else if (!place) {
+        subject = describe_runtime(s, &kind);
     } else if (culprit->kind == CULPRIT_LONE_EDIT) {
         put_subject(s, place);
         buffer_printf(&s->text, " is the only function in use that was edited; the change %s",
@@ -201,7 +197,7 @@ static void add_cause(struct search *search, struct sentence *s, enum tier tier,
     } else {
         describe_function(s);
     }
-    bool is_edit = place && (importer != PROFILE_NONE || suspect_at(s, culprit->suspect)->edit > EDIT_NONE);
+    bool is_edit = is_import || (place && suspect_at(s, culprit->suspect)->edit > EDIT_NONE);
     double weight = culprit->kind == CULPRIT_LONE_EDIT ? 1 : fabs(culprit->delta) / fmax(fabs(whole), 1);
     enum tier own_tier = is_edit && weight > 2 * NOTABLE_PART ? TIER_EDIT
                          : place && place->own                ? TIER_TIME
@@ -212,8 +208,8 @@ static void add_cause(struct search *search, struct sentence *s, enum tier tier,
                    &s->text, s->stream->unit == WEIGHT_NS ? delta : NAN);
     search->findings.items[search->findings.count - 1].weight = weight;
     cause->delta_bytes = s->stream->unit == WEIGHT_BYTES ? delta : place ? place->grown_bytes : NAN;
-    cause->file = place && place->file ? xstrdup(place->file) : NULL;
-    cause->line = place ? place->line : 0;
+    cause->file = s->file ? xstrdup(s->file) : NULL;
+    cause->line = s->line;
     cause->through = s->through ? xstrdup(s->through) : NULL;
     free(subject);
 }

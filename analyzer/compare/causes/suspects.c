@@ -46,7 +46,7 @@ static const char *source_name(struct suspects *suspects, const struct source_fu
                                       file + 1, name));
     const char *method = strrchr(name, '.'),
                *package = method ? memrchr(name, '.', (size_t)(method - name)) : NULL;
-    return *source->of[side]->file && package ? package + 1 : name;
+    return *source->of[side]->file && package && package + 1 < method ? package + 1 : name;
 }
 
 static uint32_t suspect_of_source(struct suspects *suspects, uint32_t index)
@@ -96,24 +96,30 @@ static bool is_part_of(const struct function *function, const struct source_func
            strstr(function->name, "{closure");
 }
 
+/* Whether this is the function itself, as the side that names it has it, and not one of its closures. */
+static bool bears_its_name(const struct function *function, const struct source_function *source,
+                           enum side side)
+{
+    const char *name = function->short_name, *past = past_word(name, source, side);
+    return past && side == source_function_side(source) && !text_starts_with(name, "block ") &&
+           (!past[strspn(past, "?!=")] || strstr(name, "operator"));
+}
+
 static void add_part(struct suspect *suspect, const struct function *function, enum side side)
 {
     suspect->own = suspect->own || function->owner == OWNER_USER;
     suspect->is_module = function_is_module(function);
     suspect->work = work_of_function(function);
     suspect->sampled = suspect->sampled ? suspect->sampled : function;
-    const char *past = suspect->source ? past_word(function->short_name, suspect->source, side) : "";
-    bool names_it = past && (!past[strspn(past, "?!=")] || strstr(function->short_name, "operator")) &&
-                    !text_starts_with(function->short_name, "block ");
-    if (suspect->has_own_name || !names_it ||
-        (suspect->source && source_function_side(suspect->source) != side))
+    if (suspect->has_own_name || (suspect->source && !bears_its_name(function, suspect->source, side)))
         return;
     suspect->has_own_name = true;
     suspect->sampled = function;
     suspect->name = function->short_name;
-    if (!suspect->source) {
+    /* A class names its source only from the root package, and an assembly not at all. */
+    if (!suspect->source || (*suspect->source->of[side]->file && function->file)) {
         suspect->file = function->file;
-        suspect->line = function->line;
+        suspect->line = function->line ? function->line : suspect->line;
     }
 }
 
@@ -178,7 +184,7 @@ static void weigh_machine_code(struct finder *f, bool source_edited)
                     continue;
                 uint64_t *edit = int_map_slot(&known, f->matches[side][holder]);
                 *edit = *edit ? *edit : 1 + (uint64_t)machine_code_edit(f, match);
-                if (*edit - 1 == EDIT_CHANGED || (!i && !suspect->source))
+                if (*edit - 1 == EDIT_CHANGED || *edit - 1 == EDIT_NONE || (!i && !suspect->source))
                     suspect->edit = (enum edit)(*edit - 1);
             }
         }

@@ -244,7 +244,9 @@ interface Pairing {
   warnings: string[];
   metrics: Record<string, Change>;
   unavailable: Reasons;
-  causes: { text: string; subject: string | null }[];
+  causes: { text: string; file: string | null; line: number | null }[];
+  causes_explain: string | null;
+  causes_rest_ns: Figure;
   functions: FunctionChange[];
   environment: { key: string; base: unknown; head: unknown }[];
 }

@@ -2,9 +2,8 @@
 import { distribution } from "./distribution.js";
 import { html } from "./dom.js";
 import { differentialFlame } from "./flame_diff.js";
-import { formatRatio, plural } from "./format.js";
+import { formatDelta, formatRatio, plural } from "./format.js";
 import { intervalCharts, intervalText, intervalTitle } from "./interval.js";
-import { shortName } from "./names.js";
 import { reasonSections } from "./reasons.js";
 import { missingNotes } from "./run_figures.js";
 import { titleFor } from "./run_profile.js";
@@ -155,14 +154,17 @@ export function comparisonView(report, comparison, index) {
   );
   const notable = rows.filter(({ metric }) => layout.notable.includes(metric.key));
   const others = rows.filter((row) => !notable.includes(row));
-  const causes = pairing.causes.map(({ text, subject }) =>
-    html("li", {}, subject ? text.split(subject).join(shortName(subject)) : text),
+  const causes = pairing.causes.map(({ text, file, line }) =>
+    html("li", file ? { title: line ? `${file}:${line}` : file } : {}, text),
   );
+  const whole = pairing.causes_explain && pairing.metrics[pairing.causes_explain];
+  const rest = whole && ["better", "worse"].includes(whole.verdict) && pairing.causes_rest_ns;
   return [
     verdictBanner(
       layout.verdict,
       pairing.summary,
       causes.length > 0 && html("ol", {}, causes),
+      !!rest && note(`The rest of the change, ${formatDelta(rest, "ns")}, is spread thinly or is noise.`),
       note(basisText(pairing)),
     ),
     sideLine("Base", report, layout.base),

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from fake_pmu import within
 from profiling import Profile
 from support import (
     ASSAY,
@@ -67,13 +68,10 @@ RUBY_TASKS = [
 ]
 RUBY_CALLERS = {
     "Object#repeat": {"<main>", *RUBY_TASKS},
-    "Object#spin": {*RUBY_WORK, *(f"block in {task}" for task in RUBY_TASKS)}
-    - {"Shop::Registry#sort"},
+    "Object#spin": {*RUBY_WORK, *(f"block in {task}" for task in RUBY_TASKS)} - {"Shop::Registry#sort"},
     "Object#leaf": {"Object#spin"},
     "block in Shop::Registry#sort": {"Shop::Registry#sort"},
-    **dict.fromkeys(
-        [*RUBY_WORK, "Object#compress", *RUBY_TASKS[:3]], {"block in <main>"}
-    ),
+    **dict.fromkeys([*RUBY_WORK, "Object#compress", *RUBY_TASKS[:3]], {"block in <main>"}),
     **{f"block in {task}": {"Object#repeat"} for task in RUBY_TASKS},
     "Object#descend": {"<main>", "Object#descend"},
 }
@@ -90,9 +88,7 @@ def notes(path="p.assay"):
 def check_calls(profile, callers, source):
     """Every function is seen, and only where it can be."""
     own = {
-        function["name"]
-        for function in profile.of_type("function")
-        if function.get("file") == str(source)
+        function["name"] for function in profile.of_type("function") if function.get("file") == str(source)
     }
     assert own >= set(callers)
     for stack in profile.stacks:
@@ -109,14 +105,11 @@ def check_python(profile):
     assert profile.count("Thread.run", "in_thread", "repeat", "spin")
     assert profile.count("search", "re.Pattern.search")
     assert any(
-        "compress" in stack and "deflate" in stack[stack.index("compress") :]
-        for stack in profile.stacks
+        "compress" in stack and "deflate" in stack[stack.index("compress") :] for stack in profile.stacks
     )
     # The scanner of _json lies between the Python function that calls it and the one that it calls.
     between = [
-        stack[stack.index("JSONDecoder.raw_decode") + 1 :]
-        for stack in profile.stacks
-        if "hook" in stack
+        stack[stack.index("JSONDecoder.raw_decode") + 1 :] for stack in profile.stacks if "hook" in stack
     ]
     assert between and all(stack.index("hook") > 0 for stack in between)
 
@@ -124,9 +117,7 @@ def check_python(profile):
 def check_ruby(profile):
     check_calls(profile, RUBY_CALLERS, SOURCES / "calls.rb")
     assert profile.count("<main>", *["Object#descend"] * 601, "Object#repeat")
-    assert profile.count(
-        "Shop::Registry#sort", "Enumerable#sort_by", "Range#each", "block in *"
-    )
+    assert profile.count("Shop::Registry#sort", "Enumerable#sort_by", "Range#each", "block in *")
     assert profile.count("deflate") and all(
         "Zlib::Deflate.deflate" in stack[: stack.index("deflate")]
         for stack in profile.stacks
@@ -158,23 +149,19 @@ def test_ruby_stacks_are_whole_and_none_is_invented(ruby):
     [([PYTHON, "calls.py"], check_python), ([RUBY, "calls.rb"], check_ruby)],
 )
 def test_frames_are_read_where_perf_is_denied(build, command, check):
-    profile = Profile(
-        need(command[0]), SOURCES / command[1], 1, within=[build("sampler/deny.c")]
-    )
+    profile = Profile(need(command[0]), SOURCES / command[1], 1, within=[build("sampler/deny.c")])
     assert profile.header["source"] == "timer"
     check(profile)
 
 
 @pytest.mark.statistical
 def test_a_program_that_embeds_libpython_shows_above_its_python(build):
-    flags = run(
-        need("/usr/bin/python3-config"), "--includes", "--ldflags", "--embed"
-    ).stdout.split()
+    flags = run(need("/usr/bin/python3-config"), "--includes", "--ldflags", "--embed").stdout.split()
     profile = Profile(build("interpreters/embed.c", *flags), SOURCES / "calls.py", 1)
     check_python(profile)
-    assert profile.count(
-        "main", "host", "<module>", "run_all", "repeat"
-    ) == profile.count("run_all", "repeat")
+    assert profile.count("main", "host", "<module>", "run_all", "repeat") == profile.count(
+        "run_all", "repeat"
+    )
 
 
 @pytest.mark.parametrize("python", PYTHONS)
@@ -209,23 +196,17 @@ FAR_LINES = {
 def test_the_line_is_right_far_into_a_function(name):
     suffix = "py" if name in PYTHONS else "rb"
     script = Path(f"far.{suffix}")
-    script.write_text(
-        FAR_LINES[suffix].format(filler="    x = x * 1\n" * 300 + "\n" * 200)
-    )
+    script.write_text(FAR_LINES[suffix].format(filler="    x = x * 1\n" * 300 + "\n" * 200))
     options = ["-S"] if name in PYTHONS else ["--disable-gems"]
     Profile(need({**PYTHONS, **RUBIES}[name]), *options, script)
     function = "far" if name in PYTHONS else "Object#far"
-    (far,) = json.loads(assay("annotate", "--json", "p.assay", function).stdout)[
-        "functions"
-    ]
+    (far,) = json.loads(assay("annotate", "--json", "p.assay", function).stdout)["functions"]
     assert (far["file"], far["line"]) == (str(script.resolve()), 2)
     assert max(far["rows"], key=lambda row: row["total"])["line"] == 503
 
 
 @pytest.mark.statistical
-@pytest.mark.parametrize(
-    "command", [[PYTHON, SOURCES / "library.py"], [RUBY, SOURCES / "library.rb"]]
-)
+@pytest.mark.parametrize("command", [[PYTHON, SOURCES / "library.py"], [RUBY, SOURCES / "library.rb"]])
 def test_shares_agree_with_the_spies(command):
     """The benchmark holds them to 3 points. A test has time for too few samples."""
     need(spies.SPIES / "py-spy")
@@ -252,22 +233,20 @@ for _ in range(20):
 @pytest.mark.statistical
 @pytest.mark.parametrize("rate", ["--profile", "--profile=999"])
 def test_shares_hold_on_the_recorders_cpu_without_privileges(public_assay, rate):
-    within = [need("taskset"), "-c", min(os.sched_getaffinity(0))]
+    pinned = [need("taskset"), "-c", min(os.sched_getaffinity(0))]
     profile = Profile(
         rate,
         PYTHON,
         "-c",
         SHARES,
-        within=within,
+        within=pinned,
         program=public_assay,
         **unprivileged(),
     )
     assert share(profile, "computing") == pytest.approx(0.73, abs=0.06)
     assert share(profile, "calling") == pytest.approx(0.24, abs=0.06)
     (found,) = runs_of("p.assay")
-    assert sum(profile.stacks.values()) == pytest.approx(
-        found["user_ns"] + found["sys_ns"], rel=0.05
-    )
+    assert sum(profile.stacks.values()) == pytest.approx(found["user_ns"] + found["sys_ns"], rel=0.05)
 
 
 @pytest.mark.statistical
@@ -286,9 +265,7 @@ BURN = "import os, subprocess, sys, time\nwhile time.thread_time() < 0.15: sum(r
 
 
 @pytest.mark.statistical
-@pytest.mark.parametrize(
-    "start", ["subprocess.run(sys.argv[1:])", "os.execv(sys.argv[1], sys.argv[1:])"]
-)
+@pytest.mark.parametrize("start", ["subprocess.run(sys.argv[1:])", "os.execv(sys.argv[1], sys.argv[1:])"])
 def test_a_static_program_that_python_starts_is_sampled_in_full(build, start):
     shapes = build("sampler/shapes.c", "-pthread", "-static")
     profile = Profile(PYTHON, "-c", BURN + start, shapes, "split")
@@ -297,6 +274,17 @@ def test_a_static_program_that_python_starts_is_sampled_in_full(build, start):
     assert profile.count("main", "split") == pytest.approx(
         found["user_ns"] + found["sys_ns"] - 0.15e9, rel=0.08
     )
+
+
+@pytest.mark.statistical
+def test_frames_take_the_weights_of_cycles_but_of_no_other_event(build):
+    machine = within(build, "plain")
+    profile = Profile(PYTHON, "-c", BURN, within=machine)
+    assert profile.header["event"] == "cycles"
+    hottest = json.loads(assay("top", "--json", "p.assay").stdout)["functions"][0]
+    assert hottest["name"] == "<module>" and hottest["total_ns"] == pytest.approx(0.135e9, rel=0.3)
+    assert not Profile("--profile-event=page-faults", PYTHON, "-c", BURN).of_type("function")
+    assert "only when time or cycles are sampled" in notes()
 
 
 def test_the_last_samples_of_a_process_that_is_killed_are_named():
@@ -320,12 +308,8 @@ for n in range(30): (odds if n % 2 else even)(n)
 @pytest.mark.parametrize("python", ["python", "python3.14"])
 def test_a_function_is_not_taken_for_a_freed_one_at_its_address(python):
     profile = Profile(need(PYTHONS[python]), "-c", GENERATED)
-    assert profile.count("even", "generate", "even_*") and profile.count(
-        "odds", "generate", "odds_*"
-    )
-    assert not profile.count("even", "generate", "odds_*") + profile.count(
-        "odds", "generate", "even_*"
-    )
+    assert profile.count("even", "generate", "even_*") and profile.count("odds", "generate", "odds_*")
+    assert not profile.count("even", "generate", "odds_*") + profile.count("odds", "generate", "even_*")
 
 
 # The list of frames is made to lead into unmapped memory, and then back to itself, while the thread runs.
@@ -354,13 +338,8 @@ def test_a_spoiled_stack_is_counted_and_harms_nobody():
 
 def test_a_build_that_cannot_be_read_shows_its_c_functions_and_the_reason():
     profile = Profile(need(CONDA / "python3.14t/bin/python3"), "-c", BURN)
-    assert share(profile, "_PyEval_EvalFrame*") > 0.5 and not profile.of_type(
-        "function"
-    )
-    assert (
-        "this Python 3.14 shows only its C functions" in notes()
-        and "with the GIL" in notes()
-    )
+    assert share(profile, "_PyEval_EvalFrame*") > 0.5 and not profile.of_type("function")
+    assert "this Python 3.14 shows only its C functions" in notes() and "with the GIL" in notes()
 
 
 @pytest.mark.parametrize(
@@ -373,7 +352,5 @@ def test_a_build_that_cannot_be_read_shows_its_c_functions_and_the_reason():
 )
 def test_without_the_shim_or_on_request_the_c_functions_show(words, reason):
     profile = Profile(*words, PYTHON, "-c", BURN)
-    assert share(profile, "_PyEval_EvalFrameDefault") > 0.5 and not profile.of_type(
-        "function"
-    )
+    assert share(profile, "_PyEval_EvalFrameDefault") > 0.5 and not profile.of_type("function")
     assert reason in notes() if reason else "Python" not in notes()

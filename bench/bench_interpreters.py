@@ -25,20 +25,14 @@ def report_stacks(bench: Bench, label: str, command: Command) -> None:
     (totals,) = (record for record in records if record["type"] == "profile_end")
     whole = 1 - (totals["cut"] + totals["broken"] + totals["torn"]) / totals["samples"]
     bench.report(
-        f"whole stacks, {label}",
-        f"{whole:.2%} of {totals['samples']}",
-        "at least 99%",
-        whole >= 0.99,
+        f"whole stacks, {label}", f"{whole:.2%} of {totals['samples']}", "at least 99%", whole >= 0.99
     )
     if SPIES.exists():
         gap, name = largest_gap(
-            assay_stacks(bench.assay, path),
-            spy_stacks(command, bench.scratch / "spy.txt"),
+            assay_stacks(bench.assay, path), spy_stacks(command, bench.scratch / "spy.txt")
         )
         result = f"{gap:.1f} points (`{name}`)"
-        bench.report(
-            f"largest gap from the spy's shares, {label}", result, "at most 3", gap <= 3
-        )
+        bench.report(f"largest gap from the spy's shares, {label}", result, "at most 3", gap <= 3)
 
 
 def duet_ratio(bench: Bench, command: Command, options: Command) -> float:
@@ -48,35 +42,22 @@ def duet_ratio(bench: Bench, command: Command, options: Command) -> float:
     paths = [bench.scratch / "with.assay", bench.scratch / "without.assay"]
     pids = []
     for path, extra in zip(paths, (options, [])):
-        words = [
-            str(word)
-            for word in (bench.assay, "run", *extra, "--force", "-o", path, *pinned)
-        ]
+        words = [str(word) for word in (bench.assay, "run", *extra, "--force", "-o", path, *pinned)]
         pids.append(os.posix_spawn(words[0], words, os.environ))
     for pid in pids:
         os.waitpid(pid, 0)
-    runs = [
-        json.loads(output_of([bench.assay, "show", "--json", path]))["runs"][0]
-        for path in paths
-    ]
+    runs = [json.loads(output_of([bench.assay, "show", "--json", path]))["runs"][0] for path in paths]
     profiled, plain = (run["user_ns"] + run["sys_ns"] for run in runs)
     return float(profiled / plain)
 
 
 def report_cost(bench: Bench, label: str, command: Command) -> None:
     def cost(*options: str) -> float:
-        return (
-            statistics.median(
-                duet_ratio(bench, command, options) for _ in range(COST_ROUNDS)
-            )
-            - 1
-        )
+        return statistics.median(duet_ratio(bench, command, options) for _ in range(COST_ROUNDS)) - 1
 
     ours, native = cost("--profile"), cost("--profile", "--profile-native")
     result = f"{ours:+.1%} (with `--profile-native`, {native:+.1%})"
-    bench.report(
-        f"CPU time under `--profile`, {label}", result, "at most +3%", ours <= 0.03
-    )
+    bench.report(f"CPU time under `--profile`, {label}", result, "at most +3%", ours <= 0.03)
 
 
 def measure(bench: Bench) -> None:

@@ -12,11 +12,7 @@ PERF_LIMIT_SECONDS = 12
 
 
 def samples_in(bench: Bench, path: str) -> int:
-    return int(
-        json.loads(output_of([bench.assay, "top", "--json", "-n", "1", path]))[
-            "samples"
-        ]
-    )
+    return int(json.loads(output_of([bench.assay, "top", "--json", "-n", "1", path]))["samples"])
 
 
 def write_unsealed(sealed: str, path: str) -> None:
@@ -34,62 +30,25 @@ def perf_inline_seconds(script: Command) -> tuple[float, str]:
 
 def beside_perf(bench: Bench, label: str, command: Command, shorter: Command) -> None:
     run_once(
-        [
-            bench.assay,
-            "run",
-            "--profile",
-            "--profile-native",
-            "--force",
-            "-o",
-            "long.assay",
-            "--",
-            *command,
-        ]
+        [bench.assay, "run", "--profile", "--profile-native", "--force", "-o", "long.assay", "--", *command]
     )
     run_once(
-        [
-            bench.assay,
-            "run",
-            "--profile",
-            "--profile-native",
-            "--force",
-            "-o",
-            "short.assay",
-            "--",
-            *shorter,
-        ]
+        [bench.assay, "run", "--profile", "--profile-native", "--force", "-o", "short.assay", "--", *shorter]
     )
     run_once(
-        [
-            "perf",
-            "record",
-            "-N",
-            "-F",
-            "999",
-            "--call-graph",
-            "dwarf",
-            "-o",
-            "perf.data",
-            "--",
-            *command,
-        ]
+        ["perf", "record", "-N", "-F", "999", "--call-graph", "dwarf", "-o", "perf.data", "--", *command]
     )
     long_bytes, short_bytes, perf_bytes = (
         Path(p).stat().st_size for p in ("long.assay", "short.assay", "perf.data")
     )
     ratio = perf_bytes / long_bytes
     bench.report(
-        f"sealed size, {label}",
-        f"1/{ratio:.0f} of perf.data ({long_bytes // 1024} KiB)",
-        "1/40",
-        ratio >= 40,
+        f"sealed size, {label}", f"1/{ratio:.0f} of perf.data ({long_bytes // 1024} KiB)", "1/40", ratio >= 40
     )
     further = (long_bytes - short_bytes) / (
         samples_in(bench, "long.assay") - samples_in(bench, "short.assay")
     )
-    bench.report(
-        f"each further sample, {label}", f"{further:.0f} bytes", "50", further <= 50
-    )
+    bench.report(f"each further sample, {label}", f"{further:.0f} bytes", "50", further <= 50)
 
     script = ["perf", "script", "-i", "perf.data"]
     flame: Command = [bench.assay, "export", "--format", "svg", "long.assay"]
@@ -114,23 +73,11 @@ def many_samples(bench: Bench, recording: str) -> None:
         with open(name, "ab") as out:
             for _ in range(samples // each):
                 out.write(run)
-    small, large = race(
-        [[bench.assay, "top", name] for name in ("1m.assay", "10m.assay")], 1
-    )
+    small, large = race([[bench.assay, "top", name] for name in ("1m.assay", "10m.assay")], 1)
     mib = peak_rss_bytes([bench.assay, "top", "10m.assay"]) / 2**20
-    bench.report(
-        "`top` of ten million samples",
-        f"{mib:.0f} MiB, {large.wall:.1f} s",
-        "500 MiB",
-        mib <= 500,
-    )
+    bench.report("`top` of ten million samples", f"{mib:.0f} MiB, {large.wall:.1f} s", "500 MiB", mib <= 500)
     growth = large.cpu / small.cpu
-    bench.report(
-        "`top` from one to ten million samples",
-        f"{growth:.1f}× the time",
-        "linear",
-        growth <= 12,
-    )
+    bench.report("`top` from one to ten million samples", f"{growth:.1f}× the time", "linear", growth <= 12)
 
 
 def measure(bench: Bench) -> None:

@@ -36,20 +36,7 @@ def profile(bench: Bench, command: Command, rate_hz: int) -> dict[str, Any]:
 
 def perf_data_bytes(bench: Bench, command: Command) -> int:
     path = bench.scratch / "sampler-perf.data"
-    run_once(
-        [
-            "perf",
-            "record",
-            "-N",
-            "-F",
-            "999",
-            "--call-graph",
-            "dwarf",
-            "-o",
-            path,
-            *command,
-        ]
-    )
+    run_once(["perf", "record", "-N", "-F", "999", "--call-graph", "dwarf", "-o", path, *command])
     size = path.stat().st_size
     path.unlink()
     return size
@@ -89,10 +76,7 @@ def report_size(bench: Bench, label: str, command: Command) -> None:
 
 def measure(bench: Bench) -> None:
     python: Command = ["/usr/bin/python3", SOURCES / "workload.py", "5"]
-    for label, command in {
-        "CPython": python,
-        "C++ compile": compile_in(bench.scratch),
-    }.items():
+    for label, command in {"CPython": python, "C++ compile": compile_in(bench.scratch)}.items():
         report_cpu(bench, label, command)
         report_unwinding(bench, label, command)
         report_size(bench, label, command)

@@ -31,15 +31,9 @@ def folded(text: str) -> Stacks:
 def assay_stacks(assay: Path, recording: Path) -> Stacks:
     """Only the functions that have a source file."""
     records = map(json.loads, output_of([assay, "dump", recording]).split("\n")[:-1])
-    known = {
-        record["name"]
-        for record in records
-        if record["type"] == "function" and "file" in record
-    }
+    known = {record["name"] for record in records if record["type"] == "function" and "file" in record}
     stacks: Stacks = Counter()
-    for stack, weight in folded(
-        output_of([assay, "export", "--format", "folded", recording])
-    ).items():
+    for stack, weight in folded(output_of([assay, "export", "--format", "folded", recording])).items():
         stacks[tuple(plain(name) for name in stack if name in known)] += weight
     return stacks
 
@@ -47,29 +41,15 @@ def assay_stacks(assay: Path, recording: Path) -> Stacks:
 def spy_stacks(command: Command, output: Path) -> Stacks:
     """The same from the spy for the command's language. Each stops the program while it reads."""
     if "ruby" in Path(command[0]).name:
-        spy: Command = [
-            SPIES / "rbspy",
-            "record",
-            "--silent",
-            "--format",
-            "collapsed",
-            "--file",
-            output,
-        ]
+        spy: Command = [SPIES / "rbspy", "record", "--silent", "--format", "collapsed", "--file", output]
         spy = [*spy, "--raw-file", output.with_suffix(".raw")]
     else:
         spy = [SPIES / "py-spy", "record", "--format", "raw", "--output", output]
     # py-spy's status says whether it noticed the program's end in time.
-    output_of(
-        ["sh", "-c", '"$@"; true', "sh", *spy, "--rate", SPY_RATE_HZ, "--", *command]
-    )
+    output_of(["sh", "-c", '"$@"; true', "sh", *spy, "--rate", SPY_RATE_HZ, "--", *command])
     stacks: Stacks = Counter()
     for stack, count in folded(output.read_text()).items():
-        names = (
-            re.sub(r" - .*| \([^(]*\)$", "", frame)
-            for frame in stack
-            if "[c function]" not in frame
-        )
+        names = (re.sub(r" - .*| \([^(]*\)$", "", frame) for frame in stack if "[c function]" not in frame)
         stacks[tuple(plain(name) for name in names if name)] += count
     return stacks
 
@@ -87,6 +67,4 @@ def shares(stacks: Stacks) -> dict[tuple[str, str], float]:
 def largest_gap(ours: Stacks, theirs: Stacks) -> tuple[float, str]:
     """In points, with the function whose share it is."""
     a, b = shares(ours), shares(theirs)
-    return max(
-        (100 * abs(a.get(key, 0) - b.get(key, 0)), " ".join(key)) for key in {*a, *b}
-    )
+    return max((100 * abs(a.get(key, 0) - b.get(key, 0)), " ".join(key)) for key in {*a, *b})

@@ -8,32 +8,15 @@ from pathlib import Path
 import pytest
 from fake_pmu import within
 from profiling import Profile
-from support import (
-    ASSAY,
-    CONDA,
-    FIXTURES,
-    ROOT,
-    assay,
-    missing,
-    need,
-    run,
-    runs_of,
-    unprivileged,
-)
+from support import ASSAY, CONDA, FIXTURES, ROOT, assay, missing, need, run, runs_of, unprivileged
 
 sys.path.append(str(ROOT / "bench"))
 import spies  # noqa: E402
 
 SOURCES = FIXTURES / "interpreters"
 PYTHON, RUBY = "/usr/bin/python3", "/usr/bin/ruby"
-PYTHONS = {
-    "python": PYTHON,
-    **{f"python3.{n}": CONDA / f"python3.{n}/bin/python3" for n in (12, 13, 14)},
-}
-RUBIES = {
-    "ruby": RUBY,
-    **{f"ruby{v}": CONDA / f"ruby{v}/bin/ruby" for v in ("3.2", "3.3", "3.4", "4.0")},
-}
+PYTHONS = {"python": PYTHON, **{f"python3.{n}": CONDA / f"python3.{n}/bin/python3" for n in (12, 13, 14)}}
+RUBIES = {"ruby": RUBY, **{f"ruby{v}": CONDA / f"ruby{v}/bin/ruby" for v in ("3.2", "3.3", "3.4", "4.0")}}
 
 # Who can call each function of calls.py and calls.rb, leaving out the library's functions between them.
 PYTHON_CALLERS = {
@@ -49,23 +32,10 @@ PYTHON_CALLERS = {
     "descend": {"run_all", "descend"},
     "in_child": {"run_all"},
     "in_thread": {None},
-    **dict.fromkeys(
-        ["größe", "Registry._sort", "consume", "compress", "decode", "search"],
-        {"repeat"},
-    ),
+    **dict.fromkeys(["größe", "Registry._sort", "consume", "compress", "decode", "search"], {"repeat"}),
 }
-RUBY_WORK = [
-    "Object#größe",
-    "Shop::Registry#sort",
-    "Shop::Registry.build",
-    "Shop::Priced#price",
-]
-RUBY_TASKS = [
-    "Object#in_fiber",
-    "Object#in_thread",
-    "Object#in_child",
-    "Object#descend",
-]
+RUBY_WORK = ["Object#größe", "Shop::Registry#sort", "Shop::Registry.build", "Shop::Priced#price"]
+RUBY_TASKS = ["Object#in_fiber", "Object#in_thread", "Object#in_child", "Object#descend"]
 RUBY_CALLERS = {
     "Object#repeat": {"<main>", *RUBY_TASKS},
     "Object#spin": {*RUBY_WORK, *(f"block in {task}" for task in RUBY_TASKS)} - {"Shop::Registry#sort"},
@@ -130,11 +100,7 @@ def check_ruby(profile):
 def test_python_stacks_are_whole_and_none_is_invented(python):
     check_python(Profile(need(PYTHONS[python]), SOURCES / "calls.py", 1))
     hottest = json.loads(assay("top", "--json", "p.assay").stdout)["functions"][0]
-    assert (hottest["name"], hottest["file"], hottest["line"]) == (
-        "spin",
-        str(SOURCES / "calls.py"),
-        26,
-    )
+    assert (hottest["name"], hottest["file"], hottest["line"]) == ("spin", str(SOURCES / "calls.py"), 26)
 
 
 @pytest.mark.statistical
@@ -145,8 +111,7 @@ def test_ruby_stacks_are_whole_and_none_is_invented(ruby):
 
 @pytest.mark.statistical
 @pytest.mark.parametrize(
-    "command, check",
-    [([PYTHON, "calls.py"], check_python), ([RUBY, "calls.rb"], check_ruby)],
+    "command, check", [([PYTHON, "calls.py"], check_python), ([RUBY, "calls.rb"], check_ruby)]
 )
 def test_frames_are_read_where_perf_is_denied(build, command, check):
     profile = Profile(need(command[0]), SOURCES / command[1], 1, within=[build("sampler/deny.c")])
@@ -167,20 +132,11 @@ def test_a_program_that_embeds_libpython_shows_above_its_python(build):
 @pytest.mark.parametrize("python", PYTHONS)
 def test_the_offsets_are_those_of_pythons_headers(python):
     headers = run(
-        need(PYTHONS[python]),
-        "-c",
-        "import sysconfig; print(sysconfig.get_path('include'))",
+        need(PYTHONS[python]), "-c", "import sysconfig; print(sysconfig.get_path('include'))"
     ).stdout
     if not Path(headers.strip(), "Python.h").exists():
         missing("Python's headers")
-    run(
-        need("gcc"),
-        f"-I{headers.strip()}",
-        f"-I{ROOT}",
-        SOURCES / "python_layout.c",
-        "-o",
-        "layout",
-    )
+    run(need("gcc"), f"-I{headers.strip()}", f"-I{ROOT}", SOURCES / "python_layout.c", "-o", "layout")
     result = run("./layout", check=False)
     assert (result.stdout, result.returncode) == ("", 0)
 
@@ -234,15 +190,7 @@ for _ in range(20):
 @pytest.mark.parametrize("rate", ["--profile", "--profile=999"])
 def test_shares_hold_on_the_recorders_cpu_without_privileges(public_assay, rate):
     pinned = [need("taskset"), "-c", min(os.sched_getaffinity(0))]
-    profile = Profile(
-        rate,
-        PYTHON,
-        "-c",
-        SHARES,
-        within=pinned,
-        program=public_assay,
-        **unprivileged(),
-    )
+    profile = Profile(rate, PYTHON, "-c", SHARES, within=pinned, program=public_assay, **unprivileged())
     assert share(profile, "computing") == pytest.approx(0.73, abs=0.06)
     assert share(profile, "calling") == pytest.approx(0.24, abs=0.06)
     (found,) = runs_of("p.assay")
@@ -252,10 +200,7 @@ def test_shares_hold_on_the_recorders_cpu_without_privileges(public_assay, rate)
 @pytest.mark.statistical
 def test_a_rate_that_is_asked_for_is_reached():
     profile = Profile(
-        "--profile=1500",
-        PYTHON,
-        "-c",
-        "import time\nwhile time.thread_time() < 0.4: sum(range(9999))",
+        "--profile=1500", PYTHON, "-c", "import time\nwhile time.thread_time() < 0.4: sum(range(9999))"
     )
     assert profile.totals["samples"] == pytest.approx(600, rel=0.25)
     assert share(profile, "<module>") > 0.9
@@ -344,11 +289,7 @@ def test_a_build_that_cannot_be_read_shows_its_c_functions_and_the_reason():
 
 @pytest.mark.parametrize(
     "words, reason",
-    [
-        (["--no-shim"], "this run has not"),
-        (["env", "-i"], "did not load"),
-        (["--profile-native"], None),
-    ],
+    [(["--no-shim"], "this run has not"), (["env", "-i"], "did not load"), (["--profile-native"], None)],
 )
 def test_without_the_shim_or_on_request_the_c_functions_show(words, reason):
     profile = Profile(*words, PYTHON, "-c", BURN)

@@ -77,18 +77,7 @@ def test_cpython_stacks_reach_the_root():
 @pytest.mark.statistical
 def test_the_hottest_functions_of_cpython_are_those_that_perf_finds():
     """Both sample the same run. Only exported functions have names that the two must share."""
-    perf = [
-        need("perf"),
-        "record",
-        "-N",
-        "-q",
-        "-e",
-        "cpu-clock",
-        "-F",
-        1999,
-        "-o",
-        "perf.data",
-    ]
+    perf = [need("perf"), "record", "-N", "-q", "-e", "cpu-clock", "-F", 1999, "-o", "perf.data"]
     run(
         *perf,
         ASSAY,

@@ -2,6 +2,7 @@
 #include "analyzer/compare/comparison.h"
 
 #include "analyzer/compare/causes/explain.h"
+#include "analyzer/compare/overload.h"
 #include "common/base/text.h"
 #include "common/wire/meta.h"
 
@@ -153,6 +154,7 @@ static void measure_all(struct comparison *c, const struct comparison_options *o
     c->confidence = confidence_for_each(c->pairings.count);
     VEC_EACH (pairing, &c->pairings) {
         pairing_measure(pairing, &c->metrics, c->confidence, c->margin);
+        overload_weigh(pairing);
         pairing->conditions = conditions_compare(pairing->base, pairing->head);
         why_explain(pairing, c->base.symbols, options->listings, &options->why);
     }

@@ -119,7 +119,7 @@ static void add(metric_list *metrics, const struct metric *row, const char *memb
         metric.label = keep(metric.texts, xformat(row->label, member));
         if (row->describe)
             row->describe(&metric, run);
-    } else if (row->rank != RANK_HEADLINE) {
+    } else if (row->rank != RANK_HEADLINE && !row->expected) {
         /* What the user asked for, or expects, is listed even if absent, to carry the reason. */
         enum value_state state = metric_read(&metric, run).state;
         if (state != VALUE_MEASURED && state != VALUE_WITHHELD)

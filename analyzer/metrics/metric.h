@@ -72,6 +72,7 @@ struct metric {
     double resolution; /* a difference no larger, in the metric's unit, means nothing */
     bool higher_is_better;
     bool exact;      /* a property of the build: one run tells it */
+    bool expected;   /* every run lists it, if only with a reason */
     bool redundant;  /* another metric says nearly the same, so a comparison can do without it */
     bool own_layout; /* the summary of a run has a place for it, and so needs no plain row */
 

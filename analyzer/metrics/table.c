@@ -77,7 +77,7 @@ const struct metric metric_table[] = {
      .redundant = true},
     {METRIC_SYS, "system time", METRIC_NS, RANK_DETAIL, USAGE(USAGE_SYS_NS), .resolution = TICK},
     {METRIC_RUNQUEUE, "waiting for a CPU", METRIC_NS, RANK_DETAIL, read_runqueue, .resolution = TICK,
-     .own_layout = true},
+     .expected = true, .own_layout = true},
     {METRIC_OVERLOAD, "waiting behind other programs", METRIC_NS, RANK_DETAIL, read_runqueue, true,
      .resolution = TICK, .redundant = true, .own_layout = true},
     {"regions.%s.wall_ns", "region %s", METRIC_NS, RANK_USUAL, read_region, .own_layout = true,

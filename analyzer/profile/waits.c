@@ -19,7 +19,7 @@ static int claim_of(const struct function *function)
         (function->language && text_equal(function->language, WAIT_LANGUAGE)))
         return 0;
     /* In a static program, the C library is told from the rest by having no source. */
-    return MAX(by_owner[function->owner], 1) + (function->owner == OWNER_USER && function->file);
+    return 3 * MAX(by_owner[function->owner], 1) + (function->file ? 2 : !function->nameless);
 }
 
 static int longest_first(const void *a, const void *b)
@@ -33,28 +33,40 @@ static int longest_first(const void *a, const void *b)
                                 : ORDER(x->function, y->function);
 }
 
+uint32_t *wait_frames_of(const struct profile *profile)
+{
+    const struct function *functions = profile->functions.items;
+    const struct profile_frame *frames = profile->frames.items;
+    uint32_t *waiters = xcalloc(profile->stacks.count, sizeof *waiters);
+    VEC_EACH (stack, &profile->stacks) {
+        const struct profile_location *location = &profile->locations.items[stack->location];
+        uint32_t waiter = stack->caller == PROFILE_NONE ? PROFILE_NONE : waiters[stack->caller];
+        for (uint32_t at = location->first_frame; at < location->first_frame + location->frame_count; at++)
+            if (claim_of(&functions[frames[at].function]) >=
+                (waiter == PROFILE_NONE ? 1 : claim_of(&functions[frames[waiter].function])))
+                waiter = at;
+        waiters[stack - profile->stacks.items] = waiter;
+    }
+    return waiters;
+}
+
 wait_row_list wait_rows_of(const struct profile *profile)
 {
     wait_row_list rows = {0};
     struct string_pool keys = {0};
     const struct function *functions = profile->functions.items;
-    const struct profile_frame **waiters = xcalloc(profile->stacks.count, sizeof(void *));
+    uint32_t *waiters = wait_frames_of(profile);
     VEC_EACH (stack, &profile->stacks) {
-        const struct profile_location *location = &profile->locations.items[stack->location];
-        const struct profile_frame *first = &profile->frames.items[location->first_frame];
-        const struct profile_frame *waiter = stack->caller == PROFILE_NONE ? NULL : waiters[stack->caller];
-        for (const struct profile_frame *frame = first; frame < first + location->frame_count; frame++)
-            if (claim_of(&functions[frame->function]) >=
-                (waiter ? claim_of(&functions[waiter->function]) : 1))
-                waiter = frame;
-        waiters[stack - profile->stacks.items] = waiter;
+        uint32_t at = waiters[stack - profile->stacks.items],
+                 last = profile_function_at(profile, stack->location);
+        const struct profile_frame *waiter = at == PROFILE_NONE ? NULL : &profile->frames.items[at];
         if (!stack->self.samples)
             continue;
         struct profile_frame call = waiter ? *waiter : (struct profile_frame){PROFILE_NONE};
-        const uint32_t key[] = {call.function, call.line, first->function};
+        const uint32_t key[] = {call.function, call.line, last};
         uint32_t index = string_pool_add(&keys, key, sizeof key);
         if (index >= rows.count) {
-            char *reason = wait_reason_named(&functions[first->function]);
+            char *reason = wait_reason_named(&functions[last]);
             VEC_PUSH(&rows, {waiter ? &functions[call.function] : NULL, call.file, call.line,
                              reason ? reason : xstrdup("unknown")});
         }

@@ -12,11 +12,13 @@ static inline bool stream_is_blocked_time(const struct stream *stream)
  * free. NULL if the function is no such frame. */
 char *wait_reason_named(const struct function *function);
 
+/* For each stack, the frame that answers for its waits: the innermost of the user's, or failing that of a
+ * dependency's, or of any; PROFILE_NONE if it has none. The caller frees the array. */
+uint32_t *wait_frames_of(const struct profile *profile);
+
 struct wait_row {
-    /* The innermost of the user's functions, or failing that of a dependency's, or of any. NULL if the stack
-     * is unknown. */
-    const struct function *function;
-    const char *file; /* of the call that waited, or NULL */
+    const struct function *function; /* NULL if the stack is unknown */
+    const char *file;                /* of the call that waited, or NULL */
     uint32_t line;
     char *reason;
     struct tally time;

@@ -21,7 +21,7 @@ static const struct rule {
 } object_rules[] =
     {
         {OWNER_SYSTEM, NULL, STEM_IS,
-         "[vdso] ld libc libm libmvec libdl librt libpthread libgcc_s libassay "},
+         "[vdso] ld libc libm libmvec libdl librt libpthread libgcc_s libassay adapter "},
         {OWNER_RUNTIME, NULL, STEM_IS,
          "python libpython ruby libruby node nodejs libnode java libjvm libjli libjava dotnet libcoreclr "
          "libclrjit libhostfxr libhostpolicy ocamlrun "

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/stats/summary.h"
+#include "launcher/bench/profile_kinds.h"
 #include "launcher/bench/shell_words.h"
 #include "launcher/driver/single_run.h"
 
@@ -22,7 +23,8 @@ struct bench_command {
     string_list meta;   /* KEY=VALUE */
 
     struct run_cache cache;
-    number_list wall_ns; /* of each timed round; NaN where it failed */
+    number_list wall_ns;          /* of each timed round; NaN where it failed */
+    struct round_figures figures; /* only with --profile */
     size_t failures;
     char *first_failure; /* how that run ended, or NULL */
 };

@@ -90,6 +90,11 @@ static struct run_options options_for(const struct series *s, const struct bench
     string_list_add(&options.meta, META_ROUND "=%" PRIu64, s->round);
     if (s->plan->any_status)
         VEC_PUSH(&options.meta, xstrdup(META_ANY_STATUS "=1"));
+    struct run_options others = options;
+    others.profile = NULL;
+    if (s->phase == PROFILING && !run_options_need_sampler(&others))
+        VEC_EACH (each, s->commands)
+            profile_kinds_choose(&each->figures, &options);
     /* These rounds are not timed, so Python and Ruby can afford the full rate, which they get when asked. */
     if (s->phase == PROFILING && options.profile && !*options.profile)
         options.profile = "999";
@@ -118,6 +123,8 @@ static bool keep(struct series *s, struct bench_command *command, const struct s
     if (s->phase == TIMING) {
         VEC_PUSH(&command->wall_ns, good ? (double)run->wall_ns : NAN);
         command->failures += !good;
+        if (good && s->plan->options->profile)
+            round_figures_add(&command->figures, &run->recording);
     }
     if (s->phase == WARMING)
         return true;
@@ -158,8 +165,9 @@ static bool run_once(struct series *s, struct bench_command *command, struct err
 
 static uint64_t profile_rounds(const struct series *s)
 {
-    if (!s->plan->options->profile || s->plan->profile_rounds)
-        return s->plan->options->profile ? s->plan->profile_rounds : 0;
+    bool is_wanted = run_options_need_sampler(s->plan->options);
+    if (!is_wanted || s->plan->profile_rounds)
+        return is_wanted ? s->plan->profile_rounds : 0;
     double shortest_ns = INFINITY;
     VEC_EACH (command, s->commands)
         shortest_ns = fmin(shortest_ns, summary_of(command->wall_ns.items, command->wall_ns.count).median);
@@ -233,7 +241,8 @@ bool series_run(const struct series_plan *plan, bench_command_list *commands, st
     free(s.order);
     done = (done || interrupt_signal()) && !output->write_failed;
     struct error later;
-    done = series_file_seal(output, !plan->options->profile && !plan->options->seal, done ? err : &later) &&
+    done = series_file_seal(output, !run_options_need_sampler(plan->options) && !plan->options->seal,
+                            done ? err : &later) &&
            done;
     return run_shared_hook(&s, HOOK_CLEANUP, done ? err : &later) && done;
 }

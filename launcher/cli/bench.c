@@ -195,7 +195,7 @@ static int bench(struct settings *s, int argc, char **argv, const struct operand
     struct error err;
     bench_command_list commands = {0};
     s->plan.options = &s->run;
-    if (s->plan.profile_rounds && !s->run.profile)
+    if (s->plan.profile_rounds && !run_options_need_sampler(&s->run))
         s->run.profile = "";
     bool valid = run_options_check(&s->run, &err) &&
                  bench_commands_expand(&s->listed, &typed->words, &commands, &err) &&

@@ -246,8 +246,8 @@ static bool add_user_frames(struct collector *collector, struct thread *thread, 
     return true;
 }
 
-const struct stored_frame *collector_frames(struct collector *collector, const struct raw_sample *raw,
-                                            struct stored_sample *sample, size_t *count)
+struct stored_frame *collector_frames(struct collector *collector, const struct raw_sample *raw,
+                                      struct stored_sample *sample, size_t *count)
 {
     struct thread *thread = tasks_thread(&collector->tasks, raw->pid, raw->tid);
     if (!thread->announced)

@@ -62,8 +62,8 @@ void collector_begin(struct collector *collector, const struct profile_header *h
 void collector_add(struct collector *collector, const struct raw_sample *sample);
 /* The two halves of that, for a sample whose weight is known only later. The frames are outermost first, and
  * hold until the next call; they are NULL if the sample is to be dropped. */
-const struct stored_frame *collector_frames(struct collector *collector, const struct raw_sample *raw,
-                                            struct stored_sample *sample, size_t *count);
+struct stored_frame *collector_frames(struct collector *collector, const struct raw_sample *raw,
+                                      struct stored_sample *sample, size_t *count);
 void collector_store(struct collector *collector, const struct stored_frame *frames, size_t count,
                      struct stored_sample sample);
 /* Time that no sample stands for, in a stream that is not of CPU time. */

@@ -16,7 +16,7 @@ struct thread_story {
     double busy_share; /* of its WAIT_SCHEDULER time: while another thread of its process was at work */
 };
 
-/* How much of a wait was idling, from 0 to 1. `is_resting_place` says that the thread's last wait of the same
- * class had the same stack, and `is_last_place` that its very last one did. */
+/* How much of a wait was idling, from 0 to 1. `is_resting_place` says that the thread's first or last wait of
+ * the same class had the same stack, and `is_last_place` that its very last one did. */
 double wait_idle_share(const struct thread_story *thread, enum wait_class class, bool is_resting_place,
                        bool is_last_place);

@@ -13,6 +13,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <sys/param.h>
+#include <sys/syscall.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
@@ -69,23 +70,25 @@ static void store(struct waits *waits, struct collector *collector, const struct
 static void write_waits(struct waits *waits, struct watched_thread *thread, struct thread_story story)
 {
     struct wait_ledger *ledger = &thread->ledger;
-    uint32_t resting_places[WAIT_CLASSES], last_place = 0;
+    uint32_t first_places[WAIT_CLASSES] = {0}, last_places[WAIT_CLASSES] = {0}, last_place = 0;
     story.is_command = thread->tid == waits->session->child;
     story.is_foreground = is_foreground(waits, thread, ledger->look_t);
     story.is_in_background_process = !story.is_foreground && thread->tid == thread->process->pid;
     story.life_ns = ledger->look_t - MAX(ledger->born_t, thread->written_t);
     waits->unfound_ns += wait_ledger_settle(ledger);
     VEC_EACH (wait, &ledger->waits) {
-        story.blocked_ns[class_of(waits, wait->site)] += wait->ns;
-        resting_places[class_of(waits, wait->site)] = last_place = wait->site;
+        enum wait_class class = class_of(waits, wait->site);
+        first_places[class] = story.blocked_ns[class] ? first_places[class] : wait->site;
+        last_places[class] = last_place = wait->site;
+        story.blocked_ns[class] += wait->ns;
     }
     story.busy_share =
         fmin((double)thread->beside_work_ns / (double)(story.blocked_ns[WAIT_SCHEDULER] + 1), 1);
     VEC_EACH (wait, &ledger->waits) {
         enum wait_class class = class_of(waits, wait->site);
-        uint64_t idle_ns =
-            (uint64_t)((double)wait->ns * wait_idle_share(&story, class, resting_places[class] == wait->site,
-                                                          last_place == wait->site));
+        bool is_resting_place = first_places[class] == wait->site || last_places[class] == wait->site;
+        double share = wait_idle_share(&story, class, is_resting_place, last_place == wait->site);
+        uint64_t idle_ns = (uint64_t)((double)wait->ns * share);
         store(waits, waits->idling, thread, wait, idle_ns);
         store(waits, waits->waiting, thread, wait, wait->ns - idle_ns);
     }
@@ -94,13 +97,16 @@ static void write_waits(struct waits *waits, struct watched_thread *thread, stru
     wait_ledger_clear(ledger);
 }
 
-/* Once one thread has called exit, the main one has SIGKILL pending, and then the kernel's flag for it. */
-static bool is_ending(const struct watched_process *process)
+/* Once one thread has called exit, the main one has SIGKILL pending, then the kernel's flag for it, and then
+ * is gone. */
+static bool is_ending(const struct watched_process *process, uint64_t t)
 {
-    enum { PF_EXITING = 4 };
+    enum { PF_EXITING = 4, DYING_MS = 100 };
     struct process_stat stat;
-    return process->main && (!process_stat_read(process->pid, &stat) || stat.flags & PF_EXITING ||
-                             stat.pending & 1U << (SIGKILL - 1));
+    if (process->main_end_t)
+        return t - process->main_end_t < DYING_MS * NS_PER_MS;
+    return !process_stat_read(process->pid, &stat) || stat.flags & PF_EXITING ||
+           stat.pending & 1U << (SIGKILL - 1);
 }
 
 static void write_times(struct waits *waits, const struct watched_thread *thread, uint64_t life_ns)
@@ -128,7 +134,7 @@ static void end_thread(struct waits *waits, struct watched_thread *thread, uint6
     const struct watched_thread *main = process->main;
     uint64_t seen_t = thread->ledger.look_t;
     struct thread_story story = {
-        .was_killed = waits->has_stopped || (thread != main && is_ending(process)),
+        .was_killed = waits->has_stopped || (thread != main && is_ending(process, t)),
         .may_have_ended_process = main && thread != main && may_be_ended_by_thread[main->class] &&
                                   process->asleep_look + RECENT_LOOKS >= waits->look &&
                                   main->blocked_look >= process->asleep_look,
@@ -141,6 +147,8 @@ static void end_thread(struct waits *waits, struct watched_thread *thread, uint6
     write_waits(waits, thread, story);
     tasks_exit(collector_tasks(waits->waiting), (uint32_t)process->pid, (uint32_t)thread->tid);
     thread->has_ended = true;
+    if (thread == main)
+        thread->process->main_end_t = t;
 }
 
 static bool read_times(struct waits *waits, struct watched_thread *thread, struct thread_times *times)
@@ -222,7 +230,8 @@ static void ask_again(struct waits *waits, struct watched_thread *thread, const 
 {
     struct thread_times after;
     bool is_due = !(thread->looks_in_wait & (thread->looks_in_wait - 1));
-    if (!is_due || (thread->class != WAIT_PROCESS && thread->class != WAIT_PIPE) ||
+    if (!is_due || call->number == SYS_futex ||
+        (thread->class != WAIT_PROCESS && thread->class != WAIT_PIPE && thread->class != WAIT_EVENT) ||
         !wait_sites_read(waits->sites, thread, call, waits->look_t))
         return;
     struct wait_reason reason = wait_sites_reason(waits->sites);

@@ -20,7 +20,7 @@
 
 enum {
     MOST_DESCRIPTORS = 16, /* of those that a thread polls */
-    HINTED_FRAMES = 10,
+    HINTED_FRAMES = 24,
     COMMAND_BYTES = 72,
     SOCKETS_REST_FACTOR = 50, /* reading their table takes a millisecond or more */
     MOST_SOCKETS = 1 << 14,
@@ -219,6 +219,8 @@ static void consider(const struct question *q, int fd, bool reads, struct wait_r
     static const uint8_t ranks[WAIT_CLASSES] = {
         [WAIT_PROCESS] = 4, [WAIT_SOCKET] = 3, [WAIT_REQUEST] = 2, [WAIT_DEVICE] = 1};
     struct wait_reason made = for_descriptor(q, fd, reads);
+    if (best->class != WAIT_SLEEP && made.class == WAIT_SOCKET && !strchr(made.text, ':'))
+        made.class = WAIT_PIPE;
     if (best->class == WAIT_SLEEP || ranks[made.class] > ranks[best->class])
         *best = made;
     else if (!ranks[best->class])
@@ -400,6 +402,10 @@ static const struct hint native_hints[] = {
     {WAIT_SCHEDULER, "goroutines",
      "runtime.notesleep runtime.notetsleep runtime.netpoll runtime.sysmon runtime.futexsleep runtime.futex "
      "runtime.epollwait runtime.usleep "},
+    {WAIT_REQUEST, "work",
+     "ConcurrentGCThread VMThread3run WatcherThread compiler_thread_loop service_thread_entry "
+     "WorkerThread3run GangWorker signal_thread_entry notification_thread_entry "
+     "monitor_deflation_thread_entry "},
     {WAIT_LOCK, "garbage collector",
      "VMThread7execute VMThread17wait_until_executed SafepointSynchronize5block "
      "caml_try_run_on_all_domains "},
@@ -407,8 +413,7 @@ static const struct hint native_hints[] = {
     {WAIT_LOCK, "lock",
      "ObjectMonitor5enter ObjectMonitor6EnterI lock_contended read_contended write_contended "
      "RawMutex9lock_slow AwareLock "},
-    {WAIT_EVENT, "condition",
-     "WorkerThread3run GangWorker WorkerTaskDispatcher signal_thread_entry Condvar Parker libgomp gomp_ "},
+    {WAIT_EVENT, "condition", "Condvar Parker gomp_ "},
     {WAIT_THREAD, "thread", "pthread_join pthread_clockjoin "},
     {WAIT_LOCK, "lock", "pthread_mutex_ pthread_rwlock_ "},
     {WAIT_EVENT, "condition", "pthread_cond_ pthread_barrier_ "},

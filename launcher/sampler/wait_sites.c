@@ -155,6 +155,18 @@ static uint32_t add_site(struct wait_sites *sites, const struct wait_reason *rea
     return number;
 }
 
+static void name_java_frames(struct wait_sites *sites, struct stored_frame *frames)
+{
+    struct watched_process *watched = sites->blocked.thread->process;
+    const struct process *process = tasks_process(collector_tasks(sites->collector), (uint32_t)watched->pid);
+    if (process->ran_jit_code && !watched->has_run_jit_code)
+        watched->hotspot = hotspot_attach(process, &sites->memory.memory);
+    watched->has_run_jit_code = process->ran_jit_code;
+    if (watched->hotspot)
+        hotspot_name_frames(watched->hotspot, &sites->snapshot, &sites->blocked.native, &sites->memory.memory,
+                            &sites->interpreted.interpreters->functions, frames);
+}
+
 /* Reading takes some microseconds, and to drop each wait that ends meanwhile would be unfair to short ones.
  * It is taken to be like the last that had the same pc and depth. */
 uint32_t wait_sites_number(struct wait_sites *sites, const struct wait_reason *reason, bool has_run)
@@ -165,6 +177,8 @@ uint32_t wait_sites_number(struct wait_sites *sites, const struct wait_reason *r
     uint64_t *last = int_map_slot(&process->site_by_place, hash_bytes(place, sizeof place));
     if (has_run && *last)
         return (uint32_t)*last - 1;
+    /* The collector may read the mappings again, after which the ranges of `native` are not to be followed.
+     */
     struct raw_sample raw = {.t = sites->t,
                              .pid = (uint32_t)process->pid,
                              .tid = (uint32_t)blocked->thread->tid,
@@ -172,7 +186,9 @@ uint32_t wait_sites_number(struct wait_sites *sites, const struct wait_reason *r
                              .named = blocked->named};
     struct stored_sample sample;
     size_t count;
-    const struct stored_frame *frames = collector_frames(sites->collector, &raw, &sample, &count);
+    struct stored_frame *frames = collector_frames(sites->collector, &raw, &sample, &count);
+    if (!sites->native_only && count == blocked->native.count && !blocked->named)
+        name_java_frames(sites, frames);
     uint32_t site = add_site(sites, reason, sample.flags, frames, count);
     if (!has_run)
         *last = site + 1;

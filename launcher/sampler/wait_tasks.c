@@ -128,6 +128,9 @@ void watched_tasks_search(struct watched_tasks *tasks, uint64_t t)
 void watched_process_forget_program(struct watched_process *process)
 {
     remote_interpreter_free(&process->interpreter);
+    hotspot_free(process->hotspot);
+    process->hotspot = NULL;
+    process->has_run_jit_code = false;
     int_map_free(&process->known_fps);
     int_map_free(&process->site_by_place);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "launcher/host/process_tree.h"
+#include "launcher/sampler/hotspot_frames.h"
 #include "launcher/sampler/remote_interpreter.h"
 #include "launcher/sampler/wait_ledger.h"
 
@@ -14,7 +15,7 @@ enum wait_class {
     WAIT_SOCKET,
     WAIT_PIPE,
     WAIT_EVENT,     /* a condition variable, a signal, or an event loop */
-    WAIT_REQUEST,   /* a server's, for a client */
+    WAIT_REQUEST,   /* a server's for a client, or a runtime's own thread's for work */
     WAIT_SCHEDULER, /* a runtime's, for any of its own threads to have work */
     WAIT_THREAD,
     WAIT_PROCESS, /* a child or a neighbour in a pipeline, which is measured too */
@@ -40,7 +41,7 @@ struct watched_thread {
 
 struct watched_process {
     pid_t pid, ppid;
-    uint64_t born_t;
+    uint64_t born_t, main_end_t;
     size_t thread_count;
     struct watched_thread *main; /* NULL once that has ended */
     uint64_t awaited_ns;         /* how long its parent has waited for children */
@@ -51,6 +52,8 @@ struct watched_process {
     /* Of the program that it runs. The kernel gives each one random bytes, at an address in its auxv. */
     uint64_t exec_t, random_addr, random_word;
     struct remote_interpreter interpreter;
+    struct hotspot *hotspot; /* or NULL */
+    bool has_run_jit_code;   /* and so has been searched for that */
     struct int_map known_fps, site_by_place;
 };
 

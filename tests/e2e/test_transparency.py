@@ -65,7 +65,7 @@ def test_every_kind_of_program_is_unaffected(build, public_assay, kind, user):
     )
 
 
-@pytest.mark.parametrize("flags", [(), ("--per-process",), ("--no-shim",)])
+@pytest.mark.parametrize("flags", [(), ("--per-process",), ("--no-shim",), ("--profile-wait",)])
 def test_the_callers_signals_limits_and_descriptors_arrive_intact(build, public_assay, flags):
     with open("/dev/null") as extra:
         assert_same(
@@ -215,12 +215,12 @@ def test_a_chroot_without_the_shim_prints_no_loader_error(build, public_assay):
     assert_same(public_assay, [shutil.which("chroot", path="/usr/sbin:/usr/bin"), "jail", program])
 
 
-@pytest.mark.parametrize("flags", [(), ("--per-process",)])
+@pytest.mark.parametrize("flags", [(), ("--per-process",), ("--profile-wait",)])
 def test_a_program_that_closes_every_descriptor_keeps_its_files_to_itself(unruly, flags):
     (process,) = record(*flags, unruly, "close-all")["processes"]
     assert {path.read_text() for path in Path().glob("own*")} == {"mine"}
     assert process["exit"]["code"] == 0 and process["max_rss_bytes"] > 0
-    assert not flags or process["counters"]["page-faults"] > 0
+    assert "--per-process" not in flags or process["counters"]["page-faults"] > 0
 
 
 def test_a_sandboxed_program_is_not_killed_for_the_shims_system_calls(unruly):

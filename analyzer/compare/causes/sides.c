@@ -3,6 +3,8 @@
 #include "analyzer/compare/causes/sides.h"
 
 #include "analyzer/compare/causes/runtime_work.h"
+#include "analyzer/profile/waits.h"
+#include "common/base/clock.h"
 #include "common/base/text.h"
 
 #include <math.h>
@@ -206,6 +208,12 @@ static void read_sample(void *context, const struct profile_sample *sample)
         count_in(reader, reader->groups[sample->stack * reader->per_stack + i], sample);
 }
 
+/* A long wait is one sample, but was timed to within a look at each end. */
+static double precision_of(const struct stream *stream, uint64_t samples, double weight)
+{
+    return fmax(fmax((double)samples, stream_is_blocked_time(stream) ? weight / (double)NS_PER_MS : 0), 1);
+}
+
 void sides_measure(const struct sides *sides, enum side side, const uint32_t *groups, size_t per_stack,
                    struct amount *amounts, size_t amount_count)
 {
@@ -218,12 +226,14 @@ void sides_measure(const struct sides *sides, enum side side, const uint32_t *gr
     double scale = sides->is_cpu_time
                        ? profile_cpu_share(profile, (struct tally){0, (uint64_t)reader.all_runs_weight})
                        : 1;
-    double one_sample = 1 / fmax((double)profile->stream.all.samples, 1);
+    double one_sample =
+        1 / precision_of(&profile->stream, profile->stream.all.samples, (double)profile->stream.all.weight);
     for (size_t i = 0; i < amount_count; i++) {
         const struct sums *sums = &reader.sums[i];
         double part = sums->sum / runs;
         /* That of sampling, or that between runs if they disagree by more. */
-        double variance = sums->samples ? part * part / (double)sums->samples : 0;
+        double variance =
+            part * part / precision_of(&profile->stream, sums->samples, sums->sum * sides->total[side]);
         variance *= sides->is_cpu_time && i >= RUNTIME_THREADS ? fmax(1 - part, 0) : 1;
         if (runs > 1)
             variance = fmax(variance, (sums->squares / runs - part * part) / (runs - 1));

@@ -1,6 +1,7 @@
 /* The summary of repeated runs. */
 #include "analyzer/render/text/benchmark.h"
 
+#include "analyzer/compare/overload.h"
 #include "analyzer/compare/wording.h"
 #include "common/base/text.h"
 
@@ -66,25 +67,29 @@ void benchmark_print(const struct benchmark *benchmark, const metric_list *metri
     bool has_interval = !isnan(benchmark_summary(benchmark, metrics->items).median_low);
     table_headings(&table, "", "median", has_interval ? "its 95% interval" : "", "mean ± σ", "min … max", "");
     size_t outliers = 0;
-    string_list withheld = {0};
+    string_list warnings = {0};
     VEC_EACH (metric, metrics) {
         struct summary summary;
         struct metric_value value = benchmark_read(benchmark, metric, &summary);
         if (summary.count && metric->rank != RANK_DETAIL)
             add_row(&table, metric, &summary, value.scope.text);
         else if (value.state == VALUE_WITHHELD && metric->rank != RANK_DETAIL)
-            VEC_PUSH(&withheld, xformat("  No %s: %s.", metric->label, value.reason));
+            VEC_PUSH(&warnings, xformat("  No %s: %s.", metric->label, value.reason));
         if (text_equal(metric->key, METRIC_WALL) && summary.max > summary.median * (1 + DEFAULT_MARGIN))
             outliers = summary.outliers;
     }
     if (benchmark->timed.count)
         table_print(&table, terminal);
     table_free(&table);
-    VEC_EACH (line, &withheld) {
+    char *overload = overload_warning(benchmark, "it");
+    if (overload)
+        string_list_add(&warnings, "  %s", overload);
+    free(overload);
+    VEC_EACH (line, &warnings) {
         terminal_print(terminal, TONE_WARN, "%s", *line);
         fputc('\n', terminal->out);
     }
-    string_list_free(&withheld);
+    string_list_free(&warnings);
     if (outliers) {
         terminal_print(terminal, TONE_DIM,
                        "  %zu run%s far from the rest in time: trust the median, not the mean.", outliers,

@@ -64,7 +64,7 @@ static void print_basis(struct document *document, const struct pairing *pairing
         document_line(document, TONE_DIM, "Medians of %zu run%s of the base and %zu of the head.", base,
                       plural(base), head);
     const struct change *wall = pairing_change(pairing, METRIC_WALL);
-    if (wall && wall->verdict == VERDICT_INCONCLUSIVE)
+    if (wall && wall->verdict == VERDICT_INCONCLUSIVE && wall->more_runs)
         document_line(
             document, TONE_WARN, "The time is inconclusive: %s. It needs about %zu more runs of each.",
             isnan(wall->ratio_low) ? "there are too few runs" : "the runs vary too much", wall->more_runs);

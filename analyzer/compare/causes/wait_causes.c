@@ -1,0 +1,257 @@
+/* Each wait goes to the deepest of the user's functions on its stack. A parent's waits for its children count
+ * even where they were put down as idle, since that can depend on how long they took.
+ *
+ * One delay often shows twice: a thread waits for a lock, and another for that thread. So a wait for
+ * something that the run may itself hold up ranks below one for time, a file or a lock. */
+#include "analyzer/compare/causes/wait_causes.h"
+
+#include "analyzer/profile/waits.h"
+
+#include <math.h>
+
+enum { MOST_CAUSES = 3 };
+#define REAL_PART 0.2
+#define ERRORS_IF_EDITED 2
+#define ERRORS 3
+
+/* By the word that a reason starts with. What follows its colon comes after the phrase. */
+static const struct wording {
+    const char *word, *bare, *named;
+    bool is_indirect;
+} wordings[] = {
+    {"lock", "for a lock", "for the lock on"},
+    {"interpreter lock", "for the interpreter's lock", "", true},
+    {"sleep", "in a sleep"},
+    {"sync", "for a sync", "for a sync of"},
+    {"read", "to read a file", "to read"},
+    {"write", "to write a file", "to write"},
+    {"open", "to open a file", "to open"},
+    {"child", "for a child", "for the child", true},
+    {"socket", "for a socket", "for the socket", true},
+    {"pipe", "for a pipe", "", true},
+    {"pipe from", "for a pipe", "for the pipe from", true},
+    {"pipe to", "for a pipe", "for the pipe to", true},
+    {"client of socket", "for a client", "for a client of", true},
+    {"condition", "for a condition variable", "", true},
+    {"event", "in an event loop", "", true},
+    {"goroutines", "with all its goroutines blocked", "", true},
+    {"garbage collector", "for the garbage collector", "", true},
+    {"page fault", "for pages to be read in"},
+    {0},
+};
+
+/* One function's waits for one kind of thing. */
+struct waiter {
+    struct suspect suspect; /* a copy, whose texts are pooled and whose pointers are not to be followed */
+    const char *editor;     /* the deepest edited function above it, or NULL */
+    const char *word;
+    double delta_ns, variance;
+    /* Of its heaviest stack on each side. */
+    struct example {
+        uint64_t weight;
+        const char *name, *file;
+        uint32_t line;
+    } examples[SIDES];
+};
+
+struct waiters {
+    VEC(struct waiter) all;
+    struct string_pool keys, texts;
+};
+
+struct walk {
+    uint32_t frame, editor; /* or PROFILE_NONE */
+};
+
+static const char *pooled(struct waiters *waiters, const char *text)
+{
+    return text ? string_pool_intern(&waiters->texts, text) : NULL;
+}
+
+static uint32_t waiter_for(struct waiters *waiters, const struct suspect *suspect, const char *word)
+{
+    const char *key[] = {pooled(waiters, suspect->name), pooled(waiters, word),
+                         suspect->file ? pooled(waiters, path_base_name(suspect->file)) : NULL};
+    uint32_t index = string_pool_add(&waiters->keys, key, sizeof key);
+    if (index < waiters->all.count)
+        return index;
+    struct waiter waiter = {*suspect, .word = key[1]};
+    waiter.suspect.name = key[0];
+    waiter.suspect.file = pooled(waiters, suspect->file);
+    waiter.suspect.own = suspect->own && !(suspect->sampled && suspect->sampled->nameless);
+    VEC_PUSH(&waiters->all, waiter);
+    return index;
+}
+
+/* The waiter of a stack that ends a sample, or PROFILE_NONE. */
+static uint32_t place(struct waiters *waiters, const struct sides *sides, const struct suspects *suspects,
+                      enum side side, const struct profile_stack *stack, struct walk walk)
+{
+    const struct profile *profile = sides->profiles[side];
+    char *word = wait_reason_named(&profile->functions.items[profile_function_at(profile, stack->location)]);
+    char *name = word ? strstr(word, ": ") : NULL;
+    if (name)
+        *name = '\0';
+    const struct suspect *suspect =
+        walk.frame == PROFILE_NONE ? NULL : &suspects->all.items[suspects->of_frame[side][walk.frame]];
+    uint32_t index = PROFILE_NONE;
+    if (word && suspect && (profile->stream.kind == STREAM_WAIT || text_equal(word, "child"))) {
+        index = waiter_for(waiters, suspect, word);
+        struct waiter *waiter = &waiters->all.items[index];
+        const struct profile_frame *call = &profile->frames.items[walk.frame];
+        if (stack->self.weight > waiter->examples[side].weight) {
+            waiter->examples[side] =
+                (struct example){stack->self.weight, pooled(waiters, name ? name + strlen(": ") : NULL),
+                                 pooled(waiters, call->file), call->line};
+            if (walk.editor != PROFILE_NONE)
+                waiter->editor = pooled(waiters, suspects->all.items[walk.editor].name);
+        }
+    }
+    free(word);
+    return index;
+}
+
+/* For sides_measure, which keeps the first amounts for itself. The caller frees the result. */
+static uint32_t *group_stacks(struct waiters *waiters, const struct sides *sides,
+                              const struct suspects *suspects, enum side side)
+{
+    const struct profile *profile = sides->profiles[side];
+    uint32_t *groups = wait_frames_of(profile), *editors = xcalloc(profile->stacks.count, sizeof *editors);
+    for (size_t i = 0; i < profile->stacks.count; i++) {
+        const struct profile_stack *stack = &profile->stacks.items[i];
+        const struct profile_location *location = &profile->locations.items[stack->location];
+        editors[i] = stack->caller == PROFILE_NONE ? PROFILE_NONE : editors[stack->caller];
+        for (uint32_t frame = 0; frame < location->frame_count; frame++) {
+            uint32_t index = suspects->of_frame[side][location->first_frame + frame];
+            if (suspects->all.items[index].edit == EDIT_CHANGED && !suspects->all.items[index].is_module)
+                editors[i] = index;
+        }
+        uint32_t index = stack->self.samples ? place(waiters, sides, suspects, side, stack,
+                                                     (struct walk){groups[i], editors[i]})
+                                             : PROFILE_NONE;
+        groups[i] = index == PROFILE_NONE ? index : RUNTIME_THREADS + index;
+    }
+    free(editors);
+    return groups;
+}
+
+static void measure(struct search *search, struct waiters *waiters, enum stream_kind kind)
+{
+    struct sides sides =
+        sides_open(search->pairing, search->symbols, &(struct stream_query){stream_kinds[kind].name},
+                   &search->options->owners);
+    if (!sides.missing) {
+        struct suspects suspects = suspects_find(&sides, search->matching);
+        uint32_t *groups[SIDES] = {group_stacks(waiters, &sides, &suspects, BASE)};
+        groups[HEAD] = group_stacks(waiters, &sides, &suspects, HEAD);
+        size_t count = RUNTIME_THREADS + waiters->all.count;
+        struct amount *amounts = xcalloc(count, sizeof *amounts);
+        for (enum side side = BASE; side < SIDES; side++) {
+            sides_measure(&sides, side, groups[side], 1, amounts, count);
+            free(groups[side]);
+        }
+        VEC_EACH (waiter, &waiters->all) {
+            struct difference difference =
+                sides_difference(&sides, &amounts[RUNTIME_THREADS + waiter - waiters->all.items]);
+            waiter->delta_ns += difference.delta;
+            waiter->variance += difference.error * difference.error;
+        }
+        free(amounts);
+        suspects_free(&suspects);
+    }
+    sides_free(&sides);
+}
+
+static const struct wording *wording_of(const struct waiter *waiter)
+{
+    const struct wording *wording = wordings;
+    while (wording->word && !text_equal(wording->word, waiter->word))
+        wording++;
+    return wording;
+}
+
+static bool is_edited(const struct waiter *waiter)
+{
+    return waiter->suspect.edit > EDIT_NONE && !waiter->suspect.is_module;
+}
+
+static int likelier_first(const void *left, const void *right)
+{
+    const struct waiter *a = left, *b = right;
+    const int orders[] = {ORDER(b->suspect.own, a->suspect.own), ORDER(is_edited(b), is_edited(a)),
+                          ORDER(wording_of(a)->is_indirect, wording_of(b)->is_indirect),
+                          ORDER(fabs(b->delta_ns), fabs(a->delta_ns))};
+    for (size_t i = 0; i < COUNT_OF(orders); i++)
+        if (orders[i])
+            return orders[i];
+    return strcmp(a->suspect.name, b->suspect.name);
+}
+
+static void add_cause(struct search *search, const struct waiter *waiter, enum tier tier, double counted_ns)
+{
+    const struct example *example = &waiter->examples[waiter->examples[HEAD].weight ? HEAD : BASE];
+    const struct wording *wording = wording_of(waiter);
+    const char *file = example->line ? example->file : waiter->suspect.file;
+    uint32_t line = example->line ? example->line : waiter->suspect.line;
+    struct buffer text = {0};
+    buffer_puts(&text, waiter->suspect.name);
+    if (file)
+        buffer_printf(&text, line ? " (%s:%u)" : " (%s)", path_base_name(file), line);
+    buffer_printf(&text, " waits %s %s a run ", human_ns(fabs(waiter->delta_ns)).text,
+                  more_or_less(waiter->delta_ns));
+    if (!wording->word)
+        buffer_printf(&text, "in %s%s%s", waiter->word, example->name ? " " : "",
+                      example->name ? example->name : "");
+    else if (example->name && wording->named)
+        buffer_printf(&text, strchr(example->name, ' ') ? "%s '%s'" : "%s %s", wording->named, example->name);
+    else
+        buffer_puts(&text, wording->bare);
+    if (is_edited(waiter))
+        buffer_puts(&text, waiter->suspect.edit == EDIT_CHANGED ? "; it was edited"
+                           : waiter->suspect.edit == EDIT_ADDED ? "; it is new"
+                                                                : "; it is gone");
+    if (waiter->editor && waiter->editor != waiter->suspect.name)
+        buffer_printf(&text, "; it is called from %s, which was edited", waiter->editor);
+    struct cause *cause = search_add(search, tier, "waiting", waiter->suspect.name, &text, counted_ns);
+    cause->file = file ? xstrdup(file) : NULL;
+    cause->line = line;
+}
+
+size_t search_waits(struct search *search, const struct change *wall, double unexplained_ns)
+{
+    struct waiters waiters = {0};
+    measure(search, &waiters, STREAM_WAIT);
+    measure(search, &waiters, STREAM_IDLE);
+    VEC_SORT(&waiters.all, likelier_first);
+    size_t found = 0;
+    double left_ns = unexplained_ns, weight = INFINITY;
+    VEC_EACH (waiter, &waiters.all) {
+        double part = waiter->delta_ns / wall->delta;
+        bool is_indirect = wording_of(waiter)->is_indirect, by_edit = is_edited(waiter) || waiter->editor;
+        /* Work that takes longer keeps others waiting longer too. */
+        bool is_echo = isnan(left_ns) ? is_indirect || !by_edit : !(left_ns / wall->delta > REAL_PART);
+        if (found == MOST_CAUSES || !(part > REAL_PART) ||
+            (is_echo && (isnan(left_ns) || !waiter->suspect.own)) ||
+            fabs(waiter->delta_ns) < (by_edit ? ERRORS_IF_EDITED : ERRORS) * sqrt(waiter->variance) ||
+            (is_indirect && !waiter->suspect.own && text_equal(waiter->word, "child")))
+            continue;
+        /* Several threads may wait at once, for longer in all than the run was held up. */
+        double counted_ns = is_echo                                  ? NAN
+                            : fabs(waiter->delta_ns) < fabs(left_ns) ? waiter->delta_ns
+                                                                     : left_ns;
+        add_cause(search, waiter,
+                  is_echo || !waiter->suspect.own ? TIER_SECONDARY
+                  : by_edit                       ? TIER_EDIT
+                                                  : TIER_TIME,
+                  counted_ns);
+        /* The order is this one's own. */
+        weight = search->findings.items[search->findings.count - 1].weight =
+            fmin(fmin(part, 1), nextafter(weight, 0));
+        left_ns -= is_echo ? 0 : counted_ns;
+        found++;
+    }
+    VEC_FREE(&waiters.all);
+    string_pool_free(&waiters.keys);
+    string_pool_free(&waiters.texts);
+    return found;
+}

@@ -1,0 +1,84 @@
+"""--profile-wait: its times beside the program's own clocks, and its cost."""
+
+import json
+import statistics
+
+from measure import ROOT, Bench, output_of
+
+ACCURACY_RUNS, COST_ROUNDS, ROUND_TRIPS = 5, 31, "3000"
+
+
+def worst_error(bench: Bench, *arguments: str) -> float:
+    printed = output_of(
+        [
+            bench.assay,
+            "run",
+            "--profile-wait",
+            "-f",
+            "-o",
+            "w.assay",
+            "./known",
+            *arguments,
+        ]
+    )
+    rows = json.loads(output_of([bench.assay, "top", "--json", "--kind", "wait", "w.assay"]))["functions"]
+    found = {row["name"]: row["total_weight"] for row in rows}
+    return max(abs(found.get(name, 0) / int(ns) - 1) for name, ns in map(str.split, printed.splitlines()))
+
+
+def switching_run(bench: Bench, *options: str) -> tuple[float, float]:
+    """The wall time, and the switches a second."""
+    output_of(
+        [
+            bench.assay,
+            "run",
+            *options,
+            "-f",
+            "-o",
+            "w.assay",
+            "./known",
+            "switches",
+            ROUND_TRIPS,
+        ]
+    )
+    (run,) = json.loads(output_of([bench.assay, "show", "--json", "w.assay"]))["runs"]
+    return (
+        run["wall_ns"],
+        (run["voluntary_switches"] + run["involuntary_switches"]) / run["wall_ns"] * 1e9,
+    )
+
+
+def measure(bench: Bench) -> None:
+    output_of(
+        [
+            "gcc",
+            "-O2",
+            "-g",
+            "-pthread",
+            ROOT / "tests/fixtures/waits/known.c",
+            "-o",
+            "known",
+        ]
+    )
+    for title, arguments in [
+        ("six of 100 ms", ["kinds"]),
+        ("0.1, 1 and 40 ms in turn", ["mixed", "600"]),
+    ]:
+        error = max(worst_error(bench, *arguments) for _ in range(ACCURACY_RUNS))
+        bench.report(
+            f"largest error in known waits, {title}",
+            f"{error:.1%}",
+            "at most 10%",
+            error <= 0.1,
+        )
+    rounds = [
+        (switching_run(bench, "--lean"), switching_run(bench, "--profile-wait")) for _ in range(COST_ROUNDS)
+    ]
+    ratio = statistics.median(profiled[0] / bare[0] for bare, profiled in rounds)
+    rate = statistics.median(bare[1] for bare, _ in rounds)
+    bench.report(
+        f"`--profile-wait` over `--lean`, at {rate:,.0f} switches a second",
+        f"{ratio:.3f}×",
+        "at most 1.03×",
+        ratio <= 1.03,
+    )

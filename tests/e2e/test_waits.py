@@ -1,0 +1,241 @@
+"""--profile-wait, the run queue, and what `bench` and `compare` make of them."""
+
+import json
+import os
+import re
+import socket
+import subprocess
+import threading
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+from support import (
+    ASSAY,
+    FIXTURES,
+    assay,
+    need,
+    need_root,
+    record,
+    records_of,
+    run,
+    runs_of,
+    unprivileged,
+)
+
+SOURCES = FIXTURES / "waits"
+MS = 1_000_000
+ONE_CPU = ["taskset", "-c", str(max(os.sched_getaffinity(0)))]
+
+
+@pytest.fixture(scope="session")
+def known(build):
+    return build("waits/known.c", "-pthread")
+
+
+def top(kind="wait"):
+    return json.loads(assay("top", "--json", "--kind", kind, "r.assay").stdout)
+
+
+def longest_waits(kind="wait"):
+    """Each function's longest row, by the last part of its name."""
+    return {re.split(r"[.#]", row["function"] or "")[-1]: row for row in reversed(top(kind)["waits"])}
+
+
+def true_times(result):
+    return {name: int(ns) for name, ns in map(str.split, result.stdout.splitlines())}
+
+
+@pytest.mark.statistical
+@pytest.mark.parametrize("flags", ["-O2", "-O0", "-static -fno-omit-frame-pointer"])
+def test_each_wait_has_its_function_its_reason_and_its_time_without_root_or_perf(build, public_assay, flags):
+    program = build("waits/known.c", "-pthread", *flags.split())
+    words = [
+        build("sampler/deny.c"),
+        public_assay,
+        "run",
+        "--profile-wait",
+        "-o",
+        "r.assay",
+    ]
+    truth = true_times(run(*words, program, "kinds", **unprivileged()))
+    reasons = {
+        "long_sleep": "sleep",
+        "take_lock": "lock",
+        "read_pipe": "pipe",
+        "ask_server": r"socket: 127\.0\.0\.1:\d+",
+        "run_child": r"child: sleep 0\.1",
+        "lock_file": r"lock: /.*/guard\.lock",
+    }
+    rows, totals = longest_waits(), {row["name"]: row["total_weight"] for row in top()["functions"]}
+    for name, reason in reasons.items():
+        assert re.fullmatch(reason, rows[name]["waited_for"])
+        assert rows[name]["file"].endswith("known.c")
+        assert totals[name] == pytest.approx(truth[name], rel=0.1)
+    assert totals["main"] == pytest.approx(sum(truth.values()), rel=0.1)
+
+
+@pytest.mark.statistical
+def test_many_short_waits_weigh_what_they_took_beside_long_ones(known):
+    truth = true_times(record("--profile-wait", known, "mixed", "600")["result"])
+    found = {name: row["weight"] for name, row in longest_waits().items() if name in truth}
+    assert sum(found.values()) == pytest.approx(sum(truth.values()), rel=0.05)
+    assert found == pytest.approx(truth, rel=0.3)
+
+
+def test_idle_threads_and_wrappers_are_set_aside_but_shown(known):
+    found = record("--profile-wait", "sh", "-c", f"timeout 60 {known} pool; true")
+    assert top()["waits"][0]["function"] == "long_sleep"
+    assert not {"pool_worker", "ticker"} & set(longest_waits())
+    assert longest_waits("idle")["pool_worker"]["weight"] > 400 * MS
+    assert "child: known pool" in [row["waited_for"] for row in top("idle")["waits"]]
+    for text in (
+        assay("top", "--kind", "wait", "r.assay").stdout,
+        assay("show", "r.assay").stdout,
+    ):
+        assert re.search(
+            r"long_sleep +known.c:\d+ +sleep\n(.*\n)* *Left out: .*\n.*pool_worker",
+            text,
+        )
+    first = found["threads"][0]
+    assert first["pid"] == found["processes"][0]["pid"] and first["blocked_ns"] > 90 * MS
+    assert first["running_ns"] + first["ready_ns"] + first["blocked_ns"] == found["wall_ns"]
+
+
+def test_a_parent_is_not_idle_when_its_child_is_not_measured():
+    record("--profile-wait", "--skip", "^sleep$", "sh", "-c", "sleep 0.2; true")
+    assert top()["waits"][0]["waited_for"] == "child: sleep 0.2"
+
+
+def command_for(language):
+    if language == "java":
+        run(need("javac"), "-d", ".", SOURCES / "Known.java")
+        return [need("java"), "Known"]
+    return [
+        need({"py": "/usr/bin/python3", "rb": "ruby"}[language]),
+        SOURCES / f"known.{language}",
+    ]
+
+
+@pytest.mark.statistical
+@pytest.mark.parametrize("language", ["py", "rb", "java"])
+def test_a_runtimes_waits_have_its_own_functions_and_lines_beside_a_cpu_profile(
+    language,
+):
+    record("--profile-wait", "--profile", *command_for(language))
+    rows = longest_waits()
+    expected = {"nap": ("sleep", "sleep"), "take_lock": ("lock", "lock")}
+    if language != "java":
+        expected["run_child"] = ("child: sleep 0.1", "sleep")
+    (source,) = SOURCES.glob(f"[kK]nown.{language}")
+    for name, (reason, word) in expected.items():
+        assert (rows[name]["waited_for"], Path(rows[name]["file"]).name) == (
+            reason,
+            source.name,
+        )
+        assert word in source.read_text().lower().split("\n")[rows[name]["line"] - 1]
+        assert 50 * MS < rows[name]["weight"] < 200 * MS
+    assert top()["weight"] < top("idle")["weight"]
+    assert top("cpu")["samples"] > 0
+
+
+@pytest.mark.statistical
+def test_go_has_its_system_calls_and_the_time_in_which_nothing_runs():
+    run(need("go"), "build", "-o", "known", SOURCES / "known.go")
+    record("--profile-wait", "./known")
+    assert longest_waits()["run_child"]["waited_for"] == "child: sleep 0.1"
+    assert (
+        60 * MS < sum(row["weight"] for row in top()["waits"] if row["waited_for"] == "goroutines") < 200 * MS
+    )
+
+
+def test_a_program_that_may_not_be_read_runs_on_and_the_cure_is_given(known, public_assay):
+    found = record("--profile-wait", known, "secret", program=public_assay, **unprivileged())
+    assert "CAP_SYS_PTRACE" in found["unavailable"]["profile_wait"]
+    assert top()["waits"][0]["waited_for"] == "unreadable" and "non-dumpable" in top()["notes"][0]
+
+
+def test_without_the_schedulers_account_there_is_a_reason_and_no_figure():
+    need_root()
+    script = 'mount --bind /dev/null /proc/$$/task/$$/schedstat && exec "$@"'
+    words = [need("unshare"), "-m", "sh", "-c", script, "sh"]
+    if run(*words, "true", check=False).returncode:
+        pytest.skip("needs a mount namespace")
+    assert (
+        run(
+            *words,
+            ASSAY,
+            "run",
+            "--profile-wait",
+            "-o",
+            "r.assay",
+            "sh",
+            "-c",
+            "exit 7",
+            check=False,
+        ).returncode
+        == 7
+    )
+    assert "CONFIG_SCHED_INFO" in runs_of("r.assay")[0]["unavailable"]["profile_wait"]
+    assert "CONFIG_SCHED_INFO" in assay("top", "--kind", "wait", "r.assay", check=False).stderr
+
+
+@contextmanager
+def rivals(count):
+    hogs = [subprocess.Popen([*ONE_CPU, "sh", "-c", "while :; do :; done"]) for _ in range(count)]
+    try:
+        yield
+    finally:
+        for hog in hogs:
+            hog.kill()
+            hog.wait()
+
+
+@pytest.mark.statistical
+def test_threads_that_wait_for_each_other_are_in_the_run_queue_but_not_behind_others(
+    known,
+):
+    found = record(*ONE_CPU, known, "crowd", "4")
+    assert found["runqueue_ns"] > 2 * found["cpu_ns"]
+    assert found["runqueue_others_ns"] < found["wall_ns"] - 0.8 * found["cpu_ns"]
+
+
+def test_a_lean_run_has_no_run_queue_and_says_why():
+    found = record("--lean", "sleep", "0.02")
+    assert found["runqueue_ns"] is None and "--lean" in found["unavailable"]["runqueue_ns"]
+
+
+@pytest.mark.statistical
+def test_an_overloaded_machine_is_blamed_instead_of_the_program(known):
+    command = " ".join([*ONE_CPU, str(known), "crowd", "1"])
+    assay("bench", "-r", "4", "-o", "quiet.assay", command)
+    with rivals(6):
+        assay("bench", "-r", "4", "-o", "busy.assay", command)
+    assert "The machine was overloaded" in assay("show", "busy.assay").stdout
+    (result,) = json.loads(
+        assay("compare", "--json", "--fail-over", "time=5", "quiet.assay", "busy.assay").stdout
+    )["benchmarks"]
+    assert (result["metrics"]["wall_ns"]["verdict"], result["causes"][0]["kind"]) == (
+        "inconclusive",
+        "overload",
+    )
+
+
+@pytest.mark.statistical
+def test_bench_takes_only_the_kinds_that_are_called_for_or_asked_for():
+    def kinds(option):
+        assay(
+            "bench",
+            option,
+            "-r",
+            "3",
+            "-f",
+            "-o",
+            "b.assay",
+            "awk 'BEGIN { for (i = 0; i < 1e6; i++); }'",
+        )
+        return {header["kind"] for header in records_of("b.assay", "profile")}
+
+    assert "wait" not in kinds("--profile")
+    assert kinds("--profile-wait") == {"wait", "idle"}

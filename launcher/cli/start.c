@@ -110,7 +110,7 @@ static void detach(int ready_fd)
 static bool record(struct job *job, struct error *err)
 {
     const struct run_options *run = &job->settings->run;
-    struct guarded_output output;
+    struct run_output output;
     bool opened = output_guard_open(&output, run, err);
     struct recorder_plan plan = {
         .options = run,
@@ -118,18 +118,18 @@ static bool record(struct job *job, struct error *err)
         .counted = &job->counted,
         .sampled = &job->sampled,
         .sampling = perf_settings_of(run),
-        .output = &output.file,
+        .output = &output,
     };
     struct recorder *recorder = opened ? recorder_start(&plan, err) : NULL;
     bool began = recorder;
-    output_guard_settle(&output, began);
-    if (recorder) {
-        char *absolute = realpath(output.file.path, NULL);
+    if (began) {
+        run_output_drop_earlier(&output);
+        char *absolute = realpath(output.path, NULL);
         if (absolute) {
-            free(output.file.path);
-            output.file.path = absolute;
+            free(output.path);
+            output.path = absolute;
         }
-        label_note_output(&job->label, output.file.path);
+        label_note_output(&job->label, output.path);
         detach(job->ready_fd);
         job->watch.request_fd = job->label.request_fd;
         bool whole = recorder_run(recorder, &job->watch, err) && output_guard_check(&output, err) &&
@@ -137,7 +137,7 @@ static bool record(struct job *job, struct error *err)
         label_note_end(&job->label, whole ? NULL : err->message);
     }
     recorder_free(recorder);
-    run_output_close(&output.file, began);
+    run_output_close(&output, began);
     return began;
 }
 

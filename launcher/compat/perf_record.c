@@ -155,6 +155,7 @@ static bool record_scope(struct job *job, struct error *err)
     job->plan.output = &output;
     struct recorder *recorder = opened ? recorder_start(&job->plan, err) : NULL;
     bool began = recorder && watch_release_command(&job->watch, err);
+    run_output_drop_earlier(&output);
     bool whole = began && recorder_run(recorder, &job->watch, err) && recorder_seal(recorder, err);
     if (whole && !job->settings->quiet)
         summarise(recorder, output.path);

@@ -76,6 +76,7 @@ bool series_file_add(struct series_file *output, const struct single_run *run, s
                    fail(err, "cannot write %s: %s", output->file.path, strerror(errno));
     signal(SIGXFSZ, on_size_limit);
     if (written && run_output_confirm(&output->file, err)) {
+        run_output_drop_earlier(&output->file);
         output->runs++;
         return true;
     }

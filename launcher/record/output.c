@@ -42,6 +42,17 @@ static void create_in_folder(struct run_output *output, const char *folder, cons
     }
 }
 
+static bool set_aside(struct run_output *output)
+{
+    output->earlier_path = xformat("%s.%d.old", output->path, getpid());
+    if (rename(output->path, output->earlier_path) == 0)
+        return true;
+    /* The longer name may not fit. */
+    free(output->earlier_path);
+    output->earlier_path = NULL;
+    return unlink(output->path) == 0;
+}
+
 static bool open_path(struct run_output *output, const struct run_options *options, const char *name,
                       struct error *err)
 {
@@ -56,7 +67,7 @@ static bool open_path(struct run_output *output, const struct run_options *optio
     } else if (S_ISREG(info.st_mode) && !options->force) {
         return fail(err, "%s exists; give --force to replace it", path);
     } else if (lstat(path, &info) == 0 && S_ISREG(info.st_mode) && access(path, W_OK) == 0 &&
-               unlink(path) == 0) {
+               set_aside(output)) {
         /* A new file, because a reader may have the old one mapped, and ext4 flushes one that was truncated.
          */
         create(output, info.st_mode & 0777);
@@ -86,12 +97,23 @@ bool run_output_confirm(const struct run_output *output, struct error *err)
     return copy < 0 || close(copy) == 0 || fail(err, "cannot write %s: %s", output->path, strerror(errno));
 }
 
+void run_output_drop_earlier(struct run_output *output)
+{
+    if (output->earlier_path)
+        unlink(output->earlier_path);
+    free(output->earlier_path);
+    output->earlier_path = NULL;
+}
+
 void run_output_close(struct run_output *output, bool keep)
 {
     if (output->fd >= 0 && !output->borrowed)
         close(output->fd);
     if (output->created && !keep)
         unlink(output->path);
+    if (output->earlier_path && !keep)
+        rename(output->earlier_path, output->path);
+    run_output_drop_earlier(output);
     free(output->path);
     *output = (struct run_output){.fd = -1};
 }

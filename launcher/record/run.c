@@ -29,7 +29,7 @@ static const struct observer *const observers[] = {
 #include "launcher/observers/observers.def"
 };
 
-enum { FEW_PROGRAMS = 2 };
+enum { FEW_PROGRAMS = 2, EXEC_PATIENCE_MS = 5000 };
 #define CACHE_LASTS_NS (100 * NS_PER_MS)
 
 struct run {
@@ -44,6 +44,8 @@ struct run {
     struct run_loop loop;
     struct outcome outcome;
     int input_fd;
+    int earlier_fd; /* of the replaced recording: freeing its blocks must wait until the clock has stopped */
+    bool exec_failed; /* known only if a recording is being replaced */
 };
 
 static jmp_buf out_of_memory;
@@ -161,6 +163,19 @@ static bool may_be_smaller_than_launcher(const struct run *run, uint64_t launche
     return known_bytes - known_bytes / 8 <= launchers_bytes;
 }
 
+/* Gives up the recording that --force replaces, unless the child says that exec failed. */
+static void await_exec(struct run *run, const int verdict[2])
+{
+    close(verdict[1]);
+    struct pollfd answer = {.fd = verdict[0], .events = POLLIN};
+    run->exec_failed = poll(&answer, 1, EXEC_PATIENCE_MS) > 0 && answer.revents & POLLIN;
+    close(verdict[0]);
+    if (run->exec_failed)
+        return;
+    run->earlier_fd = open(run->output.earlier_path, O_PATH | O_CLOEXEC);
+    run_output_drop_earlier(&run->output);
+}
+
 static bool start(struct run *run, struct error *err)
 {
     struct session *session = &run->session;
@@ -171,6 +186,9 @@ static bool start(struct run *run, struct error *err)
                                 session->environment.items,
                                 {run->input_fd >= 0 ? run->input_fd : streams[0], streams[1], streams[2]},
                                 &run->signals};
+    int verdict[2];
+    bool replacing = run->output.earlier_path && pipe2(verdict, O_CLOEXEC) == 0;
+    run->spawn.failure_fd = replacing ? verdict[1] : 0;
     uint64_t floor_bytes = launchers_peak_bytes(run);
     enum spawn_method method = session->hold_child ? SPAWN_HELD : SPAWN_SHARING;
     /* Observers want to hear of a static program before it runs. */
@@ -193,13 +211,15 @@ static bool start(struct run *run, struct error *err)
     spawn_release(&run->spawn);
     record_start(run, object, floor_bytes);
     session_tell_loading(session, child, run->loop.start_t, object, session->program);
+    if (replacing)
+        await_exec(run, verdict);
     return true;
 }
 
 static void seal_or_summarize(const struct run *run)
 {
     const struct run_options *options = run->session.options;
-    if (options->output_fd)
+    if (options->output_fd || run->exec_failed)
         return;
     if (!options->output)
         analyzer_present(&run->output, "show");
@@ -272,6 +292,7 @@ static struct run *make_run(const struct repeated_run *request, const struct obs
                                 request->cache->programs <= FEW_PROGRAMS},
         .output.fd = -1,
         .input_fd = -1,
+        .earlier_fd = -1,
     };
     if (setjmp(out_of_memory) == 0) {
         alloc_on_failure(abandon_recording);
@@ -283,7 +304,9 @@ static struct run *make_run(const struct repeated_run *request, const struct obs
     }
     if (run.input_fd >= 0)
         close(run.input_fd);
-    run_output_close(&run.output, !run.outcome.failure);
+    if (run.earlier_fd >= 0)
+        close(run.earlier_fd);
+    run_output_close(&run.output, !run.outcome.failure && !run.exec_failed);
     run.request = NULL;
     run.err = NULL;
     return &run;

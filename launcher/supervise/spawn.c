@@ -75,6 +75,8 @@ __attribute__((no_sanitize("address"))) static _Noreturn void become_command(con
     if (errno == ENOEXEC)
         execve(by_shell[0], by_shell, spawn->environment);
     int problem = errno;
+    if (spawn->failure_fd > 0)
+        (void)!write(spawn->failure_fd, "", 1);
     warn_user("cannot run '%s': %s", spawn->argv[0],
               problem == ENOENT ? "its interpreter was not found" : strerror(problem));
     _exit(problem == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE);

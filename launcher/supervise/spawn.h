@@ -24,6 +24,7 @@ struct spawn {
     char *const *environment;
     int streams[3]; /* the descriptors that become its standard input, output and error */
     const struct signals *signals;
+    int failure_fd; /* if above 0, the child writes a byte there when exec fails */
     bool held;
     int gate_fd;
     uint64_t *exec_t; /* set by SPAWN_COPYING: when the child called exec */

@@ -12,7 +12,11 @@ import pytest
 from support import ASSAY, assay, need, record
 
 # OUT stands for the output.
-REPORTS = ["report -o OUT r.assay", "export -f csv -o OUT r.assay", "export -f sqlite -o OUT r.assay"]
+REPORTS = [
+    "report -o OUT r.assay",
+    "export -f csv -o OUT r.assay",
+    "export -f sqlite -o OUT r.assay",
+]
 WRAPPERS = [
     "time -o OUT ./script",
     "time -a -o OUT ./script",
@@ -69,11 +73,15 @@ def test_force_writes_over_a_recording(command):
     assert Path("other").read_bytes() != Path("r.assay").read_bytes()
 
 
-@pytest.mark.parametrize("command", [*WRAPPERS[:5], "run -f -o OUT ./script", "perf record -o OUT ./script"])
+@pytest.mark.parametrize(
+    "command", [*WRAPPERS[:5], "run -f -o OUT ./script", "perf record -o OUT ./script"]
+)
 def test_the_command_itself_is_not_written_over(command):
     os.link("script", "hard")
     assert_refused(command, "hard", "also an input")
-    assert_refused(command.replace("./", ""), "script", "also an input", env={"PATH": Path.cwd()})
+    assert_refused(
+        command.replace("./", ""), "script", "also an input", env={"PATH": Path.cwd()}
+    )
 
 
 @pytest.mark.parametrize(
@@ -91,13 +99,34 @@ def test_one_file_does_not_serve_twice(command, complaint):
     assert_refused(command, "./text", complaint)
 
 
+@pytest.mark.parametrize(
+    "command", ["run", "run --lean", "run --no-shim", "run --profile", "bench -r 1"]
+)
+def test_force_keeps_the_earlier_recording_if_the_command_cannot_be_executed(command):
+    Path("script").write_text("#!/bin/sh\r\n")
+    assert_refused(
+        command + " -f -o OUT ./script", "other", "interpreter was not found"
+    )
+
+
+def test_force_replaces_a_recording_whatever_the_command_exits_with():
+    Path("script").write_text("#!/bin/sh\nexit 127\n")
+    before = files()
+    assert attempt("run -f -o OUT ./script", "other").returncode == 127
+    assert files().keys() == before.keys() and b"./script" in Path("other").read_bytes()
+
+
 def test_a_size_report_replaces_its_own_base_only_by_force():
     need("strip")
     command = "size-report --head program --out OUT"
     assert attempt(command, "size").returncode == 0
     assert_refused(command + " --base size/metadata.json", "size", "also an input")
-    assert_refused(command, "size", "the recording", env={"GITHUB_STEP_SUMMARY": "r.assay"})
-    assert attempt(command + " --base size/metadata.json --force", "size").returncode == 0
+    assert_refused(
+        command, "size", "the recording", env={"GITHUB_STEP_SUMMARY": "r.assay"}
+    )
+    assert (
+        attempt(command + " --base size/metadata.json --force", "size").returncode == 0
+    )
 
 
 def test_a_size_report_that_fails_leaves_every_earlier_file():
@@ -121,7 +150,9 @@ def test_a_signal_leaves_nothing_behind(number):
     Path("size").mkdir()
     # Opening the pipe holds the command up while its first file is unfinished.
     os.mkfifo("size/full.txt")
-    with subprocess.Popen([ASSAY, "size-report", "--head", "program", "--out", "size"]) as process:
+    with subprocess.Popen(
+        [ASSAY, "size-report", "--head", "program", "--out", "size"]
+    ) as process:
         while len(os.listdir("size")) < 2 and process.poll() is None:
             time.sleep(0.01)
         process.send_signal(number)

@@ -61,12 +61,21 @@ static bool starts_with(const struct file_view *view, const char *magic)
     return view->size >= strlen(magic) && memcmp(view->data, magic, strlen(magic)) == 0;
 }
 
+/* So that an endless pipe of something else is not read. */
+static bool check_start(const char *path, const char *head, size_t size, struct error *err)
+{
+    return memcmp(head, ELFMAG, size) == 0 || memcmp(head, "!<", 2) == 0 ||
+           fail(err, "%s is not an ELF file; only ELF is read", path);
+}
+
 bool size_input_open(struct size_input *input, const char *path, struct error *err)
 {
-    struct stat status;
+    struct stat status = {0};
     if (stat(path, &status) == 0 && S_ISCHR(status.st_mode))
         return fail(err, "%s is a device, not an ELF file", path);
-    if (!file_view_open(&input->view, path, err))
+    /* Of a file, the ELF reader can say more: what it is instead. */
+    if (!file_view_open_checked(&input->view, path, SELFMAG, S_ISREG(status.st_mode) ? NULL : check_start,
+                                err))
         return false;
     if (starts_with(&input->view, "!<thin>\n"))
         return fail(err, "%s is a thin archive, which holds no code; name its members instead", path);

@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <time.h>
 
-enum { DEEPEST = 64, THREADS = 4096, HIGH_FD = 512 };
+enum { DEEPEST = 64, THREADS = 4096, HIGH_FD = 512, FIRST_STAYS = 16 };
 
 struct counters {
     uint64_t number;  /* the same in all of a thread's stays that share these descriptors */
@@ -35,6 +35,7 @@ struct stay {
 struct stack {
     _Atomic bool taken;
     unsigned depth;
+    bool has_nested;
     uint64_t counters_opened;
     struct stay stays[DEEPEST];
 };
@@ -135,8 +136,7 @@ static bool still_counter(const struct counters *counters, size_t i)
 
 static bool read_counter(const struct counters *counters, size_t i, struct count *count)
 {
-    return still_counter(counters, i) &&
-           SYSTEM_CALL(SYS_read, counters->of[i].fd, count, sizeof *count) == sizeof *count;
+    return SYSTEM_CALL(SYS_read, counters->of[i].fd, count, sizeof *count) == sizeof *count;
 }
 
 static void close_counters(const struct counters *counters)
@@ -150,9 +150,12 @@ static void close_counters(const struct counters *counters)
  * they may also be counting a thread or process that began before it did. */
 static void begin_counting(const struct channel_memory *shared, struct stack *stack, struct stay *stay)
 {
-    uint64_t threads = count_threads();
     const struct counters *outer = stay > stack->stays ? &stay[-1].counters : NULL;
-    if (outer && threads && threads == outer->threads && !has_children() && still_counter(outer, 0)) {
+    stack->has_nested |= outer != NULL;
+    /* Counting threads takes microseconds, which are wasted on a program that does not nest its regions. */
+    uint64_t threads = stack->has_nested || stack->counters_opened < FIRST_STAYS ? count_threads() : 0;
+    bool shares = outer && threads && threads == outer->threads && !has_children() && still_counter(outer, 0);
+    if (shares) {
         stay->counters = *outer;
     } else {
         stay->counters.number = ++stack->counters_opened;
@@ -160,15 +163,19 @@ static void begin_counting(const struct channel_memory *shared, struct stack *st
         open_counters(shared, &stay->counters);
     }
     for (size_t i = 0; i < event_count(); i++)
-        if (!read_counter(&stay->counters, i, &stay->at_begin[i]))
+        if ((shares && !still_counter(&stay->counters, i)) ||
+            !read_counter(&stay->counters, i, &stay->at_begin[i]))
             stay->region->events[i].failures++;
 }
 
 static void end_counting(const struct stack *stack, const struct stay *stay)
 {
-    for (size_t i = 0; i < event_count(); i++) {
+    bool is_ours[CHANNEL_REGION_EVENTS];
+    size_t events = event_count();
+    for (size_t i = 0; i < events; i++) {
         struct count now = stay->at_begin[i];
-        if (!read_counter(&stay->counters, i, &now))
+        is_ours[i] = still_counter(&stay->counters, i);
+        if (!is_ours[i] || !read_counter(&stay->counters, i, &now))
             stay->region->events[i].failures++;
         stay->region->events[i].raw += now.raw - stay->at_begin[i].raw;
         stay->region->events[i].enabled_ns += now.enabled_ns - stay->at_begin[i].enabled_ns;
@@ -177,7 +184,9 @@ static void end_counting(const struct stack *stack, const struct stay *stay)
     for (const struct stay *other = stack->stays; other < stack->stays + stack->depth; other++)
         if (other != stay && other->counters.number == stay->counters.number)
             return;
-    close_counters(&stay->counters);
+    for (size_t i = 0; i < events; i++)
+        if (is_ours[i])
+            SYSTEM_CALL(SYS_close, stay->counters.of[i].fd);
 }
 
 static void send_span(const struct stay *stay, const char *name, uint64_t end_t)

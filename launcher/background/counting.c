@@ -3,6 +3,9 @@
 
 #include <string.h>
 
+/* A sum stands if the targets that never got a counter had no more than this share of the time. */
+#define NEGLIGIBLE_SHARE 0.01
+
 struct counted_target {
     int cpu;
     struct counter_set *set;
@@ -82,13 +85,17 @@ struct reading counting_reading(const struct counting *counting, size_t event, i
     struct reading sum = {0};
     const struct reading *lacking = NULL;
     unsigned counted_parts = 0, lacking_parts = 0;
+    uint64_t uncounted_ns = 0;
     VEC_EACH (target, &counting->targets) {
         if (cpu != EVERY_CPU && target->cpu != cpu)
             continue;
         const struct reading *latest = &target->latest[event];
         unsigned parts = event_parts_on(its, target->cpu);
         if (!latest->reason) {
-            add_target(&sum, &target->earlier[event], *latest);
+            const struct reading *earlier = &target->earlier[event];
+            add_target(&sum, earlier, *latest);
+            if (latest->running_ns == earlier->running_ns && !*latest->cores)
+                uncounted_ns += latest->enabled_ns - earlier->enabled_ns;
             counted_parts |= parts;
         } else {
             lacking = parts || !lacking ? latest : lacking;
@@ -98,6 +105,8 @@ struct reading counting_reading(const struct counting *counting, size_t event, i
     /* A whole kind of core may be left out, and so may the CPUs that the event's PMU does not serve. */
     if (lacking && (!counted_parts || lacking_parts & (its->core_kinds ? counted_parts : ~0U)))
         return *lacking;
+    if (sum.running_ns && (double)uncounted_ns > NEGLIGIBLE_SHARE * (double)sum.enabled_ns)
+        sum.reason = "on some CPUs or threads it never got a hardware counter; ask for fewer events";
     if (lacking)
         event_name_cores(its, counted_parts, sum.cores, sizeof sum.cores);
     return sum;

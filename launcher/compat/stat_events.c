@@ -76,7 +76,7 @@ static void add_to_row(struct stat_row *row, const struct stat_round *round, siz
     uint64_t figure = reading.reason ? uncounted_figure(round, &round->events->items[event]) : UNMEASURED;
     if (figure != UNMEASURED)
         reading = (struct reading){figure, round->elapsed_ns, round->elapsed_ns};
-    row->unsupported = reading.reason;
+    row->unsupported = reading.running_ns ? NULL : reading.reason;
     row->user_only = reading.user_only;
     snprintf(row->cores, sizeof row->cores, "%s", reading.cores);
     row->scaled_unit = reading.unit;

@@ -114,7 +114,7 @@ def measure(bench: Bench) -> None:
     programs = importlib.import_module("runtime_programs")
     cpus = sorted(os.sched_getaffinity(0))[:8]
     with ThreadPoolExecutor(len(cpus)) as pool:
-        built = list(pool.map(lambda name: programs.build_program(name, bench.scratch), RUNTIMES))
+        built = list(pool.map(programs.build_program, RUNTIMES, [bench.scratch] * len(RUNTIMES)))
     basic = [Duet(name, "basic", lengthen(command, cpus[0])) for name, command in zip(RUNTIMES, built)]
     deep = [Duet(duet.name, "deep", duet.bare) for duet in basic if duet.name in HAS_DEEP]
     play_all(bench, basic * LEAST_ROUNDS + deep * 2, cpus)

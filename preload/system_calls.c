@@ -6,6 +6,7 @@
 #include "preload/memory_lock.h"
 #include "preload/seccomp.h"
 #include "preload/timer.h"
+#include "preload/timer_signal.h"
 
 #include <linux/seccomp.h>
 
@@ -63,6 +64,8 @@ long syscall_stand_in(long number, long a, long b, long c, long d, long e, long 
         if ((int)a == TIMER_SIGNAL && b)
             timer_stop("the program took over signal 33, which the timer sampler needs");
         break;
+    case SYS_rt_sigprocmask:
+        return timer_signal_set_mask((int)a, (const void *)b, (void *)c, (size_t)d);
     case SYS_execve:
         return exec_program((const char *)a, (char **)b, (char **)c);
     case SYS_mlockall:

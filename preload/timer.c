@@ -10,6 +10,7 @@
 #include <errno.h>
 #include <pthread.h>
 #include <sys/mman.h>
+#include <threads.h>
 
 /* Before glibc 2.34 these are in libpthread, and a program without it has one thread. */
 #pragma weak pthread_key_create
@@ -221,6 +222,18 @@ EXPORTED int pthread_create(pthread_t *id, const pthread_attr_t *attributes, voi
     if (armed)
         timer_signal_take(on_tick);
     return failure;
+}
+
+/* Such a thread is not sampled, but it too may be the first. */
+EXPORTED int thrd_create(thrd_t *id, thrd_start_t start, void *argument)
+{
+    static __typeof__(thrd_create) *_Atomic found;
+    if (!found)
+        found = shim_next("thrd_create");
+    int result = found ? found(id, start, argument) : thrd_error;
+    if (armed)
+        timer_signal_take(on_tick);
+    return result;
 }
 
 /* To the program, a thread that has the shim's signal stack has none. */

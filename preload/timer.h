@@ -3,10 +3,6 @@
 
 #include "preload/system.h"
 
-/* glibc and musl keep this signal for themselves. Through them a program can neither block it, wait for it,
- * nor set its action, so it never sees a tick, and a thread that blocks all signals is still sampled. */
-enum { TIMER_SIGNAL = 33 };
-
 /* Arms the calling thread, and all that it starts, if the launcher asked for timers. It is called when
  * a program starts, and in the child of a fork, which inherits no timer. */
 void timer_start_process(void);

@@ -2,8 +2,8 @@
 #include "preload/timer_signal.h"
 
 #include "preload/libc.h"
+#include "preload/own_memory.h"
 #include "preload/shim.h"
-#include "preload/timer.h"
 
 enum { KERNEL_SA_RESTORER = 0x04000000 };
 #define SIGNAL_BIT(number) (1UL << ((number)-1))
@@ -61,6 +61,17 @@ bool timer_signal_take(void (*on_tick)(ucontext_t *context, bool by_fast_clock))
     tick_handler = on_tick;
     earlier_handler = old.handler;
     return exchange_action(&action, NULL) == 0;
+}
+
+long timer_signal_set_mask(int how, const uint64_t *set, uint64_t *old, size_t size)
+{
+    uint64_t changed;
+    if (tick_handler && !shim.confined && how != SIG_UNBLOCK && own_memory_is_readable(set)) {
+        memcpy(&changed, set, sizeof changed);
+        changed &= ~SIGNAL_BIT(TIMER_SIGNAL);
+        set = &changed;
+    }
+    return libc.syscall(SYS_rt_sigprocmask, how, set, old, size);
 }
 
 /* A signal stack may have room for one frame alone, so no tick may interrupt a handler there. One that asks

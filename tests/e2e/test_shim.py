@@ -83,7 +83,7 @@ def test_a_library_that_was_loaded_late_is_listed_though_the_loader_is_locked(pa
 
 
 @pytest.mark.statistical
-@pytest.mark.parametrize("case", ["signals", "credentials", "main_leaves"])
+@pytest.mark.parametrize("case", ["signals", "credentials", "c11_thread", "main_leaves"])
 def test_timers_name_the_code_of_a_program_that_blocks_signals_or_ends_threads(particular, wrapper, case):
     run(*wrapper("timers"), particular, case, check=False)
     assert ";spin" in assay("export", "--format", "folded", "r.assay").stdout

@@ -36,16 +36,30 @@ bool executable_map(struct elf_view *file, struct module *loaded)
     return false;
 }
 
+static uint64_t first_letters(const char *name)
+{
+    uint64_t letters = 0;
+    for (size_t i = 0; i < sizeof letters && name[i]; i++)
+        letters = letters << 8 | (unsigned char)name[i];
+    return letters;
+}
+
 static void resolve_from_file(const struct symbol_request *requests, size_t count)
 {
     struct module executable;
     struct elf_view file;
     if (!executable_map(&file, &executable))
         return;
-    for (struct elf_symbol_walk walk = elf_view_symbols(&file); elf_symbol_next(&walk);)
+    /* A large program has 100,000 symbols, and nearly all of OCaml's start alike. */
+    uint64_t starts[count];
+    for (size_t i = 0; i < count; i++)
+        starts[i] = first_letters(requests[i].name);
+    for (struct elf_symbol_walk walk = elf_view_symbols(&file); elf_symbol_next(&walk);) {
+        uint64_t start = first_letters(walk.name);
         for (size_t i = 0; i < count; i++)
-            if (walk.name[0] == requests[i].name[0] && strcmp(walk.name, requests[i].name) == 0)
+            if (start == starts[i] && strcmp(walk.name, requests[i].name) == 0)
                 answer(&requests[i], (void *)(executable.bias + walk.symbol.st_value));
+    }
     elf_view_unmap(&file);
 }
 

@@ -1,7 +1,8 @@
 """What --gc=basic and --gc=deep cost in each runtime, the launcher's own CPU time included.
 
 Runs taken in turn differ by 10% or more on a shared machine. So the bare and the wrapped program run as a
-duet: at the same time on one CPU, where the machine's noise falls on both alike."""
+duet: at the same time on one CPU, where the machine's noise falls on both alike. That doubles the
+wall time, and so what the launcher spends on its periodic work: the figures err on the high side."""
 
 import importlib
 import math

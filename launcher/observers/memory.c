@@ -5,12 +5,14 @@
 #include <sys/param.h>
 
 #define SHORTEST_PERIOD_NS (10 * NS_PER_MS)
-/* The wait after a sample is this many times what the sample cost. */
-enum { REST_FACTOR = 200, REST_FACTOR_WHEN_PROFILING = 1000 };
+/* The wait after a sample is this many times what the sample cost: less at first, for the sake of short runs.
+ */
+enum { FIRST_REST_FACTOR = 200, REST_FACTOR = 1500 };
+#define FIRST_SAMPLES_CPU_NS (2 * NS_PER_MS)
 
 struct memory {
     struct session *session;
-    uint64_t due_t, peak_bytes;
+    uint64_t due_t, peak_bytes, spent_ns;
 };
 
 static void *prepare(struct session *session)
@@ -47,7 +49,9 @@ static void sample(void *state)
     }
     VEC_FREE(&pids);
     cpu_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;
-    uint64_t rest_ns = cpu_ns * (session->options->profile ? REST_FACTOR_WHEN_PROFILING : REST_FACTOR);
+    memory->spent_ns += cpu_ns;
+    bool is_early = memory->spent_ns < FIRST_SAMPLES_CPU_NS && !session->options->profile;
+    uint64_t rest_ns = cpu_ns * (is_early ? FIRST_REST_FACTOR : REST_FACTOR);
     memory->due_t = now + MAX(SHORTEST_PERIOD_NS, rest_ns);
     if (bytes <= memory->peak_bytes)
         return;

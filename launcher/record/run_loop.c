@@ -151,7 +151,7 @@ void run_loop_wait(struct run_loop *loop)
             flush_t = now + FLUSH_PERIOD_NS;
         }
         uint64_t tick_ns =
-            age_ns < WITNESS_AFTER_NS ? WITNESS_AFTER_NS : MIN(10 * NS_PER_MS + age_ns / 50, 100 * NS_PER_MS);
+            age_ns < WITNESS_AFTER_NS ? WITNESS_AFTER_NS : MIN(10 * NS_PER_MS + age_ns / 8, 100 * NS_PER_MS);
         sleep_for_work(loop, MIN(tick_ns, deadline_t(loop) - now));
         /* Reaping comes first: it stops the clock. */
         reap(loop);

@@ -347,6 +347,7 @@ static const struct record_type {
     {"exec", NULL, event_exec, EVENT_EXEC},
     {"image", NULL, event_program, EVENT_IMAGE},
     {"libraries", NULL, event_program, EVENT_LIBRARIES},
+    {"arguments", NULL, event_program, EVENT_ARGUMENTS},
     {"runtime", NULL, event_runtime, EVENT_RUNTIME},
     {"gc", NULL, event_gc, EVENT_GC},
     {"exit", NULL, event_exit, EVENT_EXIT},

@@ -13,6 +13,7 @@ enum event_type {
     EVENT_IMAGE,
     EVENT_LIBRARIES,
     EVENT_RUNTIME,
+    EVENT_ARGUMENTS,
     EVENT_GC,
     EVENT_COUNTERS,
     EVENT_UNAVAILABLE,
@@ -22,7 +23,7 @@ enum event_type {
     EVENT_SURVIVOR,
 };
 
-/* Of `spawn`, `image` and `libraries`. */
+/* Of `spawn`, `image`, `libraries` and `arguments`. */
 struct program_details {
     string_list argv;
     const char *libc; /* or NULL */

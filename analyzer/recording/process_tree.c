@@ -167,6 +167,13 @@ static void on_runtime(struct builder *b, const struct process_event *event)
     free(later);
 }
 
+static void on_arguments(struct builder *b, const struct process_event *event)
+{
+    if (b->process->argv.count == 0)
+        b->process->argv = event->program->argv;
+    free(event->program);
+}
+
 static void on_gc(struct builder *b, const struct process_event *event)
 {
     struct gc *gc = b->process->gc, *later = event->gc;
@@ -263,6 +270,7 @@ static const struct {
     [EVENT_IMAGE] = {on_image, UNTIL_EXITED},
     [EVENT_LIBRARIES] = {on_libraries, ALWAYS},
     [EVENT_RUNTIME] = {on_runtime, ALWAYS},
+    [EVENT_ARGUMENTS] = {on_arguments, ALWAYS},
     [EVENT_GC] = {on_gc, ALWAYS},
     [EVENT_COUNTERS] = {on_counts, ALWAYS},
     [EVENT_UNAVAILABLE] = {on_counts, ALWAYS},

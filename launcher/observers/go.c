@@ -41,7 +41,7 @@ struct go_process {
     struct go_memory memory;
     const char *missing; /* why it has no figures */
     uint64_t exit_t;     /* 0 unless the end was seen */
-    bool exit_withdrawn;
+    bool exit_withdrawn, has_arguments;
     int status;
     struct process_stat stat;
 };
@@ -83,7 +83,21 @@ static bool is_selected(const struct selection *selection, pid_t pid, const char
     return selected;
 }
 
-static void try_to_trace(const struct session *session, struct go_process *process, uint64_t now)
+/* Where one Go program starts another, as `go build` does, no shim sees the command line. */
+static void write_arguments(struct wire_writer *writer, struct go_process *process)
+{
+    string_list argv = {0};
+    process_argv(process->pid, &argv);
+    process->has_arguments = argv.count > 0;
+    if (process->has_arguments) {
+        pack_strings(records_begin_process(writer, "arguments", monotonic_ns(), process->pid), "argv",
+                     argv.items);
+        wire_end(writer);
+    }
+    string_list_free(&argv);
+}
+
+static void try_to_trace(struct session *session, struct go_process *process, uint64_t now)
 {
     char path[32];
     struct stat running;
@@ -96,6 +110,8 @@ static void try_to_trace(const struct session *session, struct go_process *proce
             return;
         }
         tid = go_thread_seize(process->pid);
+        if (!process->has_arguments)
+            write_arguments(&session->writer, process);
     }
     if (tid > 0) {
         process->state = TRACED;

@@ -8,6 +8,7 @@ assay_library(assay_symbols symbols assay_disasm assay_dwarf assay_names assay_r
 assay_library(assay_metrics metrics assay_stats assay_symbols assay_recording assay_base dep::jansson)
 assay_library(assay_profile profile assay_symbols assay_disasm assay_recording assay_samples assay_wire assay_base
               dep::jansson)
+assay_library(assay_jobs jobs assay_recording assay_base m)
 assay_library(assay_outline outline assay_recording assay_base dep::minizip)
 assay_library(assay_seal seal assay_outline assay_profile assay_symbols assay_recording assay_samples assay_wire assay_base)
 
@@ -16,16 +17,16 @@ assay_library(assay_size_reach size/reach assay_size_attribute assay_dwarf assay
 assay_library(assay_size_report size/report assay_size_attribute assay_elf assay_base dep::jansson)
 
 assay_library(assay_compare compare assay_profile assay_metrics assay_symbols assay_size_reach assay_recording
-              assay_seal assay_outline assay_samples assay_elf assay_stats assay_base dep::jansson)
+              assay_jobs assay_seal assay_outline assay_samples assay_elf assay_stats assay_base dep::jansson)
 assay_sources(cause_sources compare/causes)
 target_sources(assay_compare PRIVATE ${cause_sources})
 
 assay_library(assay_render render assay_metrics assay_recording assay_base)
-assay_library(assay_text render/text assay_render assay_compare assay_profile assay_metrics assay_size_report
+assay_library(assay_text render/text assay_jobs assay_render assay_compare assay_profile assay_metrics assay_size_report
               assay_recording assay_base dep::jansson)
-assay_library(assay_json render/json assay_render assay_compare assay_profile assay_metrics assay_recording
+assay_library(assay_json render/json assay_jobs assay_render assay_compare assay_profile assay_metrics assay_recording
               assay_base dep::jansson)
-assay_library(assay_export render/export assay_text assay_json assay_render assay_compare assay_profile
+assay_library(assay_export render/export assay_jobs assay_text assay_json assay_render assay_compare assay_profile
               assay_metrics assay_size_report assay_recording assay_base dep::jansson dep::sqlite dep::zlib)
 assay_embed_scripts(assay_export flame_script ${CMAKE_CURRENT_SOURCE_DIR}/render/export/svg.js "")
 assay_embed(assay_export flame_style render/export/svg.css)

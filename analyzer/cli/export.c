@@ -93,6 +93,22 @@ static bool write_output(const struct format *format, const struct settings *set
     return ok;
 }
 
+static bool run_has_samples(const struct run *run)
+{
+    VEC_EACH (stream, &run->profile.streams)
+        if (stream->blocks.count)
+            return true;
+    return false;
+}
+
+static bool wants_profile(const struct format *format, const struct run_input *input)
+{
+    VEC_EACH (run, &input->runs)
+        if ((format->flags & EXPORT_ANY_PROFILE) && run_has_samples(*run))
+            return true;
+    return format->flags & EXPORT_PROFILE;
+}
+
 static int export(const struct settings *settings, const string_list *paths)
 {
     const struct format *format = find_format(settings->format);
@@ -114,7 +130,7 @@ static int export(const struct settings *settings, const string_list *paths)
         return error_report(&err, STATUS_FAILED);
     struct run_input input;
     bool ok = run_input_open(&input, paths->items, paths->count, &settings->input, &err) &&
-              (!(chooser || (format->flags & EXPORT_PROFILE)) || run_input_profile(&input, &err)) &&
+              (!(chooser || wants_profile(format, &input)) || run_input_profile(&input, &err)) &&
               write_output(format, settings, &input, &err);
     run_input_close(&input);
     return ok ? STATUS_DONE : error_report(&err, STATUS_FAILED);

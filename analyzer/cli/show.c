@@ -61,10 +61,14 @@ static void print_benchmarks(const struct recording *recording, const struct ter
     VEC_EACH (benchmark, &set.benchmarks) {
         if (benchmark > set.benchmarks.items)
             putchar('\n');
-        if (benchmark->runs.count > 1)
+        struct run_summary summary = {terminal, set.symbols, benchmark_example(benchmark),
+                                      .is_example = benchmark->runs.count > 1};
+        if (summary.is_example) {
             benchmark_print(benchmark, &set.metrics, terminal);
-        else
-            summary_print(&(struct run_summary){terminal, set.symbols, benchmark->runs.items[0]});
+            summary_print_jobs(&summary);
+        } else {
+            summary_print(&summary);
+        }
     }
     benchmark_set_free(&set);
 }

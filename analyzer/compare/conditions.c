@@ -1,6 +1,7 @@
 /* Flattens the conditions of each side into one map, and reports the keys whose values differ. */
 #include "analyzer/compare/conditions.h"
 
+#include "analyzer/jobs/jobs.h"
 #include "common/base/text.h"
 
 #include <math.h>
@@ -92,11 +93,21 @@ static void put_process(struct flat *flat, const struct process *process)
     }
 }
 
+/* The busiest process of a build is one job of many, whose temporary files differ in every run. */
+static const struct process *defining_process(const struct run *run)
+{
+    struct job_tree tree = job_tree_build(run);
+    const struct process *process =
+        job_tree_is_build(&tree) ? tree.jobs.items[1].process : run_main_process(run);
+    job_tree_free(&tree);
+    return process;
+}
+
 static struct flat flatten(const struct run *run)
 {
     struct flat flat = {0};
     put_environment(&flat, run);
-    const struct process *process = run_main_process(run);
+    const struct process *process = defining_process(run);
     if (process)
         put_process(&flat, process);
     return flat;

@@ -111,6 +111,10 @@ void pairing_measure(struct pairing *pairing, const metric_list *metrics, double
     pairing->rounds = interleaved ? pairs.base.count : 0;
     VEC_EACH (metric, metrics)
         VEC_PUSH(&pairing->metrics, compare_metric(metric, interleaved ? &pairs : &all, confidence, margin));
+    const struct lineup *lineup = interleaved ? &pairs : &all;
+    if (pairing_change(pairing, METRIC_WALL))
+        pairing->jobs =
+            job_changes_find(&lineup->base, &lineup->head, interleaved, pairing_change(pairing, METRIC_WALL));
     VEC_FREE(&pairs.base);
     VEC_FREE(&pairs.head);
 }
@@ -118,6 +122,7 @@ void pairing_measure(struct pairing *pairing, const metric_list *metrics, double
 void pairing_free(struct pairing *pairing)
 {
     VEC_FREE(&pairing->metrics);
+    job_changes_free(&pairing->jobs);
     why_free(&pairing->why);
     condition_changes_free(&pairing->conditions);
     string_list_free(&pairing->warnings);

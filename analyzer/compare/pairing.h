@@ -3,6 +3,7 @@
 
 #include "analyzer/compare/change.h"
 #include "analyzer/compare/conditions.h"
+#include "analyzer/compare/job_changes.h"
 #include "analyzer/compare/why.h"
 
 struct metric_change {
@@ -20,12 +21,13 @@ struct pairing {
     const struct benchmark *base, *head;
     size_t rounds; /* in which both were timed back to back; 0 if they were not interleaved */
     VEC(struct metric_change) metrics; /* wall time first; empty if a side has no timed run */
+    struct job_changes jobs;
     struct why why;
     condition_changes conditions;
     string_list warnings; /* sentences about this pairing alone */
 };
 
-/* Fills in the rounds, metrics and warnings of a pairing that has its two sides. */
+/* Fills in the rounds, metrics, jobs and warnings of a pairing that has its two sides. */
 void pairing_measure(struct pairing *pairing, const metric_list *metrics, double confidence, double margin);
 void pairing_free(struct pairing *pairing);
 

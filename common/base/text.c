@@ -22,6 +22,15 @@ bool text_ends_with(const char *text, const char *suffix)
     return length >= suffix_length && text_equal(text + length - suffix_length, suffix);
 }
 
+bool words_hold(const char *words, const char *word, size_t length)
+{
+    for (const char *at = words, *end = words + strlen(words);
+         length && (at = memmem(at, (size_t)(end - at), word, length)); at++)
+        if ((at == words || at[-1] == ' ') && (!at[length] || at[length] == ' '))
+            return true;
+    return false;
+}
+
 const char *path_base_name(const char *path)
 {
     const char *slash = strrchr(path, '/');

@@ -14,6 +14,9 @@ static inline bool text_equal(const char *a, const char *b)
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 
+/* Whether `word` is one of the words that spaces separate in `words`. */
+bool words_hold(const char *words, const char *word, size_t length);
+
 /* What follows the last slash. */
 NEVER_NULL const char *path_base_name(const char *path);
 

@@ -25,7 +25,7 @@ static void compare(struct benchmark_set *set, bool for_page, bool markdown, str
 static void export(const struct recording *recording, struct symbols *symbols, size_t choice)
 {
     static bool (*const exports[])(const struct export_request *, FILE *, struct error *) = {
-        export_csv, export_hyperfine, export_github_action, export_bencher, export_sqlite};
+        export_csv, export_hyperfine, export_github_action, export_bencher, export_sqlite, export_trace};
     struct export_request request = {{(const struct run **)recording->runs.items, recording->runs.count},
                                      symbols};
     struct error err;

@@ -360,15 +360,6 @@ const char *source_function_word(const struct source_function *function, size_t 
     return by_class ? name : last;
 }
 
-bool words_hold(const char *words, const char *word, size_t length)
-{
-    for (const char *at = words, *end = words + strlen(words);
-         length && (at = memmem(at, (size_t)(end - at), word, length)); at++)
-        if ((at == words || at[-1] == ' ') && (!at[length] || at[length] == ' '))
-            return true;
-    return false;
-}
-
 static bool is_wanted_import(const char *word, size_t length, const char *ending)
 {
     if (!ending)

@@ -62,6 +62,3 @@ struct new_word edits_new_import(const struct edits *edits, enum side side, cons
 
 /* Whether this side sampled anything in the function's file. */
 bool edits_file_is_sampled(const struct edits *edits, const struct source_function *function, enum side side);
-
-/* Whether `word` is one of the words that spaces separate in `words`. */
-bool words_hold(const char *words, const char *word, size_t length);

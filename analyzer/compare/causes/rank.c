@@ -121,6 +121,7 @@ static void search_everywhere(struct search *search)
         search_stream(search, search->cpu, TIER_EDIT);
     if (is_beyond(wall, is_control ? LUCK : 0) && cpu)
         search_waiting(search, wall, cpu);
+    bool jobs_lead = search_jobs(search);
     enum tier memory_tier = search->findings.count ? TIER_SECONDARY : TIER_TIME;
     if (!is_beyond(pairing_change(pairing, METRIC_MEMORY), DEFAULT_MARGIN) ||
         !search_other_stream(search, stream_kinds[STREAM_PEAK].name, NULL, memory_tier))
@@ -128,7 +129,7 @@ static void search_everywhere(struct search *search)
     if (!is_control || is_beyond(search->time, LUCK)) {
         bool retuned = search_collector(search);
         if (anything_changed(pairing, 0))
-            search_conditions(search, search->same_program || retuned);
+            search_conditions(search, (search->same_program && !jobs_lead) || retuned);
     }
     if (change_is_certain(pairing_change(pairing, METRIC_CODE)))
         search_sizes(search, pairing_change(pairing, METRIC_CODE));

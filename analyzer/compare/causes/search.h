@@ -47,6 +47,9 @@ double search_explained(const struct search *search);
 /* Adds the suspects that account for the change in a stream, in `tier` or after it. Returns how many. */
 size_t search_stream(struct search *search, const struct blame *blame, enum tier tier);
 
+/* Adds the jobs that changed, or that overlap differently. Returns whether there are any. */
+bool search_jobs(struct search *search);
+
 /* Adds what accounts for a change in code size. */
 void search_sizes(struct search *search, const struct change *code);
 

@@ -2,6 +2,7 @@
  * Both are streamed, as a tree of JSON values would take far more memory than the samples do. */
 #include "analyzer/profile/call_tree.h"
 #include "analyzer/render/export/export.h"
+#include "analyzer/render/export/trace_jobs.h"
 #include "analyzer/render/json/values.h"
 #include "common/base/clock.h"
 
@@ -200,14 +201,12 @@ static void write_label(FILE *out, const struct profile_thread *thread, const ch
     fputs("}}", out);
 }
 
-bool export_trace(const struct export_request *request, FILE *out, struct error *err)
+static void write_samples(const struct export_request *request, FILE *out, bool follows_events)
 {
-    (void)err;
     struct timeline timeline = timeline_new(request, out);
-    fputs("{\"traceEvents\":[", out);
     for (size_t i = 0; i < request->profile->threads.count; i++) {
         const struct profile_thread *thread = &request->profile->threads.items[i];
-        fputs(i ? ",\n" : "\n", out);
+        fputs(i || follows_events ? ",\n" : "\n", out);
         write_label(out, thread, "process_name", thread->process->name);
         fputs(",\n", out);
         write_label(out, thread, "thread_name", thread->name);
@@ -226,7 +225,16 @@ bool export_trace(const struct export_request *request, FILE *out, struct error 
         }
         move_between(&timeline, thread, last.node, 0, last.end_t);
     }
-    fputs("]}\n", out);
     timeline_free(&timeline);
+}
+
+bool export_trace(const struct export_request *request, FILE *out, struct error *err)
+{
+    (void)err;
+    fputs("{\"traceEvents\":[", out);
+    bool has_jobs = !request->query.region && trace_write_jobs(request, out);
+    if (request->profile)
+        write_samples(request, out, has_jobs);
+    fputs("]}\n", out);
     return true;
 }

@@ -2,6 +2,7 @@
 #include "analyzer/render/json/comparison.h"
 
 #include "analyzer/compare/wording.h"
+#include "analyzer/render/json/jobs.h"
 #include "analyzer/render/json/run.h"
 #include "analyzer/render/json/values.h"
 
@@ -135,6 +136,7 @@ static json_t *pairing_json(const struct pairing *pairing)
     json_put(object, "warnings", json_texts(&pairing->warnings));
     put_metrics(object, pairing);
     put_why(object, &pairing->why);
+    json_put(object, "jobs", job_changes_to_json(&pairing->jobs));
     VEC_EACH (condition, &pairing->conditions)
         json_array_append_new(environment, json_pack("{so so so}", "key", json_text(condition->key), "base",
                                                      property_to_json(&condition->base), "head",

@@ -2,6 +2,7 @@
 #include "analyzer/render/json/run.h"
 
 #include "analyzer/metrics/metric.h"
+#include "analyzer/render/json/jobs.h"
 #include "analyzer/render/json/profile.h"
 #include "analyzer/render/json/waits.h"
 #include "common/base/text.h"
@@ -245,6 +246,9 @@ json_t *run_totals_to_json(struct symbols *symbols, const struct run *run)
     if (run->cpus.count)
         json_put(object, "cpus", cpus_to_json(run));
     json_put(object, "regions", regions_to_json(run));
+    json_t *jobs = jobs_to_json(run);
+    if (!json_is_null(jobs))
+        json_put(object, "jobs", jobs);
     put_metrics(object, symbols, run);
     return object;
 }

@@ -246,7 +246,10 @@ static void print_conditions(struct document *document, const condition_changes 
 void why_print(struct document *document, const struct pairing *pairing, bool everything)
 {
     print_causes(document, pairing);
-    print_times(document, pairing, everything ? SIZE_MAX : MOST_FUNCTIONS);
+    job_changes_print(document, &pairing->jobs, everything ? SIZE_MAX : MOST_FUNCTIONS);
+    /* Without a profile, the jobs are all that the time can be split by. */
+    if (!pairing->why.times_missing || (!pairing->jobs.jobs.count && !pairing->jobs.overlap_delta_ns))
+        print_times(document, pairing, everything ? SIZE_MAX : MOST_FUNCTIONS);
     VEC_EACH (function, &pairing->why.functions) {
         if (everything ? function->instructions.count
                        : function->time_changed && function_code_differs(function)) {

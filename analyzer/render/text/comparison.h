@@ -9,3 +9,6 @@ void comparison_print(struct document *document, const struct comparison *compar
 
 /* The part of that which says why: causes, functions, instructions and conditions. */
 void why_print(struct document *document, const struct pairing *pairing, bool everything);
+
+/* The part of that about jobs, with at most `most` of them. */
+void job_changes_print(struct document *document, const struct job_changes *changes, size_t most);

@@ -238,6 +238,7 @@ void summary_print(const struct run_summary *summary)
     summary_print_cpus(summary);
     print_regions(summary);
     summary_print_processes(summary);
+    summary_print_jobs(summary);
     summary_print_runtimes(summary);
     summary_print_thread_times(summary);
     summary_print_profile(summary);

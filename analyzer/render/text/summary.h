@@ -10,12 +10,14 @@ struct run_summary {
     struct symbols *symbols;
     const struct run *run;
     bool every_process; /* one row each, and every condition */
+    bool is_example;    /* it stands for several runs */
 };
 
 void summary_print(const struct run_summary *summary);
 
 /* Its sections. Each prints nothing if it has nothing to say. */
 void summary_print_cpus(const struct run_summary *summary);
+void summary_print_jobs(const struct run_summary *summary);
 void summary_print_processes(const struct run_summary *summary);
 void summary_print_profile(const struct run_summary *summary);
 void summary_print_thread_times(const struct run_summary *summary);

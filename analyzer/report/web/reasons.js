@@ -2,6 +2,7 @@
 import { linkTo } from "./address.js";
 import { html } from "./dom.js";
 import { formatBytes, formatDelta, formatTime } from "./format.js";
+import { jobChangeSection } from "./jobs.js";
 import { pairedListing } from "./listing.js";
 import { functionName, shortName } from "./names.js";
 import { settingText } from "./run_figures.js";
@@ -164,6 +165,7 @@ function conditionChangeSection({ environment }) {
 export function reasonSections(pairing, layout) {
   const listed = pairing.functions.filter(({ instructions }) => instructions.length > 0);
   return [
+    jobChangeSection(pairing),
     timeSection(pairing, layout, listed),
     instructionsSection(listed),
     sizeChangeSection(pairing, listed),

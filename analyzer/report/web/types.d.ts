@@ -78,6 +78,50 @@ interface Run {
   regions: Region[];
   processes: Process[];
   selected_count: number;
+  jobs?: Jobs;
+}
+
+interface Jobs {
+  count: number;
+  wall_ns: number;
+  untimed_processes: number;
+  critical_path: Job[];
+  slowest: Job[];
+  /** The means over equal slices of the run. */
+  jobs_running: number[];
+  cpus_busy: Figure[];
+  estimated: Reasons;
+}
+
+interface Job {
+  name: string;
+  pid: Figure;
+  children: number;
+  start_ns: number;
+  end_ns: Figure;
+  own_ns: number;
+  cpu_ns: Figure;
+  path_ns: number;
+  failed: boolean;
+}
+
+interface JobChanges {
+  matched: number;
+  base_running: number;
+  head_running: number;
+  changed: JobChange[];
+  overlaps: { first: string; second: string; overlap_in: "base" | "head" }[];
+}
+
+interface JobChange {
+  name: string;
+  change: "slower" | "faster" | "added" | "removed";
+  measure: "cpu" | "wall";
+  base_ns: Figure;
+  head_ns: Figure;
+  delta_ns: number;
+  noise_ns: Figure;
+  path_delta_ns: number;
 }
 
 interface CounterRow {
@@ -248,6 +292,7 @@ interface Pairing {
   causes_explain: string | null;
   causes_rest_ns: Figure;
   functions: FunctionChange[];
+  jobs: JobChanges | null;
   environment: { key: string; base: unknown; head: unknown }[];
 }
 

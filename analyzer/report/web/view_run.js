@@ -1,6 +1,7 @@
 // The view of one benchmark.
 import { html } from "./dom.js";
 import { formatCommand, formatDate, formatQuantity, plural } from "./format.js";
+import { jobsSection } from "./jobs.js";
 import {
   conditionsSection,
   countersSection,
@@ -58,6 +59,7 @@ export function runView(benchmark) {
     everyMetric(benchmark),
     trendSection(benchmark),
     spreadSection(benchmark),
+    jobsSection(run),
     ...profileSections(benchmark),
     sizeSection(benchmark),
     countersSection(benchmark),

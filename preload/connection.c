@@ -141,6 +141,10 @@ static void learn_pid(void)
 
 bool connection_open(void)
 {
+    if (shim.shared) {
+        learn_pid();
+        return shim.shared != NULL;
+    }
     if (!parse_variable(shim_getenv(CHANNEL_VARIABLE)))
         return false;
     struct channel_reply reply;

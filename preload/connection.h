@@ -3,7 +3,7 @@
 
 #include "preload/shim.h"
 
-/* Maps the run's memory and fills in `shim`. False if there is no launcher to be reached. */
+/* Maps the run's memory if it has not, and fills in `shim`. False if there is no launcher to be reached. */
 bool connection_open(void);
 
 /* Brings `shim` up to date in the child of a fork. */

@@ -4,4 +4,7 @@
 #pragma once
 
 __asm__(".weak __errno_location, __sigsetjmp, clock_gettime, environ, getauxval, getpagesize\n"
-        ".weak madvise, malloc, memmem, pthread_self, siglongjmp");
+        ".weak madvise, memmem, pthread_self, siglongjmp");
+#ifndef SHIM_WITH_HEAP
+__asm__(".weak malloc");
+#endif

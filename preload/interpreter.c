@@ -120,7 +120,7 @@ bool interpreter_start(void)
 {
     static bool searched; /* a forked child must not take the loader's lock */
     for (size_t i = 0; i < COUNT_OF(kinds) && !searched && !found.code; i++)
-        if (kinds[i].marker && dlsym && shim.settings.interpreter_period_ns)
+        if (kinds[i].marker && dlsym)
             attach(&kinds[i]);
     searched = true;
     return found.interpreter.reader != NULL;
@@ -128,7 +128,7 @@ bool interpreter_start(void)
 
 void interpreter_leaving(void)
 {
-    if (!found.interpreter.reader || shim.settings.timer_period_ns)
+    if (!found.interpreter.reader || shim.settings.timer_period_ns || !shim.settings.interpreter_period_ns)
         return;
     struct shim_record record;
     pack_bool(shim_begin(&record, "interpreter"), "leaving", true);

@@ -2,6 +2,7 @@
 #include "common/wire/usage.h"
 #include "preload/connection.h"
 #include "preload/environment.h"
+#include "preload/heap/heap.h"
 #include "preload/image.h"
 #include "preload/libc.h"
 #include "preload/loader.h"
@@ -28,7 +29,7 @@ struct shim_state shim;
 
 /* ru_maxrss when the program began: the size of whatever spawned it, which exec does not reset. */
 static long inherited_peak_kib;
-static _Atomic bool exit_reported;
+static _Atomic bool has_begun, exit_reported;
 
 static uint64_t own_peak_bytes(const struct rusage *self)
 {
@@ -88,7 +89,7 @@ static void report_exit_aside(void *code)
 /* A signal handler may call this while any lock is held. */
 static void report_exit(int code)
 {
-    if (shim.shared)
+    if (shim.shared && has_begun)
         run_aside(report_exit_aside, &code);
 }
 
@@ -135,6 +136,7 @@ static void forked_aside(void *unused)
     if (shim.settings.must_ask)
         shim.selected = connection_ask();
     runtimes_forked();
+    heap_forked();
     timer_start_process();
 }
 
@@ -161,6 +163,7 @@ static char **argv_from_proc(void)
 
 static void begin(char **argv)
 {
+    heap_pause();
     shim.argv = libc_glibc_version() ? argv : argv_from_proc();
     struct rusage self = {0};
     SYSTEM_CALL(SYS_getrusage, RUSAGE_SELF, &self);
@@ -170,6 +173,7 @@ static void begin(char **argv)
     shim.selected = !shim.settings.must_ask || connection_ask();
     environment_adjust_own();
     runtimes_start();
+    has_begun = true;
     timer_start_process();
     /* Registered before the program's own handlers and destructors, so it runs after them. */
     if (on_exit)
@@ -178,6 +182,7 @@ static void begin(char **argv)
         __register_atfork(NULL, NULL, forked, NULL);
     else if (pthread_atfork)
         pthread_atfork(NULL, NULL, forked);
+    heap_start();
 }
 
 __attribute__((constructor)) static void loaded(int argc, char **argv, char **envp)

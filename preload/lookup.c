@@ -58,7 +58,8 @@ static const struct link_map *library_after_shim(void)
 
 void *shim_next(const char *name)
 {
-    for (const struct link_map *library = library_after_shim(); library; library = library->l_next) {
+    const struct link_map *first = library_after_shim(), *library = first;
+    for (; library; library = library->l_next) {
         const struct gnu_hash_table *table = dynamic_table(library->l_ld, library->l_addr, DT_GNU_HASH);
         const ElfW(Sym) *symbol = table ? definition_in(library, table, name) : NULL;
         if (symbol && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC)
@@ -67,5 +68,6 @@ void *shim_next(const char *name)
         if (dlsym && (symbol || !table))
             break;
     }
-    return dlsym ? dlsym(RTLD_NEXT, name) : NULL;
+    /* A dlsym that fails allocates, and leaves its error for the program to find. */
+    return dlsym && (library || !first) ? dlsym(RTLD_NEXT, name) : NULL;
 }

@@ -144,7 +144,8 @@ static void arm_thread(struct timed_thread *thread)
 
 void timer_start_process(void)
 {
-    if (!shim.shared || stopped || !(interpreter_start() || shim.settings.timer_period_ns))
+    if (!shim.shared || stopped ||
+        !((shim.settings.interpreter_period_ns && interpreter_start()) || shim.settings.timer_period_ns))
         return;
     if (!threads)
         has_key = pthread_key_create && pthread_key_create(&thread_key, end_thread) == 0;

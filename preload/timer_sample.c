@@ -17,13 +17,11 @@ enum { PATH_BYTES = 1024, MAX_FILES = 4096, CONTEXT_BYTES = 34 * 8 };
  * of the thread's time, ticks are then skipped, though not for long. */
 enum { FULL_BUDGET_NS = 4000000, LONGEST_SKIP_NS = 50000000, USUAL_SHARE = 50, FAST_SHARE = 4 };
 
-/* The loader appends to its list, so any new file changes the entry that was last. */
-static const struct link_map *_Atomic last_file;
-static _Atomic uint64_t last_file_hash;
+static struct files_sent files_sent;
 
 void timer_sample_start_process(void)
 {
-    last_file = NULL;
+    files_sent.last = NULL;
 }
 
 static uint64_t thread_cpu_ns(void)
@@ -41,7 +39,7 @@ void timer_sample_start_thread(struct sampling_state *state)
     state->budget_ns = FULL_BUDGET_NS;
 }
 
-static struct packer *begin(struct sampling_state *state, const char *type)
+struct packer *sample_begin(struct sampling_state *state, const char *type)
 {
     struct packer *p = &state->packer;
     p->data = state->record;
@@ -71,14 +69,13 @@ static void pack_executable(struct packer *p, char path[PATH_BYTES])
     pack_string(p, "cwd", SYSTEM_CALL(SYS_getcwd, path, PATH_BYTES) > 0 ? path : NULL);
 }
 
-static void send_files_if_changed(struct sampling_state *state)
+void sample_send_files(struct sampling_state *state, struct files_sent *sent, const char *type)
 {
     struct link_map entry;
     char *name = state->copy;
-    if (!shim.settings.timer_period_ns || !loader_first_file() ||
-        (last_file && read_file_entry(last_file, &entry, name) == last_file_hash))
+    if (!loader_first_file() || (sent->last && read_file_entry(sent->last, &entry, name) == sent->last_hash))
         return;
-    struct packer *p = begin(state, "timer_files");
+    struct packer *p = sample_begin(state, type);
     pack_executable(p, name);
     pack_array(p, "files");
     const struct link_map *last = NULL, *next = loader_first_file();
@@ -90,37 +87,45 @@ static void send_files_if_changed(struct sampling_state *state)
         next = entry.l_next;
     }
     if (shim_send_packed(p)) {
-        last_file_hash = last_hash;
-        last_file = last;
+        sent->last_hash = last_hash;
+        sent->last = last;
     }
 }
 
 /* The first thread's stack ends at the arguments, which the environment follows, and any other's at the
  * C library's record of the thread. */
-static size_t stack_bytes_wanted(const char *sp)
+static size_t stack_bytes_wanted(const char *sp, size_t most)
 {
-    size_t wanted = MIN(shim.settings.timer_stack_bytes, SAMPLE_COPY_BYTES);
+    size_t wanted = MIN(most, SAMPLE_COPY_BYTES);
     wanted = MIN(wanted, (uintptr_t)shim.argv - (uintptr_t)sp);
     return MIN(wanted, (uintptr_t)pthread_self() - (uintptr_t)sp);
 }
 
-static bool send_sample(struct sampling_state *state, const ucontext_t *context, uint64_t weight_ns)
+bool sample_send(struct sampling_state *state, const ucontext_t *context, uint64_t weight, size_t stack_bytes)
 {
-    send_files_if_changed(state);
-    struct packer *p = begin(state, "timer_sample");
+    struct packer *p = &state->packer;
     char name[16] = "";
     SYSTEM_CALL(SYS_prctl, PR_GET_NAME, name);
     pack_u64(p, "tid", (uint64_t)state->tid);
     pack_string(p, "name", name);
-    pack_u64(p, "weight", weight_ns);
+    pack_u64(p, "weight", weight);
     pack_bytes(p, "context", &context->uc_mcontext, CONTEXT_BYTES);
     const char *sp = system_stack_pointer(context);
     if (interpreter_pack_frames(&state->interpreter, state->tid, system_program_counter(context), p))
-        pack_bytes(p, "stack", state->copy, own_memory_copy(state->copy, sp, stack_bytes_wanted(sp)));
+        pack_bytes(p, "stack", state->copy,
+                   own_memory_copy(state->copy, sp, stack_bytes_wanted(sp, stack_bytes)));
     if (shim_send_packed(p))
         return true;
     interpreter_sample_lost(&state->interpreter);
     return false;
+}
+
+static bool send_tick(struct sampling_state *state, const ucontext_t *context)
+{
+    if (shim.settings.timer_period_ns)
+        sample_send_files(state, &files_sent, "timer_files");
+    sample_begin(state, "timer_sample");
+    return sample_send(state, context, state->owed_ns, shim.settings.timer_stack_bytes);
 }
 
 void timer_sample_take(struct sampling_state *state, const ucontext_t *context)
@@ -134,7 +139,7 @@ void timer_sample_take(struct sampling_state *state, const ucontext_t *context)
     if (!weight_ns || (state->budget_ns < 0 && state->owed_ns < LONGEST_SKIP_NS))
         return;
     struct channel_memory *shared = shim.shared;
-    if (!shim_has_room() || !send_sample(state, context, state->owed_ns))
+    if (!shim_has_room() || !send_tick(state, context))
         atomic_fetch_add(&shared->samples_lost, 1);
     state->owed_ns = 0;
     if (state->clock.page || state->interpreter.stack.count > FRAMES_EXPECTED)

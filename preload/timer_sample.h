@@ -28,3 +28,17 @@ void timer_sample_start_thread(struct sampling_state *state);
 
 /* Sends `timer_sample`, after `timer_files` if the loader's list of files has changed. */
 void timer_sample_take(struct sampling_state *state, const ucontext_t *context);
+
+/* The steps of that, for samples of other kinds. */
+
+/* The loader appends to its list, so any new file changes the entry that was last. */
+struct files_sent {
+    const struct link_map *_Atomic last;
+    _Atomic uint64_t last_hash;
+};
+
+void sample_send_files(struct sampling_state *state, struct files_sent *sent, const char *type);
+struct packer *sample_begin(struct sampling_state *state, const char *type);
+/* Completes what sample_begin started. False if it did not fit in the ring. */
+bool sample_send(struct sampling_state *state, const ucontext_t *context, uint64_t weight,
+                 size_t stack_bytes);

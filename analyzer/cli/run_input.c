@@ -76,10 +76,17 @@ static void explain_absence(const struct run_input *input, struct error *err)
 {
     const struct run *first = input->runs.items[0];
     const char *kind = input->options->query.stream.kind;
-    bool of_waits =
-        kind && text_equal(stream_kinds[stream_kind_named(kind)].option, stream_kinds[STREAM_WAIT].option);
-    const char *reason = unavailable_reason(&first->unavailable, of_waits ? "profile_wait" : "profile");
-    if (reason && (of_waits || !run_is_profiled(first)))
+    const char *reason = NULL;
+    for (enum stream_kind each = 0; each < STREAM_KINDS && !reason; each++) {
+        /* The key of --profile-wait is `profile_wait`. */
+        char key[32];
+        snprintf(key, sizeof key, "%s", stream_kinds[each].option + strlen("--"));
+        if (strchr(key, '-'))
+            *strchr(key, '-') = '_';
+        if (kind ? each == stream_kind_named(kind) : !run_is_profiled(first))
+            reason = unavailable_reason(&first->unavailable, key);
+    }
+    if (reason)
         error_set(err, "no samples were recorded: %s", reason);
     if (input->recordings.count == 1)
         error_set(err, "%s: %s", first->recording->path, err->message);

@@ -1,6 +1,7 @@
 /* Turns stored stacks into a profile's, each when a sample first has it. So the code that only unselected
  * processes ran is never looked up. */
 #include "analyzer/profile/builder.h"
+#include "common/base/text.h"
 
 enum { FIRST_SLOT_COUNT = 1024 };
 
@@ -77,6 +78,21 @@ static uint32_t location_of(struct profile *profile, const struct profiled_run *
     return cache->locations.items[number] - 1;
 }
 
+/* What these allocate is their caller's, as it is when the allocator has its own. */
+static bool only_wraps_malloc(const struct profile *profile, uint32_t location)
+{
+    static const char *const wrappers[] = {
+        "calloc",      "posix_memalign", "reallocarray",      "__libc_reallocarray",
+        "__rdl_alloc", "__rdl_realloc",  "__rdl_alloc_zeroed"};
+    const struct profile_frame *frame =
+        &profile->frames.items[profile->locations.items[location].first_frame];
+    const char *name = profile->functions.items[frame->function].name;
+    bool found = text_starts_with(name, "operator new");
+    for (size_t i = 0; i < COUNT_OF(wrappers) && !found; i++)
+        found = text_equal(name, wrappers[i]);
+    return found;
+}
+
 uint32_t resolve_stack(struct profile *profile, const struct profiled_run *run, struct stack_cache *cache,
                        const struct stack_table *table, const struct stored_sample *sample)
 {
@@ -85,7 +101,12 @@ uint32_t resolve_stack(struct profile *profile, const struct profiled_run *run, 
     if (sample->stack == 0)
         return add_stack(profile, resolved[0], resolve_marker(profile, "[unknown]")) - 1;
     const struct stored_stack *stored = table->stacks.items;
-    for (uint32_t number = sample->stack; number && !is_resolved(root, number, sample->t);
+    uint32_t innermost = sample->stack;
+    while (run->stream->unit == WEIGHT_BYTES && stored[innermost].parent &&
+           only_wraps_malloc(profile, location_of(profile, run, cache, table, stored[innermost].frame,
+                                                  sample->t, &(struct period){0})))
+        innermost = stored[innermost].parent;
+    for (uint32_t number = innermost; number && !is_resolved(root, number, sample->t);
          number = stored[number].parent)
         VEC_PUSH(&cache->path, number);
     while (cache->path.count) {
@@ -96,7 +117,7 @@ uint32_t resolve_stack(struct profile *profile, const struct profiled_run *run, 
         if (root->valid.count)
             root->valid.items[number] = valid;
     }
-    return resolved[sample->stack] - 1;
+    return resolved[innermost] - 1;
 }
 
 void stack_cache_free(struct stack_cache *cache)

@@ -91,7 +91,8 @@ void profile_add_up(struct profile *profile)
     struct tally *totals = profile_totals(profile, function_of_frame, profile->functions.count);
     for (uint32_t i = 0; i < profile->functions.count; i++) {
         costs[i].total = totals[i];
-        VEC_PUSH(&profile->hottest, i);
+        if (totals[i].samples)
+            VEC_PUSH(&profile->hottest, i);
     }
     free(totals);
     free(function_of_frame);

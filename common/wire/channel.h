@@ -33,6 +33,8 @@ struct channel_settings {
     uint32_t interpreter_period_ns; /* 0 unless it is to take those of Python and Ruby, with their frames */
     uint32_t timer_stack_bytes;
     bool interpreter_fast_clock; /* that period is to be kept even if the kernel's tick is longer */
+    bool alloc_interpreters;     /* samples of allocations have those frames too */
+    uint64_t alloc_period_bytes; /* 0 leaves it to the shim */
     /* For --env-selected: pairs of strings, "NAME=value" and then what it replaces or "", up to a "". */
     uint32_t selected_env_bytes;
     uint32_t region_event_count;
@@ -67,6 +69,8 @@ struct channel_gc_slot {
 struct channel_memory {
     struct channel_settings settings;
     _Atomic uint64_t lost, samples_lost, regions_refused;
+    _Atomic uint64_t heap_events_lost, blocks_unfollowed;
+    _Atomic uint64_t allocated_bytes, peak_bytes; /* of the whole run so far, from the launcher */
     _Atomic uint32_t regions_used;
     /* Set by a shim that waited in vain, so that no other does until the launcher is back and clears it. */
     _Atomic uint32_t unresponsive;

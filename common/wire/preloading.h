@@ -6,13 +6,22 @@
 
 #include <stddef.h>
 
-#define SHIM_FILE "libassay-shim.so"
+/* The second is the shim with the allocation sampler. */
+#define USUAL_SHIM_FILE "libassay-shim.so"
+#define HEAP_SHIM_FILE "libassay-heap.so"
+#ifdef SHIM_WITH_HEAP
+#define SHIM_FILE HEAP_SHIM_FILE
+#else
+#define SHIM_FILE USUAL_SHIM_FILE
+#endif
 
 /* The path through $PLATFORM is right for every kind of program. Expanding it makes glibc's loader read
  * /proc, which costs a short process about 7%. So a program that is certain to load the shim gets the plain
  * path, and its shim changes that back. */
-#define SHIM_PORTABLE_SUFFIX "/$PLATFORM/" SHIM_FILE
-#define SHIM_PLAIN_SUFFIX "/././././//" SHIM_FILE
+#define SHIM_PORTABLE_FOLDER "/$PLATFORM/"
+#define SHIM_PLAIN_FOLDER "/././././//"
+#define SHIM_PORTABLE_SUFFIX SHIM_PORTABLE_FOLDER SHIM_FILE
+#define SHIM_PLAIN_SUFFIX SHIM_PLAIN_FOLDER SHIM_FILE
 _Static_assert(sizeof SHIM_PLAIN_SUFFIX == sizeof SHIM_PORTABLE_SUFFIX,
                "the environment's size must not change");
 
@@ -42,6 +51,13 @@ static inline const char *preloading_base_name(const char *path)
     for (; *path; path++)
         name = *path == '/' ? path + 1 : name;
     return name;
+}
+
+static inline bool preloading_is_shim(const char *path)
+{
+    const char *name = preloading_base_name(path);
+    return (preloading_has_prefix(name, USUAL_SHIM_FILE) && !name[sizeof USUAL_SHIM_FILE - 1]) ||
+           (preloading_has_prefix(name, HEAP_SHIM_FILE) && !name[sizeof HEAP_SHIM_FILE - 1]);
 }
 
 /* QEMU's user-mode emulators hand their environment to the program that they run. */

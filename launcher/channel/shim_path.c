@@ -145,7 +145,7 @@ static char *usable_folder(char *folder, struct error *err)
     return alias;
 }
 
-char *shim_path(enum preloading preloading, struct error *err)
+char *shim_path(const char *file, enum preloading preloading, struct error *err)
 {
     if (preloading == PRELOADING_FOREIGN || preloading == PRELOADING_LISTED) {
         error_set(err, preloading == PRELOADING_FOREIGN ? "the command runs a program for another machine"
@@ -153,13 +153,13 @@ char *shim_path(enum preloading preloading, struct error *err)
         return NULL;
     }
     char *folder = install_path("libexec/assay/shim");
-    char *installed = xformat("%s" SHIM_PORTABLE_SUFFIX, folder);
+    char *installed = xformat("%s" SHIM_PORTABLE_FOLDER "%s", folder, file);
     char *entry = NULL;
     if (access(installed, R_OK) != 0)
         error_set(err, "%s: %s", installed, strerror(errno));
     else if ((folder = usable_folder(folder, err)))
-        entry = xformat("%s%s", folder,
-                        preloading == PRELOADING_CERTAIN ? SHIM_PLAIN_SUFFIX : SHIM_PORTABLE_SUFFIX);
+        entry = xformat("%s%s%s", folder,
+                        preloading == PRELOADING_CERTAIN ? SHIM_PLAIN_FOLDER : SHIM_PORTABLE_FOLDER, file);
     free(installed);
     free(folder);
     return entry;
@@ -168,13 +168,15 @@ char *shim_path(enum preloading preloading, struct error *err)
 char *shim_preload_list(const char *users, const char *shim)
 {
     struct buffer list = {0};
+    bool leads = text_ends_with(shim, HEAP_SHIM_FILE);
+    buffer_puts(&list, leads ? shim : "");
     for (const char *at = users ? users : ""; *(at += strspn(at, " :"));) {
         char *entry = xmemdup(at, strcspn(at, " :"));
-        if (!text_ends_with(entry, "/" SHIM_FILE))
-            buffer_printf(&list, "%s:", entry);
+        if (!preloading_is_shim(entry))
+            buffer_printf(&list, leads ? ":%s" : "%s:", entry);
         at += strlen(entry);
         free(entry);
     }
-    buffer_puts(&list, shim);
+    buffer_puts(&list, leads ? "" : shim);
     return buffer_take(&list);
 }

@@ -5,7 +5,8 @@
 #include "common/wire/preloading.h"
 
 /* The entry for LD_PRELOAD that suits the command, for the caller to free; or NULL. */
-char *shim_path(enum preloading preloading, struct error *err);
+char *shim_path(const char *file, enum preloading preloading, struct error *err);
 
-/* The user's list with `shim` at its end, in place of the shim of any assay further out. */
+/* The user's list with `shim` at its end, in place of the shim of any assay further out. The shim that
+ * samples allocations comes first instead, since the user may preload an allocator. */
 char *shim_preload_list(const char *users, const char *shim);

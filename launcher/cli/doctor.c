@@ -57,7 +57,7 @@ static bool has_tracepoints(struct error *err)
 
 static bool has_shim(struct error *err)
 {
-    char *path = shim_path(PRELOADING_HARMLESS, err);
+    char *path = shim_path(SHIM_FILE, PRELOADING_HARMLESS, err);
     bool found = path != NULL;
     free(path);
     return found || fail(err, "%s; install assay again", err->message);

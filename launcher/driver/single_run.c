@@ -28,7 +28,7 @@ static string_list launcher_words(const struct run_options *options, char *const
 
 void single_run_options_drop_profile(struct run_options *options)
 {
-    options->profile = options->profile_event = NULL;
+    options->profile = options->profile_event = options->profile_alloc = NULL;
     options->profile_stack_bytes = 0;
     options->profile_native = options->profile_wait = false;
 }

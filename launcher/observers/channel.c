@@ -118,7 +118,8 @@ static bool channel_open(struct channel *channel, struct error *err)
     if (getrandom(random, sizeof random, GRND_NONBLOCK) != sizeof random)
         return fail(err, "the kernel has no random numbers to name its channel by");
     snprintf(channel->name, sizeof channel->name, CHANNEL_NAME_PREFIX "%016" PRIx64, random[0]);
-    char *shim = shim_path(session->preloading, err);
+    char *shim =
+        shim_path(session->options->profile_alloc ? HEAP_SHIM_FILE : SHIM_FILE, session->preloading, err);
     if (!shim || !create_memory(channel, channel->name, err)) {
         free(shim);
         return false;

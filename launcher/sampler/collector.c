@@ -226,6 +226,9 @@ static bool add_user_frames(struct collector *collector, struct thread *thread, 
     if (unwound.end == UNWIND_UNMAPPED && tasks_reread(&collector->tasks, process, raw->t))
         unwound = unwinder_walk(collector->unwinder, &process->space, raw->user);
     thread->has_user_frames = true;
+    for (const struct code_range *shim = unwound.frames->range;
+         raw->starts_in_shim && unwound.count && unwound.frames->range == shim; unwound.count--)
+        unwound.frames++;
 
     struct interpreters *interpreters = &collector->interpreters;
     const struct named_stack *named = raw->named;

@@ -40,6 +40,7 @@ struct raw_sample {
     size_t kernel_count;
     const struct snapshot *user; /* NULL in a thread that has no user half */
     enum callers callers;
+    bool starts_in_shim;             /* whose own frames are left out */
     const struct named_stack *named; /* NULL unless an interpreter's thread took the sample itself */
 };
 

@@ -3,6 +3,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/text.h"
+#include "launcher/sampler/alloc_observer.h"
 #include "launcher/sampler/perf_source.h"
 #include "launcher/sampler/timer_source.h"
 #include "launcher/sampler/wait_observer.h"
@@ -120,7 +121,8 @@ static void release(struct sampling *sampling)
 
 /* Each attaches an observer of its own if the options ask for its kind. Those come before this one, and so
  * finish first. */
-static void (*const other_kinds[])(struct session *session, struct collector *first) = {wait_observer_attach};
+static void (*const other_kinds[])(struct session *session,
+                                   struct collector *first) = {wait_observer_attach, alloc_observer_attach};
 
 static void *prepare(struct session *session)
 {

@@ -54,25 +54,34 @@ static bool read_registers(const wire_value *context, struct registers *register
     return true;
 }
 
-static void deliver_sample(struct collector *collector, uint32_t pid, const wire_value *body)
+bool timer_source_read(struct collector *collector, const wire_value *body, struct raw_sample *sample,
+                       struct snapshot *user)
 {
-    struct snapshot user = {0};
-    struct raw_sample sample = {.t = wire_u64(body, "t", 0),
-                                .weight = wire_u64(body, "weight", 0),
-                                .pid = pid,
-                                .tid = (uint32_t)wire_u64(body, "tid", 0),
-                                .user = &user};
-    if (!read_registers(wire_get(body, "context"), &user.registers) || sample.weight > MAX_WEIGHT_NS) {
+    *user = (struct snapshot){0};
+    *sample = (struct raw_sample){.t = wire_u64(body, "t", 0),
+                                  .weight = wire_u64(body, "weight", 0),
+                                  .pid = (uint32_t)wire_u64(body, "pid", 0),
+                                  .tid = (uint32_t)wire_u64(body, "tid", 0),
+                                  .user = user};
+    if (!read_registers(wire_get(body, "context"), &user->registers) || sample->weight > MAX_WEIGHT_NS) {
         collector_count_lost(collector, 1);
-        return;
+        return false;
     }
-    user.stack = wire_as_bytes(wire_get(body, "stack"), &user.stack_bytes);
-    sample.named = interpreters_read(collector_interpreters(collector), body);
+    user->stack = wire_as_bytes(wire_get(body, "stack"), &user->stack_bytes);
+    sample->named = interpreters_read(collector_interpreters(collector), body);
     char *name = wire_string(body, "name");
     if (name)
-        tasks_rename(collector_tasks(collector), pid, sample.tid, name);
+        tasks_rename(collector_tasks(collector), sample->pid, sample->tid, name);
     free(name);
-    collector_add(collector, &sample);
+    return true;
+}
+
+static void deliver_sample(struct collector *collector, const wire_value *body)
+{
+    struct snapshot user;
+    struct raw_sample sample;
+    if (timer_source_read(collector, body, &sample, &user))
+        collector_add(collector, &sample);
 }
 
 bool timer_source_deliver(struct collector *collector, const char *type, const wire_value *body)
@@ -81,7 +90,7 @@ bool timer_source_deliver(struct collector *collector, const char *type, const w
     if (text_equal(type, "timer_files"))
         deliver_files(collector_tasks(collector), pid, body);
     else if (text_equal(type, "timer_sample"))
-        deliver_sample(collector, pid, body);
+        deliver_sample(collector, body);
     else if (text_equal(type, "interpreter"))
         interpreters_announce(collector_interpreters(collector), collector_tasks(collector), body);
     else

@@ -11,7 +11,7 @@ static bool is_program_code(const struct task_news *map)
     const char *path = map->name;
     /* Generated code has no file, or one in memory that is mapped over and over. */
     if (*path != '/' || path[1] == '/' || text_starts_with(path, "/memfd:doublemapper") ||
-        text_ends_with(path, "/" SHIM_FILE))
+        preloading_is_shim(path))
         return false;
     /* Runtimes also map their assemblies and their jitdump. A program may have such a name too. */
     return map->build_id_size || !(text_ends_with(path, ".dll") || text_ends_with(path, ".dump")) ||

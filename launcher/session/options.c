@@ -5,7 +5,7 @@
 #include "common/base/text.h"
 
 #define AT(field) offsetof(struct run_options, field)
-enum { HIGHEST_HZ = 100000, LONGEST_TIMEOUT_SECONDS = 1000000000 };
+enum { HIGHEST_HZ = 100000, LONGEST_PERIOD_BYTES = 1 << 30, LONGEST_TIMEOUT_SECONDS = 1000000000 };
 
 const struct option_spec run_option_specs[] = {
     {'o', "output", OPTION_TEXT, AT(output), "FILE",
@@ -31,6 +31,8 @@ const struct option_spec run_option_specs[] = {
      "Sample call stacks, at 999 Hz by default; implies --seal"},
     {0, "profile-wait", OPTION_FLAG, AT(profile_wait), NULL,
      "Sample where threads are blocked, and on what; implies --seal"},
+    {0, "profile-alloc", OPTION_OPTIONAL, AT(profile_alloc), "BYTES",
+     "Sample who allocates, and who holds the peak; implies --seal"},
     {0, "profile-event", OPTION_TEXT, AT(profile_event), "EVENT",
      "Sample on this event, not on cycles or cpu-clock"},
     {0, "profile-native", OPTION_FLAG, AT(profile_native), NULL,
@@ -66,7 +68,7 @@ enum gc_mode run_options_gc_mode(const struct run_options *options)
 
 bool run_options_need_sampler(const struct run_options *options)
 {
-    return options->profile || options->profile_wait;
+    return options->profile || options->profile_wait || options->profile_alloc;
 }
 
 unsigned run_options_profile_hz(const struct run_options *options)
@@ -74,6 +76,13 @@ unsigned run_options_profile_hz(const struct run_options *options)
     uint64_t hz = DEFAULT_RATE_HZ;
     bool valid = options->profile && (!*options->profile || text_to_u64(options->profile, &hz));
     return valid && hz <= HIGHEST_HZ ? (unsigned)hz : 0;
+}
+
+uint64_t run_options_alloc_period_bytes(const struct run_options *options)
+{
+    uint64_t bytes;
+    bool valid = options->profile_alloc && text_to_u64(options->profile_alloc, &bytes);
+    return valid && bytes <= LONGEST_PERIOD_BYTES ? bytes : 0;
 }
 
 const string_list *run_options_patterns(const struct run_options *options, enum selection_rule rule)
@@ -118,6 +127,11 @@ static bool check_profile(const struct run_options *options, struct error *err)
         return fail(err, "--profile-event, --profile-native and --profile-stack need --profile");
     if (options->profile && !run_options_profile_hz(options))
         return fail(err, "--profile takes a rate from 1 to %d Hz, not '%s'", HIGHEST_HZ, options->profile);
+    if (options->profile_alloc && *options->profile_alloc && !run_options_alloc_period_bytes(options))
+        return fail(err, "--profile-alloc takes a number of bytes from 1 to %d, not '%s'",
+                    LONGEST_PERIOD_BYTES, options->profile_alloc);
+    if (options->profile_alloc && options->no_shim)
+        return fail(err, "--profile-alloc needs the shim, and --no-shim was given");
     if (options->profile_stack_bytes > MAX_PROFILE_STACK_BYTES)
         return fail(err, "--profile-stack is at most %d bytes", MAX_PROFILE_STACK_BYTES);
     event_list events = {0};
@@ -155,6 +169,7 @@ static bool check_lean(const struct run_options *options, struct error *err)
         {"--gc", options->gc && run_options_gc_mode(options) != GC_OFF},
         {"--profile", options->profile},
         {"--profile-wait", options->profile_wait},
+        {"--profile-alloc", options->profile_alloc},
         {"--kernel-tree", options->kernel_tree},
     };
     for (size_t i = 0; options->lean && i < COUNT_OF(costly); i++)

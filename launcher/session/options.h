@@ -12,7 +12,8 @@ struct run_options {
     string_list tags, env, events;
     string_list only, skip, only_command, skip_command, env_selected;
     const char *gc;
-    const char *profile; /* "" for the default rate */
+    const char *profile;       /* "" for the default rate */
+    const char *profile_alloc; /* "" to leave the period to the shim */
     const char *profile_event, *target, *sysroot;
     uint64_t profile_stack_bytes;
     bool profile_native, profile_wait;
@@ -46,3 +47,5 @@ bool run_options_need_sampler(const struct run_options *options);
 /* For options that passed the check. The rate is 0 without --profile. */
 enum gc_mode run_options_gc_mode(const struct run_options *options);
 unsigned run_options_profile_hz(const struct run_options *options);
+/* 0 unless --profile-alloc names one. */
+uint64_t run_options_alloc_period_bytes(const struct run_options *options);

@@ -42,6 +42,8 @@ static void pack_options(struct packer *p, const struct run_options *options)
         pack_u64(p, "profile_hz", run_options_profile_hz(options));
     if (options->profile_wait)
         pack_bool(p, "profile_wait", true);
+    if (options->profile_alloc)
+        pack_u64(p, "profile_alloc_bytes", run_options_alloc_period_bytes(options));
     if (options->timeout_seconds > 0)
         pack_double(p, "timeout_seconds", options->timeout_seconds);
     if (options->input)

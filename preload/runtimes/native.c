@@ -3,6 +3,7 @@
 #include "preload/runtimes/native.h"
 
 #include "common/base/error.h"
+#include "preload/heap/heap.h"
 #include "preload/libc.h"
 #include "preload/runtimes/glibc_heap.h"
 #include "preload/runtimes/records.h"
@@ -43,7 +44,7 @@ static void note_malloc_import(const char *name, void **slot, void *imported)
 static bool malloc_is_libcs(void)
 {
     struct module holder;
-    if (!module_find(&holder, malloc) || !module_find(&c_library, getpagesize))
+    if (!module_find(&holder, heap_programs_malloc()) || !module_find(&c_library, getpagesize))
         return false;
     /* A fixed-address executable that takes malloc's address lends it one of its own. */
     bool imported = false;

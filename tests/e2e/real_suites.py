@@ -8,7 +8,7 @@ from pathlib import Path
 from support import ASSAY, FIXTURES, missing, need, run
 
 PYTHON = "/usr/bin/python3"
-MODES = ["default", "profile", "perf denied"]
+MODES = ["default", "profile", "perf denied", "allocations"]
 
 
 def cpython(*arguments):
@@ -111,7 +111,7 @@ def differences(suite, scratch):
             "run",
             "-o",
             scratch / f"{own.name}.assay",
-            *(["--profile"] * (mode != "default")),
+            *{"default": [], "allocations": ["--profile-alloc"]}.get(mode, ["--profile"]),
             "--",
         ]
         words = [*([deny] * (mode == "perf denied")), *(wrapper if mode else []), *command]

@@ -21,7 +21,7 @@ from support import (
     unprivileged,
 )
 
-MODES = ["default", "per-process", "timers"]
+MODES = ["default", "per-process", "timers", "allocations"]
 
 
 @pytest.fixture(scope="session")
@@ -33,7 +33,9 @@ def particular(build):
 def wrapper(build, public_assay):
     def words(mode):
         within = [build("programs/deny_perf.c")] if mode == "timers" else []
-        flags = {"default": [], "per-process": ["--per-process"]}.get(mode, ["--profile"])
+        flags = {"default": [], "per-process": ["--per-process"], "allocations": ["--profile-alloc"]}.get(
+            mode, ["--profile"]
+        )
         return [*within, public_assay, "run", "--force", "-o", "r.assay", *flags, "--"]
 
     return words
@@ -59,11 +61,11 @@ def test_no_call_takes_more_of_the_programs_stack_than_the_stated_bound(build, w
         }
         for words in ([], wrapper(mode))
     )
-    assert len(bare) == 20 and max(bare.values()) < 1 << 16
+    assert len(bare) == 22 and max(bare.values()) < 1 << 16
     assert {name: wrapped[name] - bare[name] for name in bare if wrapped[name] - bare[name] > bound} == {}
 
 
-@pytest.mark.parametrize("mode", ["default", "timers"])
+@pytest.mark.parametrize("mode", ["default", "timers", "allocations"])
 @pytest.mark.parametrize(
     "case",
     "locks standard_error signals signal_stack credentials reset_signals bad_pointers many_vforks".split()
@@ -95,7 +97,7 @@ def test_timers_that_lose_their_signal_say_so(particular, wrapper):
     assert any("signal 33" in each["reason"] for each in records_of("r.assay", "unavailable"))
 
 
-@pytest.mark.parametrize("mode", ["default", "perf", "timers"])
+@pytest.mark.parametrize("mode", ["default", "perf", "timers", "allocations"])
 def test_the_shims_memory_does_not_count_against_the_limit_on_locked_memory(particular, wrapper, mode):
     def limit():
         resource.setrlimit(resource.RLIMIT_MEMLOCK, (6 << 20, 6 << 20))

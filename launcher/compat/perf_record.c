@@ -125,15 +125,18 @@ static bool settle(struct job *job, const struct operands *command, struct error
     return settle_events(settings, &job->sampled, err);
 }
 
-static bool keep_previous(const char *path, struct error *err)
+/* Sets `old` to where the file went, if it did. The caller frees it. */
+static bool keep_previous(const char *path, char **old, struct error *err)
 {
     struct stat info;
     if (stat(path, &info) != 0 || !S_ISREG(info.st_mode) || info.st_size == 0)
         return true;
-    char *old = xformat("%s.old", path);
-    bool kept = rename(path, old) == 0 || fail(err, "cannot rename %s to %s: %s", path, old, strerror(errno));
-    free(old);
-    return kept;
+    *old = xformat("%s.old", path);
+    if (rename(path, *old) == 0)
+        return true;
+    error_set(err, "cannot rename %s to %s: %s", path, *old, strerror(errno));
+    free(*old);
+    return false;
 }
 
 static void summarise(const struct recorder *recorder, const char *path)
@@ -148,8 +151,9 @@ static bool record_scope(struct job *job, struct error *err)
 {
     const struct run_options *run = &job->settings->run;
     struct run_output output;
+    char *old = NULL;
     if (!command_output_check(run->output, job->plan.command, OUTPUT_UNCHECKED, err) ||
-        !keep_previous(run->output, err))
+        !keep_previous(run->output, &old, err))
         return false;
     bool opened = run_output_open(&output, run, "perf", err);
     job->plan.output = &output;
@@ -162,6 +166,9 @@ static bool record_scope(struct job *job, struct error *err)
     recorder_free(recorder);
     job->plan.output = NULL;
     run_output_close(&output, began);
+    if (old && !began)
+        rename(old, run->output);
+    free(old);
     return whole;
 }
 

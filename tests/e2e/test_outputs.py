@@ -109,6 +109,10 @@ def test_force_keeps_the_earlier_recording_if_the_command_cannot_be_executed(com
     )
 
 
+def test_perf_record_leaves_its_output_in_place_if_the_command_cannot_start():
+    assert_refused("perf record -o OUT ./absent", "other", "cannot run")
+
+
 def test_force_replaces_a_recording_whatever_the_command_exits_with():
     Path("script").write_text("#!/bin/sh\nexit 127\n")
     before = files()

@@ -77,6 +77,18 @@ static void search_object(struct cold_search *search, struct symbols *symbols, c
     }
 }
 
+static void search_runs(struct cold_search *search, const struct profile *profile, bool only_users)
+{
+    VEC_EACH (run, &profile->builder->runs) {
+        object_list objects = {0};
+        benchmark_objects((*run)->run, &objects);
+        VEC_EACH (object, &objects)
+            if (!only_users || object_owner((*object)->path) == OWNER_USER)
+                search_object(search, profile->builder->symbols, (*run)->run, *object);
+        VEC_FREE(&objects);
+    }
+}
+
 struct coverage coverage_measure(const struct profile *profile, size_t cold_limit)
 {
     struct coverage coverage = {{measure_hot(profile, 90), measure_hot(profile, 99)}, UNMEASURED, UNMEASURED};
@@ -87,17 +99,13 @@ struct coverage coverage_measure(const struct profile *profile, size_t cold_limi
             string_pool_add(&search.sampled, key, sizeof key);
         }
     }
-    /* What a script leaves unused of its interpreter is no news to its author. */
+    bool has_runtime = false;
     VEC_EACH (function, &profile->functions)
-        coverage.has_runtime |= function->language && function->kind != CODE_NATIVE;
-    VEC_EACH (run, &profile->builder->runs) {
-        object_list objects = {0};
-        benchmark_objects((*run)->run, &objects);
-        VEC_EACH (object, &objects)
-            if (!coverage.has_runtime || object_owner((*object)->path) == OWNER_USER)
-                search_object(&search, profile->builder->symbols, (*run)->run, *object);
-        VEC_FREE(&objects);
-    }
+        has_runtime |= function->language && function->kind != CODE_NATIVE;
+    search_runs(&search, profile, has_runtime);
+    coverage.is_of_runtime = has_runtime && coverage.size_bytes == UNMEASURED;
+    if (coverage.is_of_runtime)
+        search_runs(&search, profile, false);
     string_pool_free(&search.sampled);
     int_map_free(&search.visited);
     return coverage;

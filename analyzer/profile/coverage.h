@@ -14,7 +14,7 @@ struct coverage {
     struct hot_code hot[2]; /* 90% and 99% */
     /* Of the functions in the benchmark's own objects; UNMEASURED if none could be listed. */
     uint64_t size_bytes, cold_bytes;
-    bool has_runtime; /* which runs the benchmark's code, and is left out */
+    bool is_of_runtime; /* the benchmark has no native code of its own, so they are its runtime's */
     size_t cold_count;
     VEC(struct function) cold; /* the largest of those that are on no stack, largest first */
 };

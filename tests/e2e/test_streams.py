@@ -236,3 +236,11 @@ def test_the_sample_of_format_2_keeps_its_named_frames_and_their_source():
     sample = FIXTURES / "recordings" / "v2.assay"
     assert top(path=sample)["functions"][0]["name"] == "Registry.lookup"
     assert "key in self.keys" in assay("annotate", sample).stdout
+
+
+def test_a_runtimes_unused_code_is_in_json_alone():
+    recording = Recording(Path(need("/usr/bin/python3")).resolve())
+    recording.sample(5, recording.function("run", "app.py", 1)(2)).write()
+    code = top()["code"]
+    assert code["size_bytes"] == code["cold_bytes"] > 0 and code["cold"]
+    assert "Never sampled" not in assay("top", "r.assay").stdout

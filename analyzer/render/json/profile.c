@@ -152,9 +152,7 @@ json_t *coverage_to_json(const struct coverage *coverage)
                                               json_text(function->object), "size_bytes",
                                               json_figure(function->size_bytes)));
     if (coverage->size_bytes == UNMEASURED)
-        put_text(unavailable, "size_bytes",
-                 coverage->has_runtime ? "the benchmark's own code is not native"
-                                       : "the benchmark's executables are neither sealed nor still there");
+        put_text(unavailable, "size_bytes", "the benchmark's executables are neither sealed nor still there");
     return json_pack("{sososososo}", "hot", hot, "size_bytes", json_figure(coverage->size_bytes),
                      "cold_bytes", json_figure(coverage->cold_bytes), "cold", cold, "unavailable",
                      unavailable);

@@ -178,7 +178,8 @@ void coverage_print(const struct coverage *coverage, const struct terminal *term
             fprintf(terminal->out, "%u%% of the samples are in %s of code, in %zu function%s\n", hot->percent,
                     human_bytes((double)hot->size_bytes).text, hot->functions, plural(hot->functions));
     }
-    if (coverage->size_bytes == UNMEASURED || !coverage->cold_count)
+    /* What a script leaves unused of its interpreter is no news to its author. */
+    if (coverage->is_of_runtime || !coverage->cold_count)
         return;
     fprintf(terminal->out, "Never sampled: %s of the benchmark's %s, in %s function%s. The largest:\n",
             human_bytes((double)coverage->cold_bytes).text, human_bytes((double)coverage->size_bytes).text,

@@ -116,12 +116,11 @@ static bool add_run(struct profile *profile, const struct run *run, const struct
         sum->kind = part.kind;
         sum->unit = part.unit;
         sum->event = part.event;
+        sum->user_only = part.user_only;
     }
     stream_add_losses(sum, &part);
     stream_free(&part);
-    return streams_are_alike(sum, &part) ||
-           fail(err, "samples of %s cannot be added to samples of %s; choose with --event or --name",
-                part.event, sum->event);
+    return streams_can_be_added(sum, &part, err);
 }
 
 /* The same kind of every run, even if some have only others. */

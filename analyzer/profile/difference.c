@@ -38,9 +38,8 @@ bool profile_difference_of(struct profile_difference *difference, struct profile
                            struct error *err)
 {
     *difference = (struct profile_difference){{base, head}};
-    if (!streams_are_alike(&base->stream, &head->stream))
-        return fail(err, "the base has samples of %s and the head of %s; choose with --kind and --event",
-                    base->stream.event, head->stream.event);
+    if (!streams_can_be_compared(&base->stream, &head->stream, err))
+        return false;
     profile_align(base, head);
     struct string_pool identities = {0};
     add_side(difference, &identities, 0);

@@ -12,10 +12,34 @@ const struct stack_flaw stack_flaws[STACK_FLAWS] = {
     {SAMPLE_TORN, "torn", "torn", "[unreadable interpreter stack]"},
 };
 
-bool streams_are_alike(const struct stream *a, const struct stream *b)
+static bool streams_are_alike(const struct stream *a, const struct stream *b)
 {
     return a->kind == b->kind && a->unit == b->unit &&
            (a->unit != WEIGHT_EVENTS || text_equal(a->event, b->event));
+}
+
+/* A sum of CPU time says how much of it was not sampled. One of events cannot. */
+bool streams_can_be_added(const struct stream *a, const struct stream *b, struct error *err)
+{
+    if (!streams_are_alike(a, b))
+        return fail(err, "samples of %s cannot be added to samples of %s; choose with --event or --name",
+                    b->event, a->event);
+    return a->user_only == b->user_only || stream_is_cpu_time(a) ||
+           fail(err, "samples of %s cannot be added, as only some runs have the kernel's; choose with --name",
+                a->event);
+}
+
+bool streams_can_be_compared(const struct stream *base, const struct stream *head, struct error *err)
+{
+    enum { NEGLIGIBLE_PART = 10 };
+    if (!streams_are_alike(base, head))
+        return fail(err, "the base has samples of %s and the head of %s; choose with --kind and --event",
+                    base->event, head->event);
+    const struct stream *narrow = base->user_only ? base : head;
+    return base->user_only == head->user_only ||
+           (stream_is_cpu_time(narrow) && narrow->unsampled_ns <= narrow->all.weight / NEGLIGIBLE_PART) ||
+           fail(err, "the scopes differ: %s was sampled in user space only in the %s",
+                stream_quantity(narrow), narrow == base ? "base" : "head");
 }
 
 const char *stream_quantity(const struct stream *stream)
@@ -136,6 +160,8 @@ static struct stream walk(const struct run *run, const struct stored_stream *sto
     struct stream stream = {stored->kind,
                             stored->unit,
                             stored->event,
+                            .user_only = stored->kind == STREAM_CPU && !stored->kernel &&
+                                         text_equal(stored->source, "perf"),
                             .lost = stored->lost,
                             .throttled = stored->throttled,
                             .throttled_ns = stored->throttled_ns};

@@ -27,6 +27,7 @@ struct stream {
     /* Cycles are given as the CPU time that they were counted in, so theirs is WEIGHT_NS. */
     enum weight_unit unit;
     const char *event; /* "cpu-clock", "cycles" */
+    bool user_only;    /* what happened in the kernel has no samples */
     struct tally all;
     uint64_t lightest, heaviest; /* of the samples' weights */
     uint64_t lost;               /* samples that were dropped */
@@ -42,8 +43,10 @@ static inline bool stream_is_cpu_time(const struct stream *stream)
     return stream->kind == STREAM_CPU && stream->unit == WEIGHT_NS;
 }
 
-/* Whether their weights can be added or compared. */
-bool streams_are_alike(const struct stream *a, const struct stream *b);
+/* Each fails if the weights are of unlike things, or of unlike scopes. */
+MUST_CHECK bool streams_can_be_added(const struct stream *a, const struct stream *b, struct error *err);
+MUST_CHECK bool streams_can_be_compared(const struct stream *base, const struct stream *head,
+                                        struct error *err);
 
 /* "CPU time", "allocations", "page-faults". */
 const char *stream_quantity(const struct stream *stream);

@@ -43,12 +43,10 @@ static char *open_profiles(struct sides *sides, const struct pairing *pairing, s
     }
     const struct stream *base = &sides->profiles[BASE]->stream, *head = &sides->profiles[HEAD]->stream;
     sides->is_cpu_time = stream_is_cpu_time(base) && stream_is_cpu_time(head);
-    if (sides->is_cpu_time)
-        return pairing_change(pairing, METRIC_CPU) ? NULL : xstrdup("the CPU time is not known");
-    if (base->kind != head->kind || base->unit != head->unit ||
-        (base->unit == WEIGHT_EVENTS && !text_equal(base->event, head->event)))
-        return xformat("the base was sampled by %s and the head by %s", base->event, head->event);
-    return NULL;
+    if (!streams_can_be_compared(base, head, &err))
+        return xstrdup(err.message);
+    return !sides->is_cpu_time || pairing_change(pairing, METRIC_CPU) ? NULL
+                                                                      : xstrdup("the CPU time is not known");
 }
 
 static bool matches(struct pattern *pattern, const struct function *function)

@@ -163,7 +163,7 @@ def test_a_stream_that_is_not_there_is_named_with_those_that_are(split, command)
             1,
             "only of cpu-clock (cpu), page-faults (cpu), blocked (wait), malloc (alloc)",
         ),
-        ("--kind memory", 2, "cpu, wait, alloc or peak"),
+        ("--kind memory", 2, "cpu, wait, idle, alloc or peak"),
     ]:
         result = assay(*command.split(), *options.split(), "r.assay", check=False)
         assert result.returncode == status and cause in result.stderr

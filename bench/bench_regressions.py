@@ -1,69 +1,96 @@
-"""Plants regressions in C, C++ and OCaml, and counts how often `assay compare` names the cause first."""
+#!/usr/bin/python3
+"""Plants regressions in real libraries, and counts how often `assay compare` names the cause first.
 
+The libraries, their builds and the recordings are kept in $ASSAY_CORPUS, or ~/.cache/assay/regressions.
+Run this file itself to try single cases, or to compare the last recordings again without measuring.
+"""
+
+import argparse
 import json
 import re
+import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, Optional
 
 from measure import ROOT, Bench, output_of
+from regressions.checkouts import CACHE, ENVIRONMENT, Library, Regression, command_in
+from regressions.mistakes import HELD_OUT, REGRESSIONS, TUNED_ON
 
-SOURCES = ROOT / "tests" / "fixtures" / "compare"
-C = ("gcc", "-O2", "-g", "-DMIXES=12", str(SOURCES / "pipeline.c"))
-CXX = ("g++", "-O2", "-g", str(SOURCES / "catalog.cc"))
-OCAML = ("ocamlopt", "-g", "ledger.ml")
+# One library of each language is also compared with a copy of itself.
+COPIED = list({case.library.language: case.library for case in reversed(REGRESSIONS)}.values())
 
 
 @dataclass
-class Case:
-    title: str
-    compiler: tuple[str, ...]
-    plant: str
-    cause: str  # a pattern for the subject of the first cause
-    command: str = "./{}"
-    setting: str = ""
+class Trial:
+    assay: Path
+    stored: bool = False
+
+    def compare(self, name: str, library: Library, regression: Optional[Regression]) -> Any:
+        recording = CACHE / f"{name}.assay"
+        if not self.stored:
+            commands = [command_in("base", library), command_in(name, library, regression)]
+            bench = [str(self.assay), "bench", "--profile", "-f", "-o", str(recording), *commands]
+            subprocess.run(bench, env=ENVIRONMENT, check=True, capture_output=True)
+        (result,) = json.loads(output_of([self.assay, "compare", "--json", recording]))["benchmarks"]
+        return result
+
+    def place_of_cause(self, regression: Regression) -> Optional[int]:
+        """Where the true cause is among those listed, from 1."""
+        result = self.compare(regression.name, regression.library, regression)
+        found = [bool(re.search(regression.subject, cause["subject"])) for cause in result["causes"]]
+        place = found.index(True) + 1 if True in found else None
+        log(regression.name, "first" if place == 1 else f"MISSED (place {place})", result)
+        return place
+
+    def copy_has_no_cause(self, library: Library) -> bool:
+        result = self.compare(f"{library.name}-copy", library, None)
+        log(f"{library.name}-copy", "MISSED" if result["causes"] else "no cause", result)
+        return not result["causes"]
 
 
-CASES = [
-    Case("C, a slower function", C, "SLOWER", "^clamp$", "./{} 600"),
-    Case("C, more allocation", C, "ALLOCATING", "^collect$", "./{} 600"),
-    Case("C, a library pulled in", (*C, "-static"), "MATCHING", "regcomp$", "./{} 600"),
-    Case("C++, a slower function", CXX, "SLOWER", "catalog::rank<"),
-    Case("C++, more allocation", CXX, "ALLOCATING", "^catalog::longest"),
-    Case("C++, a library pulled in", CXX, "MATCHING", "regex|_Compiler"),
-    Case("OCaml, a slower function", OCAML, "SLOWER", "Ledger.balance$"),
-    Case("OCaml, more allocation", OCAML, "ALLOCATING", "^gc.allocated_bytes$|Ledger.remember$"),
-    Case("OCaml, a changed GC setting", OCAML, "", "^env.OCAMLRUNPARAM$", setting="OCAMLRUNPARAM=s=4k"),
-    Case("OCaml, a library pulled in", OCAML, "FORMATTING", "Format"),
-]
-
-
-def build(compiler: tuple[str, ...], plant: str, output: str) -> None:
-    if compiler == OCAML:
-        source = (SOURCES / "ledger.ml").read_text()
-        Path("ledger.ml").write_text(re.sub(rf"(?m)^.*\(\* {plant or 'NONE'}: (.*) \*\)$", r"\1", source))
-    output_of([*compiler, *([f"-D{plant}"] if plant and compiler != OCAML else []), "-o", output])
-
-
-def names_the_cause(bench: Bench, case: Case) -> bool:
-    build(case.compiler, "", "old")
-    build(case.compiler, case.plant, "new")
-    commands = [case.command.format("old"), f"{case.setting} {case.command.format('new')}".strip()]
-    output_of([bench.assay, "bench", "-r", "20", "--profile", "-f", "-o", "ab.assay", *commands])
-    (result,) = json.loads(output_of([bench.assay, "compare", "--json", "ab.assay"]))["benchmarks"]
-    first = result["causes"][0] if result["causes"] else {"subject": "", "text": "no cause"}
-    found = re.search(case.cause, first["subject"]) is not None
+def log(name: str, outcome: str, result: Any) -> None:
+    wall = result["metrics"]["wall_ns"]
     print(
-        f"{case.title}: {result['summary']}. {first['text']}{'' if found else ' (MISSED)'}", file=sys.stderr
+        f"{name}: {outcome}; {wall['base'] / 1e6:.0f} ms × {wall['ratio']:.2f}, {wall['verdict']}",
+        *(f"    {cause['text']}" for cause in result["causes"]),
+        sep="\n",
+        file=sys.stderr,
     )
-    return found
 
 
 def measure(bench: Bench) -> None:
-    found = sum(names_the_cause(bench, case) for case in CASES)
+    trial = Trial(bench.assay)
+    for title, regressions in [("that the search was tuned on", TUNED_ON), ("held out", HELD_OUT)]:
+        places = [trial.place_of_cause(regression) for regression in regressions]
+        first, near = places.count(1), sum(place in (1, 2, 3) for place in places)
+        bench.report(
+            f"regressions in real libraries, {title}: the cause is first, or among the first three",
+            f"{first} and {near} of {len(places)}",
+            "9 of 10, and all",
+            first * 10 >= len(places) * 9 and near == len(places),
+        )
+    clean = sum(trial.copy_has_no_cause(library) for library in COPIED)
     bench.report(
-        "planted regressions whose cause `compare` names first",
-        f"{found} of {len(CASES)}",
-        "9 of 10",
-        found * 10 >= len(CASES) * 9,
+        "identical checkouts that get no cause", f"{clean} of {len(COPIED)}", "all", clean == len(COPIED)
     )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--prefix", type=Path, default=ROOT / "build", help="a build folder or installation")
+    parser.add_argument("--stored", action="store_true", help="compare the last recordings again")
+    parser.add_argument("pattern", nargs="?", default="", help="of the cases' names, such as cjson or copy")
+    options = parser.parse_args()
+    trial = Trial(options.prefix.resolve() / "bin" / "assay", options.stored)
+    for regression in REGRESSIONS:
+        if re.search(options.pattern, regression.name):
+            trial.place_of_cause(regression)
+    for library in COPIED:
+        if re.search(options.pattern, f"{library.name}-copy"):
+            trial.copy_has_no_cause(library)
+
+
+if __name__ == "__main__":
+    main()

@@ -92,7 +92,10 @@ static void shorten_go(struct buffer *out, const char *name)
 {
     size_t start = out->size;
     for (const char *at = name; *at; at = *at == '[' ? name_past_brackets(at) : at + 1) {
-        if (*at == '/')
+        /* The package at "gopkg.in/yaml.v2" is called yaml, and the linker spells that dot so. */
+        if (text_starts_with(at, "%2e"))
+            at += strcspn(at, ".") - 1;
+        else if (*at == '/')
             buffer_truncate(out, start);
         else if (*at != '[')
             buffer_putc(out, *at);

@@ -8,7 +8,14 @@
 
 #include <ctype.h>
 
-enum { DEEPEST_NESTING = 24, LONGEST_HEADER_BYTES = 400, MOST_HEADER_LINES = 30, NO_BODY = -1 };
+/* The first two bound how often a line is read. */
+enum {
+    DEEPEST_NESTING = 24,
+    MOST_UNENDED = 16,
+    LONGEST_HEADER_BYTES = 400,
+    MOST_HEADER_LINES = 30,
+    NO_BODY = -1
+};
 
 struct line {
     const char *text; /* masked, and without its indentation */
@@ -28,6 +35,7 @@ struct reader {
     VEC(struct line) lines;
     VEC(struct block) functions; /* the first is the whole file */
     VEC(struct block) open;      /* the functions and classes around the line being read */
+    size_t unended;              /* headers whose end was sought to the end of the file */
 };
 
 static bool is_word_byte(char c)
@@ -51,7 +59,7 @@ static bool begins_something_else(const struct line *line)
 }
 
 /* A brace that begins a line no deeper than the header ends the body too: #if may leave braces unpaired. */
-static size_t end_by_brace(const struct reader *r, size_t first)
+static size_t end_by_brace(struct reader *r, size_t first)
 {
     long parentheses = 0, braces = 0;
     for (size_t i = first; i < r->lines.count; i++) {
@@ -60,7 +68,7 @@ static size_t end_by_brace(const struct reader *r, size_t first)
             return i;
         if (!braces && i > first &&
             (i > first + MOST_HEADER_LINES || (!parentheses && begins_something_else(line))))
-            break;
+            return (size_t)NO_BODY;
         bool opened = braces > 0;
         for (const char *at = line->text; *at; at++) {
             if (!opened && parentheses <= 0 && (*at == ';' || *at == '}'))
@@ -72,10 +80,11 @@ static size_t end_by_brace(const struct reader *r, size_t first)
         if (opened && braces <= 0)
             return i;
     }
+    r->unended++;
     return (size_t)NO_BODY;
 }
 
-static size_t end_by_indent(const struct reader *r, size_t first)
+static size_t end_by_indent(struct reader *r, size_t first)
 {
     size_t last = first;
     for (size_t i = first + 1; i < r->lines.count; i++) {
@@ -91,7 +100,7 @@ static size_t end_by_indent(const struct reader *r, size_t first)
 }
 
 /* Without an `end` at its own depth before the next `def`, it is a function of one line. */
-static size_t end_by_word(const struct reader *r, size_t first)
+static size_t end_by_word(struct reader *r, size_t first)
 {
     const struct line *header = &r->lines.items[first];
     if (text_ends_with(header->text, " end"))
@@ -101,8 +110,9 @@ static size_t end_by_word(const struct reader *r, size_t first)
         if (line->indent <= header->indent && begins_with_word(line->text, "end"))
             return line->indent == header->indent ? i : first;
         if (line->indent <= header->indent && begins_with_word(line->text, "def"))
-            break;
+            return first;
     }
+    r->unended++;
     return first;
 }
 
@@ -132,7 +142,7 @@ static bool is_decorator(const struct line *line)
 
 static void open_block(struct reader *r, size_t at)
 {
-    static size_t (*const ends[])(const struct reader *, size_t) = {
+    static size_t (*const ends[])(struct reader *, size_t) = {
         [ENDS_BY_BRACE] = end_by_brace, [ENDS_BY_INDENT] = end_by_indent, [ENDS_BY_WORD] = end_by_word};
     const char *text = r->lines.items[at].text;
     struct block block = {name_in(r, r->function, text), at};
@@ -164,7 +174,8 @@ static void find_functions(struct reader *r)
             free(r->open.items[--r->open.count].name);
         const struct line *line = &r->lines.items[at];
         if (at < r->lines.count && *line->text && (r->syntax->nests || !line->owner) &&
-            r->open.count < DEEPEST_NESTING && strlen(line->text) < LONGEST_HEADER_BYTES)
+            r->open.count < DEEPEST_NESTING && r->unended < MOST_UNENDED &&
+            strlen(line->text) < LONGEST_HEADER_BYTES)
             open_block(r, at);
     }
 }

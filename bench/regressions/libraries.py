@@ -6,8 +6,8 @@ CSHARP_BUILD = """
 framework=$(ls -d "$DOTNET"/shared/Microsoft.NETCore.App/* | tail -1)
 "$DOTNET/dotnet" "$DOTNET"/sdk/*/Roslyn/bincore/csc.dll -nologo -o+ -out:app.dll -recurse:'*.cs' \
     -r:"$framework/System.Private.CoreLib.dll" -r:"$framework/System.Runtime.dll"
-echo '{"runtimeOptions": {"framework": {"name": "Microsoft.NETCore.App", "version": "'"${framework##*/}"'"}}}' \
-    > app.runtimeconfig.json
+printf '{"runtimeOptions": {"framework": {"name": "Microsoft.NETCore.App", "version": "%s"}}}' \
+    "${framework##*/}" > app.runtimeconfig.json
 """
 
 CJSON = Library(

@@ -30,10 +30,10 @@ static inline void cursor_fail(struct cursor *c)
 
 static inline void cursor_skip(struct cursor *c, uint64_t size)
 {
-    if (size <= cursor_left(c))
-        c->at += size;
-    else
+    if (size > cursor_left(c))
         cursor_fail(c);
+    else if (size)
+        c->at += size;
 }
 
 /* A copy that starts `offset` bytes further on. */

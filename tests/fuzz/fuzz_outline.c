@@ -1,5 +1,5 @@
 /* The input as a source file of each language, as a class file, as an assembly, and as a stored outline.
- * Seeds: outline/?* compare/?*.c compare/?*.cc compare/?*.ml */
+ * Seeds: outline/?* sampler/nested.?* sampler/?*.cc runtimes/churn.?* */
 #include "analyzer/outline/assembly.h"
 #include "analyzer/outline/class_file.h"
 #include "analyzer/outline/source_file.h"

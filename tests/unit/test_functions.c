@@ -35,6 +35,7 @@ static void symbols_are_named_as_their_authors_name_them(void **state)
         {"_ZN4core3ptr13drop_in_place17h0123456789abcdefE", "core::ptr::drop_in_place", NULL, OWNER_RUNTIME},
         {"_ZN46_$LT$app..Cart$u20$as$u20$core..fmt..Debug$GT$3fmt17h0123456789abcdefE", "app::Cart::fmt",
          NULL, OWNER_USER},
+        {"gopkg.in/yaml%2ev2.resolve", "yaml.resolve", NULL, OWNER_USER},
         {"github.com/yuin/goldmark/util.IsBlank", "util.IsBlank", NULL, OWNER_USER},
         {"a/b.Map[a/c.T].func2.1", "b.Map.func2", "a/b.Map[a/c.T].func", OWNER_USER},
         {"regexp/syntax.Parse", "syntax.Parse", NULL, OWNER_RUNTIME},

@@ -1,7 +1,10 @@
 /* Recognises the work that runtimes do for a program: collecting, compiling, allocating and loading. */
 #pragma once
 
-#include "analyzer/compare/causes/sides.h"
+#include "analyzer/symbols/function.h"
+
+/* What a runtime's own thread is for. Its samples belong to no function of the program. */
+enum thread_role { THREAD_COLLECTS, THREAD_COMPILES, RUNTIME_THREADS, THREAD_RUNS_PROGRAM = RUNTIME_THREADS };
 
 enum runtime_work { WORK_OTHER, WORK_COLLECTING, WORK_COMPILING, WORK_ALLOCATING, WORK_LOADING_CLASSES };
 

@@ -1,13 +1,11 @@
 /* The profiles of a base and a head, and how much of each falls in any group of stacks. */
 #pragma once
 
+#include "analyzer/compare/causes/runtime_work.h"
 #include "analyzer/compare/pairing.h"
 #include "analyzer/profile/profile.h"
 
 enum side { BASE, HEAD, SIDES };
-
-/* What a runtime's own thread is for. Its samples belong to no function of the program. */
-enum thread_role { THREAD_COLLECTS, THREAD_COMPILES, RUNTIME_THREADS, THREAD_RUNS_PROGRAM = RUNTIME_THREADS };
 
 struct sides {
     struct profile *profiles[SIDES]; /* both or neither */

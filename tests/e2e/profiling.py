@@ -19,6 +19,11 @@ class Profile:
         for line in assay("export", "--format", "folded", "p.assay").stdout.splitlines():
             frames, _, count = line.rpartition(" ")
             self.stacks[tuple(frames.split(";"))] += int(count)
+        # Samples that differ in weight, as timers' do, are exported by weight.
+        total = sum(self.stacks.values())
+        if total > self.totals["samples"]:
+            for stack, weight in self.stacks.items():
+                self.stacks[stack] = weight * self.totals["samples"] / total
 
     def of_type(self, kind):
         return [record for record in self.records if record["type"] == kind]

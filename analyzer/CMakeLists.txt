@@ -4,10 +4,9 @@ assay_library(assay_disasm disasm assay_base dep::capstone)
 assay_library(assay_recording recording assay_records assay_samples assay_wire assay_base)
 
 assay_library(assay_symbols symbols assay_disasm assay_dwarf assay_names assay_recording assay_elf assay_wire assay_base
-              dep::dw dep::jansson dep::zstd dep::zlib ${CMAKE_DL_LIBS})
-assay_library(assay_metrics metrics assay_stats assay_symbols assay_recording assay_base dep::jansson)
-assay_library(assay_profile profile assay_symbols assay_disasm assay_recording assay_samples assay_wire assay_base
-              dep::jansson)
+              dep::dw dep::zstd dep::zlib ${CMAKE_DL_LIBS})
+assay_library(assay_metrics metrics assay_stats assay_symbols assay_recording assay_base)
+assay_library(assay_profile profile assay_symbols assay_disasm assay_recording assay_samples assay_wire assay_base)
 assay_library(assay_jobs jobs assay_recording assay_base m)
 assay_library(assay_outline outline assay_recording assay_base dep::minizip)
 assay_library(assay_seal seal assay_outline assay_profile assay_symbols assay_recording assay_samples assay_wire assay_base)
@@ -17,7 +16,7 @@ assay_library(assay_size_reach size/reach assay_size_attribute assay_dwarf assay
 assay_library(assay_size_report size/report assay_size_attribute assay_elf assay_base dep::jansson)
 
 assay_library(assay_compare compare assay_profile assay_metrics assay_symbols assay_size_reach assay_recording
-              assay_jobs assay_seal assay_outline assay_samples assay_elf assay_stats assay_base dep::jansson)
+              assay_jobs assay_seal assay_outline assay_samples assay_elf assay_stats assay_base)
 assay_sources(cause_sources compare/causes)
 target_sources(assay_compare PRIVATE ${cause_sources})
 

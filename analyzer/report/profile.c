@@ -116,15 +116,18 @@ static json_t *profile_json(const struct report_context *context, const struct p
     return json;
 }
 
-static void align_with_base(const struct report_context *context, const struct profile_query *query,
-                            struct profile *profile)
+/* Returns why the two cannot be compared, or null. */
+static json_t *align_with_base(const struct report_context *context, const struct profile_query *query,
+                               struct profile *profile)
 {
-    struct error ignored;
+    struct error err;
     const run_list *runs = &context->base->profiled;
-    struct profile *base = profile_new(context->symbols, runs->items, runs->count, query, &ignored);
+    struct profile *base = profile_new(context->symbols, runs->items, runs->count, query, &err);
     if (base)
         profile_align(base, profile);
+    bool unlike = base && !streams_can_be_compared(&base->stream, &profile->stream, &err);
     profile_free(base);
+    return unlike ? json_text(err.message) : json_null();
 }
 
 struct profile *report_profiles(const struct report_context *context, const run_list *runs, json_t *profiles,
@@ -147,9 +150,9 @@ struct profile *report_profiles(const struct report_context *context, const run_
                 json_array_append_new(warnings, json_text(err.message));
                 continue;
             }
-            if (context->base)
-                align_with_base(context, &query, profile);
+            json_t *unlike_base = context->base ? align_with_base(context, &query, profile) : json_null();
             json_t *json = profile_json(context, profile);
+            json_put(json, "unlike_base", unlike_base);
             json_put(json, "ordinal", json_figure(json_array_size(profiles)));
             json_array_append_new(profiles, json);
             if (first)

@@ -187,6 +187,8 @@ interface Profile {
   lost: number;
   truncated: number;
   unsampled_ns: Figure;
+  /** Why it cannot be set against the base's. */
+  unlike_base: string | null;
   notes: string[];
   warnings: string[];
   functions: ProfileFunction[];

@@ -132,6 +132,8 @@ function distributionsSection(rows, base) {
 function flameSection(bases, head) {
   const base = bases.find(({ kind, event }) => kind === head.kind && event === head.event);
   if (!base?.total || !head.total || base.unit !== head.unit) return null;
+  if (head.unlike_base)
+    return section(titleFor(head, "Flame graph"), note(`Not compared: ${head.unlike_base}.`));
   const samples = `${plural(base.samples, "sample")} of the base and ${plural(head.samples, "sample")} of the head`;
   return section(
     titleFor(head, "Flame graph"),

@@ -77,6 +77,14 @@ def test_the_deepest_edit_is_blamed_and_a_harmless_one_above_it_is_not():
     assert subjects(explain(base(), head(APP, edited, {f"{INLINE};escape": 140}))) == ["escape"]
 
 
+def test_a_second_edit_must_be_well_beyond_the_noise():
+    edited = APP.replace("key in table", "key  not in table").replace(
+        "word.replace(", "word.strip().replace("
+    )
+    more = {f"{INLINE};escape": 140, "<app.py>;main;lookup": 162}
+    assert subjects(explain(base(), head(APP, edited, more))) == ["escape"]
+
+
 def test_comments_and_moved_lines_are_no_edits():
     edited = "# Licence.\n\n" + APP.replace("def main():", 'def main():  # starts\n    """It all."""\n')
     result = explain(base(), head(APP, edited, {"<app.py>;main;lookup": 250}))

@@ -4,11 +4,12 @@
 
 #include <math.h>
 
-enum standing { NOT_EDITED, EDITED, BELOW_AN_EDIT };
+/* The last is for a part of an edited function, and for a second edit. */
+enum standing { NOT_EDITED, EDITED, BESIDE_AN_EDIT };
 
 /* In standard errors: with a verdict on the whole, and without. */
 static const double needed_errors[][2] = {
-    [NOT_EDITED] = {3, 5}, [EDITED] = {1.5, 2.2}, [BELOW_AN_EDIT] = {2.5, 3}};
+    [NOT_EDITED] = {3, 5}, [EDITED] = {1.5, 2.2}, [BESIDE_AN_EDIT] = {2.5, 3}};
 
 /* Parts of the change, and in the last, of the base's total. */
 #define REAL_PART 0.1
@@ -68,7 +69,7 @@ static bool has_part_that_stands_out(const struct chooser *c, const struct group
     for (enum grouping grouping = GROUP_BY_DEEPEST; grouping <= GROUP_BY_CALLEE; grouping++) {
         const struct group *part = culprits_largest_group(c->blame, all->suspect, grouping, c->sign, NULL);
         struct difference difference = part ? blame_difference(c->blame, part) : (struct difference){0};
-        if (part && stands_out(c, difference, BELOW_AN_EDIT) &&
+        if (part && stands_out(c, difference, BESIDE_AN_EDIT) &&
             blame_difference(c->blame, all).delta / difference.delta > LEADING_EDITS)
             return true;
     }
@@ -109,12 +110,13 @@ static void add_suspects(struct chooser *c)
             continue;
         struct difference difference = blame_difference(c->blame, group);
         bool edited = is_edited(c, group->suspect);
-        if (stands_out(c, difference, edited ? EDITED : NOT_EDITED) ||
-            (edited && c->sign * difference.delta > REAL_PART * fabs(c->whole) &&
-             has_part_that_stands_out(c, group)))
+        bool clear = stands_out(c, difference, edited ? BESIDE_AN_EDIT : NOT_EDITED) ||
+                     (edited && c->sign * difference.delta > REAL_PART * fabs(c->whole) &&
+                      has_part_that_stands_out(c, group));
+        if (clear || (edited && stands_out(c, difference, EDITED)))
             VEC_PUSH(&c->culprits,
                      {CULPRIT_SUSPECT, group->suspect, subject_of(c, group->suspect, difference.delta),
-                      difference.delta, delta_in_work(c, group->suspect, WORK_COLLECTING)});
+                      difference.delta, delta_in_work(c, group->suspect, WORK_COLLECTING), !clear});
     }
 }
 
@@ -259,14 +261,15 @@ static void drop_minor(struct chooser *c)
 {
     double by_edits = 0, all = 0;
     VEC_EACH (culprit, &c->culprits) {
-        by_edits += is_edited(c, culprit->suspect) ? fabs(culprit->delta) : 0;
+        by_edits += is_edited(c, culprit->suspect) && !culprit->is_faint ? fabs(culprit->delta) : 0;
         all += fabs(culprit->delta);
     }
     double whole = fmax(all, fabs(c->whole));
     size_t kept = 0;
     VEC_EACH (culprit, &c->culprits) {
-        bool beside_an_edit = !is_edited(c, culprit->suspect) && by_edits > LEADING_EDITS * whole;
-        if (fabs(culprit->delta) > (beside_an_edit ? REAL_PART_BESIDE_AN_EDIT : REAL_PART) * whole)
+        bool explained = by_edits > LEADING_EDITS * whole;
+        double least = explained && !is_edited(c, culprit->suspect) ? REAL_PART_BESIDE_AN_EDIT : REAL_PART;
+        if (fabs(culprit->delta) > least * whole && !(explained && culprit->is_faint))
             c->culprits.items[kept++] = *culprit;
     }
     c->culprits.count = kept;

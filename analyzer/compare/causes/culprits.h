@@ -20,6 +20,7 @@ struct culprit {
     uint32_t subject; /* the one to name: that, or a new function below it */
     double delta;
     double collecting; /* the part of `delta` that is garbage collection */
+    bool is_faint;     /* it stands out only as far as one edit must */
     bool is_echo;      /* a lone edit's `delta` includes this one's */
 };
 typedef VEC(struct culprit) culprit_list;

@@ -5,7 +5,7 @@
 #include <sys/param.h>
 
 /* How far chance may have kept looks from finding waits, in standard deviations. */
-enum { CHANCE = 4 };
+enum { CHANCE = 4, FEW_WAITS = 8 };
 
 struct wait_ledger wait_ledger_new(uint64_t since_t, uint64_t t, struct thread_times times)
 {
@@ -81,21 +81,33 @@ void wait_ledger_end(struct wait_ledger *ledger, uint64_t t, const struct thread
     close_gap(ledger, t, times, usual_ns);
 }
 
-/* Time that a hypervisor takes away is neither running nor ready. Had it been spent blocked, looks would have
- * found it, so the waits get no more than chance allows. */
+/* What is beyond all the claims was in waits that were missed, so it goes to the short ones if there are any.
+ * But time that a hypervisor takes away is neither running nor ready either, so they get no more than is
+ * plausible. */
 uint64_t wait_ledger_settle(struct wait_ledger *ledger)
 {
-    double claims = 0, certain = 0, count = (double)ledger->waits.count, rest = (double)ledger->rest_ns;
+    struct claims {
+        double ns, count;
+    } all = {0}, brief = {0};
+    double certain = 0, rest = (double)ledger->rest_ns;
     VEC_EACH (wait, &ledger->waits) {
-        claims += wait->claim_ns;
+        all = (struct claims){all.ns + wait->claim_ns, all.count + 1};
+        brief = wait->ns ? brief : (struct claims){brief.ns + wait->claim_ns, brief.count + 1};
         certain += (double)wait->ns;
     }
-    double shared = claims > 0 ? fmin(fmax(rest, 0), claims * (1 + CHANCE / sqrt(count))) : 0;
-    double kept = rest < 0 && certain > 0 ? fmax(1 + rest / certain, 0) : 1;
-    VEC_EACH (wait, &ledger->waits)
-        wait->ns = (uint64_t)((double)wait->ns * kept + (shared > 0 ? shared * wait->claim_ns / claims : 0));
+    bool only_brief = brief.count >= FEW_WAITS;
+    struct claims takers = only_brief ? brief : all;
+    double honoured = fmin(fmax(rest, 0), all.ns),
+           kept = rest < 0 && certain > 0 ? fmax(1 + rest / certain, 0) : 1;
+    double beyond =
+        takers.ns > 0 ? fmin(fmax(rest - all.ns, 0), takers.ns * (1 + CHANCE / sqrt(takers.count))) : 0;
+    VEC_EACH (wait, &ledger->waits) {
+        double share =
+            wait->claim_ns ? honoured / all.ns + (only_brief && wait->ns ? 0 : beyond / takers.ns) : 0;
+        wait->ns = (uint64_t)((double)wait->ns * kept + share * wait->claim_ns);
+    }
     ledger->rest_ns = 0;
-    return (uint64_t)fmax(rest - shared, 0);
+    return (uint64_t)fmax(rest - honoured - beyond, 0);
 }
 
 void wait_ledger_clear(struct wait_ledger *ledger)

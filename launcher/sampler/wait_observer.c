@@ -20,11 +20,14 @@
 #define SHORTEST_PERIOD_NS (500 * NS_PER_US)
 #define LONGEST_PERIOD_NS (100 * NS_PER_MS)
 #define WAKING_NS (15 * NS_PER_US) /* what a look costs besides itself */
+#define SHORTEST_SLICE_NS (100 * NS_PER_US)
 #define SMOOTHING 0.05
 enum {
-    /* The period is this many times what a look costs: while a CPU is free for it, and while none is. */
-    REST_FACTOR = 8,
-    REST_FACTOR_WHEN_BUSY = 80,
+    /* The period is this many times what a look costs: while the whole run is blocked, while it runs beside a
+     * free CPU, and while each look takes the CPU from it. */
+    REST_WHEN_BLOCKED = 8,
+    REST_BESIDE_FREE_CPU = 20,
+    REST_WHEN_CROWDED = 64,
     YOUNG_WAIT_LOOKS = 64,
     MOST_HELD_WAITS = 1 << 14, /* of one thread */
 };
@@ -36,7 +39,7 @@ struct waits {
     struct wait_sites *sites;
     int timer_fd, cpus;
     uint64_t look, look_t, period_ns;
-    double cost_ns, busy_share; /* of recent looks */
+    double cost_ns, rest_factor; /* of recent looks */
     unsigned short random[3];
     uint64_t unfound_ns;
     bool was_denied, has_stopped;
@@ -313,12 +316,24 @@ static void set_timer(struct waits *waits, size_t running, uint64_t cost_ns)
     enum { OUTLIER = 4 }; /* such as the first look at a large program */
     waits->cost_ns +=
         SMOOTHING * (fmin((double)(cost_ns + WAKING_NS), OUTLIER * waits->cost_ns) - waits->cost_ns);
-    waits->busy_share += SMOOTHING * ((running >= (size_t)waits->cpus) - waits->busy_share);
-    double rest_ns =
-        waits->cost_ns * (REST_FACTOR + waits->busy_share * (REST_FACTOR_WHEN_BUSY - REST_FACTOR));
+    double factor = !running                               ? REST_WHEN_BLOCKED
+                    : waits->tasks.runnable <= waits->cpus ? REST_BESIDE_FREE_CPU
+                                                           : REST_WHEN_CROWDED;
+    waits->rest_factor += SMOOTHING * (factor - waits->rest_factor);
+    double rest_ns = waits->cost_ns * waits->rest_factor;
     waits->period_ns = MIN(MAX((uint64_t)rest_ns, SHORTEST_PERIOD_NS), LONGEST_PERIOD_NS);
     long next_ns = (long)((double)waits->period_ns * (0.5 + erand48(waits->random)));
     timerfd_settime(waits->timer_fd, 0, &(struct itimerspec){.it_value.tv_nsec = next_ns}, NULL);
+}
+
+static size_t look_from(struct waits *waits, size_t first)
+{
+    size_t running = 0;
+    for (size_t i = first; i < waits->tasks.threads.count; i++) {
+        waits->look_t = monotonic_ns();
+        running += look_at(waits, waits->tasks.threads.items[i]);
+    }
+    return running;
 }
 
 static void look(void *state)
@@ -328,12 +343,10 @@ static void look(void *state)
         return;
     uint64_t last_t = waits->look_t, cpu_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
     waits->look++;
+    /* The search comes between, since a short wait may end while the recorder has its thread's CPU. */
+    size_t known = waits->tasks.threads.count, running = look_from(waits, 0);
     watched_tasks_search(&waits->tasks, monotonic_ns());
-    size_t running = 0;
-    VEC_EACH (thread, &waits->tasks.threads) {
-        waits->look_t = monotonic_ns();
-        running += look_at(waits, *thread);
-    }
+    running += look_from(waits, known);
     relate(waits, waits->look_t - last_t);
     VEC_EACH (thread, &waits->tasks.threads)
         if ((*thread)->is_due_to_end)
@@ -344,10 +357,28 @@ static void look(void *state)
     set_timer(waits, running, clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns);
 }
 
+/* A look that had to wait for a thread to give up the CPU would always find it in the wait that follows its
+ * work. Since Linux 6.12 a short slice is what lets a task go first; 0 restores the usual one. */
+static void ask_for_slice(uint64_t slice_ns)
+{
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        uint32_t nice, priority;
+        uint64_t slice_ns, deadline_ns, period_ns;
+    } attributes = {0};
+    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 ||
+        attributes.policy != SCHED_OTHER)
+        return;
+    attributes.slice_ns = slice_ns;
+    syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
 static void started(void *state, pid_t pid)
 {
     (void)pid;
     struct waits *waits = state;
+    ask_for_slice(SHORTEST_SLICE_NS);
     watched_tasks_search(&waits->tasks, waits->look_t = monotonic_ns());
     set_timer(waits, 0, 0);
 }
@@ -381,6 +412,7 @@ static void finish(void *state)
     struct waits *waits = state;
     session_unwatch(waits->session, waits->timer_fd);
     close(waits->timer_fd);
+    ask_for_slice(0);
     wait_sites_free(waits->sites);
     watched_tasks_free(&waits->tasks);
     collector_count_unsampled(waits->waiting, waits->unfound_ns);
@@ -416,12 +448,12 @@ void wait_observer_attach(struct session *session, struct collector *first)
     }
     uint32_t stack_bytes = perf_settings_of(session->options).stack_bytes;
     struct waits *waits = xcalloc(1, sizeof *waits);
-    *waits = (struct waits){session, .timer_fd = timer_fd, .cpus = INT32_MAX, .cost_ns = WAKING_NS};
+    *waits =
+        (struct waits){session, .timer_fd = timer_fd, .cost_ns = WAKING_NS, .rest_factor = REST_WHEN_BLOCKED};
     waits->waiting = begin_stream(first, STREAM_WAIT, stack_bytes);
     waits->idling = begin_stream(first, STREAM_IDLE, stack_bytes);
     cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
-        waits->cpus = CPU_COUNT(&allowed);
+    waits->cpus = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : INT32_MAX;
     watched_tasks_init(&waits->tasks, &session->tree);
     waits->sites =
         wait_sites_new(waits->waiting, &waits->tasks, stack_bytes, session->options->profile_native);

@@ -6,16 +6,19 @@
 #include "common/base/file.h"
 
 #include <fcntl.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 /* A task gets its id a moment before it appears, and a container may fake /proc/loadavg. */
-enum { MOST_NEW_IDS = 64, LISTING_MS = 20, LISTING_US_A_THREAD = 1000 };
+enum { MOST_NEW_IDS = 64, SOONEST_LISTING_MS = 20, LISTINGS_A_DOUBLING = 4 };
+#define LATEST_LISTING_NS NS_PER_SECOND
 
 void watched_tasks_init(struct watched_tasks *tasks, const struct process_tree *tree)
 {
     *tasks = (struct watched_tasks){tree, .last_pid_fd = open("/proc/loadavg", O_RDONLY | O_CLOEXEC),
                                     .searched_t = monotonic_ns()};
+    tasks->began_t = tasks->searched_t;
     /* The files that are mapped take up to half of the descriptors. */
     struct rlimit descriptors = {0};
     getrlimit(RLIMIT_NOFILE, &descriptors);
@@ -111,15 +114,19 @@ void watched_tasks_search(struct watched_tasks *tasks, uint64_t t)
     char text[128] = "";
     const char *last = pread(tasks->last_pid_fd, text, sizeof text - 1, 0) > 0 ? strrchr(text, ' ') : NULL;
     pid_t last_pid = last ? (pid_t)strtol(last, NULL, 10) : 0, settled = last_pid;
-    uint64_t listing_ns = LISTING_MS * NS_PER_MS + tasks->threads.count * LISTING_US_A_THREAD * NS_PER_US;
+    uint64_t listing_ns =
+        MIN(SOONEST_LISTING_MS * NS_PER_MS + (t - tasks->began_t) / LISTINGS_A_DOUBLING, LATEST_LISTING_NS);
+    const char *slash = strchr(text, '/'),
+               *runnable = slash ? memrchr(text, ' ', (size_t)(slash - text)) : NULL;
+    tasks->runnable = runnable ? (int)strtol(runnable, NULL, 10) : 0;
     if (last_pid < tasks->last_pid || last_pid - tasks->last_pid > MOST_NEW_IDS ||
         t - tasks->listed_t > listing_ns) {
         list_all(tasks, t);
     } else {
-        /* The newest that is missing is tried until the next listing. */
+        /* The newest that is missing is tried once more. */
         for (pid_t tid = tasks->last_pid + 1; tid <= last_pid; tid++)
-            if (!add_if_own(tasks, tid, false, t) && tid == last_pid)
-                settled = tid - 1;
+            if (!add_if_own(tasks, tid, false, t) && tid == last_pid && tid != tasks->missing_id)
+                settled = (tasks->missing_id = tid) - 1;
     }
     tasks->last_pid = settled;
     tasks->searched_t = t;

@@ -62,8 +62,9 @@ struct watched_tasks {
     VEC(struct watched_thread *) threads; /* oldest first */
     struct int_map thread_by_id, process_by_id;
     int last_pid_fd, most_fd;
-    pid_t last_pid;
-    uint64_t searched_t, listed_t;
+    int runnable; /* threads on the whole machine at the last search, with the recorder */
+    pid_t last_pid, missing_id;
+    uint64_t began_t, searched_t, listed_t;
 };
 
 void watched_tasks_init(struct watched_tasks *tasks, const struct process_tree *tree);

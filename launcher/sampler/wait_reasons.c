@@ -297,8 +297,9 @@ static struct wait_reason in_futex(const struct question *q)
     enum { CONTENDED = 2, LOCK_PI2 = 13 };
     uint64_t operation = q->arguments[1] & (uint64_t)FUTEX_CMD_MASK & UINT32_MAX;
     pid_t value = (pid_t)q->arguments[2];
-    const struct watched_thread *joined = watched_thread_find(q->reasons->tasks, value);
-    if (joined && joined->process == q->blocked->thread->process && value != CONTENDED)
+    char thread[64];
+    snprintf(thread, sizeof thread, "/proc/%d/task/%d", q->tid, value);
+    if (value > CONTENDED && access(thread, F_OK) == 0)
         return (struct wait_reason){WAIT_THREAD, value, "thread"};
     if (value == CONTENDED || operation == FUTEX_LOCK_PI || operation == LOCK_PI2)
         return reason(WAIT_LOCK, "lock", "");

@@ -222,6 +222,67 @@ def test_an_overloaded_machine_is_blamed_instead_of_the_program(known):
     )
 
 
+def first_cause(base, head):
+    assay(
+        "bench",
+        "--profile",
+        "-r",
+        "6",
+        "--profile-runs",
+        "3",
+        "-o",
+        "ab.assay",
+        base,
+        head,
+    )
+    (result,) = json.loads(assay("compare", "--json", "ab.assay").stdout)["benchmarks"]
+    return next(cause for cause in result["causes"] if cause["kind"] != "condition")
+
+
+@pytest.mark.statistical
+@pytest.mark.parametrize(
+    "plant, subject, call, words",
+    [
+        ("LOCKING", "handle_request", "mutex_lock", "for a lock"),
+        ("SLEEPING", "retry", "usleep", "in a sleep"),
+        ("SLOW_HELPER", "run_helper", "waitpid", "for the child 'sh -c sleep"),
+    ],
+)
+def test_bench_takes_the_waits_unasked_and_compare_names_the_function(build, plant, subject, call, words):
+    cause = first_cause(
+        build("waits/service.c", "-pthread"),
+        build("waits/service.c", "-pthread", f"-D{plant}"),
+    )
+    assert (cause["kind"], cause["subject"]) == ("waiting", subject) and words in cause["text"]
+    assert call in Path(cause["file"]).read_text().split("\n")[cause["line"] - 1]
+
+
+@contextmanager
+def server(seconds):
+    def serve():
+        while True:
+            try:
+                client, _ = listener.accept()
+            except OSError:
+                return
+            with client:
+                time.sleep(seconds)
+                client.send(b"x")
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=serve, daemon=True).start()
+        yield listener.getsockname()[1]
+        listener.shutdown(socket.SHUT_RDWR)
+
+
+@pytest.mark.statistical
+def test_a_slower_server_is_named_by_its_address(build):
+    program = build("waits/service.c", "-pthread")
+    with server(0.01) as quick, server(0.15) as slow:
+        cause = first_cause(f"{program} {quick}", f"{program} {slow}")
+    assert cause["subject"] == "fetch" and f"for the socket 127.0.0.1:{slow}" in cause["text"]
+
+
 @pytest.mark.statistical
 def test_bench_takes_only_the_kinds_that_are_called_for_or_asked_for():
     def kinds(option):

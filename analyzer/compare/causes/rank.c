@@ -1,5 +1,6 @@
 /* Asks each source of evidence in turn, weighs what the metrics themselves say, and keeps a short list. */
 #include "analyzer/compare/causes/search.h"
+#include "analyzer/compare/causes/wait_causes.h"
 #include "common/base/text.h"
 
 #include <math.h>
@@ -49,11 +50,14 @@ static void search_waiting(struct search *search, const struct change *wall, con
 {
     double delta_ns = wall->delta - cpu->delta;
     bool in_step = cpu->ratio_high >= wall->ratio_low && cpu->ratio_low <= wall->ratio_high;
-    if (delta_ns / wall->delta < 0.5 || (in_step && (change_is_certain(cpu) || search_explained(search) > 0)))
+    if (delta_ns / wall->delta < 0.5 ||
+        (in_step && (change_is_certain(cpu) || search_explained(search) > 0))) {
+        search_waits(search, wall, NAN);
         return;
+    }
     search->time = wall;
     bool work_changed_too = wall->verdict == cpu->verdict && cpu->delta / wall->delta > NOTABLE_PART;
-    if (search_other_stream(search, stream_kinds[STREAM_WAIT].name, NULL, TIER_EDIT))
+    if (search_waits(search, wall, delta_ns))
         return;
     struct buffer text = {0};
     double base_cpus = cpu->base.median / wall->base.median, head_cpus = cpu->head.median / wall->head.median;

@@ -6,6 +6,7 @@
 #include "analyzer/compare/causes/wait_causes.h"
 
 #include "analyzer/profile/waits.h"
+#include "common/base/clock.h"
 
 #include <math.h>
 
@@ -46,6 +47,7 @@ struct waiter {
     const char *editor;     /* the deepest edited function above it, or NULL */
     const char *word;
     double delta_ns, variance;
+    struct int_map ns_by_run;
     /* Of its heaviest stack on each side. */
     struct example {
         uint64_t weight;
@@ -111,7 +113,7 @@ static uint32_t place(struct waiters *waiters, const struct sides *sides, const 
     return index;
 }
 
-/* For sides_measure, which keeps the first amounts for itself. The caller frees the result. */
+/* The waiter of each stack, for the caller to free. */
 static uint32_t *group_stacks(struct waiters *waiters, const struct sides *sides,
                               const struct suspects *suspects, enum side side)
 {
@@ -126,40 +128,61 @@ static uint32_t *group_stacks(struct waiters *waiters, const struct sides *sides
             if (suspects->all.items[index].edit == EDIT_CHANGED && !suspects->all.items[index].is_module)
                 editors[i] = index;
         }
-        uint32_t index = stack->self.samples ? place(waiters, sides, suspects, side, stack,
-                                                     (struct walk){groups[i], editors[i]})
-                                             : PROFILE_NONE;
-        groups[i] = index == PROFILE_NONE ? index : RUNTIME_THREADS + index;
+        struct walk walk = {groups[i], editors[i]};
+        groups[i] = stack->self.samples ? place(waiters, sides, suspects, side, stack, walk) : PROFILE_NONE;
     }
     free(editors);
     return groups;
 }
 
-static void measure(struct search *search, struct waiters *waiters, enum stream_kind kind)
+struct reader {
+    struct waiters *waiters;
+    const struct profile *profile;
+    uint32_t *waiter_of_stack;
+};
+
+static void read_sample(void *context, const struct profile_sample *sample)
+{
+    const struct reader *reader = context;
+    uint32_t index = reader->waiter_of_stack[sample->stack];
+    const struct run *run = reader->profile->threads.items[sample->thread].run;
+    if (index != PROFILE_NONE)
+        *int_map_slot(&reader->waiters->all.items[index].ns_by_run, (uintptr_t)run) += sample->weight;
+}
+
+static void read_stream(struct search *search, struct waiters *waiters, enum stream_kind kind)
 {
     struct sides sides =
         sides_open(search->pairing, search->symbols, &(struct stream_query){stream_kinds[kind].name},
                    &search->options->owners);
     if (!sides.missing) {
         struct suspects suspects = suspects_find(&sides, search->matching);
-        uint32_t *groups[SIDES] = {group_stacks(waiters, &sides, &suspects, BASE)};
-        groups[HEAD] = group_stacks(waiters, &sides, &suspects, HEAD);
-        size_t count = RUNTIME_THREADS + waiters->all.count;
-        struct amount *amounts = xcalloc(count, sizeof *amounts);
         for (enum side side = BASE; side < SIDES; side++) {
-            sides_measure(&sides, side, groups[side], 1, amounts, count);
-            free(groups[side]);
+            struct reader reader = {waiters, sides.profiles[side],
+                                    group_stacks(waiters, &sides, &suspects, side)};
+            profile_each_sample(reader.profile, read_sample, &reader);
+            free(reader.waiter_of_stack);
         }
-        VEC_EACH (waiter, &waiters->all) {
-            struct difference difference =
-                sides_difference(&sides, &amounts[RUNTIME_THREADS + waiter - waiters->all.items]);
-            waiter->delta_ns += difference.delta;
-            waiter->variance += difference.error * difference.error;
-        }
-        free(amounts);
         suspects_free(&suspects);
     }
     sides_free(&sides);
+}
+
+/* The error is that between runs, and at least that of looks a millisecond apart. */
+static void add_side(struct waiter *waiter, const struct benchmark *side, double sign)
+{
+    double count = 0, sum = 0, squares = 0;
+    VEC_EACH (run, &side->profiled) {
+        if (!run_stream(*run, &(struct stream_query){stream_kinds[STREAM_WAIT].name}))
+            continue;
+        double ns = (double)*int_map_slot(&waiter->ns_by_run, (uintptr_t)*run);
+        count++;
+        sum += ns;
+        squares += ns * ns;
+    }
+    double mean = sum / count, spread = count > 1 ? (squares - sum * mean) / (count - 1) : 0;
+    waiter->delta_ns += sign * mean;
+    waiter->variance += fmax(spread, mean * (double)NS_PER_MS) / count;
 }
 
 static const struct wording *wording_of(const struct waiter *waiter)
@@ -217,11 +240,23 @@ static void add_cause(struct search *search, const struct waiter *waiter, enum t
     cause->line = line;
 }
 
+/* A shell's wait for its child says nothing that the child's own does not. */
+static bool stands_out(const struct waiter *waiter, bool by_edit)
+{
+    return fabs(waiter->delta_ns) >= (by_edit ? ERRORS_IF_EDITED : ERRORS) * sqrt(waiter->variance) &&
+           (waiter->suspect.own || !text_equal(waiter->word, "child"));
+}
+
 size_t search_waits(struct search *search, const struct change *wall, double unexplained_ns)
 {
     struct waiters waiters = {0};
-    measure(search, &waiters, STREAM_WAIT);
-    measure(search, &waiters, STREAM_IDLE);
+    read_stream(search, &waiters, STREAM_WAIT);
+    read_stream(search, &waiters, STREAM_IDLE);
+    VEC_EACH (waiter, &waiters.all) {
+        add_side(waiter, search->pairing->base, -1);
+        add_side(waiter, search->pairing->head, 1);
+        int_map_free(&waiter->ns_by_run);
+    }
     VEC_SORT(&waiters.all, likelier_first);
     size_t found = 0;
     double left_ns = unexplained_ns, weight = INFINITY;
@@ -230,10 +265,8 @@ size_t search_waits(struct search *search, const struct change *wall, double une
         bool is_indirect = wording_of(waiter)->is_indirect, by_edit = is_edited(waiter) || waiter->editor;
         /* Work that takes longer keeps others waiting longer too. */
         bool is_echo = isnan(left_ns) ? is_indirect || !by_edit : !(left_ns / wall->delta > REAL_PART);
-        if (found == MOST_CAUSES || !(part > REAL_PART) ||
-            (is_echo && (isnan(left_ns) || !waiter->suspect.own)) ||
-            fabs(waiter->delta_ns) < (by_edit ? ERRORS_IF_EDITED : ERRORS) * sqrt(waiter->variance) ||
-            (is_indirect && !waiter->suspect.own && text_equal(waiter->word, "child")))
+        if (found == MOST_CAUSES || !(part > REAL_PART) || !stands_out(waiter, by_edit) ||
+            (is_echo && (isnan(left_ns) || !waiter->suspect.own)))
             continue;
         /* Several threads may wait at once, for longer in all than the run was held up. */
         double counted_ns = is_echo                                  ? NAN

@@ -21,8 +21,8 @@ RUNTIMES = "ocaml-4 ocaml-5 go-current jvm jvm-current dotnet node python ruby g
 HAS_DEEP = {"jvm-current", "python", "ruby"}
 WORK_SECONDS = 2.5
 TARGET = 0.01
-BUDGET_SECONDS = 280
-LEAST_ROUNDS = 4
+BUDGET_SECONDS = 175
+LEAST_ROUNDS = 3
 # Student's t for 95%, by degrees of freedom.
 T_VALUES = [
     math.inf,

@@ -68,6 +68,9 @@ void overload_weigh(struct pairing *pairing)
         return;
     wall->verdict = VERDICT_INCONCLUSIVE;
     wall->more_runs = 0;
+    /* Interleaved runs had the same machine, so it does not tell them apart. */
+    if (pairing->rounds)
+        return;
     char *text = xformat("The machine was overloaded: the head waited %s %s a run for a CPU behind other "
                          "programs, which is no doing of its own",
                          human_ns(fabs(delta_ns)).text, delta_ns > 0 ? "more" : "less");

@@ -155,13 +155,17 @@ void search_run(struct search *search)
         search_other_stream(search, search->options->kind, search->options->event, TIER_EDIT);
     else
         search_everywhere(search);
-    search_keep_best(search, 0, MOST_CAUSES);
     struct why *why = &pairing->why;
+    /* An overloaded machine explains what the program's own changes do not, and so follows them. */
+    VEC_EACH (cause, &why->causes)
+        VEC_PUSH(&search->findings, {search->time ? TIER_SECONDARY : TIER_TIME, 0, *cause});
+    why->causes.count = 0;
+    search_keep_best(search, 0, MOST_CAUSES);
     const struct change *whole = search->time ? search->time : cpu;
     why->unexplained_ns = whole ? whole->delta : NAN;
     VEC_EACH (finding, &search->findings) {
         VEC_PUSH(&why->causes, finding->cause);
-        if (whole && !isnan(finding->cause.delta_ns)) {
+        if (whole && !isnan(finding->cause.delta_ns) && !text_equal(finding->cause.kind, "overload")) {
             why->explained_metric = whole == cpu ? METRIC_CPU : METRIC_WALL;
             why->unexplained_ns -= finding->cause.delta_ns;
         }

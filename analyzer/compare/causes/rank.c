@@ -125,6 +125,9 @@ static void search_everywhere(struct search *search)
         search_stream(search, search->cpu, TIER_EDIT);
     if (is_beyond(wall, is_control ? LUCK : 0) && cpu)
         search_waiting(search, wall, cpu);
+    else if (wall && cpu && wall->verdict == VERDICT_INCONCLUSIVE && fabs(wall->ratio - 1) > LUCK)
+        /* A profile can be plain where the timed runs are too few, or too noisy, for a verdict. */
+        search_waits(search, wall, isnan(wall->delta_low) ? wall->delta - cpu->delta : NAN);
     bool jobs_lead = search_jobs(search);
     enum tier memory_tier = search->findings.count ? TIER_SECONDARY : TIER_TIME;
     if (!is_beyond(pairing_change(pairing, METRIC_MEMORY), DEFAULT_MARGIN) ||

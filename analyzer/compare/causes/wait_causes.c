@@ -247,7 +247,7 @@ static bool stands_out(const struct waiter *waiter, bool by_edit)
            (waiter->suspect.own || !text_equal(waiter->word, "child"));
 }
 
-size_t search_waits(struct search *search, const struct change *wall, double unexplained_ns)
+static struct waiters waiters_of(struct search *search)
 {
     struct waiters waiters = {0};
     read_stream(search, &waiters, STREAM_WAIT);
@@ -258,30 +258,53 @@ size_t search_waits(struct search *search, const struct change *wall, double une
         int_map_free(&waiter->ns_by_run);
     }
     VEC_SORT(&waiters.all, likelier_first);
-    size_t found = 0;
-    double left_ns = unexplained_ns, weight = INFINITY;
+    return waiters;
+}
+
+/* The change in wall time, less what a busy machine added to it. */
+static double own_delta_ns(const struct pairing *pairing, const struct change *wall)
+{
+    const struct change *overload = pairing_change(pairing, METRIC_OVERLOAD);
+    return wall->delta * fmin(fmax(overload ? 1 - overload->delta / wall->delta : 1, NOTABLE_PART), 1);
+}
+
+/* The findings so far were weighed as parts of the change in CPU time. That of a function which waits for the
+ * disk includes the kernel's work for it, so there the wait is the better thing to tell. */
+static void reweigh_earlier(struct search *search, size_t count, double cpu_part, bool is_for_disk)
+{
+    const struct finding *first = &search->findings.items[count];
+    for (struct finding *earlier = search->findings.items; earlier < first; earlier++) {
+        earlier->weight *= fmin(fmax(cpu_part, 0), 1);
+        if (is_for_disk && text_equal(earlier->cause.subject, first->cause.subject))
+            earlier->weight = fmin(earlier->weight, nextafter(first->weight, 0));
+    }
+}
+
+size_t search_waits(struct search *search, const struct change *wall, double unexplained_ns)
+{
+    struct waiters waiters = waiters_of(search);
+    const struct change *cpu = pairing_change(search->pairing, METRIC_CPU);
+    size_t earlier = search->findings.count, found = 0;
+    double whole_ns = own_delta_ns(search->pairing, wall), left_ns = unexplained_ns, weight = INFINITY;
     VEC_EACH (waiter, &waiters.all) {
-        double part = waiter->delta_ns / wall->delta;
-        bool is_indirect = wording_of(waiter)->is_indirect, by_edit = is_edited(waiter) || waiter->editor;
+        double part = waiter->delta_ns / whole_ns;
+        bool is_own = waiter->suspect.own, by_edit = is_edited(waiter) || waiter->editor;
+        bool is_for_disk = text_equal(waiter->word, "sync");
         /* Work that takes longer keeps others waiting longer too. */
-        bool is_echo = isnan(left_ns) ? is_indirect || !by_edit : !(left_ns / wall->delta > REAL_PART);
+        bool is_echo = isnan(left_ns) ? wording_of(waiter)->is_indirect || !(by_edit || is_for_disk)
+                                      : !(left_ns / wall->delta > REAL_PART);
         if (found == MOST_CAUSES || !(part > REAL_PART) || !stands_out(waiter, by_edit) ||
-            (is_echo && (isnan(left_ns) || !waiter->suspect.own)))
+            (is_echo && (isnan(left_ns) || !is_own)))
             continue;
         /* Several threads may wait at once, for longer in all than the run was held up. */
-        double counted_ns = is_echo                                  ? NAN
-                            : fabs(waiter->delta_ns) < fabs(left_ns) ? waiter->delta_ns
-                                                                     : left_ns;
-        add_cause(search, waiter,
-                  is_echo || !waiter->suspect.own ? TIER_SECONDARY
-                  : by_edit                       ? TIER_EDIT
-                                                  : TIER_TIME,
-                  counted_ns);
-        /* The order is this one's own. */
-        weight = search->findings.items[search->findings.count - 1].weight =
-            fmin(fmin(part, 1), nextafter(weight, 0));
+        double counted_ns = fabs(waiter->delta_ns) < fabs(left_ns) ? waiter->delta_ns : left_ns;
+        enum tier tier = by_edit ? TIER_EDIT : TIER_TIME;
+        add_cause(search, waiter, is_echo || !is_own ? TIER_SECONDARY : tier, is_echo ? NAN : counted_ns);
+        /* Falling weights keep the order of likelier_first. */
+        weight = search->findings.items[earlier + found].weight = fmin(fmin(part, 1), nextafter(weight, 0));
         left_ns -= is_echo ? 0 : counted_ns;
-        found++;
+        if (found++ == 0 && cpu)
+            reweigh_earlier(search, earlier, cpu->delta / whole_ns, is_for_disk);
     }
     VEC_FREE(&waiters.all);
     string_pool_free(&waiters.keys);

@@ -21,7 +21,13 @@ from support import (
     unprivileged,
 )
 
-MODES = ["default", "per-process", "timers", "allocations"]
+MODES = ["default", "per-process", "timers", "allocations", "waits"]
+FLAGS = {
+    "default": [],
+    "per-process": ["--per-process"],
+    "allocations": ["--profile-alloc"],
+    "waits": ["--profile-wait"],
+}
 
 
 @pytest.fixture(scope="session")
@@ -33,9 +39,7 @@ def particular(build):
 def wrapper(build, public_assay):
     def words(mode):
         within = [build("programs/deny_perf.c")] if mode == "timers" else []
-        flags = {"default": [], "per-process": ["--per-process"], "allocations": ["--profile-alloc"]}.get(
-            mode, ["--profile"]
-        )
+        flags = FLAGS.get(mode, ["--profile"])
         return [*within, public_assay, "run", "--force", "-o", "r.assay", *flags, "--"]
 
     return words
@@ -65,7 +69,7 @@ def test_no_call_takes_more_of_the_programs_stack_than_the_stated_bound(build, w
     assert {name: wrapped[name] - bare[name] for name in bare if wrapped[name] - bare[name] > bound} == {}
 
 
-@pytest.mark.parametrize("mode", ["default", "timers", "allocations"])
+@pytest.mark.parametrize("mode", ["default", "timers", "allocations", "waits"])
 @pytest.mark.parametrize(
     "case",
     "locks standard_error signals signal_stack credentials reset_signals bad_pointers many_vforks".split()

@@ -256,6 +256,11 @@ static struct waiters waiters_of(struct search *search)
         add_side(waiter, search->pairing->base, -1);
         add_side(waiter, search->pairing->head, 1);
         int_map_free(&waiter->ns_by_run);
+        /* A function that has begun to wait is in none of the base's waits, but may well be in its CPU
+         * profile. */
+        for (size_t i = 0; search->cpu && !waiter->suspect.edit && i < search->cpu->suspects.all.count; i++)
+            if (text_equal(search->cpu->suspects.all.items[i].name, waiter->suspect.name))
+                waiter->suspect.edit = search->cpu->suspects.all.items[i].edit;
     }
     VEC_SORT(&waiters.all, likelier_first);
     return waiters;
@@ -275,7 +280,8 @@ static void reweigh_earlier(struct search *search, size_t count, double cpu_part
     const struct finding *first = &search->findings.items[count];
     for (struct finding *earlier = search->findings.items; earlier < first; earlier++) {
         earlier->weight *= fmin(fmax(cpu_part, 0), 1);
-        if (is_for_disk && text_equal(earlier->cause.subject, first->cause.subject))
+        if ((is_for_disk || first->weight >= earlier->weight) &&
+            text_equal(earlier->cause.subject, first->cause.subject))
             earlier->weight = fmin(earlier->weight, nextafter(first->weight, 0));
     }
 }

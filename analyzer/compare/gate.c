@@ -89,7 +89,8 @@ static bool can_check(const struct comparison *c, const struct pairing *pairing,
                         limit->metric);
         VEC_EACH (row, &pairing->metrics)
             if (metric && row->metric == metric && row->missing &&
-                !(row->state == VALUE_NOT_APPLICABLE && measured_anywhere(c, metric)))
+                !(row->state == VALUE_NOT_APPLICABLE &&
+                  (metric->rank == RANK_HEADLINE || measured_anywhere(c, metric))))
                 return fail(err, "the %s of %s cannot be checked: %s", metric->label, pairing->head->name,
                             row->missing);
     }

@@ -306,3 +306,11 @@ def test_assemblies_tell_which_inlined_method_was_edited(here):
         (here / side / "App.cs").write_text(text)
         commands.append(" ".join(map(str, dotnet(here / side, here / side / "App.cs"))))
     assert first_cause(*commands)["subject"] == "App.Step"
+
+
+def test_a_script_has_no_code_size_and_a_limit_on_size_says_so():
+    assay("bench", "-r", 1, "-o", "f", *[f"{need('/usr/bin/python3')} -S -c {n}" for n in (1, 2)])
+    result = assay("compare", "--json", "--fail-over", "size=1", "f")
+    (benchmark,) = json.loads(result.stdout)["benchmarks"]
+    assert "code.text_bytes" not in benchmark["metrics"]
+    assert "interpreter" in benchmark["unavailable"]["code.text_bytes"] and "interpreter" in result.stderr

@@ -152,6 +152,7 @@ static bool list_if_changed(struct job_changes *changes, const struct judge *jud
                                           : in_head          ? PRESENT_ADDED
                                                              : PRESENT_REMOVED,
                               .is_group = !row->tool,
+                              .is_program = row->is_command && row->kind != TOOL_BUILDER,
                               .by_cpu = !by_wall,
                               .base_ns = in_base ? change->base.median : NAN,
                               .head_ns = in_head ? change->head.median : NAN,

@@ -12,7 +12,8 @@ struct job_change {
     char *options;   /* how they differ: "it gained -O3 and lost -O1"; or NULL */
     enum presence presence;
     bool is_group;
-    bool by_cpu;             /* the next four are CPU time, which depends less on what runs beside it */
+    bool is_program; /* the command itself, unless that is the likes of make: naming it explains nothing */
+    bool by_cpu;     /* the next four are CPU time, which depends less on what runs beside it */
     double base_ns, head_ns; /* in a typical run; NaN where it is absent */
     double delta_ns;
     double noise_ns;      /* NaN if there are too few runs to know, and it is listed for its size alone */

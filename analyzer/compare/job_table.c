@@ -38,9 +38,10 @@ static void fill_rows(struct job_table *table)
         for (const struct job *job = tree->jobs.items + 1; job < tree->jobs.items + tree->jobs.count; job++) {
             uint32_t row = string_pool_add(&names, job->name, strlen(job->name));
             if (row == table->rows.count)
-                VEC_PUSH(&table->rows,
-                         {job->name, job->command.tool, NULL, job->command.subject || job->command.script,
-                          xcalloc(table->trees.count, sizeof(struct job_cell))});
+                VEC_PUSH(&table->rows, {job->name, job->command.tool, .kind = job->command.kind,
+                                        .names_a_file = job->command.subject || job->command.script,
+                                        .cells = xcalloc(table->trees.count, sizeof(struct job_cell))});
+            table->rows.items[row].is_command |= job->process->index == 0;
             double cpu_ns = job->cpu_ns == UNMEASURED ? NAN : (double)job->cpu_ns;
             add_cell(&table->rows.items[row].cells[run],
                      &(struct job_cell){{1, (double)job->own_ns, cpu_ns, (double)job->path_ns}, job});
@@ -51,7 +52,7 @@ static void fill_rows(struct job_table *table)
 
 /* If a tool that works on no file has one job that only the base has, and one that only the head has, they
  * are one job with other arguments: `sleep 1` and `sleep 2`, or a line of shell that names each side's
- * folder. */
+ * folder. So are the two commands, whatever their names. */
 static void join_renamed(struct job_table *table)
 {
     struct string_pool tools = {0};
@@ -62,9 +63,10 @@ static void join_renamed(struct job_table *table)
     by_tool = {0};
     VEC_EACH (row, &table->rows) {
         bool in_head = job_row_typical(table, row, true, JOB_COUNT) > 0;
-        if (row->names_a_file || in_head == (job_row_typical(table, row, false, JOB_COUNT) > 0))
+        if ((row->names_a_file && !row->is_command) ||
+            in_head == (job_row_typical(table, row, false, JOB_COUNT) > 0))
             continue;
-        uint32_t tool = string_pool_add(&tools, row->tool, strlen(row->tool));
+        uint32_t tool = string_pool_add(&tools, row->tool, row->is_command ? 0 : strlen(row->tool));
         if (tool == by_tool.count)
             VEC_PUSH(&by_tool, {{0}});
         by_tool.items[tool].count[in_head]++;

@@ -15,7 +15,9 @@ struct job_cell {
 struct job_row {
     const char *name, *tool;
     const char *base_name; /* if it had another, or NULL */
+    enum tool_kind kind;
     bool names_a_file;
+    bool is_command;        /* that was measured */
     struct job_cell *cells; /* by run */
 };
 

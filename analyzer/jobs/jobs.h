@@ -69,6 +69,6 @@ bool job_tree_is_build(const struct job_tree *tree);
 /* The means over each of `count` equal slices of the run. */
 struct job_load {
     double jobs; /* in their own time */
-    double cpus; /* an estimate, as a job's CPU time is spread evenly; NaN if no CPU time is known */
+    double cpus; /* an estimate, as a job's CPU time is spread evenly; NaN if some of it is not known */
 };
 NEVER_NULL struct job_load *job_tree_load(const struct job_tree *tree, size_t count);

@@ -38,7 +38,7 @@ static double unmeasured_rate(const struct job_tree *tree)
         own_ns += job->cpu_ns == UNMEASURED ? job->own_ns : 0;
     }
     if (total_ns == UNMEASURED)
-        return known_ns ? 0 : NAN;
+        return own_ns ? NAN : 0;
     return own_ns && total_ns > known_ns ? (double)(total_ns - known_ns) / (double)own_ns : 0;
 }
 

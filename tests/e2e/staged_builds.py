@@ -1,4 +1,4 @@
-"""Writes recordings of process trees whose times are chosen, so that every figure about their jobs is known."""
+"""Writes recordings of process trees whose times are chosen, so that their jobs' figures are known."""
 
 import itertools
 import random

@@ -60,7 +60,7 @@ def test_one_command_has_no_jobs():
 
 
 NAMES = {
-    "x86_64-linux-gnu-g++-14 -MD -MF a.d -include x.c -c ../src/a.cpp -o a.o": "x86_64-linux-gnu-g++-14 a.cpp",
+    "x86_64-linux-gnu-g++-14 -MD -MF a.d -include x.c -c ../a.cpp -o a.o": "x86_64-linux-gnu-g++-14 a.cpp",
     "ld.lld -T map.ld -o out/app a.o": "ld.lld app",
     "ar rcs libz.a a.o b.o": "ar libz.a",
     "rustc --crate-name serde --edition=2021 src/lib.rs": "rustc serde",
@@ -170,6 +170,15 @@ def test_a_job_that_changed_tells_which_of_its_options_did():
     assert cause["text"].endswith("on the critical path; it gained -O3 and lost -O1")
 
 
+def test_the_two_programs_match_whatever_their_names_and_are_no_cause():
+    def service(name, ms):
+        return lambda: process(name, 0, ms, process("sleep 0.05", 10, 60))
+
+    pairing = compared(service("./old a.txt", 200), service("./new a.txt", 400))
+    assert changes_of(pairing) == [("new a.txt", "slower")]
+    assert [kind for kind, _ in causes_of(pairing)] == ["waiting"]
+
+
 def test_one_run_a_side_gives_only_large_changes_and_says_that_they_are_unsure():
     assert changes_of(compared(small_build, lambda: small_build(parser=700), 1)) == []
     (cause,) = compared(small_build, lambda: small_build(parser=1200), 1)["causes"]
@@ -193,6 +202,20 @@ def many_files(each_ms, cpu):
     return process("make", 0, 60 * each_ms + 1, *jobs)
 
 
+def test_a_long_path_of_short_jobs_still_lists_some():
+    jobs = [compile_job(f"f{i}.c", 1 + i * 10, 11 + i * 10) for i in range(300)]
+    text = assay("show", write("r.assay", lambda: process("make", 0, 3002, *jobs))).stdout
+    assert re.search(r"Critical path\*\n.* cc1 f0.c\n(.*\n){11}.* 289 shorter jobs", text)
+
+
+def test_a_cut_recording_has_a_path_but_no_made_up_load():
+    whole = Path(write("r.assay", small_build)).read_bytes()
+    Path("cut.assay").write_bytes(whole[: whole.rindex(b"\xa4exit")])
+    jobs = runs_of("cut.assay")[0]["jobs"]
+    assert set(jobs["cpus_busy"]) == {None} and "not on record" in jobs["unavailable"]["cpus_busy"]
+    assert path_of(jobs)[0] == "cc1 parser.c"
+
+
 def test_many_jobs_that_each_got_a_little_slower_are_one_cause():
     pairing = compared(lambda: many_files(20, 19), lambda: many_files(30, 29))
     assert causes_of(pairing) == [("job", "60 cc1 jobs")]
@@ -213,7 +236,7 @@ def test_a_trace_needs_no_samples():
     browse("trace", "trace.json")
 
 
-# Sleeps make the jobs' lengths certain on a busy machine. The longest chain is not the one with the longest job.
+# Sleeps keep their lengths on a busy machine. The longest chain is not the one with the longest job.
 NINJA_FILE = """
 rule step
   command = perl step.pl $out $seconds

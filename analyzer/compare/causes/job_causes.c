@@ -64,7 +64,7 @@ bool search_jobs(struct search *search)
     const struct change *wall = pairing_change(search->pairing, METRIC_WALL);
     double named_ns = changes->overlap_delta_ns;
     VEC_EACH (job, &changes->jobs)
-        named_ns += job->path_delta_ns;
+        named_ns += job->is_program ? 0 : job->path_delta_ns;
     if (change_is_certain(wall) && named_ns / wall->delta > LEADING_PART) {
         drop_vague_finding(search);
         search->time = search->findings.count ? search->time : wall;
@@ -78,7 +78,7 @@ bool search_jobs(struct search *search)
     for (size_t i = 0; i < changes->jobs.count && search->findings.count - first < MOST_JOB_CAUSES; i++) {
         const struct job_change *job = &changes->jobs.items[i];
         double delta_ns = search->time == wall ? job->path_delta_ns : job->cpu_delta_ns;
-        if (search->time && job->delta_ns / search->time->delta < NOTABLE_PART)
+        if (job->is_program || (search->time && job->delta_ns / search->time->delta < NOTABLE_PART))
             continue;
         struct buffer text = {0};
         describe_job(&text, job);

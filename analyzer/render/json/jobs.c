@@ -64,6 +64,9 @@ json_t *jobs_to_json(const struct run *run)
              json_pack("{ss ss}", "critical_path",
                        "a job is taken to have waited for the one that ended last before it began",
                        "cpus_busy", "a job is taken to have used its CPU time evenly"));
+    json_put(object, "unavailable",
+             isnan(load->cpus) ? json_pack("{ss}", "cpus_busy", "some jobs' CPU time is not on record")
+                               : json_object());
     free(load);
     job_tree_free(&tree);
     return object;

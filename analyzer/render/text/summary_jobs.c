@@ -7,7 +7,7 @@
 
 enum { CHART_COLUMNS = 48, LANE_COLUMNS = 24, MOST_STEPS = 12, MOST_SLOWEST = 8, MOST_WITH_ALL = 100 };
 
-/* A job with a smaller part of the run is not worth a row. */
+/* A job with a smaller part of the path is not worth a row. */
 #define SMALLEST_PART 0.01
 
 static void add_chart(struct table *table, const char *label, const double *values)
@@ -18,12 +18,16 @@ static void add_chart(struct table *table, const char *label, const double *valu
         peak = fmax(peak, values[i]);
         sum += values[i];
     }
-    if (isnan(sum))
+    table_cell(table, TONE_PLAIN, "%s", label);
+    if (isnan(sum)) {
+        table_cell(table, TONE_DIM, "n/a");
+        table_cell(table, TONE_DIM, "n/a");
+        table_cell(table, TONE_DIM, "some jobs' CPU time is not on record");
         return;
+    }
     struct buffer chart = {0};
     for (size_t i = 0; i < CHART_COLUMNS; i++)
         buffer_puts(&chart, bars[lround(values[i] / fmax(peak, 1) * 8)]);
-    table_cell(table, TONE_PLAIN, "%s", label);
     table_cell(table, TONE_BOLD, "%.1f", sum / CHART_COLUMNS);
     table_cell(table, TONE_PLAIN, "%.1f", peak);
     table_cell(table, TONE_PLAIN, "%s", buffer_text(&chart));
@@ -96,9 +100,10 @@ static void print_path(const struct job_tree *tree, const struct terminal *termi
     size_t rest = 0;
     VEC_EACH (job, &tree->jobs)
         rest += job->path_ns && job->process;
+    /* On a long path, no job has much of a part. */
+    double least_ns = (double)tree->wall_ns * fmin(SMALLEST_PART, 0.5 / (double)(rest + 1));
     VEC_EACH (step, &steps) {
-        if ((!everything || !(*step)->process) &&
-            (double)(*step)->path_ns < SMALLEST_PART * (double)tree->wall_ns)
+        if ((!everything || !(*step)->process) && (double)(*step)->path_ns < least_ns)
             continue;
         add_time(&table, TONE_PLAIN, tree, (*step)->path_ns);
         add_lane(&table, tree, &tree->path, *step);
@@ -126,7 +131,7 @@ static void print_slowest(const struct job_tree *tree, const struct terminal *te
     table_headings(&table, "wall", "CPU", "", "");
     VEC_EACH (each, &jobs) {
         const struct job *job = *each;
-        if (!everything && (double)job->own_ns < SMALLEST_PART * (double)jobs.items[0]->own_ns)
+        if (!everything && job->own_ns < tree->wall_ns / MAX(tree->jobs.count, MOST_WITH_ALL) / 2)
             break;
         any_off_path |= job->path_ns < job->own_ns / 2;
         table_cell(&table, TONE_PLAIN, "%s", human_ns((double)job->own_ns).text);

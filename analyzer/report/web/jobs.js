@@ -83,8 +83,9 @@ function timeColumn(title, key, kind = "number") {
 /** @param {Run} run */
 export function jobsSection({ jobs }) {
   if (!jobs) return null;
-  const { wall_ns, critical_path, slowest, estimated, untimed_processes } = jobs;
-  const steps = critical_path.filter(({ path_ns }) => path_ns >= SMALLEST_STEP * wall_ns);
+  const { wall_ns, critical_path, slowest, estimated, unavailable, untimed_processes } = jobs;
+  const least = Math.min(SMALLEST_STEP, 0.5 / critical_path.length) * wall_ns;
+  const steps = critical_path.filter(({ path_ns }) => path_ns >= least);
   const rest = steps.reduce((left, { path_ns }) => left - path_ns, wall_ns);
   const share = {
     title: "Share",
@@ -95,6 +96,7 @@ export function jobsSection({ jobs }) {
   return section(
     "Jobs",
     loadChart(jobs),
+    !!unavailable.cpus_busy && note(`No figure for busy CPUs: ${unavailable.cpus_busy}.`),
     untimed_processes > 0 &&
       note(`Left out, with no end on record: ${plural(untimed_processes, "process", "processes")}.`),
     html("h3", {}, "Critical path"),

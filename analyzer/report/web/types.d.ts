@@ -91,6 +91,7 @@ interface Jobs {
   jobs_running: number[];
   cpus_busy: Figure[];
   estimated: Reasons;
+  unavailable: Reasons;
 }
 
 interface Job {

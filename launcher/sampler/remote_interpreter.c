@@ -169,7 +169,7 @@ const struct named_stack *remote_frames_read(struct remote_frames *reader, struc
     if (!program->interpreter.reader)
         return NULL;
     enum stack_state walked = walk(reader, &program->interpreter, thread, snapshot, memory);
-    if (walked == STACK_TORN && !thread->address)
+    if (walked == STACK_TORN && (!thread->address || !reader->walked.count))
         return NULL;
     reader->frames.count = 0;
     for (size_t i = 0; i < reader->walked.count && walked != STACK_TORN; i++) {

@@ -326,12 +326,25 @@ static void set_timer(struct waits *waits, size_t running, uint64_t cost_ns)
     timerfd_settime(waits->timer_fd, 0, &(struct itimerspec){.it_value.tv_nsec = next_ns}, NULL);
 }
 
+/* In a crowd, a thread that has slept for a while is likely to go on, and its looks are better spent on the
+ * others. */
+static bool can_be_skipped(const struct waits *waits, const struct watched_thread *thread)
+{
+    enum { CROWD = 32, PARTS_OF_WAIT = 16 };
+    const struct wait_ledger *ledger = &thread->ledger;
+    if (waits->tasks.threads.count <= CROWD || !ledger->is_blocked || thread == thread->process->main)
+        return false;
+    uint64_t asleep_ns = ledger->waits.items[ledger->waits.count - 1].ns;
+    return waits->look_t < ledger->look_t + MIN(asleep_ns / PARTS_OF_WAIT, LONGEST_PERIOD_NS);
+}
+
 static size_t look_from(struct waits *waits, size_t first)
 {
     size_t running = 0;
     for (size_t i = first; i < waits->tasks.threads.count; i++) {
         waits->look_t = monotonic_ns();
-        running += look_at(waits, waits->tasks.threads.items[i]);
+        struct watched_thread *thread = waits->tasks.threads.items[i];
+        running += !can_be_skipped(waits, thread) && look_at(waits, thread);
     }
     return running;
 }

@@ -94,7 +94,6 @@ static void add_coverage(struct report *report)
     coverage_free(&coverage);
 }
 
-/* The function that waits says more than the last frame does, which is what it waits for. */
 static void add_waits(struct report *report)
 {
     const struct run_input *input = report->input;

@@ -2,6 +2,7 @@
 #include "analyzer/profile/totals.h"
 
 #include "analyzer/profile/builder.h"
+#include "analyzer/profile/waits.h"
 
 #include <string.h>
 
@@ -75,11 +76,25 @@ static int hotter_first(const void *a, const void *b, void *context)
     return by_name ? by_name : ORDER(i, j);
 }
 
+/* A wait's last frame only names what it was for. Its time is the own time of the call that answers for it.
+ */
+static void add_up_locations(struct profile *profile)
+{
+    uint32_t *waiters = stream_is_blocked_time(&profile->stream) ? wait_frames_of(profile) : NULL;
+    VEC_EACH (stack, &profile->stacks) {
+        uint32_t frame = waiters ? waiters[stack - profile->stacks.items] : PROFILE_NONE;
+        size_t location = frame == PROFILE_NONE
+                              ? stack->location
+                              : VEC_COUNT_UP_TO(&profile->locations, first_frame, frame) - 1;
+        tally_add(&profile->locations.items[location].self, stack->self);
+    }
+    free(waiters);
+}
+
 void profile_add_up(struct profile *profile)
 {
     struct function_cost *costs = profile->costs = xcalloc(profile->functions.count, sizeof *costs);
-    VEC_EACH (stack, &profile->stacks)
-        tally_add(&profile->locations.items[stack->location].self, stack->self);
+    add_up_locations(profile);
     VEC_EACH (location, &profile->locations) {
         const struct profile_frame *frames = &profile->frames.items[location->first_frame];
         tally_add(&costs[frames[0].function].self, location->self);

@@ -262,6 +262,7 @@ static bool look_at(struct waits *waits, struct watched_thread *thread)
         return false; /* the run loop is about to tell */
     if (state == STATE_ENDED || state == STATE_GONE) {
         thread->is_due_to_end = true;
+        ledger->times = state == STATE_ENDED ? times : ledger->times;
     } else if (state == STATE_RUNNING) {
         wait_ledger_running(ledger, monotonic_ns(), times);
     } else if (is_same) {

@@ -73,6 +73,9 @@ def test_each_wait_has_its_function_its_reason_and_its_time_without_root_or_perf
         assert re.fullmatch(reason, rows[name]["waited_for"])
         assert rows[name]["file"].endswith("known.c")
         assert totals[name] == pytest.approx(truth[name], rel=0.1)
+    assert re.search(
+        r"\d%.*call|\d%.*\bbl\b", assay("annotate", "--kind", "wait", "r.assay", "read_pipe").stdout
+    )
     assert totals["main"] == pytest.approx(sum(truth.values()), rel=0.1)
 
 

@@ -206,3 +206,12 @@ void connection_wake(void)
     if (fd >= 0)
         SYSTEM_CALL(SYS_close, fd);
 }
+
+bool connection_is_lost(void)
+{
+    long fd = open_through_proc();
+    fd = fd < 0 ? dial() : fd;
+    if (fd >= 0)
+        SYSTEM_CALL(SYS_close, fd);
+    return fd < 0;
+}

@@ -24,3 +24,6 @@ void connection_leaving_network(void);
 
 /* Wakes the launcher, without waiting for it. */
 void connection_wake(void);
+
+/* True once the launcher cannot be reached, as when the process has outlived the run. */
+bool connection_is_lost(void);

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/ptrace.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -17,7 +18,7 @@
 #define INTERPOSED(X)                                                                                        \
     X(_exit) X(execve) X(execvpe) X(fexecve) X(posix_spawn) X(posix_spawnp) X(system) X(popen)               \
     X(waitpid) X(wait4) X(waitid)                                                                            \
-    X(prctl) X(syscall) X(clone) X(unshare) X(setns) X(mlockall)                                             \
+    X(prctl) X(syscall) X(clone) X(unshare) X(setns) X(mlockall) X(ptrace)                                   \
     X(sigaction) X(sigaltstack) X(dl_iterate_phdr)
 // clang-format on
 

@@ -63,6 +63,7 @@ static const uint16_t own_calls[] = {
     SYS_timer_delete,
     SYS_timer_settime,
     SYS_tkill,
+    SYS_unlinkat,
     SYS_waitid,
 };
 

@@ -1,5 +1,6 @@
-/* Stands in for the calls by which a program changes the ground under the shim: seccomp filters, and network
- * namespaces. Each ends in a jump to the C library, so a child of `clone` finds the stack as it would be. */
+/* Stands in for the calls by which a program changes the ground under the shim: seccomp filters, tracing and
+ * network namespaces. Each ends in a jump to the C library, so a child of `clone` finds the stack as it would
+ * be. */
 #include "preload/connection.h"
 #include "preload/exec.h"
 #include "preload/libc.h"
@@ -12,6 +13,7 @@
 
 /* These are variadic in the C library, which on both machines passes arguments no differently. */
 EXPORTED int prctl_stand_in(int option, long a, long b, long c, long d) __asm__("prctl");
+EXPORTED long ptrace_stand_in(int request, long a, long b, long c) __asm__("ptrace");
 EXPORTED long syscall_stand_in(long number, long a, long b, long c, long d, long e,
                                long f) __asm__("syscall");
 EXPORTED int clone_stand_in(int (*function)(void *), void *stack, int flags, void *argument, long a, long b,
@@ -38,6 +40,14 @@ int prctl_stand_in(int option, long a, long b, long c, long d)
     libc_resolve();
     before_prctl(option, a, b, __builtin_return_address(0));
     return libc.prctl(option, a, b, c, d);
+}
+
+long ptrace_stand_in(int request, long a, long b, long c)
+{
+    libc_resolve();
+    if (request == PTRACE_TRACEME)
+        timer_stop(TRACED_REASON);
+    return libc.ptrace(request, a, b, c);
 }
 
 long syscall_stand_in(long number, long a, long b, long c, long d, long e, long f)

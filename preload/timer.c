@@ -10,6 +10,7 @@
 #include <errno.h>
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <threads.h>
 
 /* Before glibc 2.34 these are in libpthread, and a program without it has one thread. */
@@ -23,6 +24,8 @@ enum {
     SIGNAL_STACK_BYTES = 256 << 10,
     /* The kernel's frame for a signal, and the handler's until it has moved. */
     LEAST_SIGNAL_STACK_BYTES = 6 << 10,
+    /* Of a limit on address space, the threads' samplers take no more than one part in so many. */
+    ADDRESS_SPACE_PARTS = 32,
 };
 
 /* They form a list that only grows. A thread that ends leaves its own to the next that starts. */
@@ -59,12 +62,29 @@ static void on_tick(ucontext_t *context, bool by_fast_clock)
         system_call_on_stack(take_sample, context, thread->signal_stack + SIGNAL_STACK_BYTES);
 }
 
+static void report(void *reason)
+{
+    shim_send_unavailable("profile", reason);
+}
+
+static bool has_room_for(size_t thread_count)
+{
+    static _Atomic bool reported;
+    struct rlimit limit = {RLIM_INFINITY};
+    SYSTEM_CALL(SYS_getrlimit, RLIMIT_AS, &limit);
+    bool fits = thread_count * sizeof(struct timed_thread) <= limit.rlim_cur / ADDRESS_SPACE_PARTS;
+    if (!fits && !atomic_exchange(&reported, true))
+        run_aside(report, "its limit on address space left no room to sample every thread");
+    return fits;
+}
+
 static struct timed_thread *take_thread(void)
 {
-    for (struct timed_thread *thread = threads; thread; thread = thread->next)
+    size_t count = 0;
+    for (struct timed_thread *thread = threads; thread; thread = thread->next, count++)
         if (!atomic_exchange(&thread->taken, true))
             return thread;
-    struct timed_thread *fresh = system_map(sizeof *fresh);
+    struct timed_thread *fresh = !count || has_room_for(count + 1) ? system_map(sizeof *fresh) : NULL;
     if (!fresh)
         return NULL;
     SYSTEM_CALL(SYS_mprotect, fresh->guard, GUARD_BYTES, PROT_NONE);
@@ -142,11 +162,28 @@ static void arm_thread(struct timed_thread *thread)
         fast_clock_start(&thread->sampling.clock, thread->sampling.tid, TIMER_SIGNAL, period_ns);
 }
 
+static bool is_traced(void)
+{
+    char status[256];
+    system_read_file("/proc/thread-self/status", status, sizeof status);
+    for (const char *at = status; *at; at++) {
+        const char *tracer = after_prefix(at, "\nTracerPid:\t");
+        if (tracer)
+            return *tracer != '0';
+    }
+    return false;
+}
+
 void timer_start_process(void)
 {
     if (!shim.shared || stopped ||
         !((shim.settings.interpreter_period_ns && interpreter_start()) || shim.settings.timer_period_ns))
         return;
+    if (is_traced()) {
+        armed = false;
+        run_aside(report, TRACED_REASON);
+        return;
+    }
     if (!threads)
         has_key = pthread_key_create && pthread_key_create(&thread_key, end_thread) == 0;
     for (struct timed_thread *thread = threads; thread; thread = thread->next) {
@@ -159,11 +196,6 @@ void timer_start_process(void)
     armed = thread && timer_signal_take(on_tick);
     if (armed)
         arm_thread(thread);
-}
-
-static void report(void *reason)
-{
-    shim_send_unavailable("profile", reason);
 }
 
 void timer_stop(const char *reason)
@@ -212,12 +244,14 @@ EXPORTED int pthread_create(pthread_t *id, const pthread_attr_t *attributes, voi
     if (!create)
         return ENOSYS;
     struct timed_thread *thread = armed && has_key ? take_thread() : NULL;
-    if (!thread)
+    if (!armed && !thread)
         return create(id, attributes, start, argument);
-    thread->start = start;
-    thread->argument = argument;
-    int failure = create(id, attributes, start_thread, thread);
-    if (failure)
+    if (thread) {
+        thread->start = start;
+        thread->argument = argument;
+    }
+    int failure = create(id, attributes, thread ? start_thread : start, thread ? thread : argument);
+    if (failure && thread)
         thread->taken = false;
     /* glibc sets its own action as it makes the first thread. */
     if (armed)

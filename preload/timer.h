@@ -3,6 +3,8 @@
 
 #include "preload/system.h"
 
+#define TRACED_REASON "it is traced, and each tick of the timer sampler would stop it for its tracer"
+
 /* Arms the calling thread, and all that it starts, if the launcher asked for timers. It is called when
  * a program starts, and in the child of a fork, which inherits no timer. */
 void timer_start_process(void);

@@ -1,6 +1,8 @@
 /* Loads the adapter of the process's runtime, and passes the shim's events on to it. */
 #include "preload/runtimes/runtimes.h"
 
+#include "common/base/error.h"
+#include "preload/connection.h"
 #include "preload/libc.h"
 #include "preload/runtimes/guard.h"
 #include "preload/runtimes/native.h"
@@ -23,11 +25,28 @@ static const struct runtime_kind *kind;
 static const struct adapter *adapter;
 static bool in_use;            /* false while the process counts as native */
 static const char *no_adapter; /* why there will be no figures */
+static char jit_files[3][128]; /* those that only the profile needs */
+static size_t jit_file_count;
 
 static void send_runtime(const struct runtime_report *report)
 {
     in_use = true;
     send_runtime_record(kind, report, environ);
+}
+
+static void send_jit_file(const char *path, const char *format, bool remove)
+{
+    send_jit_file_record(path, format, remove);
+    if (remove && jit_file_count < COUNT_OF(jit_files) && strlen(path) < sizeof *jit_files)
+        append_text(jit_files[jit_file_count++], path, strlen(path));
+}
+
+/* The launcher removes those that are there when the run ends, but a JVM writes its map as it exits. */
+static void remove_jit_files_of_ended_run(void)
+{
+    if (jit_file_count && connection_is_lost())
+        while (jit_file_count)
+            SYSTEM_CALL(SYS_unlinkat, AT_FDCWD, jit_files[--jit_file_count], 0);
 }
 
 static void finish_aside(void *unused)
@@ -82,7 +101,7 @@ void runtimes_start(void)
                                  .finish_early = finish_early,
                                  .run_aside = run_aside_unless_silent,
                                  .run_guarded = guard_run,
-                                 .send_jit_file = send_jit_file_record};
+                                 .send_jit_file = send_jit_file};
     native_start();
     kind = runtime_detect();
     if (kind == &runtime_native)
@@ -120,6 +139,7 @@ static void report_through_adapter(void *unused)
 
 void runtimes_exit(void)
 {
+    remove_jit_files_of_ended_run();
     if (!in_use)
         native_send_runtime();
     if (!host.gc)

@@ -162,6 +162,21 @@ def test_a_profile_has_jit_code_named_and_leaves_no_file(program, name):
     assert not [path for path in Path("/tmp").glob(f"*-{pid}.*") if path.stat().st_mtime >= started]
 
 
+def test_a_jvm_that_outlives_a_profiled_run_leaves_no_file():
+    Path("Stay.java").write_text(
+        "class Stay { public static void main(String[] words) throws Exception {"
+        " System.out.println(ProcessHandle.current().pid()); System.in.read(); } }"
+    )
+    script = 'exec 3<&0; "$0" Stay.java <&3 > pid & until [ -s pid ] || ! kill -0 $!; do sleep 0.1; done'
+    words = [ASSAY, "run", "--profile", "-o", "r.assay", "sh", "-c", script, need("java")]
+    started = time.time()
+    with subprocess.Popen(words, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as launcher:
+        assert launcher.wait() == 0
+        launcher.communicate()  # The JVM ends with its input, and holds standard error until then.
+    pid = int(Path("pid").read_text())
+    assert not [path for path in Path("/tmp").glob(f"*-{pid}.*") if path.stat().st_mtime >= started]
+
+
 def test_a_map_that_the_user_asked_for_is_kept():
     found = record("--profile", "--", need("node"), "--perf-basic-prof", "-e", "0")
     kept = Path(f"/tmp/perf-{only(found, 'node')['pid']}.map")

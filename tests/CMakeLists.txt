@@ -60,4 +60,4 @@ endforeach()
 # A sanitized build is not what gets packaged.
 set_tests_properties(e2e.packaging PROPERTIES LABELS unsanitized)
 # A rival for the CPU can make the recorder lose samples, which these tests count.
-set_tests_properties(e2e.sampler e2e.sampler_languages PROPERTIES RUN_SERIAL ON)
+set_tests_properties(e2e.sampler e2e.sampler_languages e2e.waits PROPERTIES RUN_SERIAL ON)

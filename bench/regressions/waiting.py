@@ -18,7 +18,8 @@ WAITING = [
         THREADED_CJSON,
         r"^cJSON_Parse$",
         "cJSON.c",
-        "CJSON_PUBLIC(cJSON *) cJSON_Parse(const char *value)\n{\n    return cJSON_ParseWithOpts(value, 0, 0);",
+        "CJSON_PUBLIC(cJSON *) cJSON_Parse(const char *value)\n{\n"
+        "    return cJSON_ParseWithOpts(value, 0, 0);",
         "#include <pthread.h>\nCJSON_PUBLIC(cJSON *) cJSON_Parse(const char *value)\n{\n"
         "    static pthread_mutex_t error_lock = PTHREAD_MUTEX_INITIALIZER;\n"
         "    pthread_mutex_lock(&error_lock);\n"

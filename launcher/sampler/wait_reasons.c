@@ -5,9 +5,8 @@
 #include "common/base/clock.h"
 #include "common/base/file.h"
 #include "common/base/text.h"
-#include "common/samples/block.h"
-#include "launcher/sampler/module_symbols.h"
 #include "launcher/sampler/remote_memory.h"
+#include "launcher/sampler/wait_hints.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -20,7 +19,6 @@
 
 enum {
     MOST_DESCRIPTORS = 16, /* of those that a thread polls */
-    HINTED_FRAMES = 24,
     COMMAND_BYTES = 72,
     SOCKETS_REST_FACTOR = 50, /* reading their table takes a millisecond or more */
     MOST_SOCKETS = 1 << 14,
@@ -392,80 +390,6 @@ static const struct call_kind {
 #endif
 };
 
-/* Parts of the names of functions, each followed by a space. The first row that any frame has holds, so a
- * runtime's own words come before those of the C library that it uses. */
-struct hint {
-    enum wait_class class;
-    const char *word, *names;
-};
-
-static const struct hint native_hints[] = {
-    {WAIT_SCHEDULER, "goroutines",
-     "runtime.notesleep runtime.notetsleep runtime.netpoll runtime.sysmon runtime.futexsleep runtime.futex "
-     "runtime.epollwait runtime.usleep "},
-    {WAIT_REQUEST, "work",
-     "ConcurrentGCThread VMThread3run WatcherThread compiler_thread_loop service_thread_entry "
-     "WorkerThread3run GangWorker signal_thread_entry notification_thread_entry "
-     "monitor_deflation_thread_entry "},
-    {WAIT_LOCK, "garbage collector",
-     "VMThread7execute VMThread17wait_until_executed SafepointSynchronize5block "
-     "caml_try_run_on_all_domains "},
-    {WAIT_SLEEP, "sleep", "JVM_Sleep JavaThread5sleep "},
-    {WAIT_LOCK, "lock",
-     "ObjectMonitor5enter ObjectMonitor6EnterI lock_contended read_contended write_contended "
-     "RawMutex9lock_slow AwareLock "},
-    {WAIT_EVENT, "condition", "Condvar Parker gomp_ "},
-    {WAIT_THREAD, "thread", "pthread_join pthread_clockjoin "},
-    {WAIT_LOCK, "lock", "pthread_mutex_ pthread_rwlock_ "},
-    {WAIT_EVENT, "condition", "pthread_cond_ pthread_barrier_ "},
-    {WAIT_SEMAPHORE, "lock", "sem_wait sem_timedwait sem_clockwait "},
-    {0},
-};
-
-/* These are whole names. */
-static const struct hint interpreted_hints[] = {
-    {WAIT_THREAD, "thread",
-     "Thread.join Thread._wait_for_tstate_lock _shutdown Future.result Thread#join Thread#value "},
-    {WAIT_LOCK, "lock",
-     "Semaphore.acquire Thread::Mutex#lock Thread::Mutex#synchronize Monitor#enter Monitor#synchronize "},
-    {WAIT_EVENT, "condition",
-     "Condition.wait SimpleQueue.get Queue.get _worker Thread::Queue#pop Thread::SizedQueue#pop "
-     "Thread::SizedQueue#push Thread::ConditionVariable#wait Thread::Mutex#sleep Thread.stop "},
-    {WAIT_SLEEP, "sleep", "Kernel#sleep Kernel.sleep "},
-    {WAIT_PROCESS, "child",
-     "Process.wait Process.waitpid Process.wait2 Process::Status.wait Kernel#system Kernel#` "},
-    {0},
-};
-
-/* The table's last row if none fits. */
-static const struct hint *find_hint(const struct hint *hint, const char *name, bool whole)
-{
-    for (; hint->names; hint++)
-        for (const char *word = hint->names, *end; name && (end = strchr(word, ' ')); word = end + 1)
-            if ((!whole || strlen(name) == (size_t)(end - word)) &&
-                memmem(name, strlen(name), word, (size_t)(end - word)))
-                return hint;
-    return hint;
-}
-
-static const struct hint *hint_of_frames(struct wait_reasons *reasons, const struct unwound *native)
-{
-    uint64_t best = COUNT_OF(native_hints);
-    for (const struct unwound_frame *frame = native->frames;
-         frame < native->frames + MIN(native->count, HINTED_FRAMES); frame++) {
-        if (!frame->range || frame->range->kind != FRAME_FILE)
-            continue;
-        const uint64_t place[] = {frame->range->owner, frame->address - frame->range->bias};
-        uint64_t *row = int_map_slot(&reasons->hint_by_address, hash_bytes(place, sizeof place));
-        if (!*row)
-            *row = 1 + (uint64_t)(find_hint(native_hints,
-                                            module_function_name(frame->range->module, place[1]), false) -
-                                  native_hints);
-        best = MIN(best, *row);
-    }
-    return &native_hints[best - 1];
-}
-
 /* Whether the first frame outside the C library is the interpreter's own. */
 static bool is_called_by_interpreter(const struct blocked_thread *blocked)
 {
@@ -480,7 +404,7 @@ static bool is_called_by_interpreter(const struct blocked_thread *blocked)
 static struct wait_reason refine(const struct question *q, struct wait_reason first)
 {
     const struct blocked_thread *blocked = q->blocked;
-    const struct hint *native = hint_of_frames(q->reasons, &blocked->native);
+    const struct wait_hint *native = wait_hint_of_frames(&q->reasons->hint_by_address, &blocked->native);
     bool is_futex = blocked->call->number == SYS_futex;
     if (native->names && native->class != first.class && (is_futex || native->class == WAIT_SCHEDULER))
         first = reason(native->class, native->word, "");
@@ -488,9 +412,8 @@ static struct wait_reason refine(const struct question *q, struct wait_reason fi
         return first;
     /* Python's own locks are semaphores, so its one condition variable is that of the GIL. */
     bool is_for_interpreter = is_futex && first.class == WAIT_EVENT && is_called_by_interpreter(blocked);
-    const struct hint *one = find_hint(interpreted_hints, blocked->innermost[0], true);
-    const struct hint *named =
-        blocked->named->is_python ? MIN(one, find_hint(interpreted_hints, blocked->innermost[1], true)) : one;
+    const struct wait_hint *named =
+        wait_hint_of_names(blocked->innermost[0], blocked->named->is_python ? blocked->innermost[1] : NULL);
     if (is_for_interpreter && (blocked->named->is_python || !named->names))
         return reason(WAIT_LOCK, "interpreter lock", "");
     if (!named->names || (blocked->named->is_python && !is_futex))

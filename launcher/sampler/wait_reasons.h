@@ -25,8 +25,8 @@ struct wait_reason {
 /* What it keeps from one wait to the next. Zeroed but for `tasks`, it is ready for use. */
 struct wait_reasons {
     const struct watched_tasks *tasks;
-    struct int_map hint_by_address; /* by a hash of file and address: a row of the table, plus 1 */
-    struct int_map socket_by_key;   /* an index, plus 1 */
+    struct int_map hint_by_address;
+    struct int_map socket_by_key; /* an index, plus 1 */
     VEC(struct socket_name) sockets;
     uint64_t sockets_due_t;
 };

@@ -244,3 +244,8 @@ def test_a_target_that_runs_out_of_room_fails_a_series_and_not_a_run(board):
     script = f"{limit}; for i in $(seq 100); do /bin/true; done; exit 7"
     found = record("--target", URL, "sh", "-c", script, check=False)
     assert (found["result"].returncode, found["complete"]) == (7, False)
+
+
+def test_waits_are_profiled_on_the_target(board):
+    assay("run", "--target", URL, "--profile-wait", "-o", "waits", "sleep", "0.2")
+    assert "[sleep]" in assay("export", "--kind", "wait", "--format", "folded", "waits").stdout

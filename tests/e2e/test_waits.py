@@ -303,3 +303,11 @@ def test_bench_takes_only_the_kinds_that_are_called_for_or_asked_for():
 
     assert "wait" not in kinds("--profile")
     assert kinds("--profile-wait") == {"wait", "idle"}
+
+
+def test_a_suite_takes_the_option():
+    Path("suite.json").write_text(
+        json.dumps({"benchmarks": [{"name": "nap", "command": ["sleep", "0.2"], "runs": 1}]})
+    )
+    assay("suite", "--profile-wait", "-o", "r.assay", "suite.json")
+    assert top()["waits"][0]["waited_for"] == "sleep"

@@ -1,0 +1,85 @@
+/* The first row that any frame has holds, so a runtime's own words come before those of the C library that it
+ * uses. */
+#include "launcher/sampler/wait_hints.h"
+
+#include "launcher/sampler/module_symbols.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+enum { HINTED_FRAMES = 24 };
+
+/* These are parts of mangled names. */
+static const struct wait_hint native_hints[] = {
+    {WAIT_SCHEDULER, "goroutines",
+     "runtime.notesleep runtime.notetsleep runtime.netpoll runtime.sysmon runtime.futexsleep runtime.futex "
+     "runtime.epollwait runtime.usleep "},
+    {WAIT_REQUEST, "work",
+     "ConcurrentGCThread VMThread3run WatcherThread compiler_thread_loop service_thread_entry "
+     "WorkerThread3run GangWorker signal_thread_entry notification_thread_entry "
+     "monitor_deflation_thread_entry "},
+    {WAIT_LOCK, "garbage collector",
+     "VMThread7execute VMThread17wait_until_executed SafepointSynchronize5block "
+     "caml_try_run_on_all_domains "},
+    {WAIT_SLEEP, "sleep", "JVM_Sleep JavaThread5sleep "},
+    {WAIT_LOCK, "lock",
+     "ObjectMonitor5enter ObjectMonitor6EnterI lock_contended read_contended write_contended "
+     "RawMutex9lock_slow AwareLock "},
+    {WAIT_EVENT, "condition", "Condvar Parker gomp_ "},
+    {WAIT_THREAD, "thread", "pthread_join pthread_clockjoin "},
+    {WAIT_LOCK, "lock", "pthread_mutex_ pthread_rwlock_ "},
+    {WAIT_EVENT, "condition", "pthread_cond_ pthread_barrier_ "},
+    {WAIT_SEMAPHORE, "lock", "sem_wait sem_timedwait sem_clockwait "},
+    {0},
+};
+
+/* These are whole names. */
+static const struct wait_hint interpreted_hints[] = {
+    {WAIT_THREAD, "thread",
+     "Thread.join Thread._wait_for_tstate_lock _shutdown Future.result Thread#join Thread#value "},
+    {WAIT_LOCK, "lock",
+     "Semaphore.acquire Thread::Mutex#lock Thread::Mutex#synchronize Monitor#enter Monitor#synchronize "},
+    {WAIT_EVENT, "condition",
+     "Condition.wait SimpleQueue.get Queue.get _worker Thread::Queue#pop Thread::SizedQueue#pop "
+     "Thread::SizedQueue#push Thread::ConditionVariable#wait Thread::Mutex#sleep Thread.stop "},
+    {WAIT_SLEEP, "sleep", "Kernel#sleep Kernel.sleep "},
+    {WAIT_PROCESS, "child",
+     "Process.wait Process.waitpid Process.wait2 Process::Status.wait Kernel#system Kernel#` "},
+    {0},
+};
+
+/* The table's last row if none fits. */
+static const struct wait_hint *find_hint(const struct wait_hint *hint, const char *name, bool whole)
+{
+    for (; hint->names; hint++)
+        for (const char *word = hint->names, *end; name && (end = strchr(word, ' ')); word = end + 1)
+            if ((!whole || strlen(name) == (size_t)(end - word)) &&
+                memmem(name, strlen(name), word, (size_t)(end - word)))
+                return hint;
+    return hint;
+}
+
+const struct wait_hint *wait_hint_of_frames(struct int_map *known, const struct unwound *native)
+{
+    uint64_t best = COUNT_OF(native_hints);
+    for (const struct unwound_frame *frame = native->frames;
+         frame < native->frames + MIN(native->count, HINTED_FRAMES); frame++) {
+        if (!frame->range || frame->range->kind != FRAME_FILE)
+            continue;
+        const uint64_t place[] = {frame->range->owner, frame->address - frame->range->bias};
+        uint64_t *row = int_map_slot(known, hash_bytes(place, sizeof place));
+        if (!*row)
+            *row = 1 + (uint64_t)(find_hint(native_hints,
+                                            module_function_name(frame->range->module, place[1]), false) -
+                                  native_hints);
+        best = MIN(best, *row);
+    }
+    return &native_hints[best - 1];
+}
+
+const struct wait_hint *wait_hint_of_names(const char *innermost, const char *caller)
+{
+    const struct wait_hint *one = find_hint(interpreted_hints, innermost, true),
+                           *other = find_hint(interpreted_hints, caller, true);
+    return MIN(one, other);
+}

@@ -6,7 +6,13 @@
 
 /* The launcher's tick is too slow for a burst, so whoever fills another quarter of the ring wakes it. */
 enum { WAKE_FRACTION = 4, LONGEST_FRACTION = 4 };
-enum { PAGE_BYTES = 4096, LARGEST_PAGE_BYTES = 64 << 10, MOST_PAGES_HELD = 8 };
+enum { PAGE_BYTES = 4096, LARGEST_PAGE_BYTES = 64 << 10 };
+/* Of the ring. One sample of a deep stack is more than the usual limit, and letting go is not free. */
+#ifdef SHIM_WITH_HEAP
+enum { MOST_PAGES_HELD = 64 };
+#else
+enum { MOST_PAGES_HELD = 8 };
+#endif
 
 static bool is_mapped(const struct packer *p)
 {
@@ -81,6 +87,9 @@ static bool put(struct channel_memory *shared, const char *bytes, size_t size)
     struct channel_message *message = (void *)(shared->ring + position % ring_bytes);
     size_t at = (position + sizeof *message) % ring_bytes;
     size_t before_end = size < ring_bytes - at ? size : ring_bytes - at;
+    /* A fault on reading maps the page's neighbours too, and one on writing does not. */
+    for (size_t ahead = 0; before_end > PAGE_BYTES && ahead < before_end; ahead += PAGE_BYTES)
+        (void)*(volatile char *)(shared->ring + at + ahead);
     memcpy(shared->ring + at, bytes, before_end);
     memcpy(shared->ring, bytes + before_end, size - before_end);
     message->size = (uint32_t)size;

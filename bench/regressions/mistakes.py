@@ -218,4 +218,41 @@ HELD_OUT = [
     ),
 ]
 
-REGRESSIONS = TUNED_ON + HELD_OUT
+# These take more memory, and little more time.
+MEMORY = [
+    Regression(
+        "cjson-rounds-strings-up",
+        lib.CJSON,
+        r"^parse_string$",
+        "cJSON.c",
+        'hooks.allocate(allocation_length + sizeof(""));',
+        "hooks.allocate((allocation_length | 255) + 1);",
+    ),
+    Regression(
+        "picojson-reserves-too-much",
+        lib.PICOJSON,
+        r"::parse_array_start\b",
+        "picojson.h",
+        "*out_ = value(array_type, false);",
+        "*out_ = value(array_type, false); out_->get<array>().reserve(128);",
+    ),
+    Regression(
+        "markdown-keeps-its-blocks",
+        lib.MARKDOWN,
+        r"\.parseBlocks$",
+        "markdown/blockparser.py",
+        "        while blocks:\n",
+        "        while blocks:\n"
+        "            self.__dict__.setdefault('pending', []).append('\\n\\n'.join(blocks))\n",
+    ),
+    Regression(
+        "kramdown-sizes-texts-ahead",
+        lib.KRAMDOWN,
+        r"#add_text$",
+        "lib/kramdown/parser/base.rb",
+        "Element.new(type, text, nil,",
+        "Element.new(type, String.new(text, capacity: 4096), nil,",
+    ),
+]
+
+REGRESSIONS = TUNED_ON + HELD_OUT + MEMORY

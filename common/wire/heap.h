@@ -2,7 +2,8 @@
  *
  *     heap_start  a program or a forked child has an empty heap; perhaps with `path` and `blind_spot`
  *     heap_files  as `timer_files`
- *     heap        `live`: the bytes in the process's blocks, mappings aside; and any of these:
+ *     heap        `live`: the bytes in the process's blocks, mappings aside; `grain`: what each block that
+ *                 went into that estimate lately stands for; and any of these:
  *         freed, freed_bytes  a block that was sampled, or with its size a range that is unmapped
  *         address, size       a new block, or with `mapped` a mapping. With `moved`, it is `freed` at a new
  *                             place, and counts only if that was anonymous.

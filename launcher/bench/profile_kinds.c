@@ -5,6 +5,8 @@
 #include "common/records/scan.h"
 #include "common/wire/usage.h"
 
+#include <math.h>
+
 void round_figures_add(struct round_figures *figures, const struct file_view *recording)
 {
     double round[ROUND_FIGURES] = {0};
@@ -20,6 +22,7 @@ void round_figures_add(struct round_figures *figures, const struct file_view *re
         round[ROUND_CPU_NS] = (double)(wire_u64(usage, usage_key(USAGE_USER_NS), 0) +
                                        wire_u64(usage, usage_key(USAGE_SYS_NS), 0));
         round[ROUND_WAITS] = (double)wire_u64(usage, usage_key(USAGE_VOLUNTARY_SWITCHES), 0);
+        round[ROUND_PEAK_BYTES] = (double)wire_u64(usage, usage_key(USAGE_MAX_RSS_BYTES), 0);
     }
     round[ROUND_WALL_NS] = (double)scan.run.wall_ns;
     scan_end(&scan);
@@ -34,8 +37,9 @@ void round_figures_free(struct round_figures *figures)
 }
 
 /* Threads that work at once hide their waits from the first test. A process's exit counts as one wait. */
-static void choose_waits(const double *typical, struct run_options *options)
+static void choose_waits(const double *typical, const double *first, struct run_options *options)
 {
+    (void)first;
     static const double notable_share = 0.03, notable_ns = 1e6, parallel = 1.05, many_waits = 100;
     double awake_ns = typical[ROUND_CPU_NS] + typical[ROUND_READY_NS], wall_ns = typical[ROUND_WALL_NS];
     bool is_blocked = wall_ns - awake_ns > notable_share * wall_ns + notable_ns;
@@ -44,13 +48,29 @@ static void choose_waits(const double *typical, struct run_options *options)
         (typical[ROUND_WAITS] > 1 && (is_blocked || awake_ns > parallel * wall_ns + notable_ns));
 }
 
-static void (*const choosers[])(const double *typical, struct run_options *options) = {choose_waits};
-
-void profile_kinds_choose(const struct round_figures *figures, struct run_options *options)
+/* Every program allocates, so beside another command only a difference calls for it. */
+static void choose_allocations(const double *typical, const double *first, struct run_options *options)
 {
-    double typical[ROUND_FIGURES];
-    for (size_t i = 0; i < ROUND_FIGURES; i++)
+    static const double notable_share = 0.05, notable_bytes = 512 << 10, large_bytes = 16 << 20;
+    double peak = typical[ROUND_PEAK_BYTES];
+    bool is_called_for =
+        first ? fabs(peak - first[ROUND_PEAK_BYTES]) > notable_share * first[ROUND_PEAK_BYTES] + notable_bytes
+              : peak > large_bytes;
+    if (is_called_for && !options->no_shim)
+        options->profile_alloc = "";
+}
+
+static void (*const choosers[])(const double *typical, const double *first,
+                                struct run_options *options) = {choose_waits, choose_allocations};
+
+void profile_kinds_choose(const struct round_figures *figures, const struct round_figures *first,
+                          struct run_options *options)
+{
+    double typical[ROUND_FIGURES], of_first[ROUND_FIGURES];
+    for (size_t i = 0; i < ROUND_FIGURES; i++) {
         typical[i] = summary_of(figures->of[i].items, figures->of[i].count).median;
+        of_first[i] = first ? summary_of(first->of[i].items, first->of[i].count).median : NAN;
+    }
     for (size_t i = 0; i < COUNT_OF(choosers); i++)
-        choosers[i](typical, options);
+        choosers[i](typical, first ? of_first : NULL, options);
 }

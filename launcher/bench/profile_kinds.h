@@ -6,7 +6,14 @@
 #include "common/stats/summary.h"
 #include "launcher/session/options.h"
 
-enum round_figure { ROUND_WALL_NS, ROUND_CPU_NS, ROUND_READY_NS, ROUND_WAITS, ROUND_FIGURES };
+enum round_figure {
+    ROUND_WALL_NS,
+    ROUND_CPU_NS,
+    ROUND_READY_NS,
+    ROUND_WAITS,
+    ROUND_PEAK_BYTES,
+    ROUND_FIGURES
+};
 
 /* Of one command's timed runs. A zeroed one is empty. */
 struct round_figures {
@@ -16,5 +23,7 @@ struct round_figures {
 void round_figures_add(struct round_figures *figures, const struct file_view *recording);
 void round_figures_free(struct round_figures *figures);
 
-/* Turns on each kind that the figures call for. */
-void profile_kinds_choose(const struct round_figures *figures, struct run_options *options);
+/* Turns on each kind that the figures call for. `first` is those of the first command, or NULL if it is
+ * alone. */
+void profile_kinds_choose(const struct round_figures *figures, const struct round_figures *first,
+                          struct run_options *options);

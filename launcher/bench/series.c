@@ -94,7 +94,8 @@ static struct run_options options_for(const struct series *s, const struct bench
     others.profile = NULL;
     if (s->phase == PROFILING && !run_options_need_sampler(&others))
         VEC_EACH (each, s->commands)
-            profile_kinds_choose(&each->figures, &options);
+            profile_kinds_choose(&each->figures, s->commands->count > 1 ? &s->commands->items->figures : NULL,
+                                 &options);
     /* These rounds are not timed, so Python and Ruby can afford the full rate, which they get when asked. */
     if (s->phase == PROFILING && options.profile && !*options.profile)
         options.profile = "999";

@@ -75,7 +75,8 @@ static void channel_free(struct channel *channel)
 /* Its size is sealed, so that no program can make the others fault by shrinking it. */
 static bool create_memory(struct channel *channel, const char *name, struct error *err)
 {
-    channel->inbox.ring_bytes = channel->session->options->profile ? PROFILE_RING_BYTES : RING_BYTES;
+    channel->inbox.ring_bytes =
+        run_options_need_sampler(channel->session->options) ? PROFILE_RING_BYTES : RING_BYTES;
     size_t size = sizeof(struct channel_memory) + channel->inbox.ring_bytes;
     int fd = channel->memory_fd = memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
     void *memory = fd >= 0 && ftruncate(fd, (off_t)size) == 0 &&

@@ -9,19 +9,32 @@
 #include "launcher/session/session.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 
 #define UNAVAILABLE_KEY "profile_alloc"
+enum { PAGE_BYTES = 4096 };
 
 struct allocations {
     struct session *session;
     struct alloc_source source;
     struct alloc_coverage coverage;
+    size_t ring_bytes, ready_bytes;
 };
+
+/* The first to touch a page of the ring pays for it, which would double the cost of a deep stack. */
+static void ready_ring(struct allocations *allocations)
+{
+    const struct channel_memory *shared = allocations->session->shared;
+    uint64_t wanted = MIN(4 * MIN(shared->head, allocations->ring_bytes), allocations->ring_bytes);
+    for (; allocations->ready_bytes < wanted; allocations->ready_bytes += PAGE_BYTES)
+        (void)*(const volatile char *)(shared->ring + allocations->ready_bytes);
+}
 
 static void poll_heap(void *state)
 {
     struct allocations *allocations = state;
     struct alloc_source *source = &allocations->source;
+    ready_ring(allocations);
     collector_tick(source->allocated);
     live_heap_sweep(&source->heap);
     allocations->session->shared->allocated_bytes = source->allocated_bytes;
@@ -109,6 +122,7 @@ void alloc_observer_attach(struct session *session, struct collector *first)
     shim->timer_stack_bytes = perf_settings_of(options).stack_bytes;
     struct allocations *allocations = xcalloc(1, sizeof *allocations);
     allocations->session = session;
+    allocations->ring_bytes = shim->ring_bytes;
     allocations->source = (struct alloc_source){
         collector_beside(first),
         collector_beside(first),

@@ -70,7 +70,7 @@ static void take_event(struct alloc_source *source, uint32_t pid, const wire_val
         live_heap_map(&source->heap, address, address + bytes_of(body, "size"), holding);
     else if (address && holding.sample.weight)
         live_heap_add_block(&source->heap, address, holding);
-    live_heap_measure(&source->heap, when, bytes_of(body, "live"));
+    live_heap_measure(&source->heap, when, bytes_of(body, "live"), bytes_of(body, "grain"));
     if ((when.weight = bytes_of(body, "unplaced"))) {
         store(source, &unknown_frame, 1, when);
         source->unplaced_bytes += when.weight;

@@ -9,6 +9,7 @@
 
 /* Samples that would have to be stretched more than this to account for the peak are too few to tell. */
 #define MOST_SCALE 4.0
+#define NOISE_VARIANCES 3.0
 
 struct held_mapping {
     uint64_t start, end;
@@ -169,15 +170,23 @@ void live_heap_map(struct live_heap *heap, uint64_t start, uint64_t end, struct 
     heap->bytes += end - start;
 }
 
-void live_heap_measure(struct live_heap *heap, struct stored_sample when, uint64_t block_bytes)
+void live_heap_measure(struct live_heap *heap, struct stored_sample when, uint64_t block_bytes,
+                       uint64_t grain_bytes)
 {
     struct process_heap *process = find(heap, when.pid);
     if (!process)
         return;
     heap->bytes += block_bytes - process->block_bytes;
     process->block_bytes = block_bytes;
+    heap->has_fallen |= heap->bytes < heap->peak_bytes / 4 * 3;
     if (heap->bytes <= heap->peak_bytes)
         return;
+    /* Of several rounds of the same work, the first is sampled best, and noise alone should not displace it.
+     */
+    double excess = (double)(heap->bytes - heap->peak_bytes);
+    if (heap->has_fallen && excess * excess < NOISE_VARIANCES * (double)grain_bytes * (double)block_bytes)
+        return;
+    heap->has_fallen = false;
     heap->peak_bytes = heap->bytes;
     heap->at_peak = when;
     heap->peaks++;

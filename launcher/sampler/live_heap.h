@@ -18,6 +18,7 @@ struct live_heap {
     struct int_map processes; /* by pid, to pointers */
     uint64_t bytes, peak_bytes, peaks;
     struct stored_sample at_peak; /* the message that made it: its time, process and thread */
+    bool has_fallen;              /* well below the peak, since */
     holding_list released;        /* those that were live at the peak, and are not now */
 };
 
@@ -34,8 +35,10 @@ void live_heap_free_block(struct live_heap *heap, uint32_t pid, uint64_t address
 void live_heap_map(struct live_heap *heap, uint64_t start, uint64_t end, struct holding holding);
 bool live_heap_unmap(struct live_heap *heap, uint32_t pid, uint64_t start, uint64_t end);
 
-/* Follows each change: the bytes in all of a process's blocks, sampled or not. */
-void live_heap_measure(struct live_heap *heap, struct stored_sample when, uint64_t block_bytes);
+/* Follows each change: the bytes in all of a process's blocks, sampled or not, as estimated in steps of
+ * `grain_bytes`. */
+void live_heap_measure(struct live_heap *heap, struct stored_sample when, uint64_t block_bytes,
+                       uint64_t grain_bytes);
 
 /* Ends every process, and returns what was live at the peak, in order of time. The weights add up to it. */
 const holding_list *live_heap_finish(struct live_heap *heap);

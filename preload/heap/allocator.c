@@ -12,7 +12,6 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdatomic.h>
-#include <sys/auxv.h>
 
 #pragma weak dlerror
 
@@ -144,8 +143,9 @@ const char *allocator_blind_spot(void)
         return HEAP_UNDER_SANITIZER;
     struct imports imports = imports_of_executable();
     /* A fixed-address executable that takes malloc's address lends it one of its own. */
-    bool is_lent =
-        imports.has_malloc && code_around(malloc).start == code_around((void *)getauxval(AT_ENTRY)).start;
+    struct module executable, holder;
+    bool is_lent = imports.has_malloc && module_find(&executable, NULL) && module_find(&holder, malloc) &&
+                   holder.segments == executable.segments;
     if (!is_own(malloc) && !is_lent)
         return HEAP_OWN_MALLOC;
     return imports.has_special ? HEAP_SPECIAL_CALLS : NULL;

@@ -109,6 +109,7 @@ static void pack_event(struct packer *p, const struct heap_event *event, uint64_
         uint64_t value;
     } members[] = {
         {"live", event->live},
+        {"grain", event->grain},
         {"freed", (uintptr_t)event->freed},
         {"freed_bytes", event->freed_bytes},
         {"address", (uintptr_t)event->address},
@@ -152,7 +153,7 @@ static bool ring_is_nearly_full(const struct channel_memory *shared)
 static void report_aside(void *context)
 {
     const struct report *report = context;
-    struct heap_event *event = report->event, size_alone = {event->live};
+    struct heap_event *event = report->event, size_alone = {event->live, .grain = event->grain};
     struct channel_memory *shared = shim.shared;
     /* The child of a vfork or a bare clone has no heap of its own in the launcher's eyes. */
     if (!shared || SYSTEM_CALL(SYS_getpid) != shim.pid)

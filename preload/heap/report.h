@@ -10,6 +10,7 @@ struct heap_event {
     const void *address;
     size_t size;
     uint64_t weight; /* 0 unless the stack is to be taken */
+    uint64_t grain;
     bool mapped;
     bool crowded; /* set if the ring had too little room for the whole stack */
 };

@@ -14,12 +14,12 @@
 
 enum {
     /* Stretches as parts of the peak or of the total, so far: as they are wanted, and at their longest. */
-    BLOCKS_A_PEAK = 4096,
+    BLOCKS_A_PEAK = 2048,
     FEWER_BLOCKS_A_PEAK = 512,
     LEAST_BLOCKS_A_PEAK = 128,
     LEAST_BLOCKS_A_TOTAL = 256,
     STACKS_A_TOTAL = 512,
-    LEAST_STACKS_A_TOTAL = 48,
+    LEAST_STACKS_A_TOTAL = 40,
     LEAST_STACKS_A_PEAK = 64,
     /* A run of many processes needs few stacks from each. */
     STACKS_A_RUN = 4096,
@@ -28,17 +28,20 @@ enum {
     SHORTEST_BYTES = 64,
     SHORT_STACK_BYTES = 4 << 10,
     SHORT_GROWTH_BYTES = 16 << 10,
-    HOT_BLOCK_BYTES = 256 << 10, /* for a tight loop over a small heap */
+    HOT_BLOCK_BYTES = 1 << 20, /* for a tight loop over a small heap */
 
     /* The heap's size is reported as it moves by these parts of its peak: above that, and below. */
     RISES_A_PEAK = 128,
     MOVES_A_PEAK = 32,
     MOVE_GAP_NS = 1000000,
 
-    BLOCK_GAP_NS = 12000,
-    STACK_SHARE = 100,         /* of the thread's time */
-    LONGEST_STACK_NS = 200000, /* more than this, and the thread was pre-empted */
-    SAVINGS_NS = 200000000,
+    BLOCK_GAP_NS = 40000,
+    SCARCE_BLOCK_GAP_NS = 5000, /* where fewer would blur the peak */
+    SMALL_HEAP_BYTES = 256 << 10,
+    BLOCKS_A_CHARGE = 24,      /* since reading the clock costs more than following one */
+    STACK_SHARE = 200,         /* of the thread's time */
+    CROWDED_STACK_NS = 200000, /* what a stack is taken to cost while the launcher is behind */
+    SAVINGS_NS = 150000000,
 };
 
 /* A followed block's value is its weight, with this if the launcher knows of it. */
@@ -51,14 +54,11 @@ static struct {
     _Atomic uint64_t reported, reported_peak, rise_t;
 } heap;
 
-/* glibc's own, which needs no system call. A `clock_gettime` that the user preloads may allocate, or lie. */
-extern __attribute__((weak)) int __clock_gettime(clockid_t clock, struct timespec *now);
-
-static uint64_t now_ns(void)
+/* Time in which the thread sleeps, or waits for a CPU, buys no samples. */
+static uint64_t thread_cpu_ns(void)
 {
     struct timespec now = {0};
-    if (!__clock_gettime || __clock_gettime(CLOCK_MONOTONIC, &now) != 0)
-        return system_now_ns();
+    SYSTEM_CALL(SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID, &now);
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
@@ -93,11 +93,11 @@ static uint64_t pick(struct picker *picker, uint64_t size, uint64_t next_stretch
 }
 
 /* After a sample that is worth `price_ns` of the thread's time. */
-static void pace_charge(struct pace *pace, uint64_t t, uint64_t price_ns, uint64_t stretch)
+static void pace_charge(struct pace *pace, uint64_t cpu_ns, uint64_t price_ns, uint64_t stretch)
 {
-    pace->paid_until_t = MAX(pace->paid_until_t, t - MIN(t, SAVINGS_NS)) + price_ns;
-    pace->stretch = pace->paid_until_t > t ? stretch + stretch / 4 + 1 : stretch - stretch / 4;
-    pace->paid_until_t = MIN(pace->paid_until_t, t + price_ns);
+    uint64_t spent_ns = MAX(pace->spent_ns, cpu_ns) + price_ns, most_ns = cpu_ns + SAVINGS_NS;
+    pace->stretch = spent_ns > most_ns ? stretch + stretch / 2 + 1 : stretch - stretch / 4;
+    pace->spent_ns = MIN(spent_ns, most_ns + price_ns);
 }
 
 static uint64_t between(uint64_t wanted, const struct pace *pace, uint64_t longest)
@@ -136,24 +136,25 @@ static bool is_worth_reporting(uint64_t live)
         return true;
     if (live <= reported)
         return reported - live > peak / MOVES_A_PEAK;
-    if (live - reported <= peak / MOVES_A_PEAK || now_ns() - heap.rise_t < MOVE_GAP_NS)
+    uint64_t t = live - reported > peak / MOVES_A_PEAK ? system_now_ns() : 0;
+    if (t < heap.rise_t + MOVE_GAP_NS)
         return false;
-    heap.rise_t = now_ns();
+    heap.rise_t = t;
     return true;
 }
 
 static void report(struct heap_event *event, uint64_t stretch)
 {
+    event->grain = heap_thread.blocks.stretch;
     heap.reported = event->live;
     if (event->live > heap.reported_peak)
         heap.reported_peak = event->live;
-    uint64_t began_t = event->weight ? now_ns() : 0;
+    uint64_t began_ns = event->weight ? thread_cpu_ns() : 0;
     report_event(event);
     if (!event->weight)
         return;
-    uint64_t t = now_ns();
-    uint64_t cost_ns = event->crowded ? LONGEST_STACK_NS : MIN(t - began_t, LONGEST_STACK_NS);
-    pace_charge(&heap_thread.stack_pace, t, cost_ns * STACK_SHARE, stretch);
+    uint64_t cpu_ns = thread_cpu_ns(), cost_ns = event->crowded ? CROWDED_STACK_NS : cpu_ns - began_ns;
+    pace_charge(&heap_thread.stack_pace, cpu_ns, cost_ns * STACK_SHARE, stretch);
 }
 
 static struct channel_memory *channel_if_sampling(void)
@@ -177,8 +178,11 @@ uint64_t sampler_weigh(size_t size)
     if (sampler_passes_over(size) || !channel_if_sampling())
         return 0;
     uint64_t stretch = block_stretch(), weight = pick(&heap_thread.blocks, size, stretch);
-    if (weight)
-        pace_charge(&heap_thread.block_pace, now_ns(), BLOCK_GAP_NS, stretch);
+    if (!weight || ++heap_thread.blocks_picked % BLOCKS_A_CHARGE)
+        return weight;
+    bool are_scarce = heap.peak > SMALL_HEAP_BYTES && stretch > heap.peak / FEWER_BLOCKS_A_PEAK;
+    uint64_t gap_ns = are_scarce ? SCARCE_BLOCK_GAP_NS : BLOCK_GAP_NS;
+    pace_charge(&heap_thread.block_pace, thread_cpu_ns(), gap_ns * BLOCKS_A_CHARGE, stretch);
     return weight;
 }
 
@@ -187,10 +191,10 @@ void sampler_allocated(const void *block, size_t size, uint64_t weight)
     struct channel_memory *shared = shim.shared;
     if (!shared || !weight || !block)
         return;
-    uint64_t total = heap.total += weight, asked = shim.settings.alloc_period_bytes;
+    uint64_t total = atomic_fetch_add(&heap.total, weight) + weight, asked = shim.settings.alloc_period_bytes;
     uint64_t stretch = asked ?: stack_stretch(shared, total);
     struct heap_event event = {.address = block, .size = size};
-    if (heap.live + weight > heap.peak && !asked)
+    if (heap.live + size > heap.peak && !asked)
         event.weight = pick(&heap_thread.growth_stacks, weight, growth_stretch(shared, stretch));
     else
         event.weight = pick(&heap_thread.stacks, weight, stretch);
@@ -199,7 +203,8 @@ void sampler_allocated(const void *block, size_t size, uint64_t weight)
         shared->blocks_unfollowed++;
         weight = 0;
     }
-    event.live = heap.live += weight;
+    /* What else it stands for may have come and gone, as in a loop over a small heap. */
+    event.live = atomic_fetch_add(&heap.live, weight) + MIN(size, weight);
     if (event.live > heap.peak)
         heap.peak = event.live;
     if (event.weight)
@@ -213,10 +218,10 @@ uint64_t sampler_freeing(const void *block)
     uint64_t value = blocks_remove(block);
     if (!value || !shim.shared)
         return 0;
-    uint64_t live = heap.live -= value & ~REPORTED;
+    uint64_t weight = value & ~REPORTED, live = atomic_fetch_sub(&heap.live, weight) - weight;
     if (value & REPORTED || is_worth_reporting(live))
         report(&(struct heap_event){.live = live, .freed = value & REPORTED ? block : NULL}, 0);
-    return value & ~REPORTED;
+    return weight;
 }
 
 void sampler_kept(const void *block, uint64_t freed)
@@ -230,7 +235,7 @@ void sampler_mapped(const void *address, size_t size, const void *from, size_t f
     struct channel_memory *shared = channel_if_sampling();
     if (!shared || (from && !heap.mapped_total))
         return;
-    uint64_t total = heap.mapped_total += size;
+    uint64_t total = atomic_fetch_add(&heap.mapped_total, size) + size;
     uint64_t stretch = shim.settings.alloc_period_bytes ?: stack_stretch(shared, total);
     report(&(struct heap_event){heap.live, from, from_size, address, size,
                                 pick(&heap_thread.mapping_stacks, size, stretch), .mapped = true},

@@ -15,14 +15,14 @@ struct picker {
 
 /* Lengthens stretches while their samples take more than a share of the time. */
 struct pace {
-    uint64_t paid_until_t, stretch;
+    uint64_t spent_ns, stretch;
 };
 
 struct heap_thread {
     struct picker blocks;
     struct picker stacks, growth_stacks, mapping_stacks; /* each block or mapping goes to one of them */
     struct pace block_pace, stack_pace;
-    uint64_t random;
+    uint64_t blocks_picked, random;
 };
 
 extern __thread

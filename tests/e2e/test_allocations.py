@@ -156,6 +156,7 @@ def test_a_managed_heap_and_an_allocator_ahead_of_ours_are_declared(heap):
     record("--profile-alloc", "sh", "-c", f"{ahead}; {need('node')} -e 0")
     notes = " ".join(top("peak")["notes"])
     assert "JavaScript heap is not covered" in notes and "heap has a malloc that is built in" in notes
+    assert "node has a malloc" not in notes
 
 
 @pytest.mark.parametrize("option", ["--profile-alloc", "--profile-alloc=512"])
@@ -172,6 +173,18 @@ def test_asan_still_finds_its_leak(build, flags):
     found = record("--profile-alloc", program, "resize", check=False, env={"LSAN_OPTIONS": "use_globals=0"})
     assert f"Direct leak of {24 * MIB} byte" in found["result"].stderr
     assert "sanitizer" in found["unavailable"]["profile_alloc"]
+
+
+@pytest.mark.statistical
+def test_bench_profiles_memory_that_grew_and_compare_names_the_holder(build):
+    old, new = (build("allocations/index.c", *flags) for flags in ([], ["-DWASTEFUL"]))
+    assay("bench", "-r", "8", "--profile", "--profile-runs", "3", "-o", "grown.assay", old, new)
+    (result,) = json.loads(assay("compare", "--json", "grown.assay").stdout)["benchmarks"]
+    cause = next(cause for cause in result["causes"] if cause["kind"] == "allocation")
+    assert (cause["subject"], Path(cause["file"]).name, cause["line"]) == ("add_key", "index.c", 13)
+    assert cause["delta_bytes"] == pytest.approx(20000 * 1000, rel=0.1)
+    assay("bench", "-r", "3", "--profile", "--profile-runs", "1", "-o", "same.assay", old, f"{old} again")
+    assert "alloc" not in {header["kind"] for header in records_of("same.assay", "profile")}
 
 
 def test_a_run_without_the_option_loads_no_stand_in_for_malloc():

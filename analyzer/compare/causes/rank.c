@@ -115,6 +115,20 @@ static bool anything_changed(const struct pairing *pairing, double fraction)
     return false;
 }
 
+/* Where memory changed by a larger ratio than time did, its causes come before their peers. */
+static void search_memory(struct search *search)
+{
+    const struct change *memory = pairing_change(search->pairing, METRIC_MEMORY), *time = search->time;
+    bool leads = is_beyond(memory, LUCK) && (!time || fabs(log(memory->ratio)) > fabs(log(time->ratio)));
+    size_t first = search->findings.count;
+    enum tier tier = leads ? TIER_EDIT : first ? TIER_SECONDARY : TIER_TIME;
+    if (!is_beyond(memory, DEFAULT_MARGIN) ||
+        !search_other_stream(search, stream_kinds[STREAM_PEAK].name, NULL, tier))
+        search_other_stream(search, stream_kinds[STREAM_ALLOC].name, NULL, tier);
+    for (size_t i = first; leads && i < search->findings.count; i++)
+        search->findings.items[i].weight *= 2;
+}
+
 static void search_everywhere(struct search *search)
 {
     const struct pairing *pairing = search->pairing;
@@ -129,10 +143,7 @@ static void search_everywhere(struct search *search)
         /* A profile can be plain where the timed runs are too few, or too noisy, for a verdict. */
         search_waits(search, wall, isnan(wall->delta_low) ? wall->delta - cpu->delta : NAN);
     bool jobs_lead = search_jobs(search);
-    enum tier memory_tier = search->findings.count ? TIER_SECONDARY : TIER_TIME;
-    if (!is_beyond(pairing_change(pairing, METRIC_MEMORY), DEFAULT_MARGIN) ||
-        !search_other_stream(search, stream_kinds[STREAM_PEAK].name, NULL, memory_tier))
-        search_other_stream(search, stream_kinds[STREAM_ALLOC].name, NULL, memory_tier);
+    search_memory(search);
     if (!is_control || is_beyond(search->time, LUCK)) {
         bool retuned = search_collector(search);
         if (anything_changed(pairing, 0))

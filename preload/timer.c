@@ -74,7 +74,7 @@ static bool has_room_for(size_t thread_count)
     SYSTEM_CALL(SYS_getrlimit, RLIMIT_AS, &limit);
     bool fits = thread_count * sizeof(struct timed_thread) <= limit.rlim_cur / ADDRESS_SPACE_PARTS;
     if (!fits && !atomic_exchange(&reported, true))
-        run_aside(report, "its limit on address space left no room to sample every thread");
+        run_aside(report, "timers left out some threads, to spare a process's limit on address space");
     return fits;
 }
 

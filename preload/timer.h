@@ -3,7 +3,7 @@
 
 #include "preload/system.h"
 
-#define TRACED_REASON "it is traced, and each tick of the timer sampler would stop it for its tracer"
+#define TRACED_REASON "timers leave out a traced process, since each tick would stop it for its tracer"
 
 /* Arms the calling thread, and all that it starts, if the launcher asked for timers. It is called when
  * a program starts, and in the child of a fork, which inherits no timer. */

@@ -239,6 +239,11 @@ struct stream stream_read(const struct run *run, const struct stored_stream *sto
         add_note(&stream, *note);
     VEC_EACH (note, &stored->end_notes)
         add_note(&stream, *note);
+    VEC_EACH (process, &run->processes) {
+        const char *reason = unavailable_reason(&(*process)->unavailable, "profile");
+        if (reason && stored->kind == STREAM_CPU)
+            add_note(&stream, (char *)reason);
+    }
     return stream;
 }
 

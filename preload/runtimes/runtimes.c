@@ -66,6 +66,17 @@ static bool run_aside_unless_silent(aside_function *body, void *context)
     return shim.shared && run_aside(body, context);
 }
 
+/* Where they cannot make their files, Node prints its log and a JVM a warning, on standard output. */
+static bool can_write_jit_files(void)
+{
+    long fd = SYSTEM_CALL(SYS_openat, AT_FDCWD, "/tmp", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
+    if (fd >= 0)
+        SYSTEM_CALL(SYS_close, fd);
+    else if (fd != -EOPNOTSUPP)
+        shim_send_unavailable("profile", "compiled code has no names where its runtime cannot write in /tmp");
+    return fd >= 0 || fd == -EOPNOTSUPP;
+}
+
 /* Returns the reason if it cannot. */
 static const char *load_adapter(void)
 {
@@ -106,6 +117,8 @@ void runtimes_start(void)
     kind = runtime_detect();
     if (kind == &runtime_native)
         return;
+    if (host.profiling && kind->has_jit)
+        host.profiling = can_write_jit_files();
     no_adapter = load_adapter();
     if (no_adapter) {
         send_runtime(&(struct runtime_report){.version_missing = no_adapter});

@@ -177,6 +177,16 @@ def test_a_jvm_that_outlives_a_profiled_run_leaves_no_file():
     assert not [path for path in Path("/tmp").glob(f"*-{pid}.*") if path.stat().st_mtime >= started]
 
 
+@pytest.mark.parametrize("name", ["java", "node"])
+def test_a_runtime_that_cannot_write_in_tmp_prints_nothing_more_under_a_profile(name):
+    need_root()
+    script = 'mount --rbind /tmp /tmp && mount -o remount,bind,ro /tmp && exec "$@"'
+    words = [need(name), *{"java": ["--version"], "node": ["-p", "1"]}[name]]
+    found = record("--profile", "--", need("unshare"), "--mount", "sh", "-c", script, "sh", *words)
+    assert found["result"].stdout == run(*words).stdout
+    assert "cannot write in /tmp" in assay("show", "r.assay").stdout
+
+
 def test_a_map_that_the_user_asked_for_is_kept():
     found = record("--profile", "--", need("node"), "--perf-basic-prof", "-e", "0")
     kept = Path(f"/tmp/perf-{only(found, 'node')['pid']}.map")

@@ -104,8 +104,7 @@ def test_timers_that_lose_their_signal_say_so(particular, wrapper):
 @pytest.mark.parametrize("case, reason", [("tracer", "traced"), ("little_address_space", "address space")])
 def test_timers_leave_out_what_they_would_harm_and_say_why(particular, wrapper, case, reason):
     assert_same(wrapper("timers"), particular, case)
-    reasons = [each["reason"] for each in records_of("r.assay", "unavailable") if each["key"] == "profile"]
-    assert reasons and all(reason in each for each in reasons)
+    assert reason in assay("show", "r.assay").stdout
 
 
 @pytest.mark.parametrize("mode", ["default", "perf", "timers", "allocations"])

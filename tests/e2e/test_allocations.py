@@ -187,6 +187,13 @@ def test_bench_profiles_memory_that_grew_and_compare_names_the_holder(build):
     assert "alloc" not in {header["kind"] for header in records_of("same.assay", "profile")}
 
 
+def test_a_suite_takes_the_option(heap):
+    benchmark = {"name": "resize", "command": [str(heap), "resize"], "runs": 1}
+    Path("suite.json").write_text(json.dumps({"benchmarks": [benchmark]}))
+    assay("suite", "--profile-alloc", "-o", "r.assay", "suite.json")
+    assert_near(weights("peak"), all=24, resized=24)
+
+
 def test_a_run_without_the_option_loads_no_stand_in_for_malloc():
     for options, loaded in [(["--profile"], False), (["--profile-alloc"], True)]:
         maps = record(*options, "cat", "/proc/self/maps")["result"].stdout

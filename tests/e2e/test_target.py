@@ -246,6 +246,12 @@ def test_a_target_that_runs_out_of_room_fails_a_series_and_not_a_run(board):
     assert (found["result"].returncode, found["complete"]) == (7, False)
 
 
+def test_allocations_are_profiled_on_the_target(board):
+    copy = ["dd", "if=/dev/zero", "of=/dev/null", "bs=8M", "count=1"]
+    assay("run", "--target", URL, "--profile-alloc", "-o", "heap", *copy)
+    assert re.search(r"8\.\d+ MiB of live memory", assay("top", "--kind", "peak", "heap").stdout)
+
+
 def test_waits_are_profiled_on_the_target(board):
     assay("run", "--target", URL, "--profile-wait", "-o", "waits", "sleep", "0.2")
     assert "[sleep]" in assay("export", "--kind", "wait", "--format", "folded", "waits").stdout

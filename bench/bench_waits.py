@@ -5,7 +5,7 @@ import statistics
 
 from measure import ROOT, Bench, output_of
 
-ACCURACY_RUNS, COST_ROUNDS, ROUND_TRIPS = 5, 31, "3000"
+ACCURACY_RUNS, COST_ROUNDS, ROUND_TRIPS = 5, 41, "1500"
 
 
 def worst_error(bench: Bench, *arguments: str) -> float:

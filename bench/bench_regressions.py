@@ -17,6 +17,7 @@ from typing import Any, Optional
 from measure import ROOT, Bench, output_of
 from regressions.checkouts import CACHE, ENVIRONMENT, Library, Regression, command_in
 from regressions.mistakes import HELD_OUT, MEMORY, REGRESSIONS, TUNED_ON
+from regressions.waiting import WAITING
 
 # One library of each language is also compared with a copy of itself.
 COPIED = list({case.library.language: case.library for case in reversed(REGRESSIONS)}.values())
@@ -66,6 +67,7 @@ def measure(bench: Bench) -> None:
         ("that the search was tuned on", TUNED_ON),
         ("held out", HELD_OUT),
         ("of memory", MEMORY),
+        ("of waiting", WAITING),
     ]:
         places = [trial.place_of_cause(regression) for regression in regressions]
         first, near = places.count(1), sum(place in (1, 2, 3) for place in places)

@@ -140,9 +140,12 @@ struct function function_of_script(struct string_pool *texts, const char *langua
     struct function function = function_of_name(name, object, CODE_INTERPRETED);
     function.language = language;
     function.path = definition.file;
-    /* Python calls an inner function "outer.<locals>.inner". */
+    /* A Java method goes by its class alone, and Python calls an inner function "outer.<locals>.inner". */
+    const char *method = text_equal(language, "java") ? strrchr(name, '.') : NULL;
+    const char *package = method ? memrchr(name, '.', (size_t)(method - name)) : NULL;
     struct buffer text = {0};
-    for (const char *at = name; *at; at += text_starts_with(at, ".<locals>") ? strlen(".<locals>") : 1)
+    for (const char *at = package ? package + 1 : name; *at;
+         at += text_starts_with(at, ".<locals>") ? strlen(".<locals>") : 1)
         if (!text_starts_with(at, ".<locals>"))
             buffer_putc(&text, *at);
     function.short_name = keep(texts, buffer_take(&text));

@@ -2,6 +2,7 @@
 
 from regressions import libraries as lib
 from regressions.checkouts import Regression
+from regressions.waiting import WAITING
 
 TUNED_ON = [
     Regression(
@@ -255,4 +256,4 @@ MEMORY = [
     ),
 ]
 
-REGRESSIONS = TUNED_ON + HELD_OUT + MEMORY
+REGRESSIONS = TUNED_ON + HELD_OUT + MEMORY + WAITING

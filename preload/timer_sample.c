@@ -138,8 +138,9 @@ void timer_sample_take(struct sampling_state *state, const ucontext_t *context)
     state->budget_ns = MIN(state->budget_ns, FULL_BUDGET_NS);
     if (!weight_ns || (state->budget_ns < 0 && state->owed_ns < LONGEST_SKIP_NS))
         return;
+    /* Another thread may just have silenced the shim. */
     struct channel_memory *shared = shim.shared;
-    if (!shim_has_room() || !send_tick(state, context))
+    if (shared && (!shim_has_room() || !send_tick(state, context)))
         atomic_fetch_add(&shared->samples_lost, 1);
     state->owed_ns = 0;
     if (state->clock.page || state->interpreter.stack.count > FRAMES_EXPECTED)

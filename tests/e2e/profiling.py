@@ -20,7 +20,7 @@ class Profile:
             frames, _, count = line.rpartition(" ")
             self.stacks[tuple(frames.split(";"))] += int(count)
         # Samples that differ in weight, as timers' do, are exported by weight.
-        total = sum(self.stacks.values())
+        total = self.total_weight = sum(self.stacks.values())
         if total > self.totals["samples"]:
             for stack, weight in self.stacks.items():
                 self.stacks[stack] = weight * self.totals["samples"] / total
@@ -42,6 +42,9 @@ class Profile:
 
     def share(self, *calls):
         return self.count(*calls) / self.totals["samples"]
+
+    def weight(self, *calls):
+        return self.share(*calls) * self.total_weight
 
     def whole_share(self):
         return 1 - (self.totals["cut"] + self.totals["broken"]) / self.totals["samples"]

@@ -215,8 +215,8 @@ def test_a_static_program_that_python_starts_is_sampled_in_full(build, start):
     shapes = build("sampler/shapes.c", "-pthread", "-static")
     profile = Profile(PYTHON, "-c", BURN + start, shapes, "split")
     (found,) = runs_of("p.assay")
-    assert profile.count("<module>") == pytest.approx(0.15e9, rel=0.3)
-    assert profile.count("main", "split") == pytest.approx(
+    assert profile.weight("<module>") == pytest.approx(0.15e9, rel=0.3)
+    assert profile.weight("main", "split") == pytest.approx(
         found["user_ns"] + found["sys_ns"] - 0.15e9, rel=0.08
     )
 

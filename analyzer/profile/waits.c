@@ -9,7 +9,7 @@ char *wait_reason_named(const struct function *function)
 {
     size_t length = strlen(function->name);
     bool is_reason = function->language && text_equal(function->language, WAIT_LANGUAGE) && length >= 2;
-    return is_reason ? xmemdup(function->name + 1, length - 2) : NULL;
+    return is_reason ? xmemdup(function->name + 1, length - 2) : xstrdup("unknown");
 }
 
 static int claim_of(const struct function *function)
@@ -66,9 +66,8 @@ wait_row_list wait_rows_of(const struct profile *profile)
         const uint32_t key[] = {call.function, call.line, last};
         uint32_t index = string_pool_add(&keys, key, sizeof key);
         if (index >= rows.count) {
-            char *reason = wait_reason_named(&functions[last]);
             VEC_PUSH(&rows, {waiter ? &functions[call.function] : NULL, call.file, call.line,
-                             reason ? reason : xstrdup("unknown")});
+                             wait_reason_named(&functions[last])});
         }
         tally_add(&rows.items[index].time, stack->self);
     }

@@ -9,7 +9,7 @@ static inline bool stream_is_blocked_time(const struct stream *stream)
 }
 
 /* "lock", "sync: /var/db/journal": the name of a stack's last frame without its brackets, for the caller to
- * free. NULL if the function is no such frame. */
+ * free. "unknown" if the function is no such frame. */
 char *wait_reason_named(const struct function *function);
 
 /* For each stack, the frame that answers for its waits: the innermost of the user's, or failing that of a

@@ -90,6 +90,8 @@ def test_a_small_total_is_as_accurate_as_a_large_one(heap):
 def test_threads_add_up_whoever_frees_their_blocks(heap):
     record("--profile-alloc", heap, "threads")
     assert_near(weights("alloc"), all=123, hold=32, work=61, late=30)
+    # Each thread may hold one brief sample at the peak, so all eight must be small beside it.
+    record("--profile-alloc=65536", heap, "threads")
     assert_near(weights("peak"), all=32, hold=32, late=0)
 
 

@@ -38,6 +38,7 @@ static const struct wording {
     {"goroutines", "with all its goroutines blocked", "", true},
     {"garbage collector", "for the garbage collector", "", true},
     {"page fault", "for pages to be read in"},
+    {"unknown", "for something unknown"},
     {0},
 };
 
@@ -91,13 +92,13 @@ static uint32_t place(struct waiters *waiters, const struct sides *sides, const 
 {
     const struct profile *profile = sides->profiles[side];
     char *word = wait_reason_named(&profile->functions.items[profile_function_at(profile, stack->location)]);
-    char *name = word ? strstr(word, ": ") : NULL;
+    char *name = strstr(word, ": ");
     if (name)
         *name = '\0';
     const struct suspect *suspect =
         walk.frame == PROFILE_NONE ? NULL : &suspects->all.items[suspects->of_frame[side][walk.frame]];
     uint32_t index = PROFILE_NONE;
-    if (word && suspect && (profile->stream.kind == STREAM_WAIT || text_equal(word, "child"))) {
+    if (suspect && (profile->stream.kind == STREAM_WAIT || text_equal(word, "child"))) {
         index = waiter_for(waiters, suspect, word);
         struct waiter *waiter = &waiters->all.items[index];
         const struct profile_frame *call = &profile->frames.items[walk.frame];

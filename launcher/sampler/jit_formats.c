@@ -53,10 +53,31 @@ struct dump_reader {
     uint64_t line_offset;
     struct cursor lines, calls; /* of the method that is loaded next */
     struct int_map owners;      /* by a hash of a position in the source: its function, plus 1 */
+    struct int_map lone_owners; /* the same by line and column alone, in unoptimised code; or SEVERAL */
+    struct int_map unoptimised; /* by a hash of its name: whether a function has such code */
 };
 
+#define SEVERAL UINT64_MAX
+
+/* V8's names are as in "JS:*parse /a/app.js:6:30", where the sign is the tier. Sets `*all_known` if the
+ * function's unoptimised code has told all of its own positions. */
+static bool is_optimised(struct dump_reader *reader, const struct jit_method *method, bool *all_known)
+{
+    const char *end = method->name + method->name_size, *colon = memchr(method->name, ':', method->name_size);
+    if (!reader->line_offset || !colon || end - colon < 2)
+        return false;
+    bool optimised = colon[1] == '*' || colon[1] == '+';
+    uint64_t *seen = int_map_slot(&reader->unoptimised, hash_bytes(colon + 2, (size_t)(end - colon - 2)));
+    *all_known = optimised && *seen;
+    *seen |= colon[1] == '^';
+    return optimised;
+}
+
 /* Optimised code has the lines of what was inlined in it, with no name. But a function runs unoptimised
- * before it is inlined, so a position belongs to the first method that has it. */
+ * before it is inlined, so a position belongs to the first method that has it.
+ *
+ * Node 20 gives what was inlined from another file the name of the outer one. Line and column alone can agree
+ * by chance, so they are believed where two positions in a row lead to one function. */
 static void add_lines(struct dump_reader *reader, struct jit_method *method)
 {
     struct jit_code *code = reader->code;
@@ -67,6 +88,8 @@ static void add_lines(struct dump_reader *reader, struct jit_method *method)
     VEC_PUSH(&code->functions, {method->name, method->name_size, ""});
     struct jit_function *own = &code->functions.items[method->function];
     const char *file = "";
+    bool all_known = false, optimised = is_optimised(reader, method, &all_known);
+    uint64_t last_guess = 0;
     for (uint64_t count = cursor_number(c, sizeof(uint64_t)); count > 0; count--) {
         uint64_t start = cursor_number(c, sizeof(uint64_t)) - reader->line_offset - method->address;
         uint64_t line = cursor_number(c, sizeof(uint32_t)), column = cursor_number(c, sizeof(uint32_t));
@@ -78,7 +101,14 @@ static void add_lines(struct dump_reader *reader, struct jit_method *method)
         uint64_t *owner = int_map_slot(&reader->owners, hash_bytes(position, sizeof position));
         if (!*own->file && (!*owner || !reader->line_offset))
             own->file = file;
-        if (!*owner && text_equal(file, own->file))
+        uint64_t *lone = int_map_slot(&reader->lone_owners, line << 32 | column);
+        if (!*owner && !optimised)
+            *lone = *lone ? SEVERAL : method->function + 1;
+        uint64_t guess = !*owner && optimised && *lone != SEVERAL ? *lone : 0;
+        bool agreed = guess && guess == last_guess;
+        last_guess = guess ? guess : last_guess;
+        bool is_own = !all_known && !agreed && text_equal(file, own->file);
+        if (!*owner && is_own)
             *owner = method->function + 1;
         struct dump_call *last =
             code->calls.count > method->first_call ? &code->calls.items[code->calls.count - 1] : NULL;
@@ -87,9 +117,9 @@ static void add_lines(struct dump_reader *reader, struct jit_method *method)
         /* Of several lines at one address, the last holds. */
         code->calls.count -=
             last && (last > code->calls.items + method->first_call ? last[-1].end : 0) >= start;
-        bool known = *owner && reader->line_offset;
-        VEC_PUSH(&code->calls, {(uint32_t)method->size_bytes, known ? (uint32_t)*owner - 1 : method->function,
-                                known || text_equal(file, own->file) ? (uint32_t)line : 0});
+        uint64_t known = agreed ? guess : reader->line_offset ? *owner : 0;
+        VEC_PUSH(&code->calls, {(uint32_t)method->size_bytes, known ? (uint32_t)known - 1 : method->function,
+                                known || is_own ? (uint32_t)line : 0});
     }
 }
 
@@ -184,6 +214,8 @@ void jit_read_dump(const char *bytes, size_t size, struct jit_code *code)
     }
     int_map_free(&reader.loaded);
     int_map_free(&reader.owners);
+    int_map_free(&reader.lone_owners);
+    int_map_free(&reader.unoptimised);
 }
 
 void jit_code_free(struct jit_code *code)

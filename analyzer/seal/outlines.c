@@ -175,6 +175,11 @@ static void outline_checkouts(struct new_outlines *outlines, const struct sample
     checkouts_free(&pairs);
 }
 
+static bool is_published(const char *entry)
+{
+    return strstr(entry, "/share/java/") || strstr(entry, "/.m2/") || strstr(entry, "/.gradle/");
+}
+
 /* A published jar is only worth reading where the benchmarks do not share it. */
 static bool is_shared_dependency(const struct sampled_code *benchmarks, size_t count,
                                  const struct pooled_string *entry)
@@ -182,8 +187,41 @@ static bool is_shared_dependency(const struct sampled_code *benchmarks, size_t c
     for (size_t i = 0; i < count; i++)
         if (string_pool_find(&benchmarks[i].class_path, entry->text, entry->size) == STRING_POOL_MISSING)
             return false;
-    return strstr(entry->text, "/share/java/") || strstr(entry->text, "/.m2/") ||
-           strstr(entry->text, "/.gradle/");
+    return is_published(entry->text);
+}
+
+/* The length of the outermost class in "a.b.App$Inner.work(int)". */
+static size_t class_length(const char *method)
+{
+    const char *dot = memrchr(method, '.', strcspn(method, "("));
+    return MIN(strcspn(method, "$"), dot ? (size_t)(dot - method) : 0);
+}
+
+void outlines_mark_dependencies(struct profile *profile)
+{
+    struct sampled_code code = {0};
+    sampled_code_add(&code, profile);
+    struct string_pool classes = {0};
+    bool any_published = false, all_outlined = true;
+    VEC_EACH (entry, &code.class_path.strings)
+        any_published = any_published || is_published(entry->text);
+    VEC_EACH (entry, &code.class_path.strings) {
+        if (!any_published || is_published(entry->text))
+            continue;
+        struct outline outline = {0};
+        all_outlined = sampled_code_outline(&code, entry->text, &outline) && all_outlined;
+        VEC_EACH (method, &outline.functions)
+            string_pool_add(&classes, method->name, class_length(method->name));
+        outline_free(&outline);
+    }
+    VEC_EACH (function, &profile->functions)
+        if (all_outlined && classes.strings.count && function->owner == OWNER_USER && function->language &&
+            text_equal(function->language, "java") &&
+            string_pool_find(&classes, function->identity, class_length(function->identity)) ==
+                STRING_POOL_MISSING)
+            function->owner = OWNER_DEPENDENCY;
+    string_pool_free(&classes);
+    sampled_code_free(&code);
 }
 
 void new_outlines_make(struct new_outlines *outlines)

@@ -23,6 +23,10 @@ NEVER_NULL char *sampled_code_path(const struct sampled_code *code, const char *
 /* Reads the outline of a source or class path entry as it was for this code. False if none was sealed. */
 bool sampled_code_outline(const struct sampled_code *code, const char *path, struct outline *outline);
 
+/* The JVM does not tell where a class is from. With published jars on the class path, one that is in none of
+ * the other entries becomes a dependency's. */
+void outlines_mark_dependencies(struct profile *profile);
+
 /* The outlines that a recording lacks. A zeroed one is empty. */
 struct new_outlines {
     struct string_pool names; /* of the benchmarks */

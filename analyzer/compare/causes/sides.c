@@ -4,6 +4,7 @@
 
 #include "analyzer/compare/causes/runtime_work.h"
 #include "analyzer/profile/waits.h"
+#include "analyzer/seal/outlines.h"
 #include "common/base/clock.h"
 #include "common/base/text.h"
 
@@ -102,6 +103,8 @@ struct sides sides_open(const struct pairing *pairing, struct symbols *symbols,
         sides_free(&sides);
         return (struct sides){.missing = missing};
     }
+    outlines_mark_dependencies(sides.profiles[BASE]);
+    outlines_mark_dependencies(sides.profiles[HEAD]);
     profile_align(sides.profiles[BASE], sides.profiles[HEAD]);
     for (enum side side = BASE; side < SIDES; side++) {
         if (owners)

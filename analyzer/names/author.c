@@ -50,6 +50,9 @@ static void shorten_cxx(struct buffer *out, const char *name)
             at += length + (at[length] == ' ');
         } else if (text_starts_with(at, anonymous)) {
             at += strlen(anonymous);
+        } else if (text_starts_with(at, "std::__cxx11::") || text_starts_with(at, "std::__1::")) {
+            buffer_puts(out, "std::"); /* less the namespace that holds the library's version */
+            at = strstr(at + strlen("std::"), "::") + strlen("::");
         } else if (text_starts_with(at, "$_")) { /* as clang has it */
             buffer_puts(out, "{lambda}");
             at += strcspn(at, ":");

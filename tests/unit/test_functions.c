@@ -27,6 +27,7 @@ static void symbols_are_named_as_their_authors_name_them(void **state)
         {"_ZN12_GLOBAL__N_16Parser4nextB5cxx11Ev", "Parser::next", NULL, OWNER_USER},
         {"_ZNK1AltERKS_", "A::operator<", NULL, OWNER_USER},
         {"_ZlsIiER1AS1_T_", "operator<<", NULL, OWNER_USER},
+        {"_ZNSt7__cxx114listIiSaIiEE4sortEv", "std::list::sort", NULL, OWNER_RUNTIME},
         {"_ZZ4mainENK3$_2clEl", "main::{lambda}", NULL, OWNER_USER},
         {"_ZNK1AclEi", "A::operator()", NULL, OWNER_USER},
         {"_ZNK1AcvPKcEv", "A::operator char const*", NULL, OWNER_USER},

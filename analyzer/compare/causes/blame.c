@@ -152,6 +152,9 @@ static void enter_foreign(const struct suspects *suspects, uint32_t index, struc
         walk->work = work;
         return;
     }
+    /* In Ruby, the `initialize` below it tells the class. */
+    if (text_equal(suspect->name, "Class#new"))
+        return;
     /* A runtime's stubs and nameless code say less than what they lead to. */
     const struct function *callee =
         walk->callee == PROFILE_NONE ? NULL : suspects->all.items[walk->callee].sampled;

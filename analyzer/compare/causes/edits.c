@@ -351,11 +351,19 @@ uint32_t edits_function_of(struct edits *edits, enum side side, const struct fun
     return running != PROFILE_NONE ? running : defined;
 }
 
+const char *source_function_holder(const char *name)
+{
+    const char *dot = strrchr(name, '.'), *before = dot ? memrchr(name, '.', (size_t)(dot - name)) : NULL;
+    return before ? before + 1 : dot ? name : NULL;
+}
+
 const char *source_function_word(const struct source_function *function, size_t *length)
 {
     const char *name = function->of[source_function_side(function)]->name, *last = last_name(name);
-    /* The JVM's constructors are all called <init>, and go by their class. */
-    bool by_class = *last == '<' && last > name;
+    /* The constructors of the JVM, all called <init>, and those of JavaScript go by their class. */
+    bool is_script = last > name && text_equal(last, "constructor"),
+         by_class = is_script || (*last == '<' && last > name);
+    name = is_script ? source_function_holder(name) : name;
     *length = by_class ? (size_t)(last - 1 - name) : strcspn(last, "?!=");
     return by_class ? name : last;
 }

@@ -46,6 +46,9 @@ static inline enum side source_function_side(const struct source_function *funct
     return function->of[HEAD] ? HEAD : BASE;
 }
 
+/* The last two parts of a name in an outline, as in "Range.parse"; or NULL if it has only one. */
+const char *source_function_holder(const char *name);
+
 /* The word by which other code refers to it. It is `*length` bytes long. */
 const char *source_function_word(const struct source_function *function, size_t *length);
 

@@ -3,6 +3,7 @@
 #include "analyzer/compare/causes/search.h"
 #include "common/base/text.h"
 
+#include <ctype.h>
 #include <math.h>
 
 enum { MOST_STREAM_CAUSES = 3 };
@@ -24,7 +25,8 @@ struct sentence {
     const struct stream *stream;
     const struct culprit *culprit;
     struct buffer text;
-    const char *through, *file;
+    char *through;
+    const char *file;
     uint32_t line;
 };
 
@@ -47,9 +49,31 @@ static void put_change(struct sentence *s, double delta)
     buffer_puts(&s->text, s->stream->kind == STREAM_PEAK ? " at the peak" : " a run");
 }
 
+/* V8 tells no method's class, and Python no function's module, without which another's "compile" says little.
+ * The caller frees it. */
+static char *full_name(const struct suspect *suspect)
+{
+    const struct function *sampled = suspect->sampled;
+    const char *language = sampled && sampled->language ? sampled->language : "";
+    if (text_equal(language, "javascript") && suspect->source && suspect->has_own_name) {
+        const char *name = suspect->source->of[source_function_side(suspect->source)]->name,
+                   *holder = source_function_holder(name);
+        /* What holds it may also be a function, which has no capital. */
+        if (holder && isupper((unsigned char)*holder))
+            return xstrdup(holder);
+    }
+    if (!text_equal(language, "python") || suspect->own || suspect->is_module || !sampled->file)
+        return xstrdup(suspect->name);
+    char *module = module_name_of(sampled), *name = xformat("%s.%s", module, suspect->name);
+    free(module);
+    return name;
+}
+
 static void put_name(struct sentence *s, const struct suspect *suspect)
 {
-    buffer_puts(&s->text, suspect->name);
+    char *name = full_name(suspect);
+    buffer_puts(&s->text, name);
+    free(name);
     const struct function *sampled = suspect->sampled;
     if (!suspect->own && sampled && sampled->kind == CODE_NATIVE && !sampled->nameless &&
         strstr(sampled->object, ".so"))
@@ -83,7 +107,7 @@ static void put_callees(struct sentence *s)
         buffer_printf(&s->text, named ? " and %s in " : ", %s of it in ",
                       is_all ? "all" : amount_text(s, delta).text);
         put_name(s, suspect_at(s, callee->other));
-        s->through = named ? s->through : suspect_at(s, callee->other)->name;
+        s->through = named ? s->through : full_name(suspect_at(s, callee->other));
     }
     if (culprit->collecting / culprit->delta >= NOTABLE_PART)
         buffer_printf(&s->text, named ? " and %s in %s" : ", %s of it in %s",
@@ -119,7 +143,8 @@ static void describe_function(struct sentence *s)
     buffer_printf(&s->text, " %s ", wordings[s->stream->kind].verb);
     put_change(s, culprit->delta);
     if (culprit->subject != culprit->suspect) {
-        buffer_printf(&s->text, ", called from %s", suspect_at(s, culprit->suspect)->name);
+        buffer_puts(&s->text, ", called from ");
+        put_name(s, suspect_at(s, culprit->suspect));
         return;
     }
     put_callees(s);
@@ -197,20 +222,20 @@ static void add_cause(struct search *search, struct sentence *s, enum tier tier,
     } else {
         describe_function(s);
     }
+    subject = subject || !place ? subject : full_name(place);
     bool is_edit = is_import || (place && suspect_at(s, culprit->suspect)->edit > EDIT_NONE);
     double weight = culprit->kind == CULPRIT_LONE_EDIT ? 1 : fabs(culprit->delta) / fmax(fabs(whole), 1);
     enum tier own_tier = is_edit && weight > 2 * NOTABLE_PART ? TIER_EDIT
                          : place && place->own                ? TIER_TIME
                                                               : TIER_SECONDARY;
     double delta = culprit->is_echo ? NAN : culprit->delta;
-    struct cause *cause =
-        search_add(search, own_tier > tier ? own_tier : tier, kind, subject || !place ? subject : place->name,
-                   &s->text, s->stream->unit == WEIGHT_NS ? delta : NAN);
+    struct cause *cause = search_add(search, own_tier > tier ? own_tier : tier, kind, subject, &s->text,
+                                     s->stream->unit == WEIGHT_NS ? delta : NAN);
     search->findings.items[search->findings.count - 1].weight = weight;
     cause->delta_bytes = s->stream->unit == WEIGHT_BYTES ? delta : place ? place->grown_bytes : NAN;
     cause->file = s->file ? xstrdup(s->file) : NULL;
     cause->line = s->line;
-    cause->through = s->through ? xstrdup(s->through) : NULL;
+    cause->through = s->through;
     free(subject);
 }
 

@@ -53,33 +53,49 @@ struct dump_reader {
     uint64_t line_offset;
     struct cursor lines, calls; /* of the method that is loaded next */
     struct int_map owners;      /* by a hash of a position in the source: its function, plus 1 */
-    struct int_map lone_owners; /* the same by line and column alone, in unoptimised code; or SEVERAL */
-    struct int_map unoptimised; /* by a hash of its name: whether a function has such code */
+    struct int_map lone_owners; /* the same by line and column alone; or SEVERAL */
+    struct int_map unoptimised; /* by a hash of its name: whether a function has baseline code */
 };
 
 #define SEVERAL UINT64_MAX
 
-/* V8's names are as in "JS:*parse /a/app.js:6:30", where the sign is the tier. Sets `*all_known` if the
- * function's unoptimised code has told all of its own positions. */
-static bool is_optimised(struct dump_reader *reader, const struct jit_method *method, bool *all_known)
+/* What V8 tells in a name such as "JS:*parse /a/app.js:6:30". A zeroed one is another runtime's. */
+struct v8_name {
+    bool baseline, optimised; /* by the sign */
+    bool all_known;           /* its baseline code has told the function's own positions */
+    const char *script;
+    size_t script_size;
+};
+
+static struct v8_name read_v8_name(struct dump_reader *reader, const struct jit_method *method)
 {
     const char *end = method->name + method->name_size, *colon = memchr(method->name, ':', method->name_size);
     if (!reader->line_offset || !colon || end - colon < 2)
-        return false;
-    bool optimised = colon[1] == '*' || colon[1] == '+';
+        return (struct v8_name){0};
+    struct v8_name name = {colon[1] == '^', colon[1] == '*' || colon[1] == '+'};
     uint64_t *seen = int_map_slot(&reader->unoptimised, hash_bytes(colon + 2, (size_t)(end - colon - 2)));
-    *all_known = optimised && *seen;
-    *seen |= colon[1] == '^';
-    return optimised;
+    name.all_known = name.optimised && *seen;
+    *seen |= name.baseline;
+    const char *space = memmem(colon, (size_t)(end - colon), " /", 2);
+    space = space ? space : memrchr(colon, ' ', (size_t)(end - colon));
+    for (int numbers = 0; space && end && numbers < 2; numbers++)
+        end = memrchr(space, ':', (size_t)(end - space));
+    if (space && end) {
+        name.script = space + 1;
+        name.script_size = (size_t)(end - name.script);
+    }
+    return name;
 }
 
 /* Optimised code has the lines of what was inlined in it, with no name. But a function runs unoptimised
  * before it is inlined, so a position belongs to the first method that has it.
  *
  * Node 20 gives what was inlined from another file the name of the outer one. Line and column alone can agree
- * by chance, so they are believed where two positions in a row lead to one function. */
+ * by chance, so they are believed where two positions in a row lead to one function. It may also write that
+ * name from freed memory, in its full length but with zeros in it. */
 static void add_lines(struct dump_reader *reader, struct jit_method *method)
 {
+    enum { ENTRY_BYTES = 16, ALIGNMENT = 8 };
     struct jit_code *code = reader->code;
     struct cursor *c = &reader->lines;
     if (cursor_number(c, sizeof(uint64_t)) != method->address)
@@ -87,29 +103,40 @@ static void add_lines(struct dump_reader *reader, struct jit_method *method)
     method->function = (uint32_t)code->functions.count;
     VEC_PUSH(&code->functions, {method->name, method->name_size, ""});
     struct jit_function *own = &code->functions.items[method->function];
-    const char *file = "";
-    bool all_known = false, optimised = is_optimised(reader, method, &all_known);
-    uint64_t last_guess = 0;
-    for (uint64_t count = cursor_number(c, sizeof(uint64_t)); count > 0; count--) {
+    struct v8_name v8 = read_v8_name(reader, method);
+    uint64_t count = cursor_number(c, sizeof(uint64_t)), last_guess = 0;
+    bool all_as_long = v8.script && cursor_left(c) - count * (ENTRY_BYTES + v8.script_size + 1) < ALIGNMENT;
+    uint64_t own_file = v8.script ? hash_bytes(v8.script, v8.script_size) : 0, file = 0;
+    for (uint64_t i = 0; i < count; i++) {
         uint64_t start = cursor_number(c, sizeof(uint64_t)) - reader->line_offset - method->address;
         uint64_t line = cursor_number(c, sizeof(uint32_t)), column = cursor_number(c, sizeof(uint32_t));
         const char *name = cursor_string(c);
-        file = text_equal(name, "\xff") ? file : name;
         if (c->failed || start >= method->size_bytes)
             break;
-        uint64_t position[] = {hash_bytes(file, strnlen(file, MAX_NAME_BYTES)), line, column};
+        size_t size = strnlen(name, MAX_NAME_BYTES);
+        if (all_as_long && size < v8.script_size) {
+            cursor_skip(c, v8.script_size - size);
+            file = own_file;
+        } else if (!text_equal(name, "\xff")) {
+            file = hash_bytes(name, size);
+            own_file = own_file ? own_file : file;
+            own->file = file == own_file ? name : own->file;
+        }
+        uint64_t position[] = {file, line, column};
         uint64_t *owner = int_map_slot(&reader->owners, hash_bytes(position, sizeof position));
-        if (!*own->file && (!*owner || !reader->line_offset))
-            own->file = file;
         uint64_t *lone = int_map_slot(&reader->lone_owners, line << 32 | column);
-        if (!*owner && !optimised)
-            *lone = *lone ? SEVERAL : method->function + 1;
-        uint64_t guess = !*owner && optimised && *lone != SEVERAL ? *lone : 0;
+        uint64_t guess = !*owner && v8.optimised && *lone != SEVERAL ? *lone : 0;
         bool agreed = guess && guess == last_guess;
         last_guess = guess ? guess : last_guess;
-        bool is_own = !all_known && !agreed && text_equal(file, own->file);
-        if (!*owner && is_own)
+        /* The first position is where the function begins, which baseline code does not have. */
+        bool is_own = !(v8.all_known && i) && !agreed && file == own_file;
+        if (!*owner && is_own) {
             *owner = method->function + 1;
+            *lone = *lone ? SEVERAL : *owner;
+        }
+        /* Its addresses are offsets in the bytecode, which would put nearly all of it on the last line. */
+        if (v8.baseline)
+            continue;
         struct dump_call *last =
             code->calls.count > method->first_call ? &code->calls.items[code->calls.count - 1] : NULL;
         if (last)

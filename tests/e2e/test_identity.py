@@ -35,11 +35,7 @@ LANGUAGES = {
     "java": ("App.java", "App.steady", java),
     "c#": ("App.cs", "App.steady", dotnet),
     "javascript": ("app.js", "steady", lambda _, source: [need("node"), source]),
-    "python": (
-        "app.py.txt",
-        "App.steady",
-        lambda _, source: [need("/usr/bin/python3"), source],
-    ),
+    "python": ("app.py.txt", "App.steady", lambda _, source: [need("/usr/bin/python3"), source]),
     "ruby": ("app.rb", "App#steady", lambda _, source: [need("ruby"), source]),
 }
 
@@ -48,28 +44,12 @@ def record_side(language, side):
     """Returns the line of each marked function."""
     name, _, build = LANGUAGES[language]
     lines = (FIXTURES / "identity" / name).read_text().splitlines(keepends=True)
-    lines = (
-        ["\n"] * 3 + lines
-        if side == "head"
-        else [line for line in lines if "/*NEW*/" not in line]
-    )
+    lines = ["\n"] * 3 + lines if side == "head" else [line for line in lines if "/*NEW*/" not in line]
     source = Path(side, name.removesuffix(".txt")).resolve()
     source.parent.mkdir()
     source.write_text("".join(lines))
-    assay(
-        "run",
-        "--profile",
-        "--name",
-        "app",
-        "-o",
-        f"{side}.assay",
-        *build(source.parent, source),
-    )
-    return {
-        mark[1]: n
-        for n, line in enumerate(lines, 1)
-        if (mark := re.search(r" is (\w+)", line))
-    }
+    assay("run", "--profile", "--name", "app", "-o", f"{side}.assay", *build(source.parent, source))
+    return {mark[1]: n for n, line in enumerate(lines, 1) if (mark := re.search(r" is (\w+)", line))}
 
 
 @pytest.mark.statistical
@@ -78,42 +58,22 @@ def test_functions_and_closures_are_matched_between_builds(language):
     record_side(language, "base")
     line_of = record_side(language, "head")
     shutil.rmtree("base"), shutil.rmtree("head")
-    compared = json.loads(
-        assay("compare", "--json", "--kind", "cpu", "base.assay", "head.assay").stdout
-    )
+    compared = json.loads(assay("compare", "--json", "--kind", "cpu", "base.assay", "head.assay").stdout)
     rows = compared["benchmarks"][0]["profile"]["functions"]
     rows.sort(key=lambda row: -row["head_total_weight"])
 
     (steady,) = [
-        row
-        for row in top(path="head.assay")["functions"]
-        if row["short_name"] == LANGUAGES[language][1]
+        row for row in top(path="head.assay")["functions"] if row["short_name"] == LANGUAGES[language][1]
     ]
     assert (steady["language"], steady["owner"]) == (language, "user")
-    assert (
-        next(row for row in rows if row["name"] == steady["name"])["base_total_weight"]
-        > 0
-    )
+    assert next(row for row in rows if row["name"] == steady["name"])["base_total_weight"] > 0
     if language == "c#":  # .NET tells no lines
-        big, small = [
-            row["base_total_weight"]
-            for row in rows
-            if row["short_name"] == "App.Main (lambda)"
-        ]
+        big, small = [row["base_total_weight"] for row in rows if row["short_name"] == "App.Main (lambda)"]
     else:
-        assert (Path(steady["file"]).parent.name, steady["line"]) == (
-            "head",
-            line_of["steady"],
-        )
-        own = [
-            row
-            for row in rows
-            if row["file"] == steady["file"] and row["head_total_weight"]
-        ]
+        assert (Path(steady["file"]).parent.name, steady["line"]) == ("head", line_of["steady"])
+        own = [row for row in rows if row["file"] == steady["file"] and row["head_total_weight"]]
         new, small, big = (
-            next(
-                row["base_total_weight"] for row in own if row["line"] == line_of[mark]
-            )
+            next(row["base_total_weight"] for row in own if row["line"] == line_of[mark])
             for mark in ("new", "small", "big")
         )
         assert new == 0
@@ -156,9 +116,7 @@ public class Inlined {
 @pytest.mark.statistical
 def test_what_node_inlined_from_another_file_keeps_its_file():
     steps = "  x = (x * 31 + 7) % 1000003;\n" * 4
-    Path("lib.js").write_text(
-        "\n" * 100 + f"exports.mix = function mix(x) {{\n{steps}  return x;\n}};\n"
-    )
+    Path("lib.js").write_text("\n" * 100 + f"exports.mix = function mix(x) {{\n{steps}  return x;\n}};\n")
     Path("app.js").write_text(
         "const { mix } = require('./lib');\n"
         "function draw(x) { for (let i = 0; i < 100; i++) x = mix(x); return x; }\n"

@@ -96,6 +96,13 @@ def test_a_lost_decorator_is_an_edit():
     assert subjects(explain(cached, head(more={f"{INLINE};escape": 140}))) == ["Parser.inline"]
 
 
+def test_a_harmless_edit_below_a_lost_cache_is_not_blamed():
+    text = APP.replace("    def inline", "    @cache\n    def inline")
+    cached = Checkout({"app.py": text}, {"<app.py>;main": 20, "<app.py>;main;lookup": 150})
+    result = explain(cached, head('"&lt;"', '"&#60;"', {INLINE: 20, f"{INLINE};escape": 140}))
+    assert subjects(result) == ["Parser.inline"]
+
+
 def test_a_closure_is_a_part_of_its_function():
     result = explain(
         base(), head("key in table", "key in list(table)", {"<app.py>;main;lookup.<genexpr>": 90})

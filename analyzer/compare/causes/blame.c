@@ -112,8 +112,27 @@ static void follow_new_call(struct blamer *b, struct walk *walk, uint32_t callee
     walk->hold = HOLD_CALLEES;
 }
 
-static void enter_own(const struct suspect *suspect, uint32_t index, struct walk *walk)
+/* Below a lost cache everything is new, edited or not. It shows in that the edited caller's other work is new
+ * as well, which an edit of the callee cannot explain. */
+static bool is_woken_by_caller(const struct blame *blame, const struct walk *walk, uint32_t callee)
 {
+    if (walk->hold == HOLD_NONE || walk->blamed == callee ||
+        blame->suspects.all.items[walk->blamed].edit != EDIT_CHANGED ||
+        !blame_is_one_sided(blame, walk->blamed) || !blame_is_one_sided(blame, callee))
+        return false;
+    struct presence_in_samples rest = blame->presence[walk->blamed];
+    for (enum side side = BASE; side < SIDES; side++) {
+        struct tally *all = &rest.of[side], part = blame->presence[callee].of[side];
+        *all = all->samples > part.samples && all->weight > part.weight
+                   ? (struct tally){all->samples - part.samples, all->weight - part.weight}
+                   : (struct tally){0};
+    }
+    return is_one_sided(blame->sides, &rest);
+}
+
+static void enter_own(const struct blame *blame, uint32_t index, struct walk *walk)
+{
+    const struct suspect *suspect = &blame->suspects.all.items[index];
     bool is_in_one_build = suspect->edit == EDIT_ADDED || suspect->edit == EDIT_REMOVED;
     bool hides = is_jit(suspect) && suspect->hidden != PROFILE_NONE;
     bool is_under_own = walk->deepest != PROFILE_NONE;
@@ -126,7 +145,7 @@ static void enter_own(const struct suspect *suspect, uint32_t index, struct walk
         return;
     }
     walk->deepest = index;
-    if (suspect->edit == EDIT_CHANGED && !suspect->is_module) {
+    if (suspect->edit == EDIT_CHANGED && !suspect->is_module && !is_woken_by_caller(blame, walk, index)) {
         lay_on(walk, index, HOLD_CALLEES, 0);
     } else if (index == walk->blamed) {
         lay_on(walk, index, walk->hold, 0);
@@ -152,8 +171,8 @@ static void enter_foreign(const struct suspects *suspects, uint32_t index, struc
         walk->work = work;
         return;
     }
-    /* In Ruby, the `initialize` below it tells the class. */
-    if (text_equal(suspect->name, "Class#new"))
+    /* What Ruby and V8 construct shows only in the frame below. */
+    if (text_equal(suspect->name, "Class#new") || strstr(suspect->name, "ConstructStub"))
         return;
     /* A runtime's stubs and nameless code say less than what they lead to. */
     const struct function *callee =
@@ -197,7 +216,7 @@ static void enter(struct blamer *b, struct walk *walk, uint32_t index)
         follow_new_call(b, walk, index);
     bool own = suspect->own && !is_linked_runtime(&b->blame->suspects, walk, suspect);
     if (own)
-        enter_own(suspect, index, walk);
+        enter_own(b->blame, index, walk);
     else
         enter_foreign(&b->blame->suspects, index, walk);
     walk->caller = own ? index : PROFILE_NONE;

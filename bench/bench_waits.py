@@ -22,7 +22,7 @@ def worst_error(bench: Bench, *arguments: str) -> float:
         ]
     )
     rows = json.loads(output_of([bench.assay, "top", "--json", "--kind", "wait", "w.assay"]))["functions"]
-    found = {row["name"]: row["total_weight"] for row in rows}
+    found = {row["name"]: float(row["total_weight"]) for row in rows}
     return max(abs(found.get(name, 0) / int(ns) - 1) for name, ns in map(str.split, printed.splitlines()))
 
 

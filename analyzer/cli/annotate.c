@@ -65,8 +65,9 @@ static void print_functions(const struct profile *profile, const function_list *
     json_decref(json);
 }
 
-static int annotate(const struct settings *settings, const string_list *words)
+static int annotate(void *parsed, const string_list *words)
 {
+    const struct settings *settings = parsed;
     if (words->count < 1 || words->count > 2)
         return options_wrong(&command, "name one recording, and at most one function");
     if (!stream_options_check(&command, &settings->input.query.stream))
@@ -89,12 +90,8 @@ static int annotate(const struct settings *settings, const string_list *words)
 
 int annotate_main(int argc, char **argv)
 {
-    struct settings settings = {100 * ANNOTATION_FUNCTION_SHARE, 100 * ANNOTATION_INSTRUCTION_SHARE,
-                                ANNOTATION_CONTEXT_ROWS};
-    struct operands operands;
-    int status;
-    if (options_read(&command, argc, argv, &settings, &operands, &status))
-        status = annotate(&settings, &operands.words);
-    options_free(&command, &settings, &operands);
-    return status;
+    return options_run(&command, argc, argv,
+                       &(struct settings){100 * ANNOTATION_FUNCTION_SHARE, 100 * ANNOTATION_INSTRUCTION_SHARE,
+                                          ANNOTATION_CONTEXT_ROWS},
+                       annotate);
 }

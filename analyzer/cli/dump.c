@@ -11,8 +11,12 @@ static const struct command_spec spec = {
     .examples = "assay dump build.assay",
 };
 
-static int dump(const char *path)
+static int dump(void *parsed, const string_list *paths)
 {
+    (void)parsed;
+    if (paths->count != 1)
+        return options_wrong(&spec, "name one recording");
+    const char *path = paths->items[0];
     struct error err;
     struct file_view file;
     if (!scan_open_file(&file, path, &err))
@@ -39,11 +43,5 @@ static int dump(const char *path)
 
 int dump_main(int argc, char **argv)
 {
-    struct operands operands;
-    int status;
-    if (options_read(&spec, argc, argv, NULL, &operands, &status))
-        status = operands.words.count == 1 ? dump(operands.words.items[0])
-                                           : options_wrong(&spec, "name one recording");
-    options_free(&spec, NULL, &operands);
-    return status;
+    return options_run(&spec, argc, argv, NULL, dump);
 }

@@ -97,7 +97,6 @@ static void print_table(const struct terminal *terminal, const struct listing *l
         }
     }
     table_print(&table, terminal);
-    table_free(&table);
     buffer_free(&text);
 }
 
@@ -117,16 +116,15 @@ static void print_rows(const struct listing *listing, const json_t *rows)
             end++;
         if (*id) {
             fputs(first ? "\n" : "", stdout);
-            terminal_print(&terminal, TONE_BOLD, "%.*s  %s", SHORT_ID_DIGITS, id,
-                           text_at(rows, first, "run"));
-            putchar('\n');
+            terminal_line(&terminal, TONE_BOLD, "%.*s  %s", SHORT_ID_DIGITS, id, text_at(rows, first, "run"));
         }
         print_table(&terminal, listing, rows, first, end);
     }
 }
 
-static int list(const struct settings *settings, const string_list *paths)
+static int list(void *parsed, const string_list *paths)
 {
+    const struct settings *settings = parsed;
     if (!paths->count)
         return options_wrong(&command, "no recording was given");
     if (settings->processes && settings->methods)
@@ -153,11 +151,5 @@ static int list(const struct settings *settings, const string_list *paths)
 
 int ls_main(int argc, char **argv)
 {
-    struct settings settings = {0};
-    struct operands operands;
-    int status;
-    if (options_read(&command, argc, argv, &settings, &operands, &status))
-        status = list(&settings, &operands.words);
-    options_free(&command, &settings, &operands);
-    return status;
+    return options_run(&command, argc, argv, &(struct settings){0}, list);
 }

@@ -88,8 +88,9 @@ static void print_outcome(const struct merge *merge, const char *output)
     fputs(".\n", out);
 }
 
-static int merge_files(const struct settings *settings, const string_list *operands)
+static int merge_files(void *parsed, const string_list *operands)
 {
+    const struct settings *settings = parsed;
     if (!settings->output || !operands->count)
         return options_wrong(&command, "merge needs -o OUT and at least one recording");
     struct error err;
@@ -112,11 +113,5 @@ static int merge_files(const struct settings *settings, const string_list *opera
 
 int merge_main(int argc, char **argv)
 {
-    struct settings settings = {0};
-    struct operands operands;
-    int status;
-    if (options_read(&command, argc, argv, &settings, &operands, &status))
-        status = merge_files(&settings, &operands.words);
-    options_free(&command, &settings, &operands);
-    return status;
+    return options_run(&command, argc, argv, &(struct settings){0}, merge_files);
 }

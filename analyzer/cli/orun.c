@@ -64,8 +64,9 @@ static bool write_record(const struct run *run, const string_list *command, cons
     return !*path || output_file_commit(&out, err);
 }
 
-static int report(const struct settings *settings, const string_list *command)
+static int report(void *parsed, const string_list *command)
 {
+    const struct settings *settings = parsed;
     struct recording *recording = open_input(settings->recording);
     if (!recording)
         return STATUS_FAILED;
@@ -81,11 +82,5 @@ static int report(const struct settings *settings, const string_list *command)
 
 int orun_report_main(int argc, char **argv)
 {
-    struct settings settings = {"", ""};
-    struct operands operands;
-    int status;
-    if (options_read(&spec, argc, argv, &settings, &operands, &status))
-        status = report(&settings, &operands.words);
-    options_free(&spec, &settings, &operands);
-    return status;
+    return options_run(&spec, argc, argv, &(struct settings){"", ""}, report);
 }

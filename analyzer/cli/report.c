@@ -70,7 +70,7 @@ static bool write_page(const struct settings *settings, struct benchmark_set *ba
                        struct benchmark_set *head, string_list *warnings, struct error *err)
 {
     json_t *report = settings->bases.count > 0 ? compare(settings, base, head, warnings, err)
-                     : !settings->index && report_is_contest(head)
+                     : !settings->index && report_is_one_series(head)
                          ? compare(settings, head, base, warnings, err)
                          : report_of_benchmarks(head, settings->stream, warnings);
     struct output_file out;
@@ -89,12 +89,25 @@ static void print_warnings(string_list *warnings)
             warn_user("%s", *warning);
 }
 
-static int report_files(const struct settings *settings, const string_list *paths)
+static int report_files(void *parsed, const string_list *paths)
 {
+    const struct settings *settings = parsed;
+    struct error err;
+    if (!settings->output)
+        return options_wrong(&command, "name the page with -o PAGE.html");
+    if (paths->count == 0)
+        return options_wrong(&command, "name a recording");
+    if (settings->index && settings->bases.count > 0)
+        return options_wrong(&command, "--index and --base cannot go together");
+    if (!stream_options_check(&command, &settings->stream))
+        return STATUS_USAGE;
+    if (!output_check(settings->output, output_rules_of(settings->force, paths), &err) ||
+        !output_check(settings->output, output_rules_of(settings->force, &settings->bases), &err))
+        return options_wrong(&command, "%s", err.message);
+
     struct benchmark_set base = {0}, head = {0};
     recording_list recordings = {0};
     string_list warnings = {0};
-    struct error err;
     int status = STATUS_DONE;
     if (!add_files(&settings->bases, &base, &recordings) || !add_files(paths, &head, &recordings))
         status = STATUS_FAILED;
@@ -105,33 +118,11 @@ static int report_files(const struct settings *settings, const string_list *path
     string_list_free(&warnings);
     benchmark_set_free(&base);
     benchmark_set_free(&head);
-    VEC_EACH (recording, &recordings)
-        recording_close(*recording);
-    VEC_FREE(&recordings);
+    VEC_FREE_ALL(&recordings, recording_close);
     return status;
 }
 
 int report_main(int argc, char **argv)
 {
-    struct settings settings = {0};
-    struct operands operands;
-    struct error err;
-    int status;
-    if (options_read(&command, argc, argv, &settings, &operands, &status)) {
-        if (!settings.output)
-            status = options_wrong(&command, "name the page with -o PAGE.html");
-        else if (operands.words.count == 0)
-            status = options_wrong(&command, "name a recording");
-        else if (settings.index && settings.bases.count > 0)
-            status = options_wrong(&command, "--index and --base cannot go together");
-        else if (!stream_options_check(&command, &settings.stream))
-            status = STATUS_USAGE;
-        else if (!output_check(settings.output, output_rules_of(settings.force, &operands.words), &err) ||
-                 !output_check(settings.output, output_rules_of(settings.force, &settings.bases), &err))
-            status = options_wrong(&command, "%s", err.message);
-        else
-            status = report_files(&settings, &operands.words);
-    }
-    options_free(&command, &settings, &operands);
-    return status;
+    return options_run(&command, argc, argv, &(struct settings){0}, report_files);
 }

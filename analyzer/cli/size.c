@@ -93,12 +93,6 @@ static bool apply_choices(struct request *r, struct error *err)
            choose("--demangle", s->demangle, namings, &r->config.naming, err);
 }
 
-static void add_copies(string_list *list, char *const *words, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        VEC_PUSH(list, xstrdup(words[i]));
-}
-
 static bool make_query(struct request *r, struct error *err)
 {
     struct size_config *config = &r->config;
@@ -119,7 +113,7 @@ static bool apply_settings(struct request *r, struct error *err)
 {
     const struct settings *s = &r->settings;
     struct size_config *config = &r->config;
-    add_copies(&config->debug_files, s->debug_files.items, s->debug_files.count);
+    string_list_extend(&config->debug_files, &s->debug_files);
     config->row_limit = s->row_limit == NOT_GIVEN ? config->row_limit : s->row_limit;
     config->stable_names = s->stable_names;
     if (config->files[SIDE_HEAD].count == 0)
@@ -155,7 +149,7 @@ static bool print_chain(const struct request *r, const struct size_input *input,
 {
     if (!input->is_linked)
         return fail(err, "%s is not linked; --why works on programs and shared libraries", input->path);
-    struct reference_graph *graph = reference_graph_with(input->members.items[0].elf, input->debug, err);
+    struct reference_graph *graph = reference_graph_new(input->members.items[0].elf, input->debug, err);
     struct reference_chain chain = {0};
     bool ok = graph && (reference_graph_why(graph, r->settings.why, &chain) != WHY_NO_SYMBOL ||
                         fail(err, "%s defines no symbol called '%s'", input->path, r->settings.why));
@@ -199,7 +193,7 @@ static bool read_sides(struct request *r, int argc, char **argv, int *status)
         struct operands operands;
         ok = options_read(&command, side ? argc - dashes : dashes, side ? argv + dashes : argv, &r->settings,
                           &operands, status);
-        add_copies(&r->config.files[side], operands.words.items, operands.words.count);
+        string_list_extend(&r->config.files[side], &operands.words);
         options_free(&command, NULL, &operands);
     }
     return ok;

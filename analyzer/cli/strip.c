@@ -5,7 +5,6 @@
 #include "analyzer/collection/output.h"
 #include "analyzer/render/table.h"
 #include "common/base/options.h"
-#include "common/base/text.h"
 
 #include <inttypes.h>
 
@@ -79,10 +78,8 @@ static uint64_t print_removed(const struct terminal *terminal, struct removed re
     if (total)
         fprintf(terminal->out, "Removed %" PRIu64 " %s:\n", total,
                 total == 1 ? removed.singular : removed.plural);
-    for (size_t i = 0; i < lines.count && i < limit; i++) {
-        terminal_print(terminal, TONE_PLAIN, "  %s", lines.items[i]);
-        fputc('\n', terminal->out);
-    }
+    for (size_t i = 0; i < lines.count && i < limit; i++)
+        terminal_line(terminal, TONE_PLAIN, "  %s", lines.items[i]);
     if (lines.count > limit)
         fprintf(terminal->out, "  and %zu more, which --all names\n", lines.count - limit);
     string_list_free(&lines);
@@ -130,8 +127,9 @@ static int strip_file(const struct settings *settings, const string_list *paths,
     return ok ? STATUS_DONE : error_report(&err, STATUS_FAILED);
 }
 
-static int strip(const struct settings *settings, const string_list *paths)
+static int strip(void *parsed, const string_list *paths)
 {
+    const struct settings *settings = parsed;
     if (!settings->output || paths->count != 1)
         return options_wrong(&command, "strip needs -o OUT and one recording");
     if (!settings->processes.count && !settings->functions.count)
@@ -151,11 +149,5 @@ static int strip(const struct settings *settings, const string_list *paths)
 
 int strip_main(int argc, char **argv)
 {
-    struct settings settings = {0};
-    struct operands operands;
-    int status;
-    if (options_read(&command, argc, argv, &settings, &operands, &status))
-        status = strip(&settings, &operands.words);
-    options_free(&command, &settings, &operands);
-    return status;
+    return options_run(&command, argc, argv, &(struct settings){0}, strip);
 }

@@ -153,8 +153,9 @@ static bool print_top(const struct run_input *input, const struct settings *sett
     return ok;
 }
 
-static int top(const struct settings *settings, const string_list *paths)
+static int top(void *parsed, const string_list *paths)
 {
+    const struct settings *settings = parsed;
     const struct grouping *by = groupings, *end = groupings + COUNT_OF(groupings);
     while (settings->by && by < end && !text_equal(by->name, settings->by))
         by++;
@@ -177,11 +178,5 @@ static int top(const struct settings *settings, const string_list *paths)
 
 int top_main(int argc, char **argv)
 {
-    struct settings settings = {.rows = UNMEASURED};
-    struct operands operands;
-    int status;
-    if (options_read(&command, argc, argv, &settings, &operands, &status))
-        status = top(&settings, &operands.words);
-    options_free(&command, &settings, &operands);
-    return status;
+    return options_run(&command, argc, argv, &(struct settings){.rows = UNMEASURED}, top);
 }

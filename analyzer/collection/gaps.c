@@ -37,46 +37,46 @@ static size_t group_end(const entry_list *entries, size_t at, size_t key_count)
 }
 
 /* Of the shards from `first` up to but not including `end`. */
-static void note_missing(const struct run_entry *witness, uint64_t first, uint64_t end, string_list *gaps)
+static void note_missing(const struct run_entry *example, uint64_t first, uint64_t end, string_list *gaps)
 {
-    uint64_t shards = witness->place.shards;
+    uint64_t shards = example->place.shards;
     if (first >= end)
         return;
     char *which = end - first == 1 ? xformat("shard %" PRIu64 "/%" PRIu64 " is", first, shards)
                                    : xformat("shards %" PRIu64 "/%" PRIu64 " to %" PRIu64 "/%" PRIu64 " are",
                                              first, shards, end - 1, shards);
-    VEC_PUSH(gaps, xformat("%s missing from the suite that has %s", which, witness->name));
+    VEC_PUSH(gaps, xformat("%s missing from the suite that has %s", which, example->name));
     free(which);
 }
 
 static void check_shard(const entry_list *entries, size_t at, size_t end, string_list *gaps)
 {
-    const struct run_entry *witness = entries->items[at];
+    const struct run_entry *example = entries->items[at];
     uint64_t found = 0;
     for (; at < end; at = group_end(entries, at, KEYS_OF_RUN))
         found++;
-    const struct suite_place *place = &witness->place;
+    const struct suite_place *place = &example->place;
     if (found < place->shard_runs)
         VEC_PUSH(gaps,
                  xformat("shard %" PRIu64 "/%" PRIu64 " of the suite that has %s is unfinished, with %" PRIu64
                          " of its %" PRIu64 " runs; 'assay suite --resume' goes on with it",
-                         place->shard, place->shards, witness->name, found, place->shard_runs));
+                         place->shard, place->shards, example->name, found, place->shard_runs));
 }
 
 static void check_split(const entry_list *entries, size_t at, size_t end, string_list *gaps)
 {
-    const struct run_entry *witness = entries->items[at];
+    const struct run_entry *example = entries->items[at];
     /* Shards beyond the number of benchmarks are empty. */
-    uint64_t needed = MIN(witness->place.shards, witness->place.benchmarks);
+    uint64_t needed = MIN(example->place.shards, example->place.benchmarks);
     uint64_t expected = 0;
     for (size_t next; at < end; at = next) {
         next = group_end(entries, at, KEYS_OF_SHARD);
         uint64_t shard = MIN(entries->items[at]->place.shard, needed);
-        note_missing(witness, expected, shard, gaps);
+        note_missing(example, expected, shard, gaps);
         check_shard(entries, at, next, gaps);
         expected = shard + 1;
     }
-    note_missing(witness, expected, needed, gaps);
+    note_missing(example, expected, needed, gaps);
 }
 
 void gaps_describe(const merged_run_list *runs, string_list *gaps)

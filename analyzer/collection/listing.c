@@ -1,9 +1,6 @@
 /* Makes the rows of each listing. */
 #include "analyzer/collection/listing.h"
 
-#include "analyzer/render/json/values.h"
-#include "common/base/text.h"
-
 #include <stdio.h>
 
 static json_t *status_text(struct exit_status exit, const char *otherwise)
@@ -62,9 +59,7 @@ static int largest_first(const void *left, const void *right)
     const struct listed_method *a = left, *b = right;
     if (a->process != b->process)
         return ORDER(a->process->index, b->process->index);
-    if (a->symbol.size_bytes != b->symbol.size_bytes)
-        return ORDER(b->symbol.size_bytes, a->symbol.size_bytes);
-    return strcmp(a->symbol.name, b->symbol.name);
+    return ORDER(b->symbol.size_bytes, a->symbol.size_bytes) ?: strcmp(a->symbol.name, b->symbol.name);
 }
 
 static void add_methods(const struct run *run, json_t *rows)

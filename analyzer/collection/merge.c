@@ -144,9 +144,7 @@ bool merge_write(struct merge *merge, struct wire_writer *out, struct error *err
 
 void merge_free(struct merge *merge)
 {
-    VEC_EACH (input, &merge->inputs)
-        catalog_free(*input);
-    VEC_FREE(&merge->inputs);
+    VEC_FREE_ALL(&merge->inputs, catalog_free);
     VEC_FREE(&merge->runs);
     string_pool_free(&merge->ids);
 }

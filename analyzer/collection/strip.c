@@ -7,9 +7,9 @@
 #include "common/base/text.h"
 
 /* What became of a program. Once one process that stays has used it, it stays. */
-enum fate { FATE_UNDECIDED, FATE_REMOVED, FATE_KEPT };
+enum decision { UNDECIDED, REMOVED, KEPT };
 
-struct process_fate {
+struct process_decision {
     bool removed;
     bool lost_relative;                /* its parent or a child was removed */
     const struct process *kept_parent; /* the nearest ancestor that stays, or NULL */
@@ -19,17 +19,17 @@ struct run_cut {
     struct strip *strip;
     const struct run *run;
     struct wire_writer *out;
-    struct process_fate *processes;
+    struct process_decision *processes;
     uint64_t removed_count;
-    struct int_map objects; /* from their addresses to their fates */
+    struct int_map objects; /* from their addresses to their decisions */
     uint64_t first_record;  /* the writer's count before this run */
     bool ended;
 };
 
-static void decide_object(struct run_cut *cut, const struct object *object, enum fate fate)
+static void decide_object(struct run_cut *cut, const struct object *object, enum decision decision)
 {
     uint64_t *decided = int_map_slot(&cut->objects, (uintptr_t)object);
-    *decided = fate > *decided ? fate : *decided;
+    *decided = decision > *decided ? decision : *decided;
 }
 
 static void remove_process(struct run_cut *cut, const struct process *process)
@@ -41,7 +41,7 @@ static void remove_process(struct run_cut *cut, const struct process *process)
     strip->counts.items[number]++;
     cut->removed_count++;
     function_filter_drop_process(strip->filter, process);
-    decide_object(cut, process->exe, FATE_REMOVED);
+    decide_object(cut, process->exe, REMOVED);
     const struct process *parent = cut->processes[process->index].kept_parent;
     if (parent)
         cut->processes[parent->index].lost_relative = true;
@@ -49,41 +49,42 @@ static void remove_process(struct run_cut *cut, const struct process *process)
 
 static void keep_process(struct run_cut *cut, const struct process *process)
 {
-    decide_object(cut, process->exe, FATE_KEPT);
+    decide_object(cut, process->exe, KEPT);
     VEC_EACH (object, &process->earlier_exes)
-        decide_object(cut, *object, FATE_KEPT);
+        decide_object(cut, *object, KEPT);
     VEC_EACH (object, &process->libraries)
-        decide_object(cut, *object, FATE_KEPT);
+        decide_object(cut, *object, KEPT);
 }
 
 static void decide_processes(struct run_cut *cut)
 {
     VEC_EACH (each, &cut->run->processes) {
         const struct process *process = *each;
-        const struct process_fate *parent = process->parent ? &cut->processes[process->parent->index] : NULL;
-        struct process_fate *fate = &cut->processes[process->index];
-        fate->removed = !selection_includes(
+        const struct process_decision *parent =
+            process->parent ? &cut->processes[process->parent->index] : NULL;
+        struct process_decision *decision = &cut->processes[process->index];
+        decision->removed = !selection_includes(
             cut->strip->kept, process->exe ? process->exe->path : process->name, &process->argv);
-        fate->lost_relative = parent && parent->removed;
-        fate->kept_parent = fate->lost_relative ? parent->kept_parent : process->parent;
-        if (fate->removed)
+        decision->lost_relative = parent && parent->removed;
+        decision->kept_parent = decision->lost_relative ? parent->kept_parent : process->parent;
+        if (decision->removed)
             remove_process(cut, process);
         else
             keep_process(cut, process);
     }
 }
 
-static enum fate object_fate(const struct run_cut *cut, const struct object *object)
+static enum decision object_decision(const struct run_cut *cut, const struct object *object)
 {
-    const uint64_t *fate = object ? int_map_find(&cut->objects, (uintptr_t)object) : NULL;
-    return fate && *fate == FATE_REMOVED ? FATE_REMOVED : FATE_KEPT;
+    const uint64_t *decision = object ? int_map_find(&cut->objects, (uintptr_t)object) : NULL;
+    return decision && *decision == REMOVED ? REMOVED : KEPT;
 }
 
 static bool is_removed(const struct run_cut *cut, const struct wire_record *record)
 {
     if (text_equal(record->type, "object"))
-        return object_fate(cut, run_object(cut->run, wire_u64(record->body, "id", UNMEASURED))) ==
-               FATE_REMOVED;
+        return object_decision(cut, run_object(cut->run, wire_u64(record->body, "id", UNMEASURED))) ==
+               REMOVED;
     uint32_t pid = (uint32_t)wire_u64(record->body, "pid", 0);
     const struct process *process = run_process_at(cut->run, pid, wire_u64(record->body, "t", UINT64_MAX));
     return process && cut->processes[process->index].removed;
@@ -95,9 +96,9 @@ static void write_settled(const struct run_cut *cut)
         return;
     settled_write_totals(cut->out, cut->run, cut->removed_count);
     VEC_EACH (process, &cut->run->processes) {
-        const struct process_fate *fate = &cut->processes[(*process)->index];
-        if (fate->lost_relative && !fate->removed)
-            settled_write_process(cut->out, cut->run, *process, fate->kept_parent);
+        const struct process_decision *decision = &cut->processes[(*process)->index];
+        if (decision->lost_relative && !decision->removed)
+            settled_write_process(cut->out, cut->run, *process, decision->kept_parent);
     }
 }
 
@@ -153,7 +154,7 @@ static void write_run(struct strip *strip, const struct run *run, struct int_map
     if (!cut.ended)
         write_settled(&cut);
     VEC_EACH (object, &run->objects)
-        if (*object && object_fate(&cut, *object) == FATE_KEPT)
+        if (*object && object_decision(&cut, *object) == KEPT)
             *int_map_slot(kept, object_key(*object)) = true;
     int_map_free(&cut.objects);
     free(cut.processes);

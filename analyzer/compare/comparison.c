@@ -6,8 +6,6 @@
 #include "common/base/text.h"
 #include "common/wire/meta.h"
 
-#include <math.h>
-
 static void add_pairing(struct comparison *c, const struct benchmark *base, const struct benchmark *head)
 {
     VEC_PUSH(&c->pairings, {.base = base, .head = head});

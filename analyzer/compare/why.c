@@ -28,8 +28,7 @@ bool function_code_differs(const struct function_change *function)
 int function_change_time_order(const void *left, const void *right)
 {
     const struct function_change *a = left, *b = right;
-    int order = ORDER(magnitude(b->delta_ns), magnitude(a->delta_ns));
-    return order ? order : function_change_size_order(left, right);
+    return ORDER(magnitude(b->delta_ns), magnitude(a->delta_ns)) ?: function_change_size_order(left, right);
 }
 
 static void function_change_free(struct function_change *function)

@@ -5,7 +5,6 @@
 #include "analyzer/render/export/export.h"
 #include "analyzer/render/json/values.h"
 #include "analyzer/render/text/profile.h"
-#include "common/base/file.h"
 #include "common/base/output.h"
 
 #include <errno.h>

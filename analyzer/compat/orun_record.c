@@ -2,7 +2,6 @@
 #include "analyzer/compat/orun_record.h"
 
 #include "analyzer/compat/ocaml_code.h"
-#include "analyzer/render/json/values.h"
 #include "common/base/clock.h"
 #include "common/base/text.h"
 
@@ -11,7 +10,7 @@
 #define CONFIG_PREFIX "ORUN_CONFIG_"
 
 /* Keys of `ocamlc -config` that orun leaves out, with a space on both sides of each. */
-static const char dull_keys[] =
+static const char omitted_keys[] =
     " asm asm_cfi_supported ast_impl_magic_number ast_intf_magic_number bytecomp_c_compiler"
     " bytecomp_c_libraries cc_profile ccomp_type cma_magic_number cmi_magic_number cmo_magic_number"
     " cmt_magic_number cmx_magic_number cmxa_magic_number cmxs_magic_number default_executable_name"
@@ -55,15 +54,15 @@ static char *trimmed_copy(const char *start, const char *end)
     return xmemdup(start, (size_t)(end - start));
 }
 
-static bool is_telling_setting(const char *key, const char *value)
+static bool is_reported_setting(const char *key, const char *value)
 {
     for (size_t i = 0; i < COUNT_OF(defaults); i++)
         if (text_equal(key, defaults[i].key))
             return !text_equal(value, defaults[i].value);
     char *spaced = xformat(" %s ", key);
-    bool dull = strstr(dull_keys, spaced);
+    bool omitted = strstr(omitted_keys, spaced);
     free(spaced);
-    return !dull;
+    return !omitted;
 }
 
 /* Splits `size` bytes at the first `separator`, and sets that member unless `wanted` refuses it. */
@@ -85,7 +84,7 @@ static json_t *compiler_settings(const char *config)
     json_t *settings = json_object();
     for (const char *line = config; *line;) {
         size_t length = strcspn(line, "\n");
-        put_pair(settings, line, length, ':', is_telling_setting);
+        put_pair(settings, line, length, ':', is_reported_setting);
         line += length + (line[length] != '\0');
     }
     return settings;

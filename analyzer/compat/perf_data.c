@@ -26,9 +26,7 @@ bool perf_data_load(struct perf_data *data, const struct recording *recording, s
 
 void perf_data_free(struct perf_data *data)
 {
-    VEC_EACH (profile, &data->profiles)
-        profile_free(*profile);
-    VEC_FREE(&data->profiles);
+    VEC_FREE_ALL(&data->profiles, profile_free);
     symbols_free(data->symbols);
 }
 

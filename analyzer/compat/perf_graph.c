@@ -73,7 +73,7 @@ static int by_functions(const void *left, const void *right)
 static int heaviest_first(const void *left, const void *right)
 {
     const struct branch *a = left, *b = right;
-    return a->sum.weight != b->sum.weight ? ORDER(b->sum.weight, a->sum.weight) : ORDER(a->first, b->first);
+    return ORDER(b->sum.weight, a->sum.weight) ?: ORDER(a->first, b->first);
 }
 
 /* Splits by the function that follows those shared, or with `whole` by the entire chain. Leaves out the

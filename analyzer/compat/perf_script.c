@@ -82,7 +82,7 @@ static void collect(void *context, const struct profile_sample *sample)
 static int by_time(const void *left, const void *right)
 {
     const struct entry *a = left, *b = right;
-    return a->sample.t != b->sample.t ? ORDER(a->sample.t, b->sample.t) : ORDER(a->arrival, b->arrival);
+    return ORDER(a->sample.t, b->sample.t) ?: ORDER(a->arrival, b->arrival);
 }
 
 static void append_heading(struct buffer *line, const struct entry *entry,

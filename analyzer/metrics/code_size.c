@@ -3,9 +3,9 @@
 
 #include "common/base/text.h"
 
-enum standing { WRAPPER, OF_SYSTEM, OWN };
+enum program_kind { WRAPPER, OF_SYSTEM, OWN };
 
-static enum standing standing_of(const struct process *process)
+static enum program_kind kind_of(const struct process *process)
 {
     static const char *const wrappers[] = {"sh",   "dash",    "bash",  "zsh",     "ksh", "env",
                                            "time", "timeout", "xargs", "busybox", "sudo"};
@@ -24,17 +24,17 @@ static enum standing standing_of(const struct process *process)
 
 void code_parts(const struct run *run, process_list *parts)
 {
-    enum standing best = WRAPPER;
+    enum program_kind best = WRAPPER;
     struct int_map seen = {0};
     VEC_EACH (process, &run->processes) {
         if (!(*process)->selected || (*int_map_slot(&seen, (uintptr_t)(*process)->exe))++)
             continue;
-        enum standing standing = standing_of(*process);
-        if (standing > best) {
-            best = standing;
+        enum program_kind kind = kind_of(*process);
+        if (kind > best) {
+            best = kind;
             parts->count = 0;
         }
-        if (standing == best)
+        if (kind == best)
             VEC_PUSH(parts, *process);
     }
     int_map_free(&seen);

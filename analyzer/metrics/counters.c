@@ -72,7 +72,6 @@ struct metric_value counter_read(const struct metric *metric, const struct run *
     value.number *= counter->scale;
     struct buffer scope = {0};
     counter_append_scope(&scope, counter, false);
-    value.scope.text = value.scope.method = string_pool_intern(metric->texts, buffer_text(&scope));
-    buffer_free(&scope);
+    value.scope.text = value.scope.method = string_pool_take(metric->texts, buffer_take(&scope));
     return value;
 }

@@ -16,14 +16,6 @@ struct metric_value value_of_figure(uint64_t figure, const char *reason)
                                 : (struct metric_value){(double)figure, .scope = SCOPE_WHOLE};
 }
 
-/* Takes over `text`. */
-static const char *keep(struct string_pool *texts, char *text)
-{
-    const char *kept = string_pool_intern(texts, text);
-    free(text);
-    return kept;
-}
-
 static struct metric_value read_total(const struct metric *metric, const struct run *run)
 {
     process_list parts = {0};
@@ -39,8 +31,8 @@ static struct metric_value read_total(const struct metric *metric, const struct 
         struct metric_value part = metric->read(metric, run, *process);
         if (part.state >= VALUE_UNKNOWN && !gap)
             gap = parts.count == 1 ? part.reason
-                                   : keep(metric->texts,
-                                          xformat("it is unknown for %s: %s", (*process)->name, part.reason));
+                                   : string_pool_take(metric->texts, xformat("it is unknown for %s: %s",
+                                                                             (*process)->name, part.reason));
         if (total.state != VALUE_MEASURED)
             total = part;
         else if (part.state == VALUE_MEASURED && !scopes_alike(total.scope, part.scope))
@@ -78,7 +70,7 @@ struct metric_value metric_match(const struct metric *metric, struct metric_valu
     char *reason =
         xformat("the scopes differ: %s in %s, but %s in %s", *a.scope.text ? a.scope.text : "whole", role_a,
                 *b.scope.text ? b.scope.text : "whole", role_b);
-    return value_absent(VALUE_WITHHELD, keep(metric->texts, reason));
+    return value_absent(VALUE_WITHHELD, string_pool_take(metric->texts, reason));
 }
 
 struct metric_value metric_read_runs(const struct metric *metric, const struct run *const *runs, size_t count,
@@ -115,8 +107,8 @@ static void add(metric_list *metrics, const struct metric *row, const char *memb
     metric.texts = metrics->texts;
     if (member) {
         metric.member = string_pool_intern(metric.texts, member);
-        metric.key = keep(metric.texts, xformat(row->key, member));
-        metric.label = keep(metric.texts, xformat(row->label, member));
+        metric.key = string_pool_take(metric.texts, xformat(row->key, member));
+        metric.label = string_pool_take(metric.texts, xformat(row->label, member));
         if (row->describe)
             row->describe(&metric, run);
     } else if (row->rank != RANK_HEADLINE && !row->expected) {

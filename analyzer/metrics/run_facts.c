@@ -34,10 +34,8 @@ property_list run_labels(const struct run *run, struct string_pool *keys)
     VEC_EACH (label, &labels)
         string_pool_intern(keys, label->key);
     VEC_EACH (tag, &run->tags) {
-        char *key = xformat("tag.%s", tag->key);
         VEC_PUSH(&labels, *tag);
-        labels.items[labels.count - 1].key = string_pool_intern(keys, key);
-        free(key);
+        labels.items[labels.count - 1].key = string_pool_take(keys, xformat("tag.%s", tag->key));
     }
     return labels;
 }

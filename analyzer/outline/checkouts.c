@@ -33,9 +33,7 @@ static void vote(checkout_pairs *pairs, struct checkout_pair pair)
 static int vote_order(const void *left, const void *right)
 {
     const struct checkout_pair *a = left, *b = right;
-    int order = ORDER(b->votes, a->votes);
-    order = order ? order : strcmp(a->roots[0], b->roots[0]);
-    return order ? order : strcmp(a->roots[1], b->roots[1]);
+    return ORDER(b->votes, a->votes) ?: strcmp(a->roots[0], b->roots[0]) ?: strcmp(a->roots[1], b->roots[1]);
 }
 
 checkout_pairs checkouts_find(const struct string_pool *first, const struct string_pool *second)

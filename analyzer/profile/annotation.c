@@ -41,9 +41,7 @@ static const char *instruction_text(struct annotation *annotation, struct symbol
         target ? symbol_display_name(store_strings(symbols), target->name) : instruction->operands;
     char *text =
         *operands ? xformat("%-7s %s", instruction->mnemonic, operands) : xstrdup(instruction->mnemonic);
-    const char *kept = string_pool_intern(&annotation->texts, text);
-    free(text);
-    return kept;
+    return string_pool_take(&annotation->texts, text);
 }
 
 static void add_rows(struct annotation *annotation, const struct profile *profile, uint32_t function,
@@ -121,7 +119,7 @@ static void annotate_method(struct annotation *annotation, const struct profile 
 static int line_order(const void *a, const void *b)
 {
     const struct annotation_row *x = a, *y = b;
-    return x->line != y->line ? ORDER(x->line, y->line) : ORDER(!x->text, !y->text);
+    return ORDER(x->line, y->line) ?: ORDER(!x->text, !y->text);
 }
 
 /* A row for each line that is listed or was sampled, whichever tier ran it and wherever it was inlined. */

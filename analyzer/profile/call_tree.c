@@ -29,8 +29,8 @@ static int sibling_order(const void *a, const void *b, void *context)
     if (x->parent != y->parent)
         return ORDER(x->parent, y->parent);
     const struct function *functions = ordering->profile->functions.items;
-    int by_name = strcmp(functions[y->function].name, functions[x->function].name);
-    return by_name ? by_name : ORDER(y->function, x->function);
+    return strcmp(functions[y->function].name, functions[x->function].name)
+               ?: ORDER(y->function, x->function);
 }
 
 static void link_children(struct call_tree *tree, const struct profile *profile)

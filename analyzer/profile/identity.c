@@ -89,12 +89,6 @@ static struct member *family_end(const member_list *members, struct member *firs
     return end;
 }
 
-static void rename_identity(const struct profile *profile, struct function *function, char *identity)
-{
-    function->identity = string_pool_intern(profile->builder->texts, identity);
-    free(identity);
-}
-
 void profile_tell_namesakes_apart(struct profile *profile)
 {
     for (size_t i = 0; i < profile->functions.count; i++)
@@ -108,7 +102,8 @@ void profile_tell_namesakes_apart(struct profile *profile)
             distinct += !same_function(member - 1, member);
         for (struct member *member = first; distinct > 1 && member < end; member++) {
             number += member == first || !same_function(member - 1, member);
-            rename_identity(profile, member->function, xformat("%s #%zu", member->family, number));
+            member->function->identity =
+                string_pool_take(profile->builder->texts, xformat("%s #%zu", member->family, number));
         }
     }
     VEC_FREE(&members);
@@ -312,9 +307,10 @@ void profile_align(const struct profile *base, struct profile *head)
         if (member > sides[1].members.items && same_function(member - 1, member))
             member->function->identity = member[-1].function->identity;
         else if (member->match)
-            rename_identity(head, member->function, xstrdup(member->match->function->identity));
+            member->function->identity =
+                string_pool_intern(head->builder->texts, member->match->function->identity);
         else if (string_pool_find(&taken, own, strlen(own)) != STRING_POOL_MISSING)
-            rename_identity(head, member->function, xformat("%s (new)", own));
+            member->function->identity = string_pool_take(head->builder->texts, xformat("%s (new)", own));
     }
     string_pool_free(&taken);
     for (size_t i = 0; i < COUNT_OF(sides); i++) {

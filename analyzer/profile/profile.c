@@ -8,11 +8,6 @@ double profile_share(const struct profile *profile, struct tally part)
     return profile->stream.all.weight ? (double)part.weight / (double)profile->stream.all.weight : 0;
 }
 
-uint64_t profile_cpu_ns(const struct profile *profile, struct tally part)
-{
-    return stream_is_cpu_time(&profile->stream) ? part.weight : UNMEASURED;
-}
-
 double profile_cpu_share(const struct profile *profile, struct tally part)
 {
     const struct stream *stream = &profile->stream;

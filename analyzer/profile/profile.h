@@ -81,9 +81,6 @@ void profile_free(struct profile *profile);
 /* Of all that was sampled, from 0 to 1. */
 double profile_share(const struct profile *profile, struct tally part);
 
-/* UNMEASURED unless the stream is one of CPU time. */
-uint64_t profile_cpu_ns(const struct profile *profile, struct tally part);
-
 /* Of all the CPU time, sampled or not; NaN unless the stream is one of CPU time. */
 double profile_cpu_share(const struct profile *profile, struct tally part);
 

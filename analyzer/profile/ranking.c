@@ -235,7 +235,7 @@ void find_hot_functions(const struct profile *profile, double min_share, functio
 static int total_order(const void *a, const void *b)
 {
     const struct ranking_row *x = a, *y = b;
-    return x->total.weight != y->total.weight ? ORDER(y->total.weight, x->total.weight) : row_order(a, b);
+    return ORDER(y->total.weight, x->total.weight) ?: row_order(a, b);
 }
 
 static struct ranking rank_neighbours(const struct profile *profile, const function_list *functions,

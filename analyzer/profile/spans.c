@@ -12,7 +12,7 @@ static int span_order(const void *a, const void *b)
 static int track_order(const void *a, const void *b)
 {
     const struct span_track *x = a, *y = b;
-    return x->tid != y->tid ? ORDER(x->tid, y->tid) : strcmp(x->name, y->name);
+    return ORDER(x->tid, y->tid) ?: strcmp(x->name, y->name);
 }
 
 static void sort_table(struct span_table *table)

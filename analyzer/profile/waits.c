@@ -99,7 +99,7 @@ static struct time_split split_of(const struct run *run, const struct thread_tim
 static int longest_lived_first(const void *a, const void *b)
 {
     const struct time_split *x = a, *y = b;
-    return x->life_ns != y->life_ns ? ORDER(y->life_ns, x->life_ns) : ORDER(x->tid, y->tid);
+    return ORDER(y->life_ns, x->life_ns) ?: ORDER(x->tid, y->tid);
 }
 
 time_split_list run_time_splits(const struct run *run)

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <sys/wait.h>
 
-static char *intern(struct string_pool *texts, const wire_value *value)
+char *pooled_from_wire(struct string_pool *texts, const wire_value *value)
 {
     size_t size;
     const char *bytes = wire_as_bytes(value, &size);
@@ -16,7 +16,7 @@ static char *intern(struct string_pool *texts, const wire_value *value)
 
 const char *text_from_wire(struct run *run, const wire_value *map, const char *key, const char *fallback)
 {
-    const char *text = intern(&run->texts, wire_get(map, key));
+    const char *text = pooled_from_wire(&run->texts, wire_get(map, key));
     return text ? text : fallback;
 }
 
@@ -25,7 +25,7 @@ string_list texts_from_wire(struct run *run, const wire_value *array)
     string_list texts = {xcalloc(wire_count(array) + 1, sizeof(char *))};
     VEC_PUSH(&run->arrays, texts.items);
     for (size_t i = 0; i < wire_count(array); i++)
-        texts.count += (texts.items[texts.count] = intern(&run->texts, wire_at(array, i))) != NULL;
+        texts.count += (texts.items[texts.count] = pooled_from_wire(&run->texts, wire_at(array, i))) != NULL;
     return texts;
 }
 
@@ -98,7 +98,7 @@ void counters_from_wire(struct run *run, const wire_value *values, counter_list 
         const wire_value *stored = &values->via.map.ptr[i].val;
         struct reading times = {.enabled_ns = wire_u64(stored, "enabled_ns", 0),
                                 .running_ns = wire_u64(stored, "running_ns", 0)};
-        struct counter counter = {intern(&run->texts, &values->via.map.ptr[i].key),
+        struct counter counter = {pooled_from_wire(&run->texts, &values->via.map.ptr[i].key),
                                   wire_u64(stored, "value", UNMEASURED), reading_share(&times),
                                   wire_bool(stored, "user_only")};
         /* A `settled` record has the share in place of the times. */
@@ -138,8 +138,8 @@ struct exit_status exit_from_status(uint64_t status)
 
 struct object object_from_wire(struct string_pool *texts, const wire_value *record)
 {
-    char *path = intern(texts, wire_get(record, "path"));
-    return (struct object){path ? path : "", intern(texts, wire_get(record, "build_id")),
+    char *path = pooled_from_wire(texts, wire_get(record, "path"));
+    return (struct object){path ? path : "", pooled_from_wire(texts, wire_get(record, "build_id")),
                            wire_u64(record, "size_bytes", UNMEASURED),
                            wire_u64(record, "mtime_ns", UNMEASURED), wire_bool(record, "setuid")};
 }

@@ -27,3 +27,6 @@ struct exit_status exit_from_status(uint64_t status);
 
 /* For an `object` record or a sealed one, with its texts in `texts`. */
 struct object object_from_wire(struct string_pool *texts, const wire_value *record);
+
+/* The pool's copy of a string; NULL for any other value. */
+char *pooled_from_wire(struct string_pool *texts, const wire_value *value);

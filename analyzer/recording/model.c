@@ -57,13 +57,6 @@ const struct counter *counter_find(const counter_list *counters, const char *nam
     return NULL;
 }
 
-const char *run_keep_text(struct run *run, char *text)
-{
-    const char *kept = string_pool_intern(&run->texts, text);
-    free(text);
-    return kept;
-}
-
 void runtime_clear(struct runtime *runtime)
 {
     VEC_FREE(&runtime->settings);

@@ -144,8 +144,6 @@ void run_free(struct run *run);
 
 /* For the files that build a run. */
 
-/* Frees `text`, and returns a copy that lives as long as the run. */
-const char *run_keep_text(struct run *run, char *text);
 /* Drops what was known of the program that the process ran, but for `exe`. */
 void process_forget_program(struct process *process);
 void runtime_clear(struct runtime *runtime);

@@ -37,7 +37,7 @@ static void number_objects(struct run *run, const struct run_records *records)
 static int region_order(const void *left, const void *right)
 {
     const struct region *a = left, *b = right;
-    return a->first_t != b->first_t ? ORDER(a->first_t, b->first_t) : strcmp(a->name, b->name);
+    return ORDER(a->first_t, b->first_t) ?: strcmp(a->name, b->name);
 }
 
 static void take_outline(struct run *run, const struct run_outline *outline)
@@ -186,9 +186,7 @@ void recording_close(struct recording *recording)
 {
     if (!recording)
         return;
-    VEC_EACH (run, &recording->runs)
-        run_free(*run);
-    VEC_FREE(&recording->runs);
+    VEC_FREE_ALL(&recording->runs, run_free);
     VEC_FREE(&recording->sealed);
     string_list_free(&recording->warnings);
     string_pool_free(&recording->texts);

@@ -47,7 +47,7 @@ static void note_gap(struct run *run, const char *key, const struct process *lac
     char *reason = lacking ? xformat("it is unknown for %s (pid %u): %s", lacking->name, lacking->pid,
                                      cause ? cause : "no shim announced it, so it got no counters")
                            : xstrdup("no process was selected");
-    unavailable_note(&run->unavailable, key, run_keep_text(run, reason));
+    unavailable_note(&run->unavailable, key, string_pool_take(&run->texts, reason));
 }
 
 static void total_selected_counter(struct run *run, struct counter *total)
@@ -147,7 +147,7 @@ static void drop_detached_counters(struct run *run, const struct process_state *
                               : xformat("the kernel stopped counting at %s, which gains privileges or is not "
                                         "readable",
                                         process->name);
-        const char *kept = run_keep_text(run, reason);
+        const char *kept = string_pool_take(&run->texts, reason);
         drop_counters(&process->counters, &process->unavailable, kept);
         drop_counters(&run->counters, &run->unavailable, kept);
     }

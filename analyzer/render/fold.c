@@ -27,7 +27,7 @@ static int busiest_first(const void *left, const void *right)
 {
     const struct branch *a = *(struct branch *const *)left;
     const struct branch *b = *(struct branch *const *)right;
-    return a->cpu_ns != b->cpu_ns ? ORDER(b->cpu_ns, a->cpu_ns) : ORDER(a->first->index, b->first->index);
+    return ORDER(b->cpu_ns, a->cpu_ns) ?: ORDER(a->first->index, b->first->index);
 }
 
 static int earliest_first(const void *left, const void *right)

@@ -1,8 +1,6 @@
 /* Derives rates from counters. */
 #include "analyzer/render/rates.h"
 
-#include "common/base/text.h"
-
 #include <stdio.h>
 
 static const struct {

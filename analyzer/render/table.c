@@ -36,9 +36,7 @@ static void print_toned(const struct terminal *terminal, enum tone tone, const c
 
 static char *format_escaped(const char *format, va_list args)
 {
-    char *text;
-    if (vasprintf(&text, format, args) < 0)
-        alloc_failed();
+    char *text = xvformat(format, args);
     struct buffer escaped = {0};
     escape_terminal(&escaped, text);
     free(text);
@@ -52,6 +50,17 @@ void terminal_print(const struct terminal *terminal, enum tone tone, const char 
     char *text = format_escaped(format, args);
     va_end(args);
     print_toned(terminal, tone, text);
+    free(text);
+}
+
+void terminal_line(const struct terminal *terminal, enum tone tone, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    char *text = format_escaped(format, args);
+    va_end(args);
+    print_toned(terminal, tone, text);
+    fputc('\n', terminal->out);
     free(text);
 }
 
@@ -114,7 +123,7 @@ static size_t *column_widths(const struct table *table, size_t columns, size_t l
     return widths;
 }
 
-void table_print(const struct table *table, const struct terminal *terminal)
+void table_print(struct table *table, const struct terminal *terminal)
 {
     size_t columns = strlen(table->alignment);
     size_t *widths = column_widths(table, columns, terminal->width);
@@ -139,9 +148,10 @@ void table_print(const struct table *table, const struct terminal *terminal)
         free(text);
     }
     free(widths);
+    table_free(table);
 }
 
-void table_print_markdown(const struct table *table, FILE *out)
+void table_print_markdown(struct table *table, FILE *out)
 {
     size_t columns = strlen(table->alignment);
     struct buffer text = {0};
@@ -157,6 +167,7 @@ void table_print_markdown(const struct table *table, FILE *out)
     }
     fputs(buffer_text(&text), out);
     buffer_free(&text);
+    table_free(table);
 }
 
 void table_free(struct table *table)

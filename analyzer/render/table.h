@@ -17,8 +17,9 @@ struct terminal {
 /* Colour only on a terminal, and not under NO_COLOR or TERM=dumb. */
 struct terminal terminal_for(FILE *out);
 
-/* Prints escaped text. It cannot end a line: a newline would be escaped too. */
+/* Both print escaped text, in which a newline is escaped too. The second then ends the line. */
 PRINTF_LIKE(3) void terminal_print(const struct terminal *terminal, enum tone tone, const char *format, ...);
+PRINTF_LIKE(3) void terminal_line(const struct terminal *terminal, enum tone tone, const char *format, ...);
 
 struct table {
     const char *alignment; /* 'l' or 'r' for each column; 'L' for one that may be cut to fit */
@@ -35,7 +36,8 @@ PRINTF_LIKE(3) void table_cell(struct table *table, enum tone tone, const char *
 /* Adds a row of headings: one argument for each column. */
 void table_headings(struct table *table, ...);
 
-void table_print(const struct table *table, const struct terminal *terminal);
+/* Both free the cells. */
+void table_print(struct table *table, const struct terminal *terminal);
 /* The first row is the heading. */
-void table_print_markdown(const struct table *table, FILE *out);
+void table_print_markdown(struct table *table, FILE *out);
 void table_free(struct table *table);

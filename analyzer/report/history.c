@@ -1,7 +1,6 @@
-/* Sittings, and their figures for the trend charts. */
+/* Batches, and their figures for the trend charts. */
 #include "analyzer/report/history.h"
 
-#include "analyzer/render/json/values.h"
 #include "common/base/clock.h"
 #include "common/base/text.h"
 #include "common/wire/meta.h"
@@ -9,7 +8,7 @@
 /* Runs with no series belong together unless a pause this long parts them. */
 #define LONGEST_PAUSE_NS (3600 * NS_PER_SECOND * 4)
 
-static char *sitting_key(const struct run *run)
+static char *batch_key(const struct run *run)
 {
     const char *series = run_meta(run, META_SERIES);
     if (series)
@@ -22,9 +21,9 @@ static char *sitting_key(const struct run *run)
     return key;
 }
 
-static bool follows_closely(const struct benchmark_set *sitting, const struct run *run)
+static bool follows_closely(const struct benchmark_set *batch, const struct run *run)
 {
-    const run_list *runs = &sitting->benchmarks.items[0].runs;
+    const run_list *runs = &batch->benchmarks.items[0].runs;
     const struct run *last = runs->items[runs->count - 1];
     uint64_t pause_ns = run->started_unix_ns - last->started_unix_ns;
     return run_meta(run, META_SERIES) || pause_ns < LONGEST_PAUSE_NS + (last->complete ? last->wall_ns : 0);
@@ -33,38 +32,37 @@ static bool follows_closely(const struct benchmark_set *sitting, const struct ru
 static int date_order(const void *first, const void *second)
 {
     const struct run *a = *(const struct run *const *)first, *b = *(const struct run *const *)second;
-    return a->started_unix_ns != b->started_unix_ns ? ORDER(a->started_unix_ns, b->started_unix_ns)
-                                                    : strcmp(a->id, b->id);
+    return ORDER(a->started_unix_ns, b->started_unix_ns) ?: strcmp(a->id, b->id);
 }
 
-sitting_list sittings_of(const struct benchmark *benchmark)
+batch_list batches_of(const struct benchmark *benchmark)
 {
     run_list runs = {0};
     VEC_EACH (run, &benchmark->runs)
         VEC_PUSH(&runs, *run);
     VEC_SORT(&runs, date_order);
-    sitting_list sittings = {0};
-    struct int_map latest = {0}; /* from the hash of a key to the number of its latest sitting, from 1 */
+    batch_list batches = {0};
+    struct int_map latest = {0}; /* from the hash of a key to the number of its latest batch, from 1 */
     VEC_EACH (run, &runs) {
-        char *key = sitting_key(*run);
+        char *key = batch_key(*run);
         uint64_t *number = int_map_slot(&latest, hash_bytes(key, strlen(key)));
-        if (*number == 0 || !sittings.items || !follows_closely(&sittings.items[*number - 1], *run)) {
-            VEC_PUSH(&sittings, (struct benchmark_set){0});
-            *number = sittings.count;
+        if (*number == 0 || !batches.items || !follows_closely(&batches.items[*number - 1], *run)) {
+            VEC_PUSH(&batches, (struct benchmark_set){0});
+            *number = batches.count;
         }
-        benchmark_set_add_run(&sittings.items[*number - 1], *run);
+        benchmark_set_add_run(&batches.items[*number - 1], *run);
         free(key);
     }
     int_map_free(&latest);
     VEC_FREE(&runs);
-    return sittings;
+    return batches;
 }
 
-void sittings_free(sitting_list *sittings)
+void batches_free(batch_list *batches)
 {
-    VEC_EACH (sitting, sittings)
-        benchmark_set_free(sitting);
-    VEC_FREE(sittings);
+    VEC_EACH (batch, batches)
+        benchmark_set_free(batch);
+    VEC_FREE(batches);
 }
 
 /* A trend has only the figures that can be set beside the latest. */
@@ -79,11 +77,11 @@ static struct metric_value match_latest(const struct benchmark_set *latest, cons
     return summary.count ? metric_match(metric, value, "an earlier recording", last, "the latest") : value;
 }
 
-static json_t *sitting_json(const struct benchmark_set *sitting, const struct benchmark_set *latest)
+static json_t *batch_json(const struct benchmark_set *batch, const struct benchmark_set *latest)
 {
-    const struct benchmark *benchmark = &sitting->benchmarks.items[0];
+    const struct benchmark *benchmark = &batch->benchmarks.items[0];
     json_t *figures = json_object(), *withheld = json_object();
-    VEC_EACH (metric, &sitting->metrics) {
+    VEC_EACH (metric, &batch->metrics) {
         if (metric->rank == RANK_DETAIL)
             continue;
         struct summary summary;
@@ -102,10 +100,10 @@ static json_t *sitting_json(const struct benchmark_set *sitting, const struct be
                      json_figure(benchmark->timed.count), "quartiles", figures, "withheld", withheld);
 }
 
-json_t *sittings_json(const sitting_list *sittings)
+json_t *batches_json(const batch_list *batches)
 {
     json_t *json = json_array();
-    VEC_EACH (sitting, sittings)
-        json_array_append_new(json, sitting_json(sitting, &sittings->items[sittings->count - 1]));
+    VEC_EACH (batch, batches)
+        json_array_append_new(json, batch_json(batch, &batches->items[batches->count - 1]));
     return json;
 }

@@ -8,7 +8,7 @@
 #include "common/base/text.h"
 #include "common/wire/meta.h"
 
-bool report_is_contest(const struct benchmark_set *set)
+bool report_is_one_series(const struct benchmark_set *set)
 {
     if (set->benchmarks.count < 2)
         return false;
@@ -46,14 +46,14 @@ static char *benchmark_title(const json_t *benchmark)
     return buffer_take(&title);
 }
 
-/* The latest sitting in full, and the figures of all. */
+/* The latest batch in full, and the figures of all. */
 static json_t *benchmark_with_history(const struct report_context *context, const struct benchmark *benchmark)
 {
-    sitting_list sittings = sittings_of(benchmark);
-    const struct benchmark_set *latest = &sittings.items[sittings.count - 1];
+    batch_list batches = batches_of(benchmark);
+    const struct benchmark_set *latest = &batches.items[batches.count - 1];
     json_t *json = report_benchmark(context, &latest->benchmarks.items[0], &latest->metrics);
-    json_put(json, "history", sittings_json(&sittings));
-    sittings_free(&sittings);
+    json_put(json, "history", batches_json(&batches));
+    batches_free(&batches);
     return json;
 }
 

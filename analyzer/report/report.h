@@ -7,7 +7,7 @@
 #include "analyzer/render/json/values.h"
 
 /* Whether the set is the several commands of one `assay bench`, which were run to be compared. */
-bool report_is_contest(const struct benchmark_set *set);
+bool report_is_one_series(const struct benchmark_set *set);
 
 /* Each returns a new reference, and appends what only the user at the terminal should hear, such as a
  * source file that has changed, to `warnings`, which owns its strings. */

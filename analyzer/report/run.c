@@ -16,7 +16,7 @@ struct lifetime {
 static int lifetime_order(const void *first, const void *second)
 {
     const struct lifetime *a = first, *b = second;
-    return a->ns != b->ns ? ORDER(b->ns, a->ns) : ORDER(a->index, b->index);
+    return ORDER(b->ns, a->ns) ?: ORDER(a->index, b->index);
 }
 
 /* Marks the selected processes that lived longest, and returns how many were selected. */

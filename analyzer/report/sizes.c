@@ -17,9 +17,7 @@ typedef VEC(struct sized_function) sized_functions;
 static int importance_order(const void *first, const void *second)
 {
     const struct sized_function *a = first, *b = second;
-    if (a->weight != b->weight)
-        return ORDER(b->weight, a->weight);
-    return a->size_bytes != b->size_bytes ? ORDER(b->size_bytes, a->size_bytes) : strcmp(a->name, b->name);
+    return ORDER(b->weight, a->weight) ?: ORDER(b->size_bytes, a->size_bytes) ?: strcmp(a->name, b->name);
 }
 
 static const symbol_list *table_of(struct symbols *symbols, const struct run *run,

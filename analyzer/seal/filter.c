@@ -105,11 +105,8 @@ static bool decide_script(struct function_filter *filter, const struct function 
 {
     if (!removed)
         string_pool_intern(&filter->kept_names, function->name);
-    if (removed && function->file) {
-        char *key = definition_key(function->file, function->line);
-        string_pool_intern(&filter->removed_definitions, key);
-        free(key);
-    }
+    if (removed && function->file)
+        string_pool_take(&filter->removed_definitions, definition_key(function->file, function->line));
     return removed;
 }
 

@@ -4,7 +4,6 @@
 #include "analyzer/profile/builder.h"
 #include "analyzer/seal/outlines.h"
 #include "common/base/output.h"
-#include "common/base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>

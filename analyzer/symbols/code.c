@@ -87,11 +87,9 @@ void listing_free(struct listing *listing)
 
 void object_code_free(struct object_code *code)
 {
-    VEC_EACH (listing, &code->listings)
-        listing_free(*listing);
+    VEC_FREE_ALL(&code->listings, listing_free);
     VEC_FREE(&code->summary.sections);
     VEC_FREE(&code->functions);
     VEC_FREE(&code->places);
     VEC_FREE(&code->calls);
-    VEC_FREE(&code->listings);
 }

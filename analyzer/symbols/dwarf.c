@@ -5,7 +5,6 @@
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
-#include <string.h>
 
 enum { MAX_SCOPE_DEPTH = 256 };
 
@@ -118,7 +117,7 @@ static void collect_units(struct dwarf_index *index)
 static int range_order(const void *a, const void *b)
 {
     const struct scope_range *x = a, *y = b;
-    return x->start != y->start ? ORDER(x->start, y->start) : ORDER(x->scope->die.addr, y->scope->die.addr);
+    return ORDER(x->start, y->start) ?: ORDER(x->scope->die.addr, y->scope->die.addr);
 }
 
 static void expand(struct dwarf_index *index, struct scope *scope)
@@ -161,8 +160,7 @@ static const char *full_path(struct dwarf_index *index, struct scope *unit, cons
         const char *folder = name[0] == '/' ? NULL : text_of(&unit->die, DW_AT_comp_dir);
         /* A relative folder comes from a reproducible build, and libdw may have put it in front already. */
         char *path = folder && folder[0] == '/' ? xformat("%s/%s", folder, name) : xstrdup(name);
-        *known = (uintptr_t)string_pool_intern(index->strings, path);
-        free(path);
+        *known = (uintptr_t)string_pool_take(index->strings, path);
     }
     return (const char *)(uintptr_t)*known;
 }

@@ -5,7 +5,7 @@
 #include "common/base/map.h"
 #include "common/base/text.h"
 
-enum code_kind { CODE_NATIVE, CODE_KERNEL, CODE_JIT, CODE_INTERPRETED, CODE_UNKNOWN, CODE_KINDS };
+enum code_kind { CODE_NATIVE, CODE_KERNEL, CODE_JIT, CODE_INTERPRETED, CODE_UNKNOWN };
 
 /* Whose code it is, judged by where it comes from. */
 enum code_owner {

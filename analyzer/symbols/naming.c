@@ -8,14 +8,6 @@
 
 #include <inttypes.h>
 
-/* Frees `text`. */
-static const char *keep(struct string_pool *texts, char *text)
-{
-    const char *kept = string_pool_intern(texts, text);
-    free(text);
-    return kept;
-}
-
 /* The full name, less the hash at the end of Rust's. */
 const char *symbol_display_name(struct string_pool *texts, const char *mangled)
 {
@@ -29,14 +21,14 @@ const char *symbol_display_name(struct string_pool *texts, const char *mangled)
             break;
         }
     }
-    return keep(texts, buffer_take(&name));
+    return string_pool_take(texts, buffer_take(&name));
 }
 
 const char *symbol_name_in(struct string_pool *texts, const struct symbol *symbol, const char *object)
 {
     return symbol->name         ? symbol_display_name(texts, symbol->name)
-           : symbol->size_bytes ? keep(texts, xformat("%s+0x%" PRIx64, object, symbol->link_addr))
-                                : keep(texts, xformat(*object == '[' ? "%s" : "[%s]", object));
+           : symbol->size_bytes ? string_pool_take(texts, xformat("%s+0x%" PRIx64, object, symbol->link_addr))
+                                : string_pool_take(texts, xformat(*object == '[' ? "%s" : "[%s]", object));
 }
 
 static const char *language_of_file(const char *file)
@@ -94,7 +86,7 @@ struct function function_of_symbol(struct string_pool *texts, const struct symbo
             text_equal(buffer_text(&text), name) ? name : string_pool_intern(texts, buffer_text(&text));
         buffer_truncate(&text, 0);
         name_for_author(&text, buffer_text(&stable), function.language);
-        function.short_name = keep(texts, buffer_take(&text));
+        function.short_name = string_pool_take(texts, buffer_take(&text));
         buffer_free(&stable);
     }
     if (!function.language)
@@ -107,7 +99,7 @@ static void qualify_by_file(struct string_pool *texts, struct function *function
 {
     if (function->file && function_is_in_script(function))
         function->identity =
-            keep(texts, xformat("%s in %s", function->identity, path_base_name(function->file)));
+            string_pool_take(texts, xformat("%s in %s", function->identity, path_base_name(function->file)));
 }
 
 struct function function_of_method(struct string_pool *texts, const struct symbol *method,
@@ -135,8 +127,8 @@ struct function function_of_method(struct string_pool *texts, const struct symbo
 struct function function_of_script(struct string_pool *texts, const char *language, const char *name,
                                    struct definition definition)
 {
-    const char *object =
-        definition.file ? path_base_name(definition.file) : keep(texts, xformat("[%s]", language));
+    const char *object = definition.file ? path_base_name(definition.file)
+                                         : string_pool_take(texts, xformat("[%s]", language));
     struct function function = function_of_name(name, object, CODE_INTERPRETED);
     function.language = language;
     function.path = definition.file;
@@ -148,7 +140,7 @@ struct function function_of_script(struct string_pool *texts, const char *langua
          at += text_starts_with(at, ".<locals>") ? strlen(".<locals>") : 1)
         if (!text_starts_with(at, ".<locals>"))
             buffer_putc(&text, *at);
-    function.short_name = keep(texts, buffer_take(&text));
+    function.short_name = string_pool_take(texts, buffer_take(&text));
     function = placed(function, &(struct symbol){0}, definition);
     qualify_by_file(texts, &function);
     return function;

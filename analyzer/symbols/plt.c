@@ -35,8 +35,7 @@ static void add_stub(struct stub_namer *namer, uint64_t slot, uint64_t link_addr
     if (!target)
         return;
     char *name = xformat("%s@plt", (const char *)(uintptr_t)*target);
-    VEC_PUSH(namer->stubs, {string_pool_intern(namer->strings, name), link_addr, size_bytes});
-    free(name);
+    VEC_PUSH(namer->stubs, {string_pool_take(namer->strings, name), link_addr, size_bytes});
 }
 
 static uint32_t word_at(const uint8_t *bytes)

@@ -1,6 +1,7 @@
 /* Reads sealed records. A value of the wrong type reads as absent, so only sizes and order need checks. */
 #include "analyzer/symbols/sealed.h"
 
+#include "analyzer/recording/fields.h"
 #include "common/wire/decode.h"
 
 #include <zstd.h>
@@ -16,13 +17,6 @@ struct cells {
     const wire_value *array;
     size_t at;
 };
-
-static const char *intern_value(struct string_pool *strings, const wire_value *value)
-{
-    size_t size;
-    const char *bytes = wire_as_bytes(value, &size);
-    return bytes ? string_pool_text(strings, string_pool_add(strings, bytes, size)) : NULL;
-}
 
 static size_t cells_left(const struct cells *cells)
 {
@@ -58,12 +52,12 @@ static void read_summary(const struct contents *c, struct object_code *code)
 
 static void read_functions(const struct contents *c, struct object_code *code)
 {
-    code->compiler = intern_value(c->strings, wire_get(c->map, "compiler"));
+    code->compiler = pooled_from_wire(c->strings, wire_get(c->map, "compiler"));
     code->functions.count = 0;
     const wire_value *names = wire_get(c->map, "names");
     struct cells gaps = {wire_get(c->map, "gaps")}, sizes = {wire_get(c->map, "sizes")};
     for (uint64_t end = 0; cells_left(&gaps);) {
-        struct symbol function = {.name = intern_value(c->strings, wire_at(names, gaps.at))};
+        struct symbol function = {.name = pooled_from_wire(c->strings, wire_at(names, gaps.at))};
         function.size_bytes = next_number(&sizes);
         if (__builtin_add_overflow(end, next_number(&gaps), &function.link_addr) ||
             __builtin_add_overflow(function.link_addr, function.size_bytes, &end))
@@ -98,7 +92,7 @@ static void read_places(const struct contents *c, struct object_code *code)
 static struct listing *read_listing(const struct contents *c, const wire_value *map)
 {
     struct listing *listing = xcalloc(1, sizeof *listing);
-    listing->name = intern_value(c->strings, wire_get(map, "name"));
+    listing->name = pooled_from_wire(c->strings, wire_get(map, "name"));
     listing->link_addr = wire_u64(map, "address", 0);
     listing->machine = wire_u64(map, "machine", 0);
     size_t size;
@@ -171,7 +165,7 @@ bool sealed_read(const struct sealed_record *record, struct string_pool *strings
     struct contents c = {.map = plain ? wire_decode(&decoder, plain, size) : NULL, .strings = strings};
     const wire_value *texts = wire_get(c.map, "texts");
     for (size_t i = 0; i < wire_count(texts); i++)
-        VEC_PUSH(&c.texts, intern_value(strings, wire_at(texts, i)));
+        VEC_PUSH(&c.texts, pooled_from_wire(strings, wire_at(texts, i)));
     if (texts)
         readers[part](&c, code);
     VEC_FREE(&c.texts);

@@ -65,9 +65,7 @@ void symbols_free(struct symbols *symbols)
 {
     if (!symbols)
         return;
-    VEC_EACH (entry, &symbols->objects)
-        object_free(*entry);
-    VEC_FREE(&symbols->objects);
+    VEC_FREE_ALL(&symbols->objects, object_free);
     string_pool_free(&symbols->strings);
     string_pool_free(&symbols->keys);
     int_map_free(&symbols->indexed);
@@ -132,7 +130,7 @@ static int fullest_last(const void *left, const void *right)
     const struct sealed_record *a = *(const struct sealed_record *const *)left;
     const struct sealed_record *b = *(const struct sealed_record *const *)right;
     size_t a_bytes = sealed_expanded_bytes(a), b_bytes = sealed_expanded_bytes(b);
-    return a_bytes != b_bytes ? ORDER(a_bytes, b_bytes) : ORDER(a->crc, b->crc);
+    return ORDER(a_bytes, b_bytes) ?: ORDER(a->crc, b->crc);
 }
 
 /* Reads the part's sealed records, the first time. Where they disagree, as a stripped copy does with its
@@ -276,8 +274,7 @@ const struct listing *object_listing(struct object_symbols *entry, const struct 
 static struct object_symbols *scripts_of(struct symbols *symbols, const struct run *run)
 {
     char *path = xformat(SCRIPT_OBJECT_PREFIX "%s", run->id);
-    struct object object = {.path = (char *)string_pool_intern(&symbols->strings, path)};
-    free(path);
+    struct object object = {.path = (char *)string_pool_take(&symbols->strings, path)};
     return store_object(symbols, run, &object);
 }
 

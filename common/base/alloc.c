@@ -1,7 +1,6 @@
 /* Checked allocation. */
 #include "common/base/alloc.h"
 
-#include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
@@ -66,12 +65,17 @@ char *xmemdup(const void *bytes, size_t size)
     return copy;
 }
 
-char *xformat(const char *format, ...)
+char *xvformat(const char *format, va_list args)
 {
     char *text;
+    return checked(vasprintf(&text, format, args) < 0 ? NULL : text);
+}
+
+char *xformat(const char *format, ...)
+{
     va_list args;
     va_start(args, format);
-    int length = vasprintf(&text, format, args);
+    char *text = xvformat(format, args);
     va_end(args);
-    return checked(length < 0 ? NULL : text);
+    return text;
 }

@@ -3,6 +3,7 @@
 
 #include "common/base/error.h"
 
+#include <stdarg.h>
 #include <stddef.h>
 #include <stdlib.h>
 
@@ -21,6 +22,7 @@ NEVER_NULL char *xstrdup(const char *text) __asm__("assay_xstrdup");
 /* Copies exactly `size` bytes and adds a NUL. */
 NEVER_NULL char *xmemdup(const void *bytes, size_t size) __asm__("assay_xmemdup");
 NEVER_NULL PRINTF_LIKE(1) char *xformat(const char *format, ...);
+NEVER_NULL char *xvformat(const char *format, va_list args);
 
 enum { HUGE_PAGE_BYTES = 2 << 20 };
 

@@ -168,6 +168,13 @@ const char *string_pool_intern(struct string_pool *pool, const char *text)
     return string_pool_text(pool, string_pool_add(pool, text, strlen(text)));
 }
 
+const char *string_pool_take(struct string_pool *pool, char *text)
+{
+    const char *kept = string_pool_intern(pool, text);
+    free(text);
+    return kept;
+}
+
 void string_pool_free(struct string_pool *pool)
 {
     VEC_FREE(&pool->strings);

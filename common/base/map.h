@@ -41,6 +41,8 @@ uint32_t string_pool_add(struct string_pool *pool, const void *bytes, size_t siz
 uint32_t string_pool_find(const struct string_pool *pool, const void *bytes, size_t size);
 /* The pool's copy of `text`, which lives as long as the pool. */
 NEVER_NULL const char *string_pool_intern(struct string_pool *pool, const char *text);
+/* The same, and frees `text`. */
+NEVER_NULL const char *string_pool_take(struct string_pool *pool, char *text);
 void string_pool_free(struct string_pool *pool);
 
 static inline const char *string_pool_text(const struct string_pool *pool, uint32_t id)

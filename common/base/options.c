@@ -137,6 +137,17 @@ void options_free(const struct command_spec *command, void *settings, struct ope
     VEC_FREE(&operands->words);
 }
 
+int options_run(const struct command_spec *command, int argc, char **argv, void *settings,
+                int (*run)(void *settings, const string_list *operands))
+{
+    struct operands operands;
+    int status;
+    if (options_read(command, argc, argv, settings, &operands, &status))
+        status = run(settings, &operands.words);
+    options_free(command, settings, &operands);
+    return status;
+}
+
 int options_wrong(const struct command_spec *command, const char *format, ...)
 {
     struct error complaint;

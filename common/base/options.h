@@ -55,6 +55,11 @@ MUST_CHECK bool options_read(const struct command_spec *command, int argc, char 
                              struct operands *operands, int *status);
 
 void options_free(const struct command_spec *command, void *settings, struct operands *operands);
+/* The whole of most entry points: reads the options, calls `run` unless it has printed the help or an
+ * error, and releases them. Returns the exit status. */
+int options_run(const struct command_spec *command, int argc, char **argv, void *settings,
+                int (*run)(void *settings, const string_list *operands));
+
 void options_print_help(const struct command_spec *command, FILE *out);
 
 /* Prints a complaint about the command line and where to find help. Returns STATUS_USAGE. */

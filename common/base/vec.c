@@ -2,7 +2,6 @@
 #include "common/base/vec.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 void *vec_reserve(void *items, size_t *capacity, size_t needed, size_t item_size)
@@ -24,9 +23,7 @@ void *vec_expect(void *items, size_t *capacity, size_t needed, size_t item_size)
 
 void string_list_free(string_list *list)
 {
-    VEC_EACH (text, list)
-        free(*text);
-    VEC_FREE(list);
+    VEC_FREE_ALL(list, free);
 }
 
 void string_list_terminate(string_list *list)
@@ -37,14 +34,10 @@ void string_list_terminate(string_list *list)
 
 void string_list_add(string_list *list, const char *format, ...)
 {
-    char *text;
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
+    VEC_PUSH(list, xvformat(format, arguments));
     va_end(arguments);
-    if (length < 0)
-        alloc_failed();
-    VEC_PUSH(list, text);
     string_list_terminate(list);
 }
 

@@ -53,7 +53,15 @@ NEVER_NULL void *vec_expect(void *items, size_t *capacity, size_t needed, size_t
 
 #define VEC_FREE(vec) (free((vec)->items), (vec)->items = NULL, (vec)->count = (vec)->capacity = 0)
 
-/* -1, 0 or 1, for comparison functions. */
+/* Frees a vector of pointers, and with `free_item` what they point to. */
+#define VEC_FREE_ALL(vec, free_item)                                                                         \
+    do {                                                                                                     \
+        VEC_EACH (vec_owned_, vec)                                                                           \
+            (free_item)(*vec_owned_);                                                                        \
+        VEC_FREE(vec);                                                                                       \
+    } while (0)
+
+/* -1, 0 or 1, for comparison functions. `ORDER(...) ?: ORDER(...)` lets a second key break ties. */
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* Strings; whoever declares the list says who owns them. */

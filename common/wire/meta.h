@@ -3,7 +3,7 @@
 
 #include "common/wire/value.h"
 
-#define META_SERIES "series"         /* an id that the runs of one interleaved sitting share */
+#define META_SERIES "series"         /* an id that the runs of one interleaved bench share */
 #define META_ROUND "round"           /* runs of one series and round were made back to back */
 #define META_SEED "seed"             /* of the order within rounds */
 #define META_POSITION "position"     /* of the benchmark among those of the series, from 0 */

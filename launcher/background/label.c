@@ -3,7 +3,6 @@
 #include "launcher/background/label.h"
 
 #include "common/base/file.h"
-#include "common/base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -3,7 +3,6 @@
 
 #include "common/base/clock.h"
 #include "common/base/map.h"
-#include "common/base/text.h"
 #include "common/wire/meta.h"
 #include "launcher/driver/progress.h"
 #include "launcher/supervise/spawn.h"

@@ -1,6 +1,5 @@
 /* assay events */
 #include "common/base/options.h"
-#include "common/base/text.h"
 #include "launcher/cli/commands.h"
 #include "launcher/perf/counters.h"
 #include "launcher/perf/names.h"
@@ -59,13 +58,17 @@ static size_t list_family(const event_names *names, enum event_family family, co
     return matched;
 }
 
-static int list(const char *word, bool all)
+static int list(void *parsed, const string_list *words)
 {
+    const struct settings *settings = parsed;
+    if (words->count > 1)
+        return options_wrong(&spec, "give at most one word");
+    const char *word = words->count ? words->items[0] : "";
     event_names names = {0};
     event_names_list(SYSFS_ROOT, &names);
     size_t matched = 0;
     for (size_t family = 0; family < COUNT_OF(headings); family++)
-        matched += list_family(&names, family, word, all);
+        matched += list_family(&names, family, word, settings->all);
     event_names_free(&names);
     if (!matched) {
         warn_user("no event's name contains '%s'", word);
@@ -77,13 +80,5 @@ static int list(const char *word, bool all)
 
 int events_main(int argc, char **argv)
 {
-    struct settings settings = {0};
-    struct operands operands;
-    int status;
-    if (options_read(&spec, argc, argv, &settings, &operands, &status))
-        status = operands.words.count > 1
-                     ? options_wrong(&spec, "give at most one word")
-                     : list(operands.words.count ? operands.words.items[0] : "", settings.all);
-    options_free(&spec, &settings, &operands);
-    return status;
+    return options_run(&spec, argc, argv, &(struct settings){0}, list);
 }

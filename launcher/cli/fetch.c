@@ -26,8 +26,9 @@ static const struct command_spec spec = {
     .options = options,
 };
 
-static int fetch(const struct run_options *settings, const string_list *operands)
+static int fetch(void *parsed, const string_list *operands)
 {
+    const struct run_options *settings = parsed;
     if (!settings->target || !settings->output || operands->count != 1)
         return options_wrong(&spec, "fetch needs --target, -o and one job");
     const char *job = operands->items[0];
@@ -54,11 +55,5 @@ static int fetch(const struct run_options *settings, const string_list *operands
 
 int fetch_main(int argc, char **argv)
 {
-    struct run_options settings = {0};
-    struct operands operands;
-    int status;
-    if (options_read(&spec, argc, argv, &settings, &operands, &status))
-        status = fetch(&settings, &operands.words);
-    options_free(&spec, &settings, &operands);
-    return status;
+    return options_run(&spec, argc, argv, &(struct run_options){0}, fetch);
 }

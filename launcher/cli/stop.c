@@ -22,11 +22,12 @@ static const struct command_spec spec = {
     .options = options,
 };
 
-static int stop(const struct settings *settings, const struct operands *operands)
+static int stop(void *parsed, const string_list *operands)
 {
+    const struct settings *settings = parsed;
     struct error err;
-    if (operands->words.count)
-        return options_wrong(&spec, "unexpected '%s'", operands->words.items[0]);
+    if (operands->count)
+        return options_wrong(&spec, "unexpected '%s'", operands->items[0]);
     if (!label_check_name(settings->label, &err))
         return options_wrong(&spec, "%s", err.message);
     if (settings->target)
@@ -41,11 +42,5 @@ static int stop(const struct settings *settings, const struct operands *operands
 
 int stop_main(int argc, char **argv)
 {
-    struct settings settings = {0};
-    struct operands operands;
-    int status;
-    if (options_read(&spec, argc, argv, &settings, &operands, &status))
-        status = stop(&settings, &operands);
-    options_free(&spec, &settings, &operands);
-    return status;
+    return options_run(&spec, argc, argv, &(struct settings){0}, stop);
 }

@@ -4,7 +4,6 @@
 #include "launcher/compat/perf.h"
 #include "launcher/compat/stat_events.h"
 #include "launcher/perf/names.h"
-#include "launcher/perf/open.h"
 #include "launcher/perf/sysfs.h"
 
 #include <fnmatch.h>

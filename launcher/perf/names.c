@@ -42,7 +42,7 @@ static int nearest_first(const void *left, const void *right)
 {
     const struct suggestion *a = left;
     const struct suggestion *b = right;
-    return a->distance != b->distance ? ORDER(a->distance, b->distance) : strcmp(a->name, b->name);
+    return ORDER(a->distance, b->distance) ?: strcmp(a->name, b->name);
 }
 
 bool event_names_refuse(const char *sysfs, const char *name, struct error *err)

@@ -43,7 +43,8 @@ uint64_t perf_time_to_own(uint64_t machine_t)
     return machine_t + (uint64_t)offset_ns;
 }
 
-int perf_paranoia(void)
+/* INT_MIN if the kernel has no perf events. */
+static int perf_paranoia(void)
 {
     char text[16];
     if (!file_read_short("/proc/sys/kernel/perf_event_paranoid", text, sizeof text))

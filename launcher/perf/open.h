@@ -23,6 +23,3 @@ uint64_t perf_time_to_own(uint64_t machine_t);
 
 /* Why an event would not open, and the cure if there is one. `pid` is as given to perf_open. */
 struct error perf_open_failure(const struct perf_event_attr *attr, pid_t pid, int error_number);
-
-/* kernel.perf_event_paranoid, or INT_MIN if the kernel has no perf events. */
-int perf_paranoia(void);

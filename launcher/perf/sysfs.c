@@ -8,7 +8,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <limits.h>
-#include <math.h>
 #include <unistd.h>
 
 #define DEVICES "%s/bus/event_source/devices"

@@ -4,7 +4,6 @@
 #include "common/base/install.h"
 #include "common/base/text.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
 #include <sys/file.h>

@@ -3,7 +3,7 @@
 
 #include "common/base/install.h"
 #include "common/base/text.h"
-#include "launcher/remote/events.h"
+#include "launcher/perf/counters.h"
 #include "launcher/remote/kit.h"
 
 #include <errno.h>
@@ -86,18 +86,28 @@ static bool check_directory(const wire_value *request, struct error *err)
     return ok;
 }
 
+/* An unknown name fails. The host is warned of each event that cannot be counted here. */
 static bool check_events(struct agent *agent, const wire_value *request, struct error *err)
 {
-    string_list events = {0};
-    string_list warnings = {0};
-    wire_as_strings(wire_get(request, "events"), &events);
-    bool ok = events_try(&events, &warnings, err);
-    VEC_EACH (warning, &warnings) {
-        pack_string(wire_begin(&agent->link.output, "warning"), "text", *warning);
+    string_list lists = {0};
+    wire_as_strings(wire_get(request, "events"), &lists);
+    event_list events = {0};
+    bool ok = true;
+    VEC_EACH (list, &lists)
+        ok = ok && events_parse(*list, SYSFS_ROOT, &events, err);
+    struct counter_set *set = ok ? counter_set_open(&events, (struct counter_target){.cpu = -1}) : NULL;
+    for (size_t i = 0; set && i < events.count; i++) {
+        const char *reason = counter_set_read(set, i).reason;
+        if (!reason)
+            continue;
+        char *warning = xformat("%s will not be counted: %s", events.items[i].name, reason);
+        pack_string(wire_begin(&agent->link.output, "warning"), "text", warning);
         wire_end(&agent->link.output);
+        free(warning);
     }
-    string_list_free(&warnings);
-    string_list_free(&events);
+    counter_set_close(set);
+    events_free(&events);
+    string_list_free(&lists);
     return ok;
 }
 

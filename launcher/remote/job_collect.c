@@ -2,7 +2,6 @@
 #include "launcher/remote/job.h"
 
 #include "common/base/clock.h"
-#include "common/base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -150,7 +150,7 @@ static bool take_line(struct kernel_symbols *symbols, char *line)
 static int entry_order(const void *left, const void *right)
 {
     const struct entry *a = left, *b = right;
-    return a->address != b->address ? ORDER(a->address, b->address) : ORDER(a->name_offset, b->name_offset);
+    return ORDER(a->address, b->address) ?: ORDER(a->name_offset, b->name_offset);
 }
 
 static void read_kallsyms(struct kernel_symbols *symbols)

@@ -8,7 +8,6 @@
 #include "common/unwind/module.h"
 #include "launcher/host/build_id.h"
 
-#include <inttypes.h>
 #include <sys/resource.h>
 
 enum { MAX_HELD_FILES = 4096, MAX_MAPS_BYTES = 64 << 20 };

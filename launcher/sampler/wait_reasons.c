@@ -8,7 +8,6 @@
 #include "launcher/sampler/remote_memory.h"
 #include "launcher/sampler/wait_hints.h"
 
-#include <fcntl.h>
 #include <limits.h>
 #include <linux/futex.h>
 #include <poll.h>

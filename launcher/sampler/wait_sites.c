@@ -1,7 +1,6 @@
 /* A wait's stack ends with a named frame, such as "[lock]", so that every report shows what it was for. */
 #include "launcher/sampler/wait_sites.h"
 
-#include "common/base/clock.h"
 #include "common/base/file.h"
 #include "launcher/sampler/frame_pointer.h"
 #include "launcher/sampler/remote_memory.h"
@@ -50,9 +49,7 @@ void wait_sites_free(struct wait_sites *sites)
     wait_reasons_free(&sites->reasons);
     remote_frames_free(&sites->interpreted);
     string_pool_free(&sites->sites);
-    VEC_EACH (site, &sites->aligned)
-        free(*site);
-    VEC_FREE(&sites->aligned);
+    VEC_FREE_ALL(&sites->aligned, free);
     buffer_free(&sites->site);
     free(sites);
 }

@@ -13,6 +13,6 @@ struct journal {
         changed; /* the options and keys that its runs had other values of; the caller frees it */
 };
 
-/* Marks in the plan the runs that an earlier sitting finished, and fills in a zeroed journal. Fails if the
+/* Marks in the plan the runs that an earlier attempt finished, and fills in a zeroed journal. Fails if the
  * file is not from the same plan. */
 MUST_CHECK bool journal_read(struct journal *journal, struct plan *plan, const char *path, struct error *err);

@@ -64,13 +64,6 @@ static bool compile(const string_list *sources, pattern_list *patterns, struct e
     return true;
 }
 
-static void free_patterns(pattern_list *patterns)
-{
-    VEC_EACH (pattern, patterns)
-        pattern_free(*pattern);
-    VEC_FREE(patterns);
-}
-
 static bool matches_any(const pattern_list *patterns, const char *name)
 {
     VEC_EACH (pattern, patterns)
@@ -132,8 +125,8 @@ bool plan_make(struct plan *plan, const struct suite *suite, const struct suite_
     }
     snprintf(plan->id, sizeof plan->id, "%016" PRIx64, hash_bytes(buffer_text(&identity), identity.size));
     buffer_free(&identity);
-    free_patterns(&names);
-    free_patterns(&excluded);
+    VEC_FREE_ALL(&names, pattern_free);
+    VEC_FREE_ALL(&excluded, pattern_free);
     return ok && (plan->chosen || fail(err, "the filters leave no benchmark; --list without them shows all"));
 }
 

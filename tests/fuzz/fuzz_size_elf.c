@@ -25,7 +25,7 @@ static void follow_references(const struct elf_file *file)
 {
     struct error err;
     struct reference_chain chain = {0};
-    struct reference_graph *graph = reference_graph_new(file, &err);
+    struct reference_graph *graph = reference_graph_new(file, NULL, &err);
     if (graph)
         reference_graph_why(graph, "main", &chain);
     string_list_free(&chain.names);

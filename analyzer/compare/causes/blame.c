@@ -9,8 +9,6 @@
 #include "analyzer/compare/causes/scale.h"
 #include "common/base/text.h"
 
-#include <math.h>
-
 /* One side has next to none of something if it has this part of what the other has in so many samples. */
 #define NEXT_TO_NONE 0.1
 enum { CLEARLY_PRESENT_SAMPLES = 8 };

@@ -60,7 +60,7 @@ static void trace_within(struct why *why, const struct matching *matching, enum 
 {
     struct error ignored;
     struct elf_file *file = open_unchanged(object);
-    struct reference_graph *graph = file ? reference_graph_new(file, &ignored) : NULL;
+    struct reference_graph *graph = file ? reference_graph_new(file, NULL, &ignored) : NULL;
     VEC_EACH (function, &why->functions)
         if (graph && sole_home(function, matching, side) == object)
             trace(function, matching, graph);

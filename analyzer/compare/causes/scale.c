@@ -41,7 +41,7 @@ static double cost_of(struct estimate estimate, double log_ratio)
 static int family_order(const void *left, const void *right)
 {
     const struct scale_part *a = left, *b = right;
-    return a->family != b->family ? ORDER(a->family, b->family) : ORDER(a->amount, b->amount);
+    return ORDER(a->family, b->family) ?: ORDER(a->amount, b->amount);
 }
 
 /* Adds the costs of the family that starts at `first`, and returns its end. */

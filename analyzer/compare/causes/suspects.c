@@ -26,24 +26,16 @@ static uint32_t suspect_of(struct suspects *suspects, char kind, uint32_t number
     return index;
 }
 
-/* Frees `text`. */
-static const char *keep(struct suspects *suspects, char *text)
-{
-    const char *kept = string_pool_intern(&suspects->texts, text);
-    free(text);
-    return kept;
-}
-
 /* Its name where no sample gives one: OCaml's has its module before it, and the JVM's no package. */
 static const char *source_name(struct suspects *suspects, const struct source_function *source)
 {
     enum side side = source_function_side(source);
     const char *name = source->of[side]->name, *file = path_base_name(source->paths[side]);
     if (source->is_top_level || text_equal(name, "()"))
-        return keep(suspects, xformat("(top level of %s)", file));
+        return string_pool_take(&suspects->texts, xformat("(top level of %s)", file));
     if (text_ends_with(file, ".ml"))
-        return keep(suspects, xformat("%c%.*s.%s", toupper((unsigned char)*file), (int)strcspn(file + 1, "."),
-                                      file + 1, name));
+        return string_pool_take(&suspects->texts, xformat("%c%.*s.%s", toupper((unsigned char)*file),
+                                                          (int)strcspn(file + 1, "."), file + 1, name));
     const char *method = strrchr(name, '.'),
                *package = method ? memrchr(name, '.', (size_t)(method - name)) : NULL;
     return *source->of[side]->file && package && package + 1 < method ? package + 1 : name;

@@ -2,7 +2,6 @@
 #include "analyzer/compare/benchmark.h"
 #include "analyzer/render/escape.h"
 #include "analyzer/render/export/export.h"
-#include "common/base/text.h"
 
 #include <math.h>
 

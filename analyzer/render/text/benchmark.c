@@ -85,17 +85,13 @@ void benchmark_print(const struct benchmark *benchmark, const metric_list *metri
     if (overload)
         string_list_add(&warnings, "  %s", overload);
     free(overload);
-    VEC_EACH (line, &warnings) {
-        terminal_print(terminal, TONE_WARN, "%s", *line);
-        fputc('\n', terminal->out);
-    }
+    VEC_EACH (line, &warnings)
+        terminal_line(terminal, TONE_WARN, "%s", *line);
     string_list_free(&warnings);
-    if (outliers) {
-        terminal_print(terminal, TONE_DIM,
-                       "  %zu run%s far from the rest in time: trust the median, not the mean.", outliers,
-                       outliers == 1 ? " is" : "s are");
-        fputc('\n', terminal->out);
-    }
+    if (outliers)
+        terminal_line(terminal, TONE_DIM,
+                      "  %zu run%s far from the rest in time: trust the median, not the mean.", outliers,
+                      outliers == 1 ? " is" : "s are");
     if (benchmark->failed.count)
         print_failure(benchmark->failed.items[0], terminal);
 }

@@ -2,17 +2,8 @@
 #include "analyzer/render/text/document.h"
 
 #include "analyzer/render/escape.h"
-#include "common/base/text.h"
 
 #include <stdarg.h>
-
-static char *format_text(const char *format, va_list args)
-{
-    char *text;
-    if (vasprintf(&text, format, args) < 0)
-        alloc_failed();
-    return text;
-}
 
 static void separate(struct document *document)
 {
@@ -42,8 +33,7 @@ static void print_wrapped(const struct document *document, enum tone tone, const
         terminal_print(terminal, tone, "%.*s", (int)(space - text), text);
         fprintf(terminal->out, "\n%*s", (int)strlen(lead), "");
     }
-    terminal_print(terminal, tone, "%s", text);
-    fputc('\n', terminal->out);
+    terminal_line(terminal, tone, "%s", text);
 }
 
 void document_title(struct document *document, enum tone tone, const char *text)
@@ -59,7 +49,7 @@ void document_line(struct document *document, enum tone tone, const char *format
 {
     va_list args;
     va_start(args, format);
-    char *text = format_text(format, args);
+    char *text = xvformat(format, args);
     va_end(args);
     if (document->markdown) {
         separate(document);
@@ -101,14 +91,13 @@ void document_table(struct document *document, struct table *table)
         table->indent = 2;
         table_print(table, &document->terminal);
     }
-    table_free(table);
 }
 
 void document_open(struct document *document, bool folded, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    char *text = format_text(format, args);
+    char *text = xvformat(format, args);
     va_end(args);
     separate(document);
     if (!document->markdown)

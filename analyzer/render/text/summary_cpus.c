@@ -34,5 +34,4 @@ void summary_print_cpus(const struct run_summary *summary)
     }
     summary_heading(summary->terminal, "By CPU");
     table_print(&table, summary->terminal);
-    table_free(&table);
 }

@@ -133,12 +133,6 @@ static void add_children(struct rows *rows, const struct branch *parent)
     free(label);
 }
 
-static void print_note(const struct terminal *terminal, const char *lead, const char *text)
-{
-    terminal_print(terminal, TONE_DIM, "  %s: %s", lead, text);
-    fputc('\n', terminal->out);
-}
-
 static const char *why_no_usage(const struct run *run, const struct process *process)
 {
     (void)run;
@@ -163,9 +157,7 @@ static void print_gap(const struct run_summary *s, const char *what,
     VEC_EACH (process, &s->run->processes) {
         const char *reason = why(s->run, *process);
         if (reason) {
-            char *lead = xformat("No %s for %s", what, (*process)->name);
-            print_note(s->terminal, lead, reason);
-            free(lead);
+            terminal_line(s->terminal, TONE_DIM, "  No %s for %s: %s", what, (*process)->name, reason);
             return;
         }
     }
@@ -175,7 +167,7 @@ static void print_notes(const struct rows *rows)
 {
     const struct run_summary *s = rows->summary;
     for (uint32_t id = 0; id < rows->notes.strings.count && id < MOST_NOTES; id++)
-        print_note(s->terminal, "No code size", string_pool_text(&rows->notes, id));
+        terminal_line(s->terminal, TONE_DIM, "  No code size: %s", string_pool_text(&rows->notes, id));
     print_gap(s, "figures", why_no_usage);
     print_gap(s, "counters", why_no_counter);
 }
@@ -200,7 +192,6 @@ void summary_print_processes(const struct run_summary *summary)
         add_remainder(&rows, whole_ns - known_ns, "", "(not attributed to a process)");
     table_print(&rows.table, summary->terminal);
     print_notes(&rows);
-    table_free(&rows.table);
     buffer_free(&rows.stem);
     string_pool_free(&rows.notes);
     folded_tree_free(&tree);

@@ -38,8 +38,7 @@ static int busiest_first(const void *a, const void *b)
 {
     const struct process *left = *(const struct process *const *)a,
                          *right = *(const struct process *const *)b;
-    return user_ns(left) != user_ns(right) ? ORDER(user_ns(right), user_ns(left))
-                                           : ORDER(left->index, right->index);
+    return ORDER(user_ns(right), user_ns(left)) ?: ORDER(left->index, right->index);
 }
 
 /* The share of the process's own run time for which its collector held it up. */
@@ -76,18 +75,14 @@ static void print_table(const process_list *processes, size_t hidden, const stru
     for (size_t i = 0; i < processes->count; i++)
         add_row(&table, processes->items[i]);
     table_print(&table, terminal);
-    table_free(&table);
-    if (hidden) {
-        terminal_print(terminal, TONE_DIM, "  and %zu more", hidden);
-        fputc('\n', terminal->out);
-    }
+    if (hidden)
+        terminal_line(terminal, TONE_DIM, "  and %zu more", hidden);
 }
 
 static void print_line(const struct terminal *terminal, enum tone tone, const char *label, const char *text)
 {
     terminal_print(terminal, TONE_DIM, "  %-*s", LABEL_COLUMNS, label);
-    terminal_print(terminal, tone, "%s", text);
-    fputc('\n', terminal->out);
+    terminal_line(terminal, tone, "%s", text);
 }
 
 static char *member_text(const struct property *member)
@@ -157,13 +152,12 @@ static void print_allocator(const struct process *process, const struct terminal
     uint64_t peak = gc_figure(process, GC_PEAK_HEAP_BYTES);
     if (!allocator || (peak == UNMEASURED && text_equal(allocator, "glibc")))
         return;
-    char *text = peak != UNMEASURED ? xformat("%s, peak heap %s in %s", allocator,
-                                              human_bytes((double)peak).text, process->name)
-                                    : xformat("%s in %s", allocator, process->name);
     summary_heading(terminal, "Allocator");
-    terminal_print(terminal, TONE_PLAIN, "  %s", text);
-    fputc('\n', terminal->out);
-    free(text);
+    if (peak != UNMEASURED)
+        terminal_line(terminal, TONE_PLAIN, "  %s, peak heap %s in %s", allocator,
+                      human_bytes((double)peak).text, process->name);
+    else
+        terminal_line(terminal, TONE_PLAIN, "  %s in %s", allocator, process->name);
 }
 
 void summary_print_runtimes(const struct run_summary *summary)

@@ -58,11 +58,9 @@ void waits_print_idle(struct symbols *symbols, const struct run *const *runs, si
         profile_free(idle);
         return;
     }
-    terminal_print(
-        terminal, TONE_DIM,
-        "%*sLeft out: %s in which threads were idle by design ('assay top --kind idle'). The most:",
-        (int)indent, "", human_ns((double)idle->stream.all.weight).text);
-    fputc('\n', terminal->out);
+    terminal_line(terminal, TONE_DIM,
+                  "%*sLeft out: %s in which threads were idle by design ('assay top --kind idle'). The most:",
+                  (int)indent, "", human_ns((double)idle->stream.all.weight).text);
     print_rows(idle, IDLE_ROWS, &(struct table){"rrllL", indent + 2}, TONE_DIM, terminal);
     profile_free(idle);
 }
@@ -85,6 +83,5 @@ void summary_print_thread_times(const struct run_summary *summary)
                                                            : "which was waited for");
     }
     table_print(&table, summary->terminal);
-    table_free(&table);
     VEC_FREE(&splits);
 }

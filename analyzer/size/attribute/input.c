@@ -1,7 +1,6 @@
 /* Opens the files that `assay size` reads, and refuses those whose sizes could not be added up. */
 #include "analyzer/size/attribute/input.h"
 
-#include "common/base/text.h"
 #include "common/elf/debug_file.h"
 
 #include <ar.h>
@@ -95,11 +94,9 @@ void size_input_close(struct size_input *input)
 {
     VEC_EACH (member, &input->members)
         free(member->name);
-    VEC_EACH (file, &input->owned)
-        elf_file_close(*file);
+    VEC_FREE_ALL(&input->owned, elf_file_close);
     VEC_FREE(&input->members);
     VEC_FREE(&input->archive_parts);
-    VEC_FREE(&input->owned);
     file_view_close(&input->view);
 }
 

@@ -61,9 +61,7 @@ void range_map_free(struct range_map *map)
 {
     if (!map)
         return;
-    VEC_EACH (slab, &map->slabs)
-        free(*slab);
-    VEC_FREE(&map->slabs);
+    VEC_FREE_ALL(&map->slabs, free);
     free(map);
 }
 

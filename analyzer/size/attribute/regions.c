@@ -1,8 +1,6 @@
 /* Lists an input's regions, and makes of them the layout and the simplest sources' claims. */
 #include "analyzer/size/attribute/regions.h"
 
-#include "common/base/buffer.h"
-
 #include <string.h>
 #include <sys/param.h>
 

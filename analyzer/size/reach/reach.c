@@ -37,7 +37,7 @@ static int from_order(const void *left, const void *right)
 {
     const struct reference *a = left;
     const struct reference *b = right;
-    return a->from != b->from ? ORDER(a->from, b->from) : ORDER(a->to, b->to);
+    return ORDER(a->from, b->from) ?: ORDER(a->to, b->to);
 }
 
 /* A constant that happens to lie inside a function does not keep that function. */

@@ -38,8 +38,8 @@ static bool check_supported(const struct elf_info *info, struct error *err)
            fail(err, "%s is not for x86-64, the one machine whose references are followed", info->path);
 }
 
-struct reference_graph *reference_graph_with(const struct elf_file *file, const struct elf_file *debug,
-                                             struct error *err)
+struct reference_graph *reference_graph_new(const struct elf_file *file, const struct elf_file *debug,
+                                            struct error *err)
 {
     struct reference_graph *graph = xcalloc(1, sizeof *graph);
     const struct elf_file *named = file;
@@ -52,11 +52,6 @@ struct reference_graph *reference_graph_with(const struct elf_file *file, const 
         return graph;
     reference_graph_free(graph);
     return NULL;
-}
-
-struct reference_graph *reference_graph_new(const struct elf_file *file, struct error *err)
-{
-    return reference_graph_with(file, NULL, err);
 }
 
 void reference_graph_free(struct reference_graph *graph)

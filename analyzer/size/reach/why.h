@@ -7,11 +7,10 @@
 struct reference_graph;
 
 /* Returns NULL if the file is an object, has no symbols, or is for a machine whose code is not scanned.
- * The graph borrows `file`. */
-struct reference_graph *reference_graph_new(const struct elf_file *file, struct error *err);
-/* The same with the symbols of `debug`, or if that is NULL of a debug file that it searches for. */
-struct reference_graph *reference_graph_with(const struct elf_file *file, const struct elf_file *debug,
-                                             struct error *err);
+ * The graph borrows `file`. A stripped one takes the symbols of `debug`, or if that is NULL of a debug file
+ * that it searches for. */
+struct reference_graph *reference_graph_new(const struct elf_file *file, const struct elf_file *debug,
+                                            struct error *err);
 void reference_graph_free(struct reference_graph *graph);
 
 struct reference_chain {

@@ -34,14 +34,14 @@ static int value_order(const void *left, const void *right)
 {
     const struct candidate *a = left;
     const struct candidate *b = right;
-    return a->key != b->key ? ORDER(b->key, a->key) : strcmp(a->label, b->label);
+    return ORDER(b->key, a->key) ?: strcmp(a->label, b->label);
 }
 
 static int magnitude_order(const void *left, const void *right)
 {
     const struct candidate *a = left;
     const struct candidate *b = right;
-    return llabs(a->key) != llabs(b->key) ? ORDER(llabs(b->key), llabs(a->key)) : strcmp(a->label, b->label);
+    return ORDER(llabs(b->key), llabs(a->key)) ?: strcmp(a->label, b->label);
 }
 
 /* Moves the `wanted` largest to the front. Twice as many are kept between sortings, so that twenty

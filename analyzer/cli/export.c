@@ -109,8 +109,9 @@ static bool wants_profile(const struct format *format, const struct run_input *i
     return format->flags & EXPORT_PROFILE;
 }
 
-static int export(const struct settings *settings, const string_list *paths)
+static int export(void *parsed, const string_list *paths)
 {
+    const struct settings *settings = parsed;
     const struct format *format = find_format(settings->format);
     if (!format)
         return refuse_format(settings->format);
@@ -138,11 +139,5 @@ static int export(const struct settings *settings, const string_list *paths)
 
 int export_main(int argc, char **argv)
 {
-    struct settings settings = {0};
-    struct operands operands;
-    int status;
-    if (options_read(&command, argc, argv, &settings, &operands, &status))
-        status = export(&settings, &operands.words);
-    options_free(&command, &settings, &operands);
-    return status;
+    return options_run(&command, argc, argv, &(struct settings){0}, export);
 }

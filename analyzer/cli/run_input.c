@@ -65,9 +65,7 @@ void run_input_close(struct run_input *input)
 {
     profile_free(input->profile);
     symbols_free(input->symbols);
-    VEC_EACH (recording, &input->recordings)
-        recording_close(*recording);
-    VEC_FREE(&input->recordings);
+    VEC_FREE_ALL(&input->recordings, recording_close);
     VEC_FREE(&input->runs);
 }
 

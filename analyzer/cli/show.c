@@ -112,9 +112,7 @@ static int show(const string_list *paths, const struct settings *settings)
     if (recordings.count)
         print(&recordings, settings);
     int status = recordings.count == paths->count ? STATUS_DONE : STATUS_FAILED;
-    VEC_EACH (recording, &recordings)
-        recording_close(*recording);
-    VEC_FREE(&recordings);
+    VEC_FREE_ALL(&recordings, recording_close);
     return status;
 }
 

@@ -5,6 +5,7 @@
 #include "analyzer/collection/output.h"
 #include "analyzer/render/table.h"
 #include "common/base/options.h"
+#include "common/base/text.h"
 
 #include <inttypes.h>
 

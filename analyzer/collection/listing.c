@@ -1,6 +1,9 @@
 /* Makes the rows of each listing. */
 #include "analyzer/collection/listing.h"
 
+#include "analyzer/render/json/values.h"
+#include "common/base/text.h"
+
 #include <stdio.h>
 
 static json_t *status_text(struct exit_status exit, const char *otherwise)

@@ -1,6 +1,8 @@
 /* Opens and commits the output of `merge` and `strip`. */
 #include "analyzer/collection/output.h"
 
+#include "common/base/text.h"
+
 #include <sys/stat.h>
 #include <unistd.h>
 

@@ -7,7 +7,7 @@
 #include <math.h>
 
 /* Every shell sets these, and no program's speed depends on them. */
-static const char *const idle_keys[] = {"env._", "env.OLDPWD", "env.PWD", "env.SHLVL"};
+static const char *const ignored_keys[] = {"env._", "env.OLDPWD", "env.PWD", "env.SHLVL"};
 
 struct flat {
     property_list values;
@@ -16,11 +16,9 @@ struct flat {
 
 static void put(struct flat *flat, const char *prefix, struct property value)
 {
-    char *key = xformat("%s%s", prefix, value.key);
-    value.key = string_pool_intern(&flat->texts, key);
+    value.key = string_pool_take(&flat->texts, xformat("%s%s", prefix, value.key));
     if (value.kind != PROPERTY_NULL)
         property_set(&flat->values, value);
-    free(key);
 }
 
 static void put_text(struct flat *flat, const char *prefix, const char *name, const char *text)
@@ -31,9 +29,7 @@ static void put_text(struct flat *flat, const char *prefix, const char *name, co
     struct buffer valid = {0};
     text_append_utf8(&valid, text, strlen(text));
     put(flat, prefix,
-        (struct property){name, PROPERTY_TEXT,
-                          .text = string_pool_intern(&flat->texts, buffer_text(&valid))});
-    buffer_free(&valid);
+        (struct property){name, PROPERTY_TEXT, .text = string_pool_take(&flat->texts, buffer_take(&valid))});
 }
 
 static void put_environment(struct flat *flat, const struct run *run)
@@ -53,8 +49,8 @@ static void put_environment(struct flat *flat, const struct run *run)
         put_text(flat, "env.", variable, equals + 1);
         free(variable);
     }
-    for (size_t i = 0; i < COUNT_OF(idle_keys); i++)
-        property_remove(&flat->values, idle_keys[i]);
+    for (size_t i = 0; i < COUNT_OF(ignored_keys); i++)
+        property_remove(&flat->values, ignored_keys[i]);
 }
 
 /* The key leaves the version out, so that an upgrade is one change: "library.libz.so". */
@@ -87,7 +83,7 @@ static void put_process(struct flat *flat, const struct process *process)
     VEC_EACH (library, &process->libraries)
         put_library(flat, *library);
     if (process->argv.count > 1) {
-        char *arguments = command_line_of(&(string_list){process->argv.items + 1, process->argv.count - 1});
+        char *arguments = text_shell_line(process->argv.items + 1);
         put_text(flat, "", CONDITION_ARGUMENTS, arguments);
         free(arguments);
     }
@@ -207,10 +203,8 @@ void condition_changes_free(condition_changes *changes)
 bool condition_names_machine(const struct condition_change *change)
 {
     static const char *const keys[] = {"host.name", "host.cpu", "host.arch"};
-    for (size_t i = 0; i < COUNT_OF(keys); i++)
-        if (text_equal(change->key, keys[i]))
-            return change->base.kind != PROPERTY_NULL && change->head.kind != PROPERTY_NULL;
-    return false;
+    return text_is_any(change->key, keys, COUNT_OF(keys)) && change->base.kind != PROPERTY_NULL &&
+           change->head.kind != PROPERTY_NULL;
 }
 
 char *condition_text(const struct property *value)

@@ -8,7 +8,7 @@
 #include <sys/param.h>
 
 /* The runs to compare. If they are paired, those at one index shared a round. */
-struct lineup {
+struct run_pairs {
     run_list base, head;
     bool paired;
 };
@@ -19,9 +19,9 @@ static char *round_key(const struct run *run)
     return series && round ? xformat("%s %s", series, round) : NULL;
 }
 
-static struct lineup pair_by_round(const struct benchmark *base, const struct benchmark *head)
+static struct run_pairs pair_by_round(const struct benchmark *base, const struct benchmark *head)
 {
-    struct lineup lineup = {.paired = true};
+    struct run_pairs runs = {.paired = true};
     struct string_pool rounds = {0};
     run_list waiting = {0}; /* the base's run of each round, until the head's takes it */
     VEC_EACH (run, &base->timed) {
@@ -34,15 +34,15 @@ static struct lineup pair_by_round(const struct benchmark *base, const struct be
         char *key = round_key(*run);
         uint32_t round = key ? string_pool_find(&rounds, key, strlen(key)) : STRING_POOL_MISSING;
         if (round < waiting.count && waiting.items[round]) {
-            VEC_PUSH(&lineup.base, waiting.items[round]);
-            VEC_PUSH(&lineup.head, *run);
+            VEC_PUSH(&runs.base, waiting.items[round]);
+            VEC_PUSH(&runs.head, *run);
             waiting.items[round] = NULL;
         }
         free(key);
     }
     string_pool_free(&rounds);
     VEC_FREE(&waiting);
-    return lineup;
+    return runs;
 }
 
 /* Drops what was not measured, and from paired runs the partner too. */
@@ -61,22 +61,22 @@ static void keep_measured(number_list *base, number_list *head, bool paired)
     }
 }
 
-static struct metric_change compare_metric(const struct metric *metric, const struct lineup *lineup,
+static struct metric_change compare_metric(const struct metric *metric, const struct run_pairs *runs,
                                            double confidence, double margin)
 {
     number_list base = {0}, head = {0};
-    struct metric_value of_base = metric_read_runs(metric, lineup->base.items, lineup->base.count, &base);
-    struct metric_value of_head = metric_read_runs(metric, lineup->head.items, lineup->head.count, &head);
+    struct metric_value of_base = metric_read_runs(metric, runs->base.items, runs->base.count, &base);
+    struct metric_value of_head = metric_read_runs(metric, runs->head.items, runs->head.count, &head);
     struct metric_value both = metric_match(metric, of_base, "the base", of_head, "the head");
-    keep_measured(&base, &head, lineup->paired);
+    keep_measured(&base, &head, runs->paired);
     if (both.state == VALUE_MEASURED && !base.count)
         both = value_absent(VALUE_UNKNOWN, "no round measured it on both sides");
     if (both.state == VALUE_NOT_APPLICABLE && of_base.state != of_head.state)
         both.state = VALUE_UNKNOWN;
     if (both.state != VALUE_MEASURED)
         base.count = head.count = 0;
-    struct change_rules rules = {confidence,     margin,        metric->resolution,
-                                 lineup->paired, metric->exact, metric->higher_is_better};
+    struct change_rules rules = {confidence,   margin,        metric->resolution,
+                                 runs->paired, metric->exact, metric->higher_is_better};
     struct metric_change row = {metric, change_between(&base, &head, &rules), both.reason, both.state,
                                 both.scope};
     VEC_FREE(&base);
@@ -106,15 +106,15 @@ void pairing_measure(struct pairing *pairing, const metric_list *metrics, double
     if (base->timed_while_sampled != head->timed_while_sampled)
         VEC_PUSH(&pairing->warnings, xformat("Only the %s was timed while being profiled, which slows it.",
                                              base->timed_while_sampled ? "base" : "head"));
-    struct lineup pairs = pair_by_round(base, head), all = {base->timed, head->timed, false};
+    struct run_pairs pairs = pair_by_round(base, head), all = {base->timed, head->timed, false};
     bool interleaved = 2 * pairs.base.count > MIN(base->timed.count, head->timed.count);
     pairing->rounds = interleaved ? pairs.base.count : 0;
     VEC_EACH (metric, metrics)
         VEC_PUSH(&pairing->metrics, compare_metric(metric, interleaved ? &pairs : &all, confidence, margin));
-    const struct lineup *lineup = interleaved ? &pairs : &all;
+    const struct run_pairs *runs = interleaved ? &pairs : &all;
     if (pairing_change(pairing, METRIC_WALL))
         pairing->jobs =
-            job_changes_find(&lineup->base, &lineup->head, interleaved, pairing_change(pairing, METRIC_WALL));
+            job_changes_find(&runs->base, &runs->head, interleaved, pairing_change(pairing, METRIC_WALL));
     VEC_FREE(&pairs.base);
     VEC_FREE(&pairs.head);
 }

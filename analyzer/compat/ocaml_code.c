@@ -7,9 +7,8 @@
 static bool is_compiled_name(const char *name)
 {
     static const char *const helpers[] = {"caml_curry", "caml_tuplify", "caml_apply"};
-    for (size_t i = 0; i < COUNT_OF(helpers); i++)
-        if (text_starts_with(name, helpers[i]))
-            return true;
+    if (text_starts_with_any(name, helpers, COUNT_OF(helpers)))
+        return true;
     for (const char *at = name; (at = strstr(at, "caml")); at++)
         if (at[4] >= 'A' && at[4] <= 'Z')
             return true;

@@ -144,9 +144,8 @@ static json_t *gc_figures(const struct process *benchmark)
     if (!benchmark || !benchmark->gc)
         return figures;
     VEC_EACH (native, &benchmark->gc->native)
-        for (size_t i = 0; i < COUNT_OF(ocaml_gc_keys); i++)
-            if (text_equal(native->key, ocaml_gc_keys[i]))
-                json_put(figures, native->key, property_to_json(native));
+        if (text_is_any(native->key, ocaml_gc_keys, COUNT_OF(ocaml_gc_keys)))
+            json_put(figures, native->key, property_to_json(native));
     return figures;
 }
 

@@ -3,6 +3,7 @@
 #include "analyzer/compat/perf_report.h"
 
 #include "analyzer/render/escape.h"
+#include "common/base/text.h"
 
 #include <inttypes.h>
 

@@ -11,15 +11,9 @@ static enum program_kind kind_of(const struct process *process)
                                            "time", "timeout", "xargs", "busybox", "sudo"};
     static const char *const system_folders[] = {"/bin/",     "/sbin/",     "/lib/",        "/usr/bin/",
                                                  "/usr/lib/", "/usr/sbin/", "/usr/libexec/"};
-    for (size_t i = 0; process->exe && i < COUNT_OF(system_folders); i++) {
-        if (!text_starts_with(process->exe->path, system_folders[i]))
-            continue;
-        for (size_t w = 0; w < COUNT_OF(wrappers); w++)
-            if (text_equal(process->name, wrappers[w]))
-                return WRAPPER;
-        return OF_SYSTEM;
-    }
-    return OWN;
+    if (!process->exe || !text_starts_with_any(process->exe->path, system_folders, COUNT_OF(system_folders)))
+        return OWN;
+    return text_is_any(process->name, wrappers, COUNT_OF(wrappers)) ? WRAPPER : OF_SYSTEM;
 }
 
 void code_parts(const struct run *run, process_list *parts)

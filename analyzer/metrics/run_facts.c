@@ -39,13 +39,3 @@ property_list run_labels(const struct run *run, struct string_pool *keys)
     }
     return labels;
 }
-
-char *command_line_of(const string_list *words)
-{
-    struct buffer line = {0};
-    VEC_EACH (word, words) {
-        buffer_puts(&line, line.size ? " " : "");
-        text_append_shell_word(&line, *word);
-    }
-    return buffer_take(&line);
-}

@@ -20,6 +20,3 @@ const char *run_status_name(enum run_status status);
 
 /* A new list of the run's parameters and tags, as "parameter.NAME" and "tag.NAME". Its keys go in `keys`. */
 property_list run_labels(const struct run *run, struct string_pool *keys);
-
-/* The words as a shell would need them typed. The caller frees the line. */
-NEVER_NULL char *command_line_of(const string_list *words);

@@ -1,6 +1,8 @@
 /* Derives rates from counters. */
 #include "analyzer/render/rates.h"
 
+#include "common/base/text.h"
+
 #include <stdio.h>
 
 static const struct {

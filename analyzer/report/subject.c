@@ -7,14 +7,6 @@ static const char *const implied_options[] = {
     "-mtune=generic", "-march=x86-64", "-mlittle-endian", "-mabi=lp64", "-fasynchronous-unwind-tables",
 };
 
-static bool is_implied(const char *option)
-{
-    for (size_t i = 0; i < COUNT_OF(implied_options); i++)
-        if (text_equal(option, implied_options[i]))
-            return true;
-    return false;
-}
-
 /* Splits "GNU C17 12.2.0 -mtune=generic -O2" before its first option. */
 static void split_producer(const char *producer, struct buffer *compiler, struct buffer *options)
 {
@@ -23,7 +15,7 @@ static void split_producer(const char *producer, struct buffer *compiler, struct
     for (const char *word; (word = strsep(&rest, " "));) {
         if (word[0] == '-')
             part = options;
-        if (!is_implied(word))
+        if (!text_is_any(word, implied_options, COUNT_OF(implied_options)))
             buffer_printf(part, "%s%s", part->size > 0 ? " " : "", word);
     }
     free(words);

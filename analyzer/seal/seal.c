@@ -4,6 +4,7 @@
 #include "analyzer/profile/builder.h"
 #include "analyzer/seal/outlines.h"
 #include "common/base/output.h"
+#include "common/base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>

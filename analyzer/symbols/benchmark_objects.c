@@ -7,9 +7,8 @@ static bool is_system_library(const char *path)
 {
     static const char *const folders[] = {
         "/lib/", "/lib32/", "/lib64/", "/usr/lib/", "/usr/lib32/", "/usr/lib64/", "/usr/local/lib/python"};
-    for (size_t i = 0; i < COUNT_OF(folders); i++)
-        if (text_starts_with(path, folders[i]))
-            return true;
+    if (text_starts_with_any(path, folders, COUNT_OF(folders)))
+        return true;
     /* Pseudo-files such as [vdso], and assay's own preloaded libraries. */
     return path[0] != '/' || text_starts_with(path_base_name(path), "libassay-");
 }

@@ -31,6 +31,22 @@ bool words_hold(const char *words, const char *word, size_t length)
     return false;
 }
 
+bool text_is_any(const char *text, const char *const *words, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (text_equal(text, words[i]))
+            return true;
+    return false;
+}
+
+bool text_starts_with_any(const char *text, const char *const *prefixes, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (text_starts_with(text, prefixes[i]))
+            return true;
+    return false;
+}
+
 const char *path_base_name(const char *path)
 {
     const char *slash = strrchr(path, '/');
@@ -94,6 +110,16 @@ void text_append_shell_word(struct buffer *out, const char *word)
             buffer_putc(out, *c);
     }
     buffer_putc(out, '\'');
+}
+
+char *text_shell_line(char *const *words)
+{
+    struct buffer line = {0};
+    for (; words && *words; words++) {
+        buffer_puts(&line, line.size ? " " : "");
+        text_append_shell_word(&line, *words);
+    }
+    return buffer_take(&line);
 }
 
 void text_from_bytes(char *hex, const void *bytes, size_t size)

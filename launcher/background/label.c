@@ -3,6 +3,7 @@
 #include "launcher/background/label.h"
 
 #include "common/base/file.h"
+#include "common/base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>

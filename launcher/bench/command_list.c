@@ -2,6 +2,7 @@
 #include "launcher/bench/command_list.h"
 
 #include "common/base/map.h"
+#include "common/base/text.h"
 #include "common/wire/meta.h"
 #include "launcher/bench/parameters.h"
 

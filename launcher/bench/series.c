@@ -3,6 +3,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/map.h"
+#include "common/base/text.h"
 #include "common/wire/meta.h"
 #include "launcher/driver/progress.h"
 #include "launcher/supervise/spawn.h"
@@ -177,7 +178,7 @@ static uint64_t profile_rounds(const struct series *s)
 
 /* After a timed round. The statistics take longer as the rounds add up, so they are redone ever less often.
  */
-static void foresee(struct series *s, double spent_ns)
+static void estimate_rounds(struct series *s, double spent_ns)
 {
     const struct stopping_rule *rule = &s->plan->rule;
     bool due = s->round % (s->round / 64 + 1) == 0;
@@ -200,7 +201,7 @@ static bool run_phase(struct series *s, enum phase phase, struct error *err)
                 return false;
         s->round++;
         if (phase == TIMING)
-            foresee(s, (double)(monotonic_ns() - started_t));
+            estimate_rounds(s, (double)(monotonic_ns() - started_t));
     }
     return true;
 }

@@ -1,5 +1,6 @@
 /* assay events */
 #include "common/base/options.h"
+#include "common/base/text.h"
 #include "launcher/cli/commands.h"
 #include "launcher/perf/counters.h"
 #include "launcher/perf/names.h"

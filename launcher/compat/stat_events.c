@@ -1,6 +1,8 @@
 /* Turns readings into the rows of `perf stat`. */
 #include "launcher/compat/stat_events.h"
 
+#include "common/base/text.h"
+
 enum tool { TOOL_DURATION, TOOL_USER, TOOL_SYSTEM, TOOL_NONE };
 
 const char *const stat_tool_events[] = {"duration_time", "user_time", "system_time", NULL};

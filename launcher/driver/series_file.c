@@ -1,6 +1,7 @@
 /* Appends runs to the output, and hands it to the analyzer. */
 #include "launcher/driver/series_file.h"
 
+#include "common/base/text.h"
 #include "launcher/record/analyzer.h"
 
 #include <errno.h>

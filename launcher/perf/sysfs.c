@@ -8,6 +8,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <limits.h>
+#include <math.h>
 #include <unistd.h>
 
 #define DEVICES "%s/bus/event_source/devices"

@@ -4,6 +4,7 @@
 #include "common/base/install.h"
 #include "common/base/text.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
 #include <sys/file.h>

@@ -1,6 +1,7 @@
 /* The agent's steps that run a job and signal it. Only the job's parent ever signals it, so a process id
  * that has been reused is never hit. */
 #include "common/base/install.h"
+#include "common/base/text.h"
 #include "launcher/remote/agent.h"
 #include "launcher/supervise/child.h"
 #include "launcher/supervise/spawn.h"

@@ -2,6 +2,7 @@
 #include "launcher/remote/job.h"
 
 #include "common/base/clock.h"
+#include "common/base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>

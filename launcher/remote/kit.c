@@ -62,9 +62,8 @@ static bool add_file(struct kit *kit, const char *name, const char *path, mode_t
 
 static bool add_entry(struct kit *kit, const char *name, struct buffer *summary, struct error *err)
 {
-    for (size_t i = 0; i < COUNT_OF(host_only); i++)
-        if (text_equal(name, host_only[i]))
-            return true;
+    if (text_is_any(name, host_only, COUNT_OF(host_only)))
+        return true;
     char *path = xformat("%s/%s", kit->prefix, name);
     struct stat info;
     bool ok = lstat(path, &info) == 0 || fail(err, "%s: %s", path, strerror(errno));

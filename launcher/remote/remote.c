@@ -23,20 +23,10 @@ static const char probe_script[] =
 static const char bootstrap_script[] = "umask 022; echo " LINK_GREETING "; f=$1/" DRIVER_PROGRAM "; "
                                        "mkdir -p \"${f%/*}\" && cat >\"$f\" && chmod 755 \"$f\"";
 
-static char *shell_line(const char *const *words)
-{
-    struct buffer line = {0};
-    for (; *words; words++) {
-        buffer_puts(&line, line.size ? " " : "");
-        text_append_shell_word(&line, *words);
-    }
-    return buffer_take(&line);
-}
-
 static bool open_script(const struct remote *remote, const char *script, const char *argument,
                         struct link *link, struct error *err)
 {
-    char *line = shell_line((const char *[]){"sh", "-c", script, "sh", argument, NULL});
+    char *line = text_shell_line((char *const *)(const char *[]){"sh", "-c", script, "sh", argument, NULL});
     bool ok = link_open(link, &remote->target, line, err);
     free(line);
     return ok;
@@ -50,7 +40,8 @@ char *remote_job_path(const struct remote *remote, const char *name)
 char *remote_agent_line(const struct remote *remote, const char *step)
 {
     char *program = xformat("%s/" DRIVER_PROGRAM, remote->kit);
-    char *line = shell_line((const char *[]){"exec", program, "agent", step, remote->job, NULL});
+    char *line =
+        text_shell_line((char *const *)(const char *[]){"exec", program, "agent", step, remote->job, NULL});
     free(program);
     return line;
 }

@@ -15,10 +15,7 @@ static bool bears_on_speed(const char *setting)
     static const char *const prefixes[] = {
         "-asan=", "-buildmode=",  "-gcflags=", "-msan=",   "-pgo=",
         "-race=", "CGO_ENABLED=", "GOAMD64=",  "GOARM64=", "GOEXPERIMENT="};
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (text_starts_with(setting, prefixes[i]))
-            return true;
-    return false;
+    return text_starts_with_any(setting, prefixes, COUNT_OF(prefixes));
 }
 
 static char *take_string(struct cursor *cursor)

@@ -66,10 +66,7 @@ static bool is_c_library(const char *path)
     static const char *const prefixes[] = {"libc.so",    "libc-",     "libm.so",  "libm-",
                                            "libpthread", "libdl",     "librt.so", "ld-",
                                            "libgcc_s",   "libassay-", "adapter-"};
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (text_starts_with(path_base_name(path), prefixes[i]))
-            return true;
-    return false;
+    return text_starts_with_any(path_base_name(path), prefixes, COUNT_OF(prefixes));
 }
 
 static struct mapped_file *add(struct mapped_files *files, const char *route, const char *path)

@@ -132,10 +132,7 @@ static void release_unmapped_files(struct tasks *tasks)
 static bool is_anonymous(const char *path)
 {
     static const char *const prefixes[] = {"//anon", "/memfd:", "/dev/zero", "/anon_hugepage", "/SYSV"};
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (text_starts_with(path, prefixes[i]))
-            return true;
-    return path[0] != '/';
+    return text_starts_with_any(path, prefixes, COUNT_OF(prefixes)) || path[0] != '/';
 }
 
 static void identify(struct tasks *tasks, const struct mapping *mapping, struct code_range *range)

@@ -54,18 +54,6 @@ static void pack_options(struct packer *p, const struct run_options *options)
     pack_close(p);
 }
 
-static void pack_name(struct packer *p, const char *name, char *const *command)
-{
-    struct buffer line = {0};
-    for (char *const *word = command; !name && word && *word; word++) {
-        if (word != command)
-            buffer_putc(&line, ' ');
-        text_append_shell_word(&line, *word);
-    }
-    pack_string(p, "name", name ? name : buffer_text(&line));
-    buffer_free(&line);
-}
-
 void records_unavailable(struct wire_writer *writer, const char *key, const char *reason)
 {
     struct packer *p = wire_begin(writer, "unavailable");
@@ -96,7 +84,9 @@ void records_open_run(struct wire_writer *writer, const struct run_options *opti
     pack_u64(p, "version", run_options_need_sampler(options) ? WIRE_VERSION : WIRE_VERSION_UNSAMPLED);
     pack_string(p, "assay", ASSAY_VERSION);
     pack_string(p, "id", text);
-    pack_name(p, options->name, command);
+    char *name = options->name ? xstrdup(options->name) : text_shell_line(command);
+    pack_string(p, "name", name);
+    free(name);
     pack_strings(p, "command", command);
     pack_string(p, "cwd", getcwd(text, sizeof text));
     pack_pairs(p, "tags", &options->tags);

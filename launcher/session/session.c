@@ -3,6 +3,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/file.h"
+#include "common/base/text.h"
 #include "launcher/perf/counters.h"
 #include "launcher/session/objects.h"
 #include "launcher/session/records.h"

@@ -11,7 +11,7 @@ static void check_words(const char *text)
     struct error err;
     struct command_line line, again = {0};
     if (command_line_split(&line, text, &err)) {
-        char *quoted = command_line_of(&line.words), *whole = xformat("program %s", quoted);
+        char *quoted = text_shell_line(line.words.items), *whole = xformat("program %s", quoted);
         if (!command_line_split(&again, whole, &err) || again.words.count != line.words.count + 1)
             abort();
         for (size_t i = 0; i < line.words.count; i++)

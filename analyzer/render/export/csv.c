@@ -2,6 +2,7 @@
 #include "analyzer/compare/benchmark.h"
 #include "analyzer/render/escape.h"
 #include "analyzer/render/export/export.h"
+#include "common/base/text.h"
 
 #include <math.h>
 
@@ -49,7 +50,7 @@ static void add_headings(struct buffer *row, const struct columns *columns)
 
 static void add_run(struct buffer *row, const struct run *run, struct columns *columns)
 {
-    char *command = command_line_of(&run->command);
+    char *command = text_shell_line(run->command.items);
     csv_add_text(row, run->name);
     csv_add_text(row, command);
     free(command);

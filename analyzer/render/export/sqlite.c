@@ -3,6 +3,7 @@
 #include "analyzer/render/export/export.h"
 #include "analyzer/render/json/run.h"
 #include "analyzer/symbols/owner.h"
+#include "common/base/text.h"
 
 #include <sqlite3.h>
 
@@ -59,7 +60,7 @@ static void insert(struct database *db, enum table table, json_t *const *values,
 
 static json_t *json_command(const string_list *words)
 {
-    char *line = command_line_of(words);
+    char *line = text_shell_line(words->items);
     json_t *json = json_text(words->count ? line : NULL);
     free(line);
     return json;

@@ -2,6 +2,7 @@
 #include "analyzer/render/text/document.h"
 
 #include "analyzer/render/escape.h"
+#include "common/base/text.h"
 
 #include <stdarg.h>
 

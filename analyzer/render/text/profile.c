@@ -45,18 +45,15 @@ char *profile_summary(const struct profile *profile)
 
 void profile_print_notes(const string_list *notes, size_t indent, const struct terminal *terminal)
 {
-    VEC_EACH (note, notes) {
-        terminal_print(terminal, TONE_WARN, "%*s%s", (int)indent, "", *note);
-        fputc('\n', terminal->out);
-    }
+    VEC_EACH (note, notes)
+        terminal_line(terminal, TONE_WARN, "%*s%s", (int)indent, "", *note);
 }
 
 void profile_print_summary(const struct profile *profile, size_t indent, const struct terminal *terminal)
 {
     char *summary = profile_summary(profile);
     fprintf(terminal->out, "%*s", (int)indent, "");
-    terminal_print(terminal, TONE_PLAIN, "%s", summary);
-    fputc('\n', terminal->out);
+    terminal_line(terminal, TONE_PLAIN, "%s", summary);
     free(summary);
     profile_print_notes(&profile->stream.notes, indent, terminal);
 }
@@ -164,7 +161,6 @@ void ranking_print(const struct ranking *ranking, const struct profile *profile,
         table_cell(&table, self >= HOT_SHARE ? TONE_BOLD : TONE_PLAIN, "%s", row->name);
     }
     table_print(&table, terminal);
-    table_free(&table);
     VEC_FREE(&columns);
     buffer_free(&alignment);
     buffer_free(&cell);
@@ -191,7 +187,6 @@ void coverage_print(const struct coverage *coverage, const struct terminal *term
         table_cell(&table, TONE_PLAIN, "%s", function->name);
     }
     table_print(&table, terminal);
-    table_free(&table);
 }
 
 static void add_annotation_row(struct table *table, const struct profile *profile,
@@ -239,12 +234,9 @@ void annotation_print(const struct annotation *annotation, const struct profile 
                        100 * profile_share(profile, profile->costs[index].total));
     if (function->size_bytes != UNMEASURED)
         terminal_print(terminal, TONE_PLAIN, "%s ", human_bytes((double)function->size_bytes).text);
-    terminal_print(terminal, TONE_PLAIN, "in %s", function->object);
-    fputc('\n', terminal->out);
-    if (annotation->reason) {
-        terminal_print(terminal, TONE_WARN, "  no code to show: %s", annotation->reason);
-        fputc('\n', terminal->out);
-    }
+    terminal_line(terminal, TONE_PLAIN, "in %s", function->object);
+    if (annotation->reason)
+        terminal_line(terminal, TONE_WARN, "  no code to show: %s", annotation->reason);
     profile_print_notes(&annotation->notes, 2, terminal);
     profile_print_notes(&annotation->warnings, 2, terminal);
     bool has_lines = false;
@@ -256,5 +248,4 @@ void annotation_print(const struct annotation *annotation, const struct profile 
     VEC_EACH (row, &annotation->rows)
         add_annotation_row(&table, profile, row, has_lines);
     table_print(&table, terminal);
-    table_free(&table);
 }

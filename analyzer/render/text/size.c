@@ -1,6 +1,7 @@
 /* The size table for people. Its rounding and spacing are bloaty's, which scripts have come to parse. */
 #include "analyzer/render/escape.h"
 #include "analyzer/render/text/size_table.h"
+#include "common/base/text.h"
 
 #include <math.h>
 

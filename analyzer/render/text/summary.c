@@ -22,8 +22,7 @@ struct human exit_text(struct exit_status exit)
 void summary_heading(const struct terminal *terminal, const char *title)
 {
     fputc('\n', terminal->out);
-    terminal_print(terminal, TONE_BOLD, "%s", title);
-    fputc('\n', terminal->out);
+    terminal_line(terminal, TONE_BOLD, "%s", title);
 }
 
 static void print_title(const struct run_summary *s)
@@ -96,7 +95,6 @@ static void print_every_metric(const struct run_summary *s)
     struct table table = {"lrL", 2};
     add_metrics(&table, s, true);
     table_print(&table, s->terminal);
-    table_free(&table);
 }
 
 static void print_totals(const struct run_summary *s)
@@ -127,7 +125,6 @@ static void print_totals(const struct run_summary *s)
             add_counter(&table, counter, run);
     add_metrics(&table, s, false);
     table_print(&table, s->terminal);
-    table_free(&table);
 }
 
 static void print_regions(const struct run_summary *s)
@@ -156,7 +153,6 @@ static void print_regions(const struct run_summary *s)
         buffer_free(&notes);
     }
     table_print(&table, s->terminal);
-    table_free(&table);
 }
 
 /* One line for each reason, naming everything that it explains. */
@@ -174,15 +170,12 @@ static void print_unavailable(const struct run_summary *s)
         summary_heading(s->terminal, "Not measured");
     for (uint32_t id = 0; id < keys.count; id++) {
         terminal_print(s->terminal, TONE_PLAIN, "  %s: ", buffer_text(&keys.items[id]));
-        terminal_print(s->terminal, TONE_DIM, "%s", string_pool_text(&reasons, id));
-        fputc('\n', s->terminal->out);
+        terminal_line(s->terminal, TONE_DIM, "%s", string_pool_text(&reasons, id));
         buffer_free(&keys.items[id]);
     }
-    if (s->run->lost_records) {
-        terminal_print(s->terminal, TONE_WARN, "  %s records were lost, so some processes lack detail",
-                       figure(human_count, s->run->lost_records).text);
-        fputc('\n', s->terminal->out);
-    }
+    if (s->run->lost_records)
+        terminal_line(s->terminal, TONE_WARN, "  %s records were lost, so some processes lack detail",
+                      figure(human_count, s->run->lost_records).text);
     VEC_FREE(&keys);
     string_pool_free(&reasons);
 }
@@ -228,7 +221,6 @@ static void print_conditions(const struct run_summary *s)
         free(text);
     }
     table_print(&table, s->terminal);
-    table_free(&table);
 }
 
 void summary_print(const struct run_summary *summary)

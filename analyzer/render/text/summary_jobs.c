@@ -51,7 +51,6 @@ static void print_load(const struct job_tree *tree, const struct terminal *termi
     add_chart(&table, "jobs running", jobs);
     add_chart(&table, "CPUs busy*", cpus);
     table_print(&table, terminal);
-    table_free(&table);
     free(axis);
     free(title);
     free(load);
@@ -119,7 +118,6 @@ static void print_path(const struct job_tree *tree, const struct terminal *termi
     }
     summary_heading(terminal, "Critical path*");
     table_print(&table, terminal);
-    table_free(&table);
     VEC_FREE(&steps);
 }
 
@@ -155,15 +153,11 @@ static void print_notes(const struct job_tree *tree, const struct terminal *term
         "* Estimated: a job is taken to have waited for the one that ended last before",
         "  it began, and to have used its CPU time evenly.",
     };
-    for (size_t i = 0; i < COUNT_OF(lines); i++) {
-        terminal_print(terminal, TONE_DIM, "  %s", lines[i]);
-        fputc('\n', terminal->out);
-    }
-    if (tree->untimed) {
-        terminal_print(terminal, TONE_WARN, "  Processes left out, as their end is not on record: %zu",
-                       tree->untimed);
-        fputc('\n', terminal->out);
-    }
+    for (size_t i = 0; i < COUNT_OF(lines); i++)
+        terminal_line(terminal, TONE_DIM, "  %s", lines[i]);
+    if (tree->untimed)
+        terminal_line(terminal, TONE_WARN, "  Processes left out, as their end is not on record: %zu",
+                      tree->untimed);
 }
 
 void summary_print_jobs(const struct run_summary *summary)

@@ -22,11 +22,11 @@ export function tagsText(tags) {
 }
 
 /** @param {Benchmark} benchmark */
-function sittingsTable({ history }) {
-  const wall = (/** @type {Sitting | undefined} */ sitting) => sitting?.quartiles.wall_ns?.[1];
-  const rows = history.map((sitting, i) => ({
-    ...sitting,
-    ratio: Number(wall(sitting)) / Number(wall(history[i - 1])),
+function historyTable({ history }) {
+  const wall = (/** @type {Batch | undefined} */ batch) => batch?.quartiles.wall_ns?.[1];
+  const rows = history.map((batch, i) => ({
+    ...batch,
+    ratio: Number(wall(batch)) / Number(wall(history[i - 1])),
   }));
   return new Table(
     [
@@ -61,7 +61,7 @@ export function trendSection(benchmark) {
     missingNotes(Object.assign({}, ...history.map(({ withheld }) => withheld)), "Some points are left out"),
     html("div", { class: "figures" }, charts(true)),
     others.length > 0 && disclosure("Other metrics", () => html("div", { class: "figures" }, others)),
-    disclosure(plural(history.length, "recording"), () => sittingsTable(benchmark)),
+    disclosure(plural(history.length, "recording"), () => historyTable(benchmark)),
   );
 }
 

@@ -4,7 +4,7 @@ import { fill, html, onWidth, svg } from "./dom.js";
 import { formatDate, formatQuantity, formatRatio, plural } from "./format.js";
 import { Inspector } from "./inspector.js";
 
-/** @typedef {Sitting & {low: number, median: number, high: number}} TrendPoint */
+/** @typedef {Batch & {low: number, median: number, high: number}} TrendPoint */
 
 const TREND_HEIGHT = 170;
 
@@ -15,9 +15,9 @@ const TREND_HEIGHT = 170;
  * @returns {TrendPoint[]}
  */
 export function trendPoints({ history }, key) {
-  return history.flatMap((sitting) => {
-    const [low, median, high] = sitting.quartiles[key] ?? [];
-    return median === undefined ? [] : [{ ...sitting, low, median, high }];
+  return history.flatMap((batch) => {
+    const [low, median, high] = batch.quartiles[key] ?? [];
+    return median === undefined ? [] : [{ ...batch, low, median, high }];
   });
 }
 

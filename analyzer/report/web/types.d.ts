@@ -32,7 +32,7 @@ interface Benchmark {
   profiles: Profile[];
   objects: SizedObject[];
   /** Oldest first. */
-  history: Sitting[];
+  history: Batch[];
 }
 
 interface Metric {
@@ -53,7 +53,7 @@ interface Metric {
   missing: string | null;
 }
 
-interface Sitting {
+interface Batch {
   unix_ms: number;
   file: string;
   tags: Record<string, unknown>;

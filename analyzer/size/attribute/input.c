@@ -1,6 +1,7 @@
 /* Opens the files that `assay size` reads, and refuses those whose sizes could not be added up. */
 #include "analyzer/size/attribute/input.h"
 
+#include "common/base/text.h"
 #include "common/elf/debug_file.h"
 
 #include <ar.h>

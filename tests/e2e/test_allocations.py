@@ -30,7 +30,7 @@ def library(allocator):
 
 
 def preloading(allocator):
-    return {"LD_PRELOAD": library(allocator)} if allocator in LIBRARIES else {}
+    return ["--env", f"LD_PRELOAD={library(allocator)}"] if allocator in LIBRARIES else []
 
 
 def top(kind):
@@ -57,7 +57,7 @@ def test_each_way_to_allocate_counts_once(build, heap, allocator):
         heap = build("allocations/heap.c", compiler="musl-gcc")
     if allocator == "linked":
         heap = build("allocations/heap.c", library("jemalloc"))
-    found = record("--profile-alloc", heap, "phases", env=preloading(allocator))
+    found = record("--profile-alloc", *preloading(allocator), heap, "phases")
     named = {"linked": "jemalloc"}.get(allocator, allocator)
     assert found["processes"][0]["runtime"]["settings"]["allocator"] == named
     assert (top("alloc")["unit"], top("peak")["kind"], top("peak")["notes"]) == ("bytes", "peak", [])
@@ -73,7 +73,7 @@ def test_each_way_to_allocate_counts_once(build, heap, allocator):
 def test_new_counts_once_for_its_caller_and_still_throws(build, allocator):
     program = build("allocations/objects.cc", compiler="g++")
     # mimalloc is built as C, and aborts instead.
-    found = record("--profile-alloc", program, env=preloading(allocator), check=allocator != "mimalloc")
+    found = record("--profile-alloc", *preloading(allocator), program, check=allocator != "mimalloc")
     assert found["result"].stdout == ("" if allocator == "mimalloc" else "bad_alloc\n")
     assert_near(weights("alloc"), all=80, plain=32, aligned=32, contained=16)
     assert_near(weights("peak"), all=16, contained=16)

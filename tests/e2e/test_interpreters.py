@@ -178,8 +178,8 @@ import os, time
 def burn(seconds, work):
     end = time.thread_time() + seconds
     while time.thread_time() < end: work()
-def computing(): sum(range(3000))
-def calling(zero=os.open('/dev/zero', 0), room=[bytearray(1 << 20)]): os.readv(zero, room)
+def computing(): sum(range(30000))
+def calling(zero=os.open('/dev/zero', 0), room=[bytearray(1 << 23)]): os.readv(zero, room)
 for _ in range(20):
     burn(0.045, computing)
     burn(0.015, calling)

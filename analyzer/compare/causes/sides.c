@@ -14,7 +14,7 @@
 #define USUAL_RATIO_ERROR 0.05
 #define SMALLEST_RATIO_ERROR 0.003
 
-static char *why_no_samples(const struct profile *profile, const char *side)
+NEVER_NULL static char *why_no_samples(const struct profile *profile, const char *side)
 {
     enum { BRIEF_RUN_NS = 20000000 };
     uint64_t unsampled_ns = profile->stream.unsampled_ns;

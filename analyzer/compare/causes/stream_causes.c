@@ -168,7 +168,7 @@ static char *describe_import(struct sentence *s, uint32_t importer)
     s->line = line.function || !by || by->is_module ? 0 : by->line;
     buffer_printf(&s->text, "%s is %s imported", module, side == HEAD ? "now" : "no longer");
     if (s->file)
-        buffer_printf(&s->text, " by %s", s->line ? by->name : path_base_name(s->file));
+        buffer_printf(&s->text, " by %s", by && s->line ? by->name : path_base_name(s->file));
     buffer_printf(&s->text, ", which %s ", wordings[s->stream->kind].verb);
     put_change(s, s->culprit->delta);
     return module;

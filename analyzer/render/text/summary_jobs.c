@@ -3,6 +3,7 @@
 #include "analyzer/render/text/summary.h"
 
 #include <math.h>
+#include <string.h>
 #include <sys/param.h>
 
 enum { CHART_COLUMNS = 48, LANE_COLUMNS = 24, MOST_STEPS = 12, MOST_SLOWEST = 8, MOST_WITH_ALL = 100 };
@@ -160,14 +161,28 @@ static void print_notes(const struct job_tree *tree, const struct terminal *term
                       tree->untimed);
 }
 
+/* Hundreds of runs of a few commands: rows of one name would only show which of them were unlucky. */
+static bool is_loop(const struct job_tree *tree)
+{
+    enum { FEW_NAMES = 4 };
+    struct string_pool names = {0};
+    bool few = tree->jobs.count > MOST_WITH_ALL;
+    for (size_t i = 1; few && i < tree->jobs.count; i++)
+        few = string_pool_add(&names, tree->jobs.items[i].name, strlen(tree->jobs.items[i].name)) < FEW_NAMES;
+    string_pool_free(&names);
+    return few;
+}
+
 void summary_print_jobs(const struct run_summary *summary)
 {
     struct job_tree tree = job_tree_build(summary->run);
     if (job_tree_is_notable(&tree)) {
         jobs_name(&tree, 1);
         print_load(&tree, summary->terminal, summary->is_example);
-        print_path(&tree, summary->terminal, summary->every_process);
-        print_slowest(&tree, summary->terminal, summary->every_process);
+        if (summary->every_process || !is_loop(&tree)) {
+            print_path(&tree, summary->terminal, summary->every_process);
+            print_slowest(&tree, summary->terminal, summary->every_process);
+        }
         print_notes(&tree, summary->terminal);
     }
     job_tree_free(&tree);

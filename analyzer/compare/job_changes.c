@@ -188,7 +188,7 @@ static void list_groups(struct job_changes *changes, const struct judge *judge, 
     groups = {0};
     VEC_EACH (row, &table->rows) {
         uint32_t tool = string_pool_add(&tools, row->tool, strlen(row->tool));
-        if (tool == groups.count)
+        if (tool >= groups.count)
             VEC_PUSH(&groups, {empty_row(table, row->tool)});
         groups.items[tool].has_listed |= listed[row - table->rows.items];
         if (!listed[row - table->rows.items]) {

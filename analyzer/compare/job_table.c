@@ -67,7 +67,7 @@ static void join_renamed(struct job_table *table)
             in_head == (job_row_typical(table, row, false, JOB_COUNT) > 0))
             continue;
         uint32_t tool = string_pool_add(&tools, row->tool, row->is_command ? 0 : strlen(row->tool));
-        if (tool == by_tool.count)
+        if (tool >= by_tool.count)
             VEC_PUSH(&by_tool, {{0}});
         by_tool.items[tool].count[in_head]++;
         by_tool.items[tool].row[in_head] = row;

@@ -14,40 +14,40 @@
 #define USUAL_RATIO_ERROR 0.05
 #define SMALLEST_RATIO_ERROR 0.003
 
-NEVER_NULL static char *why_no_samples(const struct profile *profile, const char *side)
+static bool has_samples(const struct profile *profile, const char *side, struct error *err)
 {
     enum { BRIEF_RUN_NS = 20000000 };
+    /* Of anything but CPU time, none is a measurement too. */
+    if (!stream_is_cpu_time(&profile->stream) || profile->stream.all.weight)
+        return true;
     uint64_t unsampled_ns = profile->stream.unsampled_ns;
     if (unsampled_ns != UNMEASURED && unsampled_ns > profile->run_count * BRIEF_RUN_NS)
-        return xformat("no sample caught the %s; 'assay top' tells how it was sampled", side);
-    return xformat("the %s was too brief to be sampled", side);
+        return fail(err, "no sample caught the %s; 'assay top' tells how it was sampled", side);
+    return fail(err, "the %s was too brief to be sampled", side);
 }
 
-/* Returns why the two cannot be compared, or NULL. */
-static char *open_profiles(struct sides *sides, const struct pairing *pairing, struct symbols *symbols,
-                           const struct stream_query *stream)
+/* Fails if the two cannot be compared. */
+static bool open_profiles(struct sides *sides, const struct pairing *pairing, struct symbols *symbols,
+                          const struct stream_query *stream, struct error *err)
 {
     const run_list *runs[SIDES] = {&pairing->base->profiled, &pairing->head->profiled};
     if (!runs[BASE]->count || !runs[HEAD]->count)
-        return xformat("%s profiled; record with --profile", runs[BASE]->count   ? "the head was not"
-                                                             : runs[HEAD]->count ? "the base was not"
-                                                                                 : "no run was");
-    struct error err;
+        return fail(err, "%s profiled; record with --profile",
+                    runs[BASE]->count   ? "the head was not"
+                    : runs[HEAD]->count ? "the base was not"
+                                        : "no run was");
     for (enum side side = BASE; side < SIDES; side++) {
         struct profile_query query = {*stream};
-        if (!(sides->profiles[side] =
-                  profile_new(symbols, runs[side]->items, runs[side]->count, &query, &err)))
-            return xstrdup(err.message);
-        /* Of anything but CPU time, none is a measurement too. */
-        if (stream_is_cpu_time(&sides->profiles[side]->stream) && !sides->profiles[side]->stream.all.weight)
-            return why_no_samples(sides->profiles[side], side == BASE ? "base" : "head");
+        sides->profiles[side] = profile_new(symbols, runs[side]->items, runs[side]->count, &query, err);
+        if (!sides->profiles[side] ||
+            !has_samples(sides->profiles[side], side == BASE ? "base" : "head", err))
+            return false;
     }
     const struct stream *base = &sides->profiles[BASE]->stream, *head = &sides->profiles[HEAD]->stream;
     sides->is_cpu_time = stream_is_cpu_time(base) && stream_is_cpu_time(head);
-    if (!streams_can_be_compared(base, head, &err))
-        return xstrdup(err.message);
-    return !sides->is_cpu_time || pairing_change(pairing, METRIC_CPU) ? NULL
-                                                                      : xstrdup("the CPU time is not known");
+    return streams_can_be_compared(base, head, err) &&
+           (!sides->is_cpu_time || pairing_change(pairing, METRIC_CPU) ||
+            fail(err, "the CPU time is not known"));
 }
 
 static bool matches(struct pattern *pattern, const struct function *function)
@@ -98,10 +98,10 @@ struct sides sides_open(const struct pairing *pairing, struct symbols *symbols,
                         const struct stream_query *stream, const struct owner_overrides *owners)
 {
     struct sides sides = {0};
-    char *missing = open_profiles(&sides, pairing, symbols, stream);
-    if (missing) {
+    struct error err;
+    if (!open_profiles(&sides, pairing, symbols, stream, &err)) {
         sides_free(&sides);
-        return (struct sides){.missing = missing};
+        return (struct sides){.missing = xstrdup(err.message)};
     }
     outlines_mark_dependencies(sides.profiles[BASE]);
     outlines_mark_dependencies(sides.profiles[HEAD]);

@@ -104,9 +104,9 @@ static void group_processes(struct job_tree *tree)
     struct member *members = xcalloc(run->processes.count, sizeof *members);
     uint32_t *last_children = xcalloc(run->processes.count + 1, sizeof *last_children);
     VEC_EACH (each, &run->processes) {
-        struct member *above = (*each)->parent ? &members[(*each)->parent->index] : NULL;
-        if (above && (*each)->selected && is_timed(run, *each) && !above->children++)
-            above->first_child = *each;
+        const struct process *parent = (*each)->parent;
+        if (parent && (*each)->selected && is_timed(run, *each) && !members[parent->index].children++)
+            members[parent->index].first_child = *each;
     }
     VEC_EACH (each, &run->processes) {
         const struct process *process = *each;

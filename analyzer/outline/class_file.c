@@ -179,8 +179,10 @@ static struct cursor find_attribute(struct class_reader *r, struct cursor *c, co
 /* "lambda$parse$0" is a part of "parse". */
 static struct method *method_named(struct class_reader *r, const char *name)
 {
-    const char *holder = text_starts_with(name, "lambda$") ? name + strlen("lambda$") : NULL;
-    return method_set_add(&r->methods, holder ? holder : name, holder ? strcspn(holder, "$") : strlen(name));
+    if (!text_starts_with(name, "lambda$"))
+        return method_set_add(&r->methods, name, strlen(name));
+    const char *holder = name + strlen("lambda$");
+    return method_set_add(&r->methods, holder, strcspn(holder, "$"));
 }
 
 static void read_method(struct class_reader *r, struct cursor *c)

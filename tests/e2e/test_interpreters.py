@@ -194,7 +194,7 @@ def test_shares_hold_on_the_recorders_cpu_without_privileges(public_assay, rate)
     assert share(profile, "computing") == pytest.approx(0.73, abs=0.06)
     assert share(profile, "calling") == pytest.approx(0.24, abs=0.06)
     (found,) = runs_of("p.assay")
-    assert sum(profile.stacks.values()) == pytest.approx(found["user_ns"] + found["sys_ns"], rel=0.05)
+    assert profile.total_weight == pytest.approx(found["user_ns"] + found["sys_ns"], rel=0.05)
 
 
 @pytest.mark.statistical

@@ -196,7 +196,9 @@ def test_sealing_twice_writes_nothing_and_many_runs_share_their_symbols():
     Path("r.assay").write_bytes(once * 20)
     assay("seal", "r.assay")
     kinds = [record["type"] for record in records_of("r.assay") if record["type"].startswith("sealed")]
-    assert sorted(kinds) == ["sealed_code", "sealed_functions", "sealed_object", "sealed_places"]
+    assert sorted(kinds) == [
+        f"sealed_{part}" for part in ("code", "functions", "object", "outline", "places")
+    ]
     before = os.stat("r.assay")
     assay("seal", "r.assay")
     assert (os.stat("r.assay").st_ino, os.stat("r.assay").st_size) == (before.st_ino, before.st_size)

@@ -198,6 +198,11 @@ def test_a_wait_stream_names_the_function_that_waits():
     assert [(c["kind"], c["subject"]) for c in explain(old, new)["causes"]] == [("waiting", "Parser.inline")]
 
 
+def test_time_behind_other_programs_is_no_cause_but_time_asleep_is():
+    assert subjects(explain(base(queued_ms=300), head(queued_ms=500))) == []
+    assert subjects(explain(base(queued_ms=300), head(queued_ms=300, waits_ms=200))) == ["wall_ns"]
+
+
 def test_cpu_time_on_a_runtimes_threads_is_explained_and_is_no_negative_waiting():
     def with_collector(ms):
         return head(more={"GC Thread#0|mark@/usr/lib/python3/gc.py": ms}, parallel_ms=ms)

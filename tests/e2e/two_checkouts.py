@@ -25,7 +25,8 @@ class Checkout:
     def __init__(self, files, stacks, arguments=(), waits_ms=0, unsampled_ms=0, parallel_ms=0, **stream):
         self.files, self.stacks, self.arguments, self.stream = files, stacks, list(arguments), stream
         self.cpu_ms = stream.pop("cpu_ms", sum(stacks.values()) + unsampled_ms)
-        self.wall_ms = self.cpu_ms + waits_ms - parallel_ms
+        self.queued_ms = stream.pop("queued_ms", 0)
+        self.wall_ms = self.cpu_ms + waits_ms + self.queued_ms - parallel_ms
         self.unsampled_ms = unsampled_ms
 
     def locate(self, folder, name):
@@ -71,6 +72,9 @@ class Checkout:
                 frames = [self.frame(recording, known, folder, call) for call in calls.split(";")]
                 recording.sample(ms, *frames, tid=100 + bool(thread), weight=int(MS * slowdown))
             recording.records += recording.stream_records(unsampled_ns=int(self.unsampled_ms * MS * slowdown))
+        if self.queued_ms:
+            queued_ns = int(self.queued_ms * MS * slowdown)
+            recording.add("runqueue", ready_ns=queued_ns, behind_others_ns=queued_ns)
         usage = {"user_ns": int(self.cpu_ms * MS * slowdown), "sys_ns": 0}
         end_t = MS + int(self.wall_ms * MS * slowdown)
         recording.add("end", t=end_t, status=0, usage=usage, records=len(recording.records))

@@ -57,7 +57,9 @@ static void search_waiting(struct search *search, const struct change *wall, con
     }
     search->time = wall;
     bool work_changed_too = wall->verdict == cpu->verdict && cpu->delta / wall->delta > NOTABLE_PART;
-    if (search_waits(search, wall, delta_ns))
+    /* Time in the queue behind other programs is the machine's doing, and has its own warning. */
+    const struct change *overload = pairing_change(search->pairing, METRIC_OVERLOAD);
+    if (search_waits(search, wall, delta_ns) || (overload && overload->delta / delta_ns > LEADING_PART))
         return;
     struct buffer text = {0};
     double base_cpus = cpu->base.median / wall->base.median, head_cpus = cpu->head.median / wall->head.median;

@@ -130,6 +130,7 @@ def test_a_command_that_stops_itself_gives_the_prompt_back(shell):
 def test_colour_appears_on_a_terminal(shell):
     shell.type(f"TERM=xterm NO_COLOR= {ASSAY} run true\n")
     assert shell.expect(r"\x1b\[32m.*exit 0")
+    shell.expect("prompt> ")
 
 
 @pytest.mark.parametrize("send", [os.kill, os.killpg])

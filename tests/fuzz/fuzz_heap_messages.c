@@ -1,5 +1,5 @@
 /* What the allocation sampler sends: each msgpack value of the input is one message.
- * Seeds: allocations/seeds */
+ * Seeds: allocations/seeds/messages */
 #include "common/wire/decode.h"
 #include "launcher/sampler/alloc_coverage.h"
 #include "launcher/sampler/alloc_source.h"

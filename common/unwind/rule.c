@@ -61,12 +61,32 @@ static struct unwind_rule reduce(Dwarf_Frame *row)
                                 .fp_offset = fp_offset};
 }
 
+static bool is_unknown_register(const Dwarf_Op *ops, size_t count)
+{
+    return count && (ops->atom == DW_OP_regx || ops->atom == DW_OP_bregx) && ops->number > this_machine.pc;
+}
+
+/* libunwind, which may come to repeat any step, takes a register's number as an index and does not check it.
+ */
+static bool is_safe(Dwarf_Frame *row)
+{
+    Dwarf_Op storage[3], *ops;
+    size_t count;
+    if (dwarf_frame_cfa(row, &ops, &count) == 0 && is_unknown_register(ops, count))
+        return false;
+    for (unsigned number = 0; number <= this_machine.pc; number++)
+        if (dwarf_frame_register(row, (int)number, storage, &ops, &count) == 0 &&
+            is_unknown_register(ops, count))
+            return false;
+    return true;
+}
+
 struct unwind_rule unwind_rule_from_cfi(Dwarf_CFI *cfi, uint64_t link_addr)
 {
     Dwarf_Frame *row;
     if (!cfi || dwarf_cfi_addrframe(cfi, link_addr, &row) != 0)
         return (struct unwind_rule){.kind = RULE_NONE};
-    struct unwind_rule rule = reduce(row);
+    struct unwind_rule rule = is_safe(row) ? reduce(row) : (struct unwind_rule){.kind = RULE_NONE};
     free(row);
     return rule;
 }

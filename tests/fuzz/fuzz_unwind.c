@@ -1,5 +1,5 @@
 /* An ELF file's CFI, walked by both methods over stacks of words that are addresses in its code, or on
- * the stack, or anything. Seeds: sampler/seeds/frames.so */
+ * the stack, or anything. Seeds: sampler/seeds/frames.so sampler/seeds/unknown-register.so */
 #include "common/base/map.h"
 #include "common/unwind/module.h"
 #include "common/unwind/unwinder.h"

@@ -194,7 +194,7 @@ void timer_start_process(void)
     struct timed_thread *thread = this_thread ? this_thread : take_thread();
     timer_sample_start_process();
     armed = thread && timer_signal_take(on_tick);
-    if (armed)
+    if (thread && armed)
         arm_thread(thread);
 }
 

@@ -11,6 +11,7 @@
 #define CALLER __builtin_return_address(0)
 
 /* Names of their own spare these the C library's declarations, and the compiler's ideas of what they do. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the lists bring their own. */
 #define BY_HAND(symbol, result, parameters)                                                                  \
     typedef result symbol##_function parameters;                                                             \
     EXPORTED result symbol##_stand_in parameters __asm__(#symbol);
@@ -53,6 +54,7 @@
         else                                                                                                 \
             symbol##_rarely arguments;                                                                       \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #include "preload/heap/functions.def"
 

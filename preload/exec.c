@@ -124,7 +124,8 @@ EXPORTED int posix_spawnp(pid_t *pid, const char *file, const posix_spawn_file_a
 }
 
 /* The C library gathers the arguments on the stack too. */
-static int start_with_list(struct call *call, const char *first, va_list rest, bool environment_follows)
+static int start_with_list(int function, const char *path, const char *first, va_list rest,
+                           bool environment_follows)
 {
     size_t count = 1;
     va_list counted;
@@ -136,9 +137,8 @@ static int start_with_list(struct call *call, const char *first, va_list rest, b
     argv[0] = (char *)first;
     for (size_t i = 1; i <= count; i++)
         argv[i] = va_arg(rest, char *);
-    call->launch.argv = argv;
-    call->launch.envp = environment_follows ? va_arg(rest, char *const *) : environ;
-    return start_program(call);
+    char *const *envp = environment_follows ? va_arg(rest, char *const *) : environ;
+    return START(function, path, argv, envp);
 }
 
 #define LIST_STAND_IN(name, kind, environment_follows)                                                       \
@@ -146,8 +146,7 @@ static int start_with_list(struct call *call, const char *first, va_list rest, b
     {                                                                                                        \
         va_list rest;                                                                                        \
         va_start(rest, arg);                                                                                 \
-        int result =                                                                                         \
-            start_with_list(&(struct call){kind, .launch.file = path}, arg, rest, environment_follows);      \
+        int result = start_with_list(kind, path, arg, rest, environment_follows);                            \
         va_end(rest);                                                                                        \
         return result;                                                                                       \
     }

@@ -186,7 +186,8 @@ def test_a_sum_over_cpus_is_withheld_if_one_never_had_a_counter(build, on):
 
 def test_a_background_recording_has_the_scope_and_the_scale(build, program):
     events = f"{MISSES},power/energy-pkg/"
-    script = f"{ASSAY} start -a -e {events} -o r.assay --label pmu-$$ && {program}; {ASSAY} stop --label pmu-$$"
+    label = "--label pmu-$$"
+    script = f"{ASSAY} start -a -e {events} -o r.assay {label} && {program}; {ASSAY} stop {label}"
     run(*within(build, "intel"), "sh", "-c", script)
     assert totals()[MISSES]["cores"] == "cpu_core" and totals()[MISSES]["value"] >= 1000
     energy = totals()["power/energy-pkg/"]

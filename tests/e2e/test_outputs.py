@@ -73,15 +73,11 @@ def test_force_writes_over_a_recording(command):
     assert Path("other").read_bytes() != Path("r.assay").read_bytes()
 
 
-@pytest.mark.parametrize(
-    "command", [*WRAPPERS[:5], "run -f -o OUT ./script", "perf record -o OUT ./script"]
-)
+@pytest.mark.parametrize("command", [*WRAPPERS[:5], "run -f -o OUT ./script", "perf record -o OUT ./script"])
 def test_the_command_itself_is_not_written_over(command):
     os.link("script", "hard")
     assert_refused(command, "hard", "also an input")
-    assert_refused(
-        command.replace("./", ""), "script", "also an input", env={"PATH": Path.cwd()}
-    )
+    assert_refused(command.replace("./", ""), "script", "also an input", env={"PATH": Path.cwd()})
 
 
 @pytest.mark.parametrize(
@@ -99,14 +95,10 @@ def test_one_file_does_not_serve_twice(command, complaint):
     assert_refused(command, "./text", complaint)
 
 
-@pytest.mark.parametrize(
-    "command", ["run", "run --lean", "run --no-shim", "run --profile", "bench -r 1"]
-)
+@pytest.mark.parametrize("command", ["run", "run --lean", "run --no-shim", "run --profile", "bench -r 1"])
 def test_force_keeps_the_earlier_recording_if_the_command_cannot_be_executed(command):
     Path("script").write_text("#!/bin/sh\r\n")
-    assert_refused(
-        command + " -f -o OUT ./script", "other", "interpreter was not found"
-    )
+    assert_refused(command + " -f -o OUT ./script", "other", "interpreter was not found")
 
 
 def test_perf_record_leaves_its_output_in_place_if_the_command_cannot_start():
@@ -125,12 +117,8 @@ def test_a_size_report_replaces_its_own_base_only_by_force():
     command = "size-report --head program --out OUT"
     assert attempt(command, "size").returncode == 0
     assert_refused(command + " --base size/metadata.json", "size", "also an input")
-    assert_refused(
-        command, "size", "the recording", env={"GITHUB_STEP_SUMMARY": "r.assay"}
-    )
-    assert (
-        attempt(command + " --base size/metadata.json --force", "size").returncode == 0
-    )
+    assert_refused(command, "size", "the recording", env={"GITHUB_STEP_SUMMARY": "r.assay"})
+    assert attempt(command + " --base size/metadata.json --force", "size").returncode == 0
 
 
 def test_a_size_report_that_fails_leaves_every_earlier_file():
@@ -154,9 +142,7 @@ def test_a_signal_leaves_nothing_behind(number):
     Path("size").mkdir()
     # Opening the pipe holds the command up while its first file is unfinished.
     os.mkfifo("size/full.txt")
-    with subprocess.Popen(
-        [ASSAY, "size-report", "--head", "program", "--out", "size"]
-    ) as process:
+    with subprocess.Popen([ASSAY, "size-report", "--head", "program", "--out", "size"]) as process:
         while len(os.listdir("size")) < 2 and process.poll() is None:
             time.sleep(0.01)
         process.send_signal(number)

@@ -26,9 +26,7 @@ def section_header(image, name):
     headers = range(table, table + 64 * count, 64)
     wanted = name.encode() + b"\0"
     return next(
-        at
-        for at in headers
-        if image.startswith(wanted, names + struct.unpack_from("<I", image, at)[0])
+        at for at in headers if image.startswith(wanted, names + struct.unpack_from("<I", image, at)[0])
     )
 
 
@@ -104,17 +102,11 @@ def test_random_damage_gives_an_error_or_rows_that_add_up():
     for _ in range(60):
         image = bytearray(original)
         for _ in range(6):
-            image[shuffler.randrange(len(image))] = shuffler.choice(
-                [0, 1, 0x7F, 0x80, 0xFF]
-            )
+            image[shuffler.randrange(len(image))] = shuffler.choice([0, 1, 0x7F, 0x80, 0xFF])
         Path("input").write_bytes(image)
-        result = assay(
-            "size", "-d", "compileunits,inlines,symbols", "--tsv", "input", check=False
-        )
+        result = assay("size", "-d", "compileunits,inlines,symbols", "--tsv", "input", check=False)
         if result.returncode == 0:
-            assert sum(
-                int(row.split("\t")[-1]) for row in result.stdout.split("\n")[1:-1]
-            ) == len(image)
+            assert sum(int(row.split("\t")[-1]) for row in result.stdout.split("\n")[1:-1]) == len(image)
         else:
             assert result.returncode == 1 and result.stderr.startswith("assay: input ")
 
@@ -133,9 +125,7 @@ def test_random_damage_gives_an_error_or_rows_that_add_up():
 )
 def test_every_way_of_writing_a_configuration_reads_the_same(variant):
     Path("c.bloaty").write_bytes(variant.encode())
-    printed = assay(
-        "size", "-c", "c.bloaty", "-d", "groups", "-n", "0", "--csv", "-s", "vm", APP
-    ).stdout
+    printed = assay("size", "-c", "c.bloaty", "-d", "groups", "-n", "0", "--csv", "-s", "vm", APP).stdout
     assert printed == (REFERENCE / "expected" / "app-groups.csv").read_text()
 
 
@@ -147,10 +137,7 @@ def test_a_configuration_can_hold_the_options_and_the_command_line_overrides_it(
     assert assay("size", "-c", "c.bloaty", "--csv").stdout.splitlines()[1:] == [
         "_ZN4acme7runtime5arenaE,4096,48"
     ]
-    assert (
-        "\nacme::runtime::arena,"
-        in assay("size", "-c", "c.bloaty", "--csv", "-C", "short").stdout
-    )
+    assert "\nacme::runtime::arena," in assay("size", "-c", "c.bloaty", "--csv", "-C", "short").stdout
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n"])
@@ -169,9 +156,7 @@ def test_a_configuration_can_hold_the_options_and_the_command_line_overrides_it(
     ],
 )
 def test_a_configuration_error_names_its_line(old, new, line, said, ending):
-    Path("c.bloaty").write_bytes(
-        GROUPS.replace(old, new).replace("\n", ending).encode()
-    )
+    Path("c.bloaty").write_bytes(GROUPS.replace(old, new).replace("\n", ending).encode())
     message = complaint("-c", "c.bloaty", "-d", "groups", APP)
     assert f"c.bloaty:{line}: " in message and said in message
 
@@ -191,9 +176,7 @@ def test_a_complaint_holds_no_escape_sequence():
 
 def test_what_a_file_lacks_is_said():
     elf = REFERENCE / "elf"
-    assert "missing debug info" in complaint(
-        "-d", "compileunits", elf / "app-v1-stripped"
-    )
+    assert "missing debug info" in complaint("-d", "compileunits", elf / "app-v1-stripped")
     assert "not linked" in complaint("-d", "inlines", elf / "main.o")
     assert "no symbols" in complaint("--why", "main", elf / "app-v1-stripped")
     assert "no symbol called 'nonesuch'" in complaint("--why", "nonesuch", APP)
@@ -204,7 +187,4 @@ def test_an_endless_pipe_is_refused_at_its_start_and_an_elf_file_in_one_is_read(
     script = '{ head -c 1000000 /dev/zero && touch all-read; } | "$0" size /dev/stdin'
     assert "not an ELF file" in run("sh", "-c", script, ASSAY, check=False).stderr
     assert not Path("all-read").exists()
-    assert (
-        run("sh", "-c", 'cat "$1" | "$0" size /dev/stdin', ASSAY, APP).stdout
-        == assay("size", APP).stdout
-    )
+    assert run("sh", "-c", 'cat "$1" | "$0" size /dev/stdin', ASSAY, APP).stdout == assay("size", APP).stdout

@@ -22,7 +22,10 @@ class Stage:
     def __init__(self, folder):
         assay("run", "-o", folder / "template.assay", "true")
         with open(folder / "template.assay", "rb") as file:
-            self.records = list(msgpack.Unpacker(file, strict_map_key=False))
+            records = list(msgpack.Unpacker(file, strict_map_key=False))
+        # What is said of the run queue depends on how busy the machine was.
+        self.records = [r for r in records if r["type"] != "runqueue" and r.get("key") != "runqueue_ns"]
+        self.records[-1]["records"] -= len(records) - len(self.records)
 
     def run(
         self, name, ms, meta=None, conditions=None, status=0, complete=True, rss=1 << 24, more=(), **header

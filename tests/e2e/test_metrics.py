@@ -82,6 +82,7 @@ def test_every_row_of_the_table_is_in_every_output(stage):
         counted(cycles=1000),
         {"type": "region", "name": "solve", "count": 1, "wall_ns": 5},
         {"type": "memory", "tree_rss_bytes": 1 << 25},
+        {"type": "runqueue", "ready_ns": 2000, "behind_others_ns": 1000},
         *child(stage, 7, "ocaml", {**GC, "native": {"minor_collections": 1}}),
     ]
     save("f", stage.runs("x", TIMES, more=more))

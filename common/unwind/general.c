@@ -21,6 +21,11 @@ struct general_engine {
     bool searching;
 };
 
+/* How the `unwind_info` of a search begins. libunwind takes the column as an index, and does not check it. */
+struct call_frame_info {
+    unw_word_t instructions[4], code_alignment, data_alignment, return_column;
+};
+
 static int find_procedure(unw_addr_space_t address_space, unw_word_t pc, unw_proc_info_t *procedure,
                           int need_unwind_info, void *context)
 {
@@ -42,6 +47,9 @@ static int find_procedure(unw_addr_space_t address_space, unw_word_t pc, unw_pro
     engine->searching = true;
     int result = search_unwind_table(address_space, pc, &info, procedure, need_unwind_info, context);
     engine->searching = false;
+    const struct call_frame_info *found = result == 0 && need_unwind_info ? procedure->unwind_info : NULL;
+    if (found && found->return_column > this_machine.pc)
+        return -UNW_EINVAL;
     return result == -UNW_ENOINFO ? -UNW_EINVAL : result;
 }
 

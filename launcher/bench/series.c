@@ -22,9 +22,10 @@ enum { SAMPLED_MS = 3000, FEWEST_PROFILE_ROUNDS = 4, MOST_PROFILE_ROUNDS = 20 };
 struct series {
     const struct series_plan *plan;
     bench_command_list *commands;
+    size_t first_position; /* of those, among all that were given */
     struct series_file *output;
     struct progress progress;
-    char id[40];
+    const char *id;
     uint64_t random;
     size_t *order;
     enum phase phase;
@@ -74,6 +75,11 @@ static void show_progress(struct series *s, const struct bench_command *next)
     buffer_free(&label);
 }
 
+static size_t position_of(const struct series *s, const struct bench_command *command)
+{
+    return s->first_position + (size_t)(command - s->commands->items);
+}
+
 /* The options of one run. The caller frees their `meta` and `env`. */
 static struct run_options options_for(const struct series *s, const struct bench_command *command)
 {
@@ -86,8 +92,9 @@ static struct run_options options_for(const struct series *s, const struct bench
     string_list_extend(&options.meta, &command->meta);
     string_list_add(&options.meta, META_SERIES "=%s", s->id);
     string_list_add(&options.meta, META_SEED "=%" PRIu64, s->plan->seed);
-    string_list_add(&options.meta, META_POSITION "=%td", command - s->commands->items);
-    string_list_add(&options.meta, META_ROUND "=%" PRIu64, s->round);
+    string_list_add(&options.meta, META_POSITION "=%zu", position_of(s, command));
+    if (!s->plan->sequential)
+        string_list_add(&options.meta, META_ROUND "=%" PRIu64, s->round);
     if (s->plan->any_status)
         VEC_PUSH(&options.meta, xstrdup(META_ANY_STATUS "=1"));
     struct run_options others = options;
@@ -138,30 +145,63 @@ static bool keep(struct series *s, struct bench_command *command, const struct s
     return true;
 }
 
-static bool run_once(struct series *s, struct bench_command *command, struct error *err)
+/* One command's run in one round. It must not move once it has begun. */
+struct turn {
+    struct bench_command *command;
+    struct run_options options;
+    struct single_run_request request;
+    struct single_run run;
+};
+
+/* All that comes before the run. The caller frees the turn either way. */
+static bool turn_begin(struct series *s, struct turn *turn, struct bench_command *command, struct error *err)
 {
     bool show = s->plan->show_output;
+    *turn = (struct turn){command};
     show_progress(s, command);
     if (!bench_command_run_hook(command, HOOK_PREPARE, show, err) || interrupt_signal())
         return false;
     /* A hook may have changed the machine, by setting its governor say. */
     if (s->has_hooks_between_runs)
         command->cache.read_t = 0;
-    struct run_options options = options_for(s, command);
+    turn->options = options_for(s, command);
     enum single_run_output quiet = s->keep_errors ? OUTPUT_KEEP_ERRORS : OUTPUT_DISCARD;
-    struct single_run_request request = {&options, command->line.words.items, NULL,
-                                         show ? OUTPUT_SHOW : quiet, &command->cache};
-    struct single_run run;
-    bool kept = single_run_make(&request, &run, err) && !interrupt_signal() && keep(s, command, &run, err);
-    bool like_argument = command != s->commands->items && !strpbrk(command->name, "/ ");
-    if (!kept && !interrupt_signal() && like_argument && WIFEXITED(run.status) &&
-        WEXITSTATUS(run.status) == STATUS_NOT_FOUND)
+    turn->request = (struct single_run_request){&turn->options, command->line.words.items, NULL,
+                                                show ? OUTPUT_SHOW : quiet, &command->cache};
+    return true;
+}
+
+/* All that comes after it. If the run was not `made`, `err` says why. */
+static bool turn_end(struct series *s, struct turn *turn, bool made, struct error *err)
+{
+    struct bench_command *command = turn->command;
+    bool kept = made && !interrupt_signal() && keep(s, command, &turn->run, err);
+    bool like_argument = position_of(s, command) > 0 && !strpbrk(command->name, "/ ");
+    if (!kept && !interrupt_signal() && like_argument && WIFEXITED(turn->run.status) &&
+        WEXITSTATUS(turn->run.status) == STATUS_NOT_FOUND)
         error_set(err, "%s; a command and its arguments go in one pair of quotes", err->message);
-    single_run_free(&run);
-    string_list_free(&options.env);
-    string_list_free(&options.meta);
     s->runs_made++;
-    return kept && bench_command_run_hook(command, HOOK_CONCLUDE, show, err) && !interrupt_signal();
+    return kept && bench_command_run_hook(command, HOOK_CONCLUDE, s->plan->show_output, err) &&
+           !interrupt_signal();
+}
+
+static void turn_free(struct turn *turn)
+{
+    single_run_free(&turn->run);
+    string_list_free(&turn->options.env);
+    string_list_free(&turn->options.meta);
+}
+
+static bool run_round_in_turn(struct series *s, struct error *err)
+{
+    bool done = true;
+    for (size_t i = 0; done && i < s->commands->count; i++) {
+        struct turn turn;
+        done = turn_begin(s, &turn, &s->commands->items[s->order[i]], err) &&
+               turn_end(s, &turn, single_run_make(&turn.request, &turn.run, err), err);
+        turn_free(&turn);
+    }
+    return done;
 }
 
 static uint64_t profile_rounds(const struct series *s)
@@ -196,9 +236,8 @@ static bool run_phase(struct series *s, enum phase phase, struct error *err)
     for (s->round = 0; s->round < s->rounds[phase];) {
         s->keep_errors = !s->runs_made || (phase == PROFILING && !s->round);
         choose_order(s);
-        for (size_t i = 0; i < s->commands->count; i++)
-            if (!run_once(s, &s->commands->items[s->order[i]], err))
-                return false;
+        if (!run_round_in_turn(s, err))
+            return false;
         s->round++;
         if (phase == TIMING)
             estimate_rounds(s, (double)(monotonic_ns() - started_t));
@@ -221,29 +260,44 @@ static bool run_shared_hook(const struct series *s, enum hook hook, struct error
     return succeeded;
 }
 
-bool series_run(const struct series_plan *plan, bench_command_list *commands, struct series_file *output,
-                struct error *err)
+/* From the setup to the cleanup. */
+static bool run_group(struct series s, struct error *err)
 {
-    struct series s = {plan, commands, output, progress_start(!plan->show_output)};
-    snprintf(s.id, sizeof s.id, "%" PRIx64 "-%x", clock_read_ns(CLOCK_REALTIME), (unsigned)getpid());
-    VEC_EACH (command, commands)
+    const struct series_plan *plan = s.plan;
+    s.progress = progress_start(!plan->show_output);
+    VEC_EACH (command, s.commands)
         s.has_hooks_between_runs |= command->hooks[HOOK_PREPARE] || command->hooks[HOOK_CONCLUDE];
     s.random = plan->seed;
     s.precision = NAN;
     s.rounds[WARMING] = plan->warmups;
     s.rounds[TIMING] = plan->rule.fewest;
     s.rounds[PROFILING] = profile_rounds(&s);
-    s.order = xcalloc(commands->count, sizeof *s.order);
+    s.order = xcalloc(s.commands->count, sizeof *s.order);
     bool done = run_shared_hook(&s, HOOK_SETUP, err) && !interrupt_signal();
     s.started_t = monotonic_ns();
     for (enum phase phase = WARMING; done && phase < PHASES; phase++)
         done = run_phase(&s, phase, err);
     progress_clear(&s.progress);
     free(s.order);
-    done = (done || interrupt_signal()) && !output->write_failed;
+    done = (done || interrupt_signal()) && !s.output->write_failed;
     struct error later;
-    done = series_file_seal(output, !run_options_need_sampler(plan->options) && !plan->options->seal,
+    done = series_file_seal(s.output, !run_options_need_sampler(plan->options) && !plan->options->seal,
                             done ? err : &later) &&
            done;
     return run_shared_hook(&s, HOOK_CLEANUP, done ? err : &later) && done;
+}
+
+bool series_run(const struct series_plan *plan, bench_command_list *commands, struct series_file *output,
+                struct error *err)
+{
+    char id[40];
+    snprintf(id, sizeof id, "%" PRIx64 "-%x", clock_read_ns(CLOCK_REALTIME), (unsigned)getpid());
+    size_t together = plan->sequential ? 1 : commands->count;
+    bool done = true;
+    for (size_t first = 0; done && first < commands->count && (!first || !interrupt_signal());
+         first += together) {
+        bench_command_list group = {commands->items + first, together};
+        done = run_group((struct series){plan, &group, first, output, .id = id}, err);
+    }
+    return done;
 }

@@ -11,6 +11,7 @@ struct series_plan {
     struct stopping_rule rule;
     uint64_t profile_rounds; /* 0 for as many as give enough samples */
     bool show_output, any_status;
+    bool sequential; /* each command goes from its setup to its cleanup, by `rule`, before the next begins */
 };
 
 /* Adds each finished run but the warm-ups to the output, seals that, and notes the outcomes in the

@@ -2,11 +2,48 @@
  * difference shows would find differences that are not there. */
 #include "launcher/bench/stopping_rule.h"
 
+#include "common/base/clock.h"
 #include "common/stats/shift.h"
 
 #include <math.h>
 
-enum { FEWEST_FOR_PRECISION = 6 };
+enum {
+    USUAL_FEWEST_ROUNDS = 10,
+    FEWEST_ROUNDS_IN_BUDGET = 3,
+    FEWEST_FOR_PRECISION = 6,
+    USUAL_MOST_ROUNDS = 1000,
+    MOST_ROUNDS = 1000000,
+    USUAL_SECONDS_EACH = 5,
+    USUAL_PRECISION_PERCENT = 1,
+};
+
+bool stopping_rule_choose(const struct stopping_options *s, size_t commands, struct stopping_rule *rule,
+                          struct error *err)
+{
+    bool aimed = !isnan(s->precision_percent), budgeted = !isnan(s->budget_seconds);
+    bool has_min = s->min_runs != RUNS_NOT_GIVEN, has_max = s->max_runs != RUNS_NOT_GIVEN;
+    if (s->precision_percent == 0 || s->budget_seconds == 0)
+        return fail(err, "--precision and --time-budget need a number above 0");
+    *rule = (struct stopping_rule){USUAL_FEWEST_ROUNDS, USUAL_MOST_ROUNDS, USUAL_PRECISION_PERCENT / 100.0,
+                                   (double)commands * USUAL_SECONDS_EACH * NS_PER_SECOND};
+    if (aimed || budgeted)
+        *rule = (struct stopping_rule){budgeted ? FEWEST_ROUNDS_IN_BUDGET : USUAL_FEWEST_ROUNDS,
+                                       budgeted ? MOST_ROUNDS : USUAL_MOST_ROUNDS,
+                                       aimed ? s->precision_percent / 100 : 0,
+                                       budgeted ? s->budget_seconds * NS_PER_SECOND : INFINITY};
+    if (s->runs != RUNS_NOT_GIVEN && (aimed || budgeted || has_min || has_max))
+        return fail(err, "--runs fixes the number of runs; to bound it, use --min-runs and --max-runs");
+    if (s->runs != RUNS_NOT_GIVEN)
+        *rule = (struct stopping_rule){s->runs, s->runs, 0, INFINITY};
+    rule->fewest = has_min ? s->min_runs : rule->fewest;
+    rule->most = has_max ? s->max_runs : rule->most;
+    if (rule->fewest > rule->most && has_min && has_max)
+        return fail(err, "--min-runs is above --max-runs");
+    if (rule->fewest > rule->most)
+        rule->fewest = rule->most = has_min ? rule->fewest : rule->most;
+    return (rule->fewest > 0 && rule->most <= MOST_ROUNDS) ||
+           fail(err, "the number of runs must be from 1 to %d", MOST_ROUNDS);
+}
 
 static double half_interval(const struct bench_command *head, const struct bench_command *base)
 {

@@ -10,23 +10,11 @@
 #include <stddef.h>
 #include <unistd.h>
 
-#define NOT_GIVEN UINT64_MAX
-
-enum {
-    USUAL_FEWEST_ROUNDS = 10,
-    FEWEST_ROUNDS_IN_BUDGET = 3,
-    USUAL_MOST_ROUNDS = 1000,
-    MOST_ROUNDS = 1000000,
-    USUAL_SECONDS_EACH = 5,
-    USUAL_PRECISION_PERCENT = 1,
-};
-
 struct settings {
     struct run_options run;
     struct command_options listed;
     struct series_plan plan;
-    uint64_t runs, min_runs, max_runs;
-    double precision_percent, budget_seconds;
+    struct stopping_options stopping;
     bool advise; /* even with -o: a target writes the file that its host then prints */
 };
 
@@ -34,14 +22,14 @@ struct settings {
 
 static const struct option_spec options[] = {
     {'w', "warmup", OPTION_COUNT, AT(plan.warmups), "N", "Rounds that are not recorded; 1 by default"},
-    {'r', "runs", OPTION_COUNT, AT(runs), "N", "Exactly this many runs of each command"},
-    {0, "precision", OPTION_NUMBER, AT(precision_percent), "PERCENT",
+    {'r', "runs", OPTION_COUNT, AT(stopping.runs), "N", "Exactly this many runs of each command"},
+    {0, "precision", OPTION_NUMBER, AT(stopping.precision_percent), "PERCENT",
      "Stop once each ratio of times is known to within this much"},
-    {0, "time-budget", OPTION_NUMBER, AT(budget_seconds), "SECONDS",
+    {0, "time-budget", OPTION_NUMBER, AT(stopping.budget_seconds), "SECONDS",
      "Stop once the timed rounds have taken this long"},
-    {'m', "min-runs", OPTION_COUNT, AT(min_runs), "N",
+    {'m', "min-runs", OPTION_COUNT, AT(stopping.min_runs), "N",
      "Do not stop sooner; 10 by default, 3 with --time-budget"},
-    {'M', "max-runs", OPTION_COUNT, AT(max_runs), "N", "Do not go on longer"},
+    {'M', "max-runs", OPTION_COUNT, AT(stopping.max_runs), "N", "Do not go on longer"},
     {'n', "name", OPTION_LIST, AT(listed.names), "NAME", "Name the commands, in order"},
     {0, "shell", OPTION_OPTIONAL, AT(listed.shell), "SHELL",
      "Run the commands with /bin/sh, or this shell; its start-up is timed too"},
@@ -57,6 +45,8 @@ static const struct option_spec options[] = {
      "The same for a range of numbers; a STEP of x2 doubles"},
     {0, "profile-runs", OPTION_COUNT, AT(plan.profile_rounds), "N",
      "With --profile: how many more runs of each command are sampled; the timed ones never are"},
+    {0, "sequential", OPTION_FLAG, AT(plan.sequential), NULL,
+     "Finish each command, from its setup to its cleanup, before the next begins"},
     {0, "seed", OPTION_COUNT, AT(plan.seed), "N", "Repeat the order of an earlier series"},
     {0, "show-output", OPTION_FLAG, AT(plan.show_output), NULL, "Do not discard the commands' output"},
     {0, "timeout", OPTION_NUMBER, AT(run.timeout_seconds), "SECONDS",
@@ -84,34 +74,6 @@ static const struct command_spec spec = {
     .shared_offset = AT(run),
 };
 
-static bool choose_rule(const struct settings *s, size_t commands, struct stopping_rule *rule,
-                        struct error *err)
-{
-    bool aimed = !isnan(s->precision_percent), budgeted = !isnan(s->budget_seconds);
-    bool has_min = s->min_runs != NOT_GIVEN, has_max = s->max_runs != NOT_GIVEN;
-    if (s->precision_percent == 0 || s->budget_seconds == 0)
-        return fail(err, "--precision and --time-budget need a number above 0");
-    *rule = (struct stopping_rule){USUAL_FEWEST_ROUNDS, USUAL_MOST_ROUNDS, USUAL_PRECISION_PERCENT / 100.0,
-                                   (double)commands * USUAL_SECONDS_EACH * NS_PER_SECOND};
-    if (aimed || budgeted)
-        *rule = (struct stopping_rule){budgeted ? FEWEST_ROUNDS_IN_BUDGET : USUAL_FEWEST_ROUNDS,
-                                       budgeted ? MOST_ROUNDS : USUAL_MOST_ROUNDS,
-                                       aimed ? s->precision_percent / 100 : 0,
-                                       budgeted ? s->budget_seconds * NS_PER_SECOND : INFINITY};
-    if (s->runs != NOT_GIVEN && (aimed || budgeted || has_min || has_max))
-        return fail(err, "--runs fixes the number of runs; to bound it, use --min-runs and --max-runs");
-    if (s->runs != NOT_GIVEN)
-        *rule = (struct stopping_rule){s->runs, s->runs, 0, INFINITY};
-    rule->fewest = has_min ? s->min_runs : rule->fewest;
-    rule->most = has_max ? s->max_runs : rule->most;
-    if (rule->fewest > rule->most && has_min && has_max)
-        return fail(err, "--min-runs is above --max-runs");
-    if (rule->fewest > rule->most)
-        rule->fewest = rule->most = has_min ? rule->fewest : rule->most;
-    return (rule->fewest > 0 && rule->most <= MOST_ROUNDS) ||
-           fail(err, "the number of runs must be from 1 to %d", MOST_ROUNDS);
-}
-
 /* Returns false if some command has nothing to show for its runs. */
 static bool report_failures(const bench_command_list *commands)
 {
@@ -137,10 +99,10 @@ static void report_ending(const struct settings *s, const bench_command_list *co
                   output->runs && s->run.output ? output->file.path : "");
         return;
     }
-    double reached = isnan(s->precision_percent) ? NAN : stopping_precision(commands) * 100;
-    if (reached > s->precision_percent)
+    double reached = isnan(s->stopping.precision_percent) ? NAN : stopping_precision(commands) * 100;
+    if (reached > s->stopping.precision_percent)
         warn_user("stopped after %zu rounds at a precision of %.2g%%, short of %g%%",
-                  commands->items[0].wall_ns.count, reached, s->precision_percent);
+                  commands->items[0].wall_ns.count, reached, s->stopping.precision_percent);
 }
 
 /* The shim and the kernel's events cost each program that a run executes about this much, at most. */
@@ -197,9 +159,10 @@ static int bench(struct settings *s, int argc, char **argv, const struct operand
     s->plan.options = &s->run;
     if (s->plan.profile_rounds && !run_options_need_sampler(&s->run))
         s->run.profile = "";
-    bool valid = run_options_check(&s->run, &err) &&
-                 bench_commands_expand(&s->listed, &typed->words, &commands, &err) &&
-                 choose_rule(s, commands.count, &s->plan.rule, &err);
+    bool valid =
+        run_options_check(&s->run, &err) &&
+        bench_commands_expand(&s->listed, &typed->words, &commands, &err) &&
+        stopping_rule_choose(&s->stopping, s->plan.sequential ? 1 : commands.count, &s->plan.rule, &err);
     struct forwarding forwarding = {argc,
                                     argv,
                                     typed,
@@ -218,11 +181,7 @@ int bench_main(int argc, char **argv)
 {
     struct settings settings = {
         .plan = {.warmups = 1, .seed = (uint32_t)clock_read_ns(CLOCK_REALTIME)},
-        .runs = NOT_GIVEN,
-        .min_runs = NOT_GIVEN,
-        .max_runs = NOT_GIVEN,
-        .precision_percent = NAN,
-        .budget_seconds = NAN,
+        .stopping = STOPPING_NOT_GIVEN,
     };
     struct operands commands;
     int status;

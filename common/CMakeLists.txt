@@ -6,6 +6,8 @@ assay_library(assay_records records assay_wire assay_base dep::msgpack)
 
 assay_library(assay_stats stats assay_base m)
 
+assay_library(assay_git git assay_base)
+
 assay_library(assay_samples samples assay_wire assay_base dep::msgpack dep::zstd)
 
 assay_library(assay_interpreters interpreters)

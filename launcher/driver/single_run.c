@@ -54,24 +54,30 @@ static void take_errors(int fd, struct single_run *run)
 }
 
 /* Returns the descriptor that keeps standard error, or -1. */
-static int choose_streams(enum single_run_output output, int null_fd, int streams[3])
+static int choose_streams(enum single_run_output output, int null_fd, int stdout_fd, int streams[3])
 {
     int kept_fd = output == OUTPUT_KEEP_ERRORS ? memfd_create("assay-errors", MFD_CLOEXEC) : -1;
     streams[STDIN_FILENO] = null_fd;
-    streams[STDOUT_FILENO] = output == OUTPUT_SHOW ? STDOUT_FILENO : null_fd;
+    streams[STDOUT_FILENO] = stdout_fd == STREAM_NULL ? null_fd : stdout_fd;
     streams[STDERR_FILENO] = output == OUTPUT_SHOW ? STDERR_FILENO : kept_fd >= 0 ? kept_fd : null_fd;
     return kept_fd;
 }
 
-bool single_run_start(struct child *child, enum single_run_output output, struct single_run *run,
-                      struct error *err)
+static bool run_child(struct child *child, enum single_run_output output, int stdout_fd,
+                      struct single_run *run, struct error *err)
 {
-    int kept_fd = choose_streams(output, STREAM_NULL, child->streams);
+    int kept_fd = choose_streams(output, STREAM_NULL, stdout_fd, child->streams);
     /* An earlier run may have left a server, and a script may wait for that to be gone. */
     child->reaps_others = true;
     bool started = child_run(child, &run->status, err);
     take_errors(kept_fd, run);
     return started;
+}
+
+bool single_run_start(struct child *child, enum single_run_output output, struct single_run *run,
+                      struct error *err)
+{
+    return run_child(child, output, output == OUTPUT_SHOW ? STDOUT_FILENO : STREAM_NULL, run, err);
 }
 
 /* Orphans of what an earlier run left would count as this run's, and the sampler is in another program. */
@@ -92,7 +98,7 @@ static bool record_here(const struct single_run_request *request, const struct r
     struct buffer recording = {0};
     struct repeated_run repeated = {options, request->command, .cache = request->cache,
                                     .recording = &recording};
-    int kept_fd = choose_streams(request->output, null_fd, repeated.streams);
+    int kept_fd = choose_streams(request->output, null_fd, run->output.fd, repeated.streams);
     struct outcome outcome = session_run_again(&repeated, err);
     take_errors(kept_fd, run);
     close(null_fd);
@@ -110,7 +116,7 @@ static bool record_by_launcher(const struct single_run_request *request, const s
     string_list words = launcher_words(options, request->command);
     struct child child = {
         .words = words.items, .directory = request->directory, .passed_fd = (int)options->output_fd};
-    bool started = single_run_start(&child, request->output, run, err);
+    bool started = run_child(&child, request->output, run->output.fd, run, err);
     string_list_free(&words);
     return started;
 }
@@ -159,7 +165,14 @@ bool single_run_make(const struct single_run_request *request, struct single_run
     int fd = memfd_create("assay-run", MFD_CLOEXEC);
     if (fd < 0)
         return fail(err, "cannot make room for a run: %s", strerror(errno));
-    bool recorded = record_to(fd, request, run, err);
+    const char *destination = request->options->stdout_to
+                                  ?: request->output == OUTPUT_SHOW ? "inherit"
+                                                                    : "null";
+    bool recorded = capture_begin(&run->output, destination, request->keep_output, err);
+    if (recorded) {
+        recorded = record_to(fd, request, run, err);
+        capture_end(&run->output);
+    }
     close(fd);
     return recorded;
 }
@@ -168,6 +181,7 @@ void single_run_free(struct single_run *run)
 {
     file_view_close(&run->recording);
     free(run->last_error);
+    capture_free(&run->output);
     *run = (struct single_run){0};
 }
 

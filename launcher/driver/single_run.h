@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/base/file.h"
+#include "launcher/driver/capture.h"
 #include "launcher/record/run.h"
 #include "launcher/session/options.h"
 #include "launcher/supervise/child.h"
@@ -18,6 +19,7 @@ struct single_run_request {
     const char *directory;             /* or NULL */
     enum single_run_output output;     /* standard input is /dev/null, unless the options name a file */
     struct run_cache *cache;           /* with one, the run may be made in this process, which is quicker */
+    bool keep_output;                  /* a copy of standard output, wherever that goes */
 };
 
 struct single_run {
@@ -27,6 +29,7 @@ struct single_run {
     uint64_t wall_ns;
     char *last_error; /* the last line of standard error if that was kept, or NULL */
     bool own_error;   /* that line is assay's */
+    struct capture output;
 };
 
 /* For a run that is not to be sampled, whatever the command line asked of the others. */

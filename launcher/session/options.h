@@ -19,6 +19,10 @@ struct run_options {
     bool profile_native, profile_wait;
     double timeout_seconds;
     bool force, per_process, seal, no_shim, lean, kernel_tree;
+    /* Only the commands that make many runs take these. */
+    const char *stdout_to; /* "null", "pipe", "inherit" or a file */
+    const char *harness;   /* "auto", "none" or a harness's name */
+    string_list metrics, higher_metrics;
     /* Passed by assay's own programs. */
     string_list meta;   /* --meta KEY=VALUE, for the run record's `meta` */
     uint64_t output_fd; /* --output-fd N: append to this descriptor, which the command does not inherit */

@@ -13,8 +13,8 @@
 #include <unistd.h>
 
 #define SHORTEST_PERIOD_NS (10 * NS_PER_MS)
-/* The wait after a look is this many times what the look cost. */
-enum { REST_FACTOR = 200, MOST_STAT_BYTES = 1 << 20 };
+/* The wait after a look is this many times what the look cost. While no thread comes, few can be missed. */
+enum { REST_FACTOR = 200, STEADY_REST_FACTOR = 3000, MOST_STAT_BYTES = 1 << 20 };
 
 struct runqueue {
     struct session *session;
@@ -75,6 +75,7 @@ static void look(void *state)
     if (now < runqueue->due_t || session->outcome->wall_ns)
         return;
     uint64_t cpu_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+    size_t known_threads = runqueue->running_by_thread.count;
     pid_list pids = {0}, tids = {0};
     process_tree_list(&session->tree, &pids);
     VEC_EACH (pid, &pids) {
@@ -87,7 +88,9 @@ static void look(void *state)
     VEC_FREE(&pids);
     VEC_FREE(&tids);
     /* Early on, looks come often whatever they cost, or a short run's threads would mostly be missed. */
-    uint64_t rest_ns = (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns) * REST_FACTOR;
+    bool is_steady = runqueue->running_by_thread.count == known_threads;
+    uint64_t rest_ns =
+        (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns) * (is_steady ? STEADY_REST_FACTOR : REST_FACTOR);
     if (!runqueue->first_t) {
         runqueue->first_t = now;
         runqueue->first_running_ns = runqueue->running_ns;

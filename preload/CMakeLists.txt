@@ -5,11 +5,15 @@ assay_sources(sources .)
 assay_sources(readers ../common/interpreters)
 add_library(assay-shim MODULE ${sources} ${readers} ../common/wire/pack.c ../common/wire/usage.c)
 add_subdirectory(runtimes)
+# The large variables come last, so that the others fit the one page that the loader touches anyway.
+get_target_property(shim_sources assay-shim SOURCES)
+list(FILTER shim_sources EXCLUDE REGEX "/(preload_entry|workspace)\\.c$")
+list(APPEND shim_sources preload_entry.c workspace.c)
+set_target_properties(assay-shim PROPERTIES SOURCES "${shim_sources}")
 # Every exec pays for each segment that the loader maps, and for each page that it touches.
 target_link_options(assay-shim PRIVATE -Wl,-z,noseparate-code,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/local.map)
 
 # The same with the allocation sampler, for --profile-alloc. It edits its own symbols, so they lie apart from code.
-get_target_property(shim_sources assay-shim SOURCES)
 assay_sources(sources heap)
 add_library(assay-heap MODULE ${shim_sources} ${sources})
 target_compile_definitions(assay-heap PRIVATE SHIM_WITH_HEAP)

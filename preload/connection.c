@@ -123,6 +123,17 @@ static bool map_memory(long fd)
     return shim.shared != NULL;
 }
 
+static int global_pid_of(int own_pid)
+{
+    if (own_pid == shim.pid && shim.global_pid)
+        return shim.global_pid;
+    /* A child of vfork or clone may be the first process of a new namespace. */
+    if (!launcher.foreign && own_pid != 1)
+        return own_pid;
+    struct channel_reply reply = {0};
+    return handshake(&reply, NULL) ? reply.pid : 0;
+}
+
 static void learn_pid(void)
 {
     shim.pid = (int)SYSTEM_CALL(SYS_getpid);
@@ -130,7 +141,7 @@ static void learn_pid(void)
     launcher.foreign |= SYSTEM_CALL(SYS_getpgid, launcher.pid) != shim.settings.launcher_group;
     int parent = shim.global_pid;
     shim.global_pid = 0;
-    int pid = connection_caller();
+    int pid = global_pid_of(shim.pid);
     /* The parent is the nearest that can be named. */
     shim.global_pid = pid ? pid : parent;
     if (!pid && parent)
@@ -163,14 +174,7 @@ void connection_forked(void)
 
 int connection_caller(void)
 {
-    int pid = (int)SYSTEM_CALL(SYS_getpid);
-    if (pid == shim.pid && shim.global_pid)
-        return shim.global_pid;
-    /* A child of vfork or clone may be the first process of a new namespace. */
-    if (!launcher.foreign && pid != 1)
-        return pid;
-    struct channel_reply reply = {0};
-    return handshake(&reply, NULL) ? reply.pid : 0;
+    return global_pid_of((int)SYSTEM_CALL(SYS_getpid));
 }
 
 bool connection_is_foreign(void)

@@ -8,9 +8,9 @@
 #include <sys/prctl.h>
 
 /* The build limits each of the shim's frames to 8 KiB; the rest is for what adapters call. */
-enum { STACK_BYTES = 64 << 10, ROOM_BYTES = 2560 };
+enum { STACK_BYTES = 64 << 10, ROOM_BYTES = 2560, PAGE_BYTES = 4096 };
 
-/* The stack grows away from the other members, so that a short job touches a page or two. */
+/* The stack grows away from the other members, so that a short job touches one page. */
 struct workspace {
     _Alignas(16) char stack[STACK_BYTES];
     _Atomic int taken;
@@ -22,11 +22,18 @@ struct workspace {
     _Alignas(16) char room[ROOM_BYTES];
 };
 
-static struct workspace first;
+static char first_memory[sizeof(struct workspace) + PAGE_BYTES];
+
+/* Placed so that its members end a page, which they share with the top of its stack. */
+static struct workspace *first_workspace(void)
+{
+    uintptr_t room = (uintptr_t)first_memory + offsetof(struct workspace, room);
+    return (struct workspace *)(first_memory + -room % PAGE_BYTES);
+}
 
 struct workspace *workspace_take(void)
 {
-    for (struct workspace *workspace = &first; workspace; workspace = workspace->next) {
+    for (struct workspace *workspace = first_workspace(); workspace; workspace = workspace->next) {
         if (!atomic_exchange(&workspace->taken, 1)) {
             workspace->released_at_exec = false;
             return workspace;
@@ -36,10 +43,10 @@ struct workspace *workspace_take(void)
     if (!fresh)
         return NULL;
     fresh->taken = 1;
-    struct workspace *second = first.next;
+    struct workspace *first = first_workspace(), *second = first->next;
     do {
         fresh->next = second;
-    } while (!atomic_compare_exchange_weak(&first.next, &second, fresh));
+    } while (!atomic_compare_exchange_weak(&first->next, &second, fresh));
     return fresh;
 }
 

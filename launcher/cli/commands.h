@@ -5,10 +5,10 @@ struct observer;
 
 /* In assay. */
 int run_main(int argc, char **argv);
-int events_main(int argc, char **argv);
-int doctor_main(int argc, char **argv);
 
-/* In assay-sample: the whole `run` command, with one more observer. */
+/* In assay-sample. The last is the whole `run` command, with one more observer. */
+int doctor_main(int argc, char **argv);
+int events_main(int argc, char **argv);
 int run_with_observer(int argc, char **argv, const struct observer *extra);
 
 /* In assay-drive. */

@@ -52,15 +52,6 @@ static int perf_paranoia(void)
     return (int)strtol(text, NULL, 10);
 }
 
-/* Every hardware event of a default run asks, on a machine without. */
-static bool has_core_pmu(void)
-{
-    static int known = -1;
-    if (known < 0)
-        known = sysfs_has_core_pmu(SYSFS_ROOT);
-    return known;
-}
-
 static void explain_refusal(const struct perf_event_attr *attr, pid_t pid, int error_number,
                             struct error *why)
 {
@@ -90,7 +81,7 @@ struct error perf_open_failure(const struct perf_event_attr *attr, pid_t pid, in
         error_set(&why, "no file descriptors were left; raise 'ulimit -n'");
     else if (error_number == ESRCH)
         error_set(&why, "the process ended before its counters were armed");
-    else if (event_is_of_any_core(attr) && !has_core_pmu())
+    else if (event_is_of_any_core(attr) && !sysfs_has_core_pmu(SYSFS_ROOT))
         error_set(&why, "this machine exposes no hardware counters");
     else if (error_number == ENOENT || error_number == EOPNOTSUPP || error_number == ENODEV)
         error_set(&why, "this machine cannot %s it", attr->sample_period ? "sample" : "count");

@@ -107,7 +107,7 @@ char *sysfs_pmu_of_type(const char *sysfs, uint32_t type)
 }
 
 /* A core PMU is called "cpu", or lists its cores in a file called "cpus". */
-void sysfs_core_pmus(const char *sysfs, core_pmu_list *cores)
+static void find_core_pmus(const char *sysfs, core_pmu_list *cores)
 {
     struct core_pmu core = {.name = "cpu"};
     if (read_type((struct pmu){sysfs, core.name}, &core.type)) {
@@ -128,6 +128,16 @@ void sysfs_core_pmus(const char *sysfs, core_pmu_list *cores)
         }
     }
     string_list_free(&pmus);
+}
+
+/* On a machine with none, every hardware event of every run asks, and the search is a slow one. */
+void sysfs_core_pmus(const char *sysfs, core_pmu_list *cores)
+{
+    static bool machine_has_none;
+    bool is_this_machine = text_equal(sysfs, SYSFS_ROOT);
+    if (!is_this_machine || !machine_has_none)
+        find_core_pmus(sysfs, cores);
+    machine_has_none |= is_this_machine && cores->count == 0;
 }
 
 bool sysfs_has_core_pmu(const char *sysfs)

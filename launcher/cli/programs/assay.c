@@ -2,6 +2,8 @@
 #include "common/base/install.h"
 #include "common/base/text.h"
 #include "launcher/cli/commands.h"
+#include "launcher/perf/libpfm.h"
+#include "launcher/supervise/spawn.h"
 
 #include <stdio.h>
 
@@ -33,8 +35,32 @@ static void print_help(FILE *out)
           out);
 }
 
+static char **arguments;
+
+/* libpfm's tables would double this program, and slow the start of every run. The two functions below keep
+ * them out: a run that names a vendor's event has done nothing yet, and starts again in a program with them.
+ */
+static _Noreturn void start_again_with_libpfm(void)
+{
+    install_hand_over(SAMPLER_PROGRAM, arguments[1], arguments + 2);
+    exit(STATUS_NOT_RECORDED);
+}
+
+bool libpfm_encode(const char *name, struct perf_event_attr *attr)
+{
+    (void)name, (void)attr;
+    start_again_with_libpfm();
+}
+
+void libpfm_list(event_names *names)
+{
+    (void)names;
+    start_again_with_libpfm();
+}
+
 static int start(const struct command *command, int argc, char **argv)
 {
+    arguments = argv;
     if (command->main)
         return command->main(argc - 1, argv + 1);
     install_hand_over(command->program, argv[1], argv + 2);

@@ -24,7 +24,10 @@ static struct benchmark *with_name(const struct benchmark_set *set, const char *
 
 static struct benchmark *benchmark_for(struct benchmark_set *set, const struct run *run)
 {
-    const char *name = string_pool_intern(&set->names, run->name ? run->name : "");
+    const char *own = string_pool_intern(&set->names, run->name ? run->name : "");
+    const char *side = run_meta(run, META_SIDE);
+    bool is_base = side && text_equal(side, META_SIDE_BASE);
+    const char *name = is_base ? string_pool_take(&set->names, xformat("%s (base)", own)) : own;
     struct benchmark *found = with_name(set, name);
     if (found)
         return found;
@@ -32,7 +35,7 @@ static struct benchmark *benchmark_for(struct benchmark_set *set, const struct r
     struct benchmark *at = &set->benchmarks.items[set->benchmarks.count - 1];
     for (; at > set->benchmarks.items && typed_before(run, at[-1].runs.items[0]); at--)
         at[0] = at[-1];
-    *at = (struct benchmark){.name = name};
+    *at = (struct benchmark){.name = name, .base_of = is_base ? own : NULL, .is_head = side && !is_base};
     return at;
 }
 

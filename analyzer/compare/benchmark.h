@@ -11,6 +11,8 @@ typedef VEC(const struct run *) run_list;
 /* It borrows its runs. Each list is in the order of recording. */
 struct benchmark {
     const char *name;
+    const char *base_of; /* the name of its head, if it is the base of a series of two sides; or NULL */
+    bool is_head;        /* of such a series */
     run_list runs;       /* all of them: at least one */
     run_list timed;      /* complete, successful, and not made for the sake of a profile */
     run_list profiled;   /* complete and successful, with --profile; timed too only if no other run is */

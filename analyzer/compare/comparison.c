@@ -20,10 +20,39 @@ static bool same_parameters(const struct benchmark *a, const struct benchmark *b
     return true;
 }
 
+static bool has_sides(const struct benchmark_set *set)
+{
+    VEC_EACH (benchmark, &set->benchmarks)
+        if (benchmark->base_of || benchmark->is_head)
+            return true;
+    return false;
+}
+
+static bool match_sides(struct comparison *c, struct error *err)
+{
+    bool *paired = xcalloc(c->base.benchmarks.count, sizeof *paired);
+    VEC_EACH (base, &c->base.benchmarks) {
+        const struct benchmark *head = base->base_of ? benchmark_find(&c->base, base->base_of) : NULL;
+        if (head) {
+            add_pairing(c, base, head);
+            paired[head - c->base.benchmarks.items] = true;
+        } else if (base->base_of) {
+            VEC_PUSH(&c->only_base, base);
+        }
+    }
+    VEC_EACH (head, &c->base.benchmarks)
+        if (!head->base_of && !paired[head - c->base.benchmarks.items])
+            VEC_PUSH(&c->only_head, head);
+    free(paired);
+    return c->pairings.count || fail(err, "no benchmark ran in both the base and the head");
+}
+
 /* In a scan of several commands, each has the first command with the same parameters as its base. */
 static bool match_within(struct comparison *c, struct error *err)
 {
     const struct benchmark *first = c->base.benchmarks.items, *end = first + c->base.benchmarks.count;
+    if (has_sides(&c->base))
+        return match_sides(c, err);
     if (c->base.benchmarks.count < 2)
         return fail(err, "there is only one benchmark here, %s: name a second recording to compare it with",
                     first->name);

@@ -12,6 +12,10 @@
 #define META_ANY_STATUS "any_status" /* present if an exit code other than 0 is no failure */
 #define META_ROLE "role"
 #define META_ROLE_PROFILE "profile" /* made for its samples; it stays out of the statistics */
+#define META_ROLE_SERVER "server"   /* of a server, while the run before it drove that */
+#define META_SIDE "side"            /* in a series of two versions, which share the benchmarks' names */
+#define META_SIDE_BASE "base"
+#define META_SIDE_HEAD "head"
 
 /* Each run of a suite says enough for `merge` to tell what is missing, and `--resume` what is done. */
 #define META_SUITE "suite"                       /* a hash of the chosen benchmarks' definitions */

@@ -1,6 +1,7 @@
 /* Describes processes from /proc, and passes on what the kernel says of new ones. */
 #include "launcher/background/process_records.h"
 
+#include "common/base/clock.h"
 #include "launcher/session/kernel_records.h"
 #include "launcher/session/records.h"
 #include "launcher/supervise/spawn.h"
@@ -41,13 +42,33 @@ static void describe(struct process_records *processes, pid_t pid, uint64_t t)
     string_list_free(&argv);
 }
 
+static uint64_t exact_cpu_ns(pid_t pid)
+{
+    clockid_t clock;
+    return clock_getcpuclockid(pid, &clock) == 0 ? clock_read_ns(clock) : 0;
+}
+
+/* /proc counts in ticks, which can only say how the exact time divides. */
+static void refine_times(const struct attached *process, struct usage *used)
+{
+    uint64_t now_ns = exact_cpu_ns(process->pid), *user_ns = &used->of[USAGE_USER_NS],
+             *sys_ns = &used->of[USAGE_SYS_NS];
+    if (!process->cpu_before_ns || now_ns < process->cpu_before_ns || *user_ns == UNMEASURED ||
+        *sys_ns == UNMEASURED)
+        return;
+    uint64_t exact_ns = now_ns - process->cpu_before_ns;
+    *sys_ns = *sys_ns ? (uint64_t)((double)*sys_ns / (double)(*user_ns + *sys_ns) * (double)exact_ns) : 0;
+    *user_ns = exact_ns - *sys_ns;
+}
+
 void process_records_attach(struct process_records *processes, pid_t pid, uint64_t t)
 {
     struct process_stat stat;
     if (!is_new(processes, pid))
         return;
     describe(processes, pid, t);
-    VEC_PUSH(&processes->attached, {pid, process_stat_read(pid, &stat) ? stat.own : usage_unmeasured()});
+    VEC_PUSH(&processes->attached,
+             {pid, process_stat_read(pid, &stat) ? stat.own : usage_unmeasured(), exact_cpu_ns(pid)});
 }
 
 void process_records_expect(struct process_records *processes, pid_t pid, char *const *command, uint64_t t)
@@ -97,11 +118,16 @@ struct usage process_records_settle(struct process_records *processes, uint64_t 
             uint64_t *figure = &stat.own.of[i], before = process->before.of[i];
             *figure = *figure == UNMEASURED || before > *figure ? UNMEASURED : *figure - before;
         }
+        refine_times(process, &stat.own);
+        if (processes->descendants && processes->descendants->peaks_reset)
+            stat.own.of[USAGE_MAX_RSS_BYTES] = process_peak_rss_bytes(process->pid);
         usage_add(&total, &stat.own);
         if (stat.ended)
             continue;
         pack_usage(records_begin_process(processes->writer, "survivor", t, process->pid), "usage", &stat.own);
         wire_end(processes->writer);
     }
-    return whole ? total : usage_unmeasured();
+    if (processes->descendants)
+        descendants_add_others(processes->descendants, &total);
+    return whole || processes->descendants ? total : usage_unmeasured();
 }

@@ -2,19 +2,21 @@
 #pragma once
 
 #include "common/base/map.h"
-#include "launcher/host/process_tree.h"
+#include "launcher/background/descendants.h"
 #include "launcher/session/objects.h"
 
 #include <linux/perf_event.h>
 
-/* Set the first two, which it borrows, and zero the rest. */
+/* Set the first three, which it borrows, and zero the rest. */
 struct process_records {
     struct wire_writer *writer;
     struct object_table *objects;
+    const struct descendants *descendants; /* or NULL */
     struct int_map known_pids;
     VEC(struct attached {
         pid_t pid;
         struct usage before;
+        uint64_t cpu_before_ns; /* exact, unlike those; or 0 */
     })
     attached;
 };
@@ -32,5 +34,6 @@ void process_records_expect(struct process_records *processes, pid_t pid, char *
 void process_records_take(struct process_records *processes, const struct perf_event_header *record,
                           bool follows_tree);
 
-/* Records what each attached process has used since, and returns the sum: unmeasured if any has gone. */
+/* Records what each attached process has used since, and returns the sum: unmeasured if any has gone,
+ * unless the descendants account for it. */
 struct usage process_records_settle(struct process_records *processes, uint64_t t);

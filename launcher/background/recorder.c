@@ -41,7 +41,7 @@ static bool admit_other_stream(void *recorder, const struct perf_event_header *r
 
 static bool is_of_command(const struct scope *scope)
 {
-    return scope->targets.items[0].from_exec;
+    return scope->targets.count && scope->targets.items[0].from_exec;
 }
 
 static void write_start(struct recorder *recorder, uint64_t t)
@@ -57,6 +57,9 @@ static void write_start(struct recorder *recorder, uint64_t t)
     if (!is_of_command(plan->scope))
         records_unavailable(&recorder->session.writer, "tree_rss_bytes",
                             "this kind of recording does not measure it");
+    if (plan->refusal)
+        records_unavailable(&recorder->session.writer, plan->options->profile ? "profile" : "counters",
+                            plan->refusal);
     VEC_EACH (pid, &plan->scope->pids) {
         if (is_of_command(plan->scope))
             process_records_expect(&recorder->processes, *pid, plan->command, t);
@@ -76,7 +79,7 @@ struct recorder *recorder_start(const struct recorder_plan *plan, struct error *
     /* The environment of a process that was running already is not this one's. */
     string_list_add_all(&session->environment, is_of_command(plan->scope) ? environ : NULL);
     session_begin(session, plan->output->fd, NULL);
-    recorder->processes = (struct process_records){&session->writer, session->objects};
+    recorder->processes = (struct process_records){&session->writer, session->objects, plan->descendants};
     recorder->counting = counting_open(plan->scope, plan->counted);
     uint64_t start_t = monotonic_ns();
     counting_update(recorder->counting);
@@ -90,6 +93,8 @@ struct recorder *recorder_start(const struct recorder_plan *plan, struct error *
         started = sampling_attach(session, i, &settings, plan->scope->targets.items,
                                   plan->scope->targets.count, err);
     }
+    if (!started && (started = plan->descendants))
+        records_unavailable(&session->writer, "profile", err->message);
     if (started && session_flush(session, plan->output->path, err))
         return recorder;
     recorder_free(recorder);

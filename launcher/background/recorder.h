@@ -1,6 +1,7 @@
 /* Records a scope as one run: counters, samples, or both. No shim takes part, so there are no GC figures. */
 #pragma once
 
+#include "launcher/background/descendants.h"
 #include "launcher/background/watch.h"
 #include "launcher/record/output.h"
 #include "launcher/sampler/perf_source.h"
@@ -13,6 +14,8 @@ struct recorder_plan {
     const event_list *counted, *sampled; /* either may be empty */
     struct perf_settings sampling;       /* the rate and the stacks; the recorder fills in the rest */
     const struct run_output *output;
+    const struct descendants *descendants; /* if the scope is a server, whose processes may come and go */
+    const char *refusal;                   /* why its events are not counted or sampled, or NULL */
 };
 
 struct recorder;

@@ -169,6 +169,18 @@ bool scope_open(struct scope *scope, const struct scope_options *options, pid_t 
     return add_process(scope, command, thread, err);
 }
 
+bool scope_add_running(struct scope *scope, const pid_list *pids, struct error *err)
+{
+    VEC_EACH (pid, pids) {
+        struct process_stat stat;
+        struct error cause;
+        if (!add_process(scope, *pid, (struct counter_target){.cpu = -1, .inherit = INHERIT_ALL}, &cause) &&
+            process_stat_read(*pid, &stat) && !stat.ended)
+            return fail(err, "%s", cause.message);
+    }
+    return true;
+}
+
 void scope_close(struct scope *scope)
 {
     if (scope->cgroup_fd >= 0)

@@ -1,6 +1,7 @@
 /* What is measured from outside: running processes with their threads, or whole CPUs. */
 #pragma once
 
+#include "launcher/host/process_tree.h"
 #include "launcher/perf/counters.h"
 
 /* As on a command line. Strings are borrowed. */
@@ -24,6 +25,8 @@ MUST_CHECK bool scope_options_check(const struct scope_options *options, struct 
  * nor CPUs in the options, it is `command` from its next exec. The caller closes it, whatever the result. */
 MUST_CHECK bool scope_open(struct scope *scope, const struct scope_options *options, pid_t command,
                            struct error *err);
+/* Adds those of the processes that are still running. */
+MUST_CHECK bool scope_add_running(struct scope *scope, const pid_list *pids, struct error *err);
 void scope_close(struct scope *scope);
 
 /* Whether the target is a thread that has ended since it was listed. */

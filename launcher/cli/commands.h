@@ -20,3 +20,4 @@ int fetch_main(int argc, char **argv);
 /* In assay-background. */
 int start_main(int argc, char **argv);
 int stop_main(int argc, char **argv);
+int attach_main(int argc, char **argv);

@@ -17,10 +17,14 @@
 
 #define NOT_GIVEN UINT64_MAX
 
+/* With fewer, a comparison can seldom decide. */
+enum { USUAL_ROUNDS_OF_SIDES = 10 };
+
 struct settings {
     struct run_options run;
     struct suite_choice choice;
     struct runner_style style;
+    struct side sides[SIDES];
     const char *shard;
     uint64_t runs;
     bool resume, list;
@@ -29,6 +33,10 @@ struct settings {
 #define AT(field) offsetof(struct settings, field)
 
 static const struct option_spec options[] = {
+    {0, "base", OPTION_TEXT, AT(sides[SIDE_BASE].directory), "DIR",
+     "Run each benchmark in DIR and in the head by turns, for 'assay compare FILE'; 10 times by default"},
+    {0, "head", OPTION_TEXT, AT(sides[SIDE_HEAD].directory), "DIR",
+     "With --base: the other folder, if not this one"},
     {0, "shard", OPTION_TEXT, AT(shard), "I/N",
      "Run part I of N, counting from 0; 'slurm' takes both from a Slurm job array"},
     {0, "resume", OPTION_FLAG, AT(resume), NULL, "Keep the runs that the output has, and make the rest"},
@@ -56,14 +64,32 @@ static const struct command_spec spec = {
         "Record each benchmark of a suite file. One that fails does not stop the rest, but makes the "
         "exit status 1. The file has this form:\n\n"
         "{\"benchmarks\": [{\"name\": \"bdd.22\", \"command\": [\"./bdd.exe\", \"22\"], \"runs\": 5}]}\n\n"
-        "A benchmark may also have warmup, directory, env, input, timeout and tags.",
+        "A benchmark may also have warmup, directory, env, input, timeout and tags. It, or the whole file, "
+        "may have the commands setup, server, ready and teardown. A server is started once, and recorded "
+        "during "
+        "each run; {port} stands for a free port.",
     .examples = "assay suite -o nightly.assay suite.json\n"
+                "assay suite --base ../old -o ab.assay suite.json && assay compare ab.assay\n"
                 "assay suite --filter '^bdd' --exclude-tag slow --resume -o bdd.assay suite.json\n"
                 "assay suite --shard 2/8 -o shard-2.assay suite.json",
     .options = options,
     .shared_options = run_option_specs,
     .shared_offset = AT(run),
 };
+
+static bool check_sides(struct settings *s, struct error *err)
+{
+    if (!s->sides[SIDE_BASE].directory)
+        return !s->sides[SIDE_HEAD].directory || fail(err, "--head needs --base");
+    for (size_t side = 0; side < SIDES && !s->run.target; side++) {
+        const char *directory = s->sides[side].directory;
+        struct stat info;
+        if (directory && (stat(directory, &info) != 0 || !S_ISDIR(info.st_mode)))
+            return fail(err, "--base and --head name folders, and %s is none", directory);
+    }
+    s->choice.sides = s->sides;
+    return true;
+}
 
 static bool check_settings(struct settings *s, const struct operands *operands, struct error *err)
 {
@@ -88,6 +114,9 @@ static bool check_settings(struct settings *s, const struct operands *operands, 
         return fail(err, "the number of runs must be from 1 to %d", SUITE_MAX_RUNS);
     s->run.name = "suite"; /* for a fresh file in -o DIR/ */
     s->choice.runs = s->runs == NOT_GIVEN ? 0 : s->runs;
+    if (!check_sides(s, err))
+        return false;
+    s->choice.usual_runs = s->choice.sides ? USUAL_ROUNDS_OF_SIDES : 1;
     return run_options_check(&s->run, err);
 }
 
@@ -193,7 +222,6 @@ static int record(const struct settings *s, struct plan *plan)
     bool ok =
         open_output(s, plan, &output, &err) &&
         (plan->runs ? runner_run(plan, &s->run, s->style, &output, &err) : mark_empty_shard(&output, &err));
-    ok = ok && (!plan->runs || series_file_seal(&output, false, &err));
     if (!ok)
         error_report(&err, STATUS_FAILED);
     series_file_close(&output);

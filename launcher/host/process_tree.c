@@ -154,7 +154,7 @@ void process_tree_list(const struct process_tree *tree, pid_list *pids)
     }
     pid_list own = {0};
     size_t next = pids->count;
-    list_children(getpid(), &own);
+    list_children(tree->root ? tree->root : getpid(), &own);
     VEC_EACH (child, &own)
         if (!process_tree_is_stranger(tree, *child))
             VEC_PUSH(pids, *child);
@@ -188,7 +188,7 @@ bool process_tree_is_stranger(const struct process_tree *tree, pid_t child)
 
 bool process_tree_contains(const struct process_tree *tree, pid_t pid)
 {
-    pid_t launcher = getpid();
+    pid_t launcher = tree->root ? tree->root : getpid();
     struct process_stat stat;
     for (int depth = 0; depth < DEEPEST_TREE && process_stat_read(pid, &stat); depth++, pid = stat.ppid)
         if (stat.ppid == launcher)

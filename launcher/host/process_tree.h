@@ -12,6 +12,7 @@ struct process_tree {
     /* Children that the launcher had before the command, as a shell's `>(tee log)` gives it. */
     pid_list strangers;
     const pid_t *witness; /* the launcher's own helper, if not NULL */
+    pid_t root;           /* another subreaper, in place of this process; or 0 */
 };
 
 /* Call it before starting anything. */

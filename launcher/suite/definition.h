@@ -7,11 +7,16 @@
 
 enum { SUITE_MAX_BYTES = 16 << 20, SUITE_MAX_RUNS = 1000000 };
 
-/* It owns its strings. */
+/* The commands round the runs, in the order in which they start. */
+enum fixture_step { STEP_SETUP, STEP_SERVER, STEP_READY, STEP_TEARDOWN, FIXTURE_STEPS };
+
+/* It owns its strings. In a command, a NULL follows the last word. */
 struct suite_benchmark {
     char *name;
-    string_list command; /* a NULL follows the last word */
-    uint64_t runs, warmups;
+    string_list command;
+    string_list steps[FIXTURE_STEPS]; /* each may be empty */
+    uint64_t runs;                    /* or 0, if the file does not say */
+    uint64_t warmups;
     char *directory, *input; /* or NULL */
     string_list env, tags;   /* KEY=VALUE */
     double timeout_seconds;  /* or 0 */
@@ -19,8 +24,12 @@ struct suite_benchmark {
 
 struct suite {
     VEC(struct suite_benchmark) benchmarks; /* at least one; no two have the same name */
+    struct suite_benchmark whole;           /* the steps round them all, and the default `env` */
 };
 
 /* Errors begin "PATH:LINE: ". The caller frees the suite, whatever the result. */
 MUST_CHECK bool suite_read(struct suite *suite, const char *path, struct error *err);
 void suite_free(struct suite *suite);
+
+/* Its key in the file. */
+const char *fixture_step_name(enum fixture_step step);

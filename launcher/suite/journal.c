@@ -24,6 +24,11 @@ static char *describe_settings(const struct plan *plan, const struct suite_bench
         add_setting(&text, "env", *pair);
     add_setting(&text, "directory", benchmark->directory);
     add_setting(&text, "input", benchmark->input);
+    const struct suite_benchmark *fixtures[] = {&plan->suite->whole, benchmark};
+    for (size_t i = 0; i < COUNT_OF(fixtures); i++)
+        for (enum fixture_step step = 0; step < FIXTURE_STEPS; step++)
+            VEC_EACH (word, &fixtures[i]->steps[step])
+                add_setting(&text, fixture_step_name(step), *word);
     char number[32];
     snprintf(number, sizeof number, "%" PRIu64, benchmark->warmups);
     add_setting(&text, "warmup", benchmark->warmups ? number : NULL);
@@ -117,6 +122,6 @@ bool journal_read(struct journal *journal, struct plan *plan, const char *path, 
     return same_plan ||
            fail(err,
                 "cannot resume %s: it was recorded from other benchmarks, filters, numbers of runs "
-                "or another shard; --force in place of --resume starts over",
+                "or revisions, or another shard; --force in place of --resume starts over",
                 path);
 }

@@ -104,7 +104,11 @@ static void add_to_identity(struct buffer *identity, const struct planned_benchm
 bool plan_make(struct plan *plan, const struct suite *suite, const struct suite_choice *choice,
                struct shard shard, struct error *err)
 {
-    *plan = (struct plan){.shard = shard};
+    static const struct side only_side;
+    *plan = (struct plan){.shard = shard,
+                          .suite = suite,
+                          .sides = choice->sides ? choice->sides : &only_side,
+                          .side_count = choice->sides ? SIDES : 1};
     pattern_list names = {0};
     pattern_list excluded = {0};
     struct buffer identity = {0};
@@ -115,13 +119,18 @@ bool plan_make(struct plan *plan, const struct suite *suite, const struct suite_
             (choice->tags.count && !has_any_tag(benchmark, &choice->tags)) ||
             has_any_tag(benchmark, &choice->excluded_tags))
             continue;
-        struct planned_benchmark planned = {benchmark, plan->chosen++,
-                                            choice->runs ? choice->runs : benchmark->runs};
+        uint64_t rounds = choice->runs ?: benchmark->runs ?: choice->usual_runs ?: 1;
+        struct planned_benchmark planned = {benchmark, plan->chosen++, rounds * plan->side_count};
         add_to_identity(&identity, &planned);
         if (planned.position % shard.count == shard.index) {
             VEC_PUSH(&plan->benchmarks, planned);
             plan->runs += planned.runs;
         }
+    }
+    for (size_t side = 0; choice->sides && side < SIDES; side++) {
+        buffer_printf(&identity, "side %zu", side);
+        VEC_EACH (tag, &choice->sides[side].tags)
+            buffer_append(&identity, *tag, strlen(*tag) + 1);
     }
     snprintf(plan->id, sizeof plan->id, "%016" PRIx64, hash_bytes(buffer_text(&identity), identity.size));
     buffer_free(&identity);
@@ -145,7 +154,7 @@ struct planned_benchmark *plan_at(const struct plan *plan, uint64_t position)
 
 static uint64_t run_key(const struct planned_benchmark *benchmark, uint64_t repeat)
 {
-    return benchmark->position * SUITE_MAX_RUNS + repeat;
+    return benchmark->position * SIDES * SUITE_MAX_RUNS + repeat;
 }
 
 void plan_finish_run(struct plan *plan, struct planned_benchmark *benchmark, uint64_t repeat, bool failed)

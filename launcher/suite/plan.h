@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/base/map.h"
+#include "launcher/driver/side.h"
 #include "launcher/suite/definition.h"
 
 struct shard {
@@ -16,28 +17,33 @@ struct suite_choice {
     string_list names, excluded_names; /* patterns */
     string_list tags, excluded_tags;   /* KEY or KEY=VALUE */
     uint64_t runs;                     /* in place of the file's, unless it is 0 */
+    uint64_t usual_runs;               /* where neither says; 1 if this is 0 too */
+    const struct side *sides;          /* the base and the head, or NULL */
 };
 
 struct planned_benchmark {
     const struct suite_benchmark *definition;
-    uint64_t position; /* among those chosen, over all shards */
-    uint64_t runs;
+    uint64_t position;     /* among those chosen, over all shards */
+    uint64_t runs;         /* on all sides: those of a round are numbered together, the base's first */
     uint64_t done, failed; /* so far; `done` includes `failed` */
 };
 
 struct plan {
     char id[17]; /* the same for every shard of the same choice of the same benchmarks */
     struct shard shard;
-    uint64_t chosen; /* benchmarks, over all shards */
-    uint64_t runs;   /* in this shard */
-    uint64_t done;   /* of those */
+    const struct suite *suite;
+    const struct side *sides;
+    size_t side_count; /* 1 or 2 */
+    uint64_t chosen;   /* benchmarks, over all shards */
+    uint64_t runs;     /* in this shard */
+    uint64_t done;     /* of those */
     VEC(struct planned_benchmark) benchmarks;
     struct int_map finished;
     string_list options; /* those of `run` for every benchmark, as --NAME[=VALUE]; the caller adds them */
 };
 
 /* Deals the chosen benchmarks to the shards in turn. Fails on a bad pattern, or if none is chosen.
- * The plan borrows the suite; the caller frees it, whatever the result. */
+ * The plan borrows the suite and the sides; the caller frees it, whatever the result. */
 MUST_CHECK bool plan_make(struct plan *plan, const struct suite *suite, const struct suite_choice *choice,
                           struct shard shard, struct error *err);
 void plan_free(struct plan *plan);

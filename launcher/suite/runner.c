@@ -4,12 +4,33 @@
 #include "common/base/clock.h"
 #include "common/base/text.h"
 #include "common/base/units.h"
+#include "common/wire/meta.h"
 #include "launcher/driver/progress.h"
+#include "launcher/suite/fixture.h"
 #include "launcher/suite/journal.h"
-#include "launcher/supervise/child.h"
+#include "launcher/suite/server_run.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
+
+/* One benchmark on one side. */
+struct lane {
+    struct planned_benchmark *planned;
+    size_t side;
+    char *label; /* for messages */
+    struct fixture fixture;
+    bool has_failed;
+};
+
+/* One run, until it is kept. */
+struct turn {
+    struct lane *lane;
+    uint64_t repeat;
+    struct single_run client, server;
+    bool recorded;
+    bool last; /* the lane can make no more, for this cause */
+    struct error cause;
+};
 
 struct runner {
     struct plan *plan;
@@ -19,128 +40,270 @@ struct runner {
     struct progress progress;
     uint64_t start_t, done_before;
     char *input, *log; /* the command line's, made absolute: a benchmark may run elsewhere */
-    bool *warmed;      /* for each benchmark */
+    char series[40];
+    struct lane *lanes; /* for each benchmark, one for each side */
+    struct {
+        struct fixture fixture;
+        bool broken;
+        struct error cause;
+    } whole[SIDES];
 };
 
-static bool try_benchmark(const struct runner *s, const struct planned_benchmark *planned, uint64_t repeat,
-                          bool warming, struct single_run *run, struct error *err)
+static const char *const side_names[SIDES] = {META_SIDE_BASE, META_SIDE_HEAD};
+
+static struct fixture fixture_for(const struct runner *s, const struct suite_benchmark *definition,
+                                  size_t side)
 {
-    const struct suite_benchmark *benchmark = planned->definition;
+    struct fixture fixture = {definition, .show_output = s->style.show_output};
+    const char *outer = s->plan->sides[side].directory, *own = definition->directory;
+    if (outer && own && *own != '/')
+        fixture.directory = xformat("%s/%s", outer, own);
+    else if (outer || own)
+        fixture.directory = xstrdup(own ? own : outer);
+    if (s->plan->side_count > 1)
+        string_list_add(&fixture.env, "ASSAY_SIDE=%s", side_names[side]);
+    string_list_extend(&fixture.env, &definition->env);
+    string_list_extend(&fixture.env, &s->options->env);
+    return fixture;
+}
+
+/* The caller frees their `env`, `tags` and `meta`. */
+static struct run_options options_for(const struct runner *s, const struct lane *lane, uint64_t repeat)
+{
+    const struct suite_benchmark *benchmark = lane->planned->definition;
     struct run_options options = *s->options;
     options.name = benchmark->name;
     options.input = s->input ? s->input : benchmark->input;
     options.log = s->log;
     options.timeout_seconds =
         options.timeout_seconds > 0 ? options.timeout_seconds : benchmark->timeout_seconds;
+    options.seal = false;
     options.env = options.tags = options.meta = (string_list){0};
-    string_list_extend(&options.env, &benchmark->env);
-    string_list_extend(&options.env, &s->options->env);
+    fixture_fill_in(&lane->fixture, &lane->fixture.env, &options.env);
     string_list_extend(&options.tags, &benchmark->tags);
     string_list_extend(&options.tags, &s->options->tags);
-    journal_describe_run(s->plan, planned, repeat, &options.meta);
+    string_list_extend(&options.tags, &s->plan->sides[lane->side].tags);
+    journal_describe_run(s->plan, lane->planned, repeat, &options.meta);
+    if (s->plan->side_count > 1) {
+        string_list_add(&options.meta, META_SIDE "=%s", side_names[lane->side]);
+        string_list_add(&options.meta, META_SERIES "=%s", s->series);
+        string_list_add(&options.meta, META_ROUND "=%" PRIu64, repeat / SIDES);
+    }
     string_list_extend(&options.meta, &s->options->meta);
-    options.seal = false;
+    return options;
+}
+
+static void take_turn(const struct runner *s, struct turn *turn, bool warming)
+{
+    struct lane *lane = turn->lane;
+    struct run_options options = options_for(s, lane, turn->repeat);
+    string_list words = {0};
+    fixture_fill_in(&lane->fixture, &lane->planned->definition->command, &words);
+    pid_list keepers = {0};
     if (warming)
         single_run_options_drop_profile(&options);
-    struct single_run_request request = {&options, benchmark->command.items, benchmark->directory,
+    else
+        fixture_list_keepers(&lane->fixture, &keepers);
+    struct single_run_request request = {&options, words.items, lane->fixture.directory,
                                          s->style.show_output ? OUTPUT_SHOW : OUTPUT_KEEP_ERRORS};
-    bool recorded = single_run_make(&request, run, err);
+    struct server_run server = {0};
+    turn->recorded = (!keepers.count || server_run_begin(&server, &options, &keepers, &turn->cause)) &&
+                     single_run_make(&request, &turn->client, &turn->cause);
+    struct error later;
+    bool served = server_run_end(&server, &turn->server, turn->recorded ? &turn->cause : &later) &&
+                  fixture_check(&lane->fixture, &turn->cause);
+    turn->last = !turn->recorded || !served;
+    /* A client that did well without its server has measured something else. */
+    turn->recorded = turn->recorded && (served || !single_run_succeeded(&turn->client));
+    VEC_FREE(&keepers);
+    string_list_free(&words);
     string_list_free(&options.env);
     string_list_free(&options.tags);
     string_list_free(&options.meta);
-    return recorded;
 }
 
-static void show_progress(struct runner *s, const struct planned_benchmark *planned)
+static void turn_free(struct turn *turn)
+{
+    single_run_free(&turn->client);
+    single_run_free(&turn->server);
+}
+
+static void show_progress(struct runner *s, const struct lane *lane, uint64_t round)
 {
     const struct plan *plan = s->plan;
     uint64_t made = plan->done - s->done_before;
     double left_ns =
         made ? (double)(monotonic_ns() - s->start_t) / (double)made * (double)(plan->runs - plan->done) : -1;
-    char *label = xformat("%s, run %" PRIu64 " of %" PRIu64, planned->definition->name, planned->done + 1,
-                          planned->runs);
+    char *label = xformat("%s, run %" PRIu64 " of %" PRIu64, lane->label, round + 1,
+                          lane->planned->runs / plan->side_count);
     /* The bar stays for as long as the run takes, so a new benchmark's name must not be skipped. */
-    if (!planned->done)
+    if (!lane->planned->done)
         progress_clear(&s->progress);
     progress_show(&s->progress, (double)plan->done / (double)plan->runs, left_ns, label);
     free(label);
 }
 
-static void warm_up(struct runner *s, const struct planned_benchmark *planned)
+/* A failure is left for the next run to report. */
+static void warm_up(const struct runner *s, struct lane *lane)
 {
-    bool *warmed = &s->warmed[planned - s->plan->benchmarks.items];
-    bool works = !*warmed;
-    *warmed = true;
-    for (uint64_t i = 0; works && i < planned->definition->warmups && !interrupt_signal(); i++) {
-        struct single_run run;
-        struct error reported_by_next_run;
-        works = try_benchmark(s, planned, 0, true, &run, &reported_by_next_run) && single_run_succeeded(&run);
-        single_run_free(&run);
+    bool works = true;
+    for (uint64_t i = 0; works && i < lane->planned->definition->warmups && !interrupt_signal(); i++) {
+        struct turn turn = {lane};
+        take_turn(s, &turn, true);
+        works = !turn.last && single_run_succeeded(&turn.client);
+        turn_free(&turn);
     }
 }
 
-static void report_run(struct runner *s, const struct planned_benchmark *planned,
-                       const struct single_run *run)
+static bool begin_fixture(const struct runner *s, struct fixture *fixture, struct error *err)
 {
-    const char *name = planned->definition->name;
-    if (!single_run_succeeded(run) && (planned->failed == 1 || s->style.verbose)) {
+    if (fixture_begin(fixture, err))
+        return true;
+    if (s->plan->side_count > 1 && !fixture->port && fixture->server.pid)
+        error_set(err, "%s (both sides' servers run at once; {port} gives each its own port)", err->message);
+    return false;
+}
+
+static bool begin_lane(struct runner *s, struct lane *lane, struct error *err)
+{
+    if (lane->fixture.began)
+        return true;
+    __auto_type whole = &s->whole[lane->side];
+    if (!whole->fixture.began) {
+        whole->fixture = fixture_for(s, &s->plan->suite->whole, lane->side);
+        whole->broken = !begin_fixture(s, &whole->fixture, &whole->cause);
+    }
+    if (whole->broken || interrupt_signal())
+        return fail(err, "%s", whole->cause.message);
+    lane->fixture = fixture_for(s, lane->planned->definition, lane->side);
+    lane->fixture.outer = &whole->fixture;
+    if (!begin_fixture(s, &lane->fixture, err))
+        return false;
+    warm_up(s, lane);
+    return true;
+}
+
+static void end_lane(struct runner *s, struct lane *lane)
+{
+    struct error cause;
+    if (fixture_end(&lane->fixture, &cause))
+        return;
+    progress_clear(&s->progress);
+    warn_user("%s: %s", lane->label, cause.message);
+    lane->planned->failed++;
+}
+
+static void report_run(struct runner *s, struct lane *lane, const struct single_run *run)
+{
+    if (!single_run_succeeded(run) && (!lane->has_failed || s->style.verbose)) {
         char *failure = single_run_describe_failure(run);
         progress_clear(&s->progress);
-        warn_user("%s %s", name, failure);
+        warn_user("%s %s", lane->label, failure);
         free(failure);
+        lane->has_failed = true;
     } else if (s->style.verbose) {
-        warn_user("[%" PRIu64 "/%" PRIu64 "] %s took %s", s->plan->done, s->plan->runs, name,
+        warn_user("[%" PRIu64 "/%" PRIu64 "] %s took %s", s->plan->done, s->plan->runs, lane->label,
                   human_ns((double)run->wall_ns).text);
     }
 }
 
 /* With nothing to record, its other runs would fare no better. */
-static void give_up(struct runner *s, struct planned_benchmark *planned, const struct error *cause)
+static void give_up(struct runner *s, const struct lane *lane, const struct error *cause)
 {
     progress_clear(&s->progress);
-    warn_user("%s: %s", planned->definition->name, cause->message);
-    for (uint64_t repeat = 0; repeat < planned->runs; repeat++)
-        plan_finish_run(s->plan, planned, repeat, true);
+    warn_user("%s: %s", lane->label, cause->message);
+    for (uint64_t repeat = lane->side; repeat < lane->planned->runs; repeat += s->plan->side_count)
+        plan_finish_run(s->plan, lane->planned, repeat, true);
 }
 
-static bool make_run(struct runner *s, struct planned_benchmark *planned, uint64_t repeat, struct error *err)
+static bool keep_turn(struct runner *s, const struct turn *turn, struct error *err)
 {
-    if (repeat >= planned->runs || plan_run_is_finished(s->plan, planned, repeat) || interrupt_signal())
-        return true;
-    show_progress(s, planned);
-    warm_up(s, planned);
-    struct single_run run = {0};
-    struct error cause;
-    bool recorded = !interrupt_signal() && try_benchmark(s, planned, repeat, false, &run, &cause);
-    bool ok = true;
-    if (!interrupt_signal() && !recorded) {
-        give_up(s, planned, &cause);
-    } else if (!interrupt_signal() && (ok = series_file_add(s->output, &run, err))) {
-        plan_finish_run(s->plan, planned, repeat, !single_run_succeeded(&run));
-        report_run(s, planned, &run);
+    if (turn->recorded) {
+        bool succeeded = single_run_succeeded(&turn->client);
+        if (!series_file_add(s->output, &turn->client, err) ||
+            (succeeded && turn->server.recording.size && !series_file_add(s->output, &turn->server, err)))
+            return false;
+        plan_finish_run(s->plan, turn->lane->planned, turn->repeat, !succeeded);
+        report_run(s, turn->lane, &turn->client);
     }
-    single_run_free(&run);
+    if (turn->last)
+        give_up(s, turn->lane, &turn->cause);
+    return true;
+}
+
+/* A teardown may remove the programs that the recording has yet to name. */
+static bool end_benchmark(struct runner *s, struct lane *lanes, struct error *err)
+{
+    bool at_risk = lanes->planned->definition->steps[STEP_TEARDOWN].count &&
+                   (lanes[0].fixture.began || lanes[s->plan->side_count - 1].fixture.began);
+    bool ok = !at_risk || series_file_seal(s->output, true, err);
+    for (size_t side = s->plan->side_count; side-- > 0;)
+        end_lane(s, &lanes[side]);
     return ok;
+}
+
+/* The sides take turns to go first. Their runs are kept together, so that an interrupt parts no pair. */
+static bool make_round(struct runner *s, struct lane *lanes, uint64_t round, struct error *err)
+{
+    size_t sides = s->plan->side_count, count = 0;
+    struct turn turns[SIDES];
+    for (size_t i = 0; i < sides; i++) {
+        struct lane *lane = &lanes[(round + i) % sides];
+        if (!plan_run_is_finished(s->plan, lane->planned, round * sides + lane->side))
+            turns[count++] = (struct turn){lane, round * sides + lane->side};
+    }
+    for (struct turn *turn = turns; turn < turns + count && !interrupt_signal(); turn++) {
+        show_progress(s, turn->lane, round);
+        turn->last = !begin_lane(s, turn->lane, &turn->cause);
+    }
+    for (struct turn *turn = turns; turn < turns + count && !interrupt_signal(); turn++)
+        if (!turn->last)
+            take_turn(s, turn, false);
+    bool ok = true, whole = !interrupt_signal();
+    for (struct turn *turn = turns; turn < turns + count; turn++) {
+        ok = ok && (!whole || keep_turn(s, turn, err));
+        turn_free(turn);
+    }
+    return ok && (lanes->planned->done < lanes->planned->runs || end_benchmark(s, lanes, err));
 }
 
 static bool make_runs(struct runner *s, struct error *err)
 {
+    size_t sides = s->plan->side_count;
     uint64_t rounds = 0;
     VEC_EACH (planned, &s->plan->benchmarks)
-        rounds = MAX(rounds, planned->runs);
-    /* A benchmark's turn is one run if they are interleaved, and otherwise all of its runs. */
-    uint64_t turn = s->style.interleave ? 1 : rounds;
-    for (uint64_t first = 0; first < rounds && !interrupt_signal(); first += turn)
-        VEC_EACH (planned, &s->plan->benchmarks)
-            for (uint64_t repeat = first; repeat < MIN(first + turn, planned->runs); repeat++)
-                if (!make_run(s, planned, repeat, err))
+        rounds = MAX(rounds, planned->runs / sides);
+    /* A benchmark's share is one round if they are interleaved, and otherwise all of its rounds. */
+    uint64_t share = s->style.interleave ? 1 : rounds;
+    for (uint64_t first = 0; first < rounds && !interrupt_signal(); first += share) {
+        for (size_t i = 0; i < s->plan->benchmarks.count; i++) {
+            struct lane *lanes = &s->lanes[i * sides];
+            uint64_t end = MIN(first + share, lanes->planned->runs / sides);
+            for (uint64_t round = first; round < end && !interrupt_signal(); round++)
+                if (!make_round(s, lanes, round, err))
                     return false;
+        }
+    }
     return true;
+}
+
+/* Whatever has gone wrong, every teardown runs. */
+static bool finish(struct runner *s, bool ok, struct error *err)
+{
+    struct error later;
+    size_t sides = s->plan->side_count;
+    for (size_t i = s->plan->benchmarks.count; i-- > 0;)
+        ok = end_benchmark(s, &s->lanes[i * sides], ok ? err : &later) && ok;
+    ok = ok && series_file_seal(s->output, false, err);
+    for (size_t side = sides; side-- > 0;)
+        ok = fixture_end(&s->whole[side].fixture, ok ? err : &later) && ok;
+    return ok;
 }
 
 bool runner_run(struct plan *plan, const struct run_options *options, struct runner_style style,
                 struct series_file *output, struct error *err)
 {
+    size_t lane_count = plan->benchmarks.count * plan->side_count;
     struct runner s = {
         .plan = plan,
         .options = options,
@@ -151,11 +314,21 @@ bool runner_run(struct plan *plan, const struct run_options *options, struct run
         .done_before = plan->done,
         .input = path_absolute(options->input),
         .log = path_absolute(options->log),
-        .warmed = xcalloc(plan->benchmarks.count, sizeof(bool)),
+        .lanes = xcalloc(lane_count, sizeof(struct lane)),
     };
+    snprintf(s.series, sizeof s.series, "%" PRIx64 "-%x", clock_read_ns(CLOCK_REALTIME), (unsigned)getpid());
+    for (size_t i = 0; i < lane_count; i++) {
+        struct lane *lane = &s.lanes[i];
+        *lane = (struct lane){&plan->benchmarks.items[i / plan->side_count], i % plan->side_count};
+        const char *name = lane->planned->definition->name;
+        lane->label = plan->side_count > 1 ? xformat("%s (%s)", name, side_names[lane->side]) : xstrdup(name);
+    }
     bool ok = make_runs(&s, err);
     progress_clear(&s.progress);
-    free(s.warmed);
+    ok = finish(&s, ok, err);
+    for (size_t i = 0; i < lane_count; i++)
+        free(s.lanes[i].label);
+    free(s.lanes);
     free(s.log);
     free(s.input);
     return ok;

@@ -1,4 +1,4 @@
-/* Makes the runs of a suite's plan that are not finished yet. */
+/* Makes the runs of a suite's plan that are not finished yet, and seals the output. */
 #pragma once
 
 #include "launcher/driver/series_file.h"
@@ -9,6 +9,7 @@ struct runner_style {
 };
 
 /* `options` apply to every benchmark, over what the suite file says. A benchmark that fails is reported, and
- * noted in the plan. Neither that nor an interrupt is an error: only failing to keep a run is. */
+ * noted in the plan. Neither that nor an interrupt is an error. Failing to keep a run is, and so is a failure
+ * of the whole suite's teardown. */
 MUST_CHECK bool runner_run(struct plan *plan, const struct run_options *options, struct runner_style style,
                            struct series_file *output, struct error *err);

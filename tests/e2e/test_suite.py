@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from servers import wait_until
-from support import ASSAY, FIXTURES, assay, run, runs_of
+from support import ASSAY, FIXTURES, assay, records_of, run, runs_of
 
 FULL = FIXTURES / "suites" / "full.json"
 
@@ -106,13 +106,36 @@ def test_wrong_usage_runs_nothing(options):
 @pytest.mark.parametrize(
     "old, new, line, complaint",
     [
-        ('"runs": 3', '"runs": "3"', 7, '"runs" must be a whole number'),
+        ('"runs": 3', '"runs": "three"', 7, '"runs" must be a whole number'),
         ('"runs": 2', '"runs": 0', 3, '"runs" must be'),
         ('"warmup"', '"warmups"', 6, 'unknown key "warmups"'),
         ('"name": "list"', '"name": "sort"', 7, "already used on line 5"),
         ('"command": ["ls", "-1"],', "", 7, 'no "command"'),
         ('["ls", "-1"]', "[]", 7, '"command" must be'),
-        ('"warmup": 1},', '"warmup": 1}', 7, "not valid JSON"),
+        ('"warmup": 1},', '"warmup": 1}', 6, "a comma is missing"),
+        ('"runs": 3', '"runs": "1,000"', 7, "the comma may mark thousands or a fraction"),
+        ('"runs": 3', '"runs": "1.000"', 7, "the point may mark"),
+        ('"runs": 3', '"runs": "2.5"', 7, 'not "2.5"'),
+        ('"runs": 3', '"runs": 3, "runs": 4', 7, '"runs" is given twice'),
+        ('"runs": 3', '"runs": 3, "RUNS": 4', 7, '"runs" is given twice'),
+        ('"runs": 3', '"runs" 3', 7, 'a colon is missing after "runs"'),
+        ('"runs": 3', '"runs": ', 7, "where a value should be"),
+        ("30.5", '"1:30"', 7, "hours and minutes, or minutes and seconds"),
+        ("30.5", '"1,5s"', 7, "the comma may mark"),
+        ("30.5", '"1m 30"', 7, '"timeout" must be a time'),
+        ("30.5", "NaN", 7, '"timeout" must be a time'),
+        ("30.5", "30 s", 7, "30 needs quotes"),
+        ('"directory"', '"cwd"', 7, 'did you mean "directory"?'),
+        ('"/",', r'"C:\data",', 7, r"write \\ for one"),
+        ('"echo $GREETING"', '"echo "hi""', 6, r"write \" for one"),
+        ('"kind=macro"]', '"kind=macro]', 5, "a quote is not closed"),
+        ('"kind=macro"]', '"kind=macro"', 5, "a ] should close the [ of line 5"),
+        ('"warmup": 1},', '"warmup": 1,', 6, "has no } before the next on line 7"),
+        ("  ]\n}", "  ]\n", 1, "has no } to close it"),
+        ("  ]\n}", "  ]\n}}", 9, "there is more after"),
+        ("  ]\n}", "  ] /*\n}", 8, "has no */"),
+        ('"description"', '"runs"', 2, 'belongs within a benchmark, or within "defaults"'),
+        pytest.param("30.5", "[" * 100, 7, "at most 64 deep", id="deep"),
         ('"benchmarks"', '"benchmark"', 4, 'unknown key "benchmark"'),
     ],
 )
@@ -121,6 +144,49 @@ def test_an_error_names_its_line(prefix, newline, old, new, line, complaint):
     result = assay("suite", "-o", "o.assay", "s.json", check=False)
     assert result.returncode == 1 and f"s.json:{line}: " in result.stderr and complaint in result.stderr
     assert not Path("o.assay").exists()
+
+
+@pytest.mark.parametrize("newline, space", [("\n", " "), ("\r", "\u00a0")])
+def test_a_file_as_typed_makes_the_same_runs_as_strict_json(newline, space):
+    typed = (FIXTURES / "suites" / "typed.json").read_text()
+    Path("s.json").write_bytes(typed.replace("\n", newline).replace("  ", space).encode())
+    opened = []
+    for suite in (FULL, "s.json"):
+        assay("suite", "--force", "--lean", "-o", "o.assay", suite)
+        keys = ("name", "command", "cwd", "tags", "meta", "options")
+        opened.append([[each[key] for key in keys] for each in records_of("o.assay", "run")])
+    assert opened[0] == opened[1] and len(opened[0]) == 7
+
+
+def test_a_time_is_read_in_any_spelling():
+    times = {
+        "30": 30,
+        "30s": 30,
+        "1.5 Hours": 5400,
+        "2m": 120,
+        "1h 2min 3s": 3723,
+        "0:01:30": 90,
+        "1_000": 1000,
+    }
+    suite = write_suite(*({"name": text, "command": ["true"], "timeout": text} for text in times))
+    assay("suite", "--lean", "-o", "o.assay", suite)
+    assert {
+        each["name"]: each["options"]["timeout_seconds"] for each in records_of("o.assay", "run")
+    } == times
+
+
+@pytest.mark.parametrize(
+    "content, said",
+    [
+        (b"", "1: the file is empty"),
+        (b"benchmarks:\n  - name: a\n", "1: the file must be JSON"),
+        (b'{\n"caf\xe9": 1}', "2: this line is not UTF-8"),
+        ("{}".encode("utf-16"), "1: the file is UTF-16"),
+    ],
+)
+def test_a_file_of_another_kind_is_named_as_such(content, said):
+    Path("s.json").write_bytes(content)
+    assert f"s.json:{said}" in assay("suite", "--list", "s.json", check=False).stderr
 
 
 def test_shards_of_a_file_saved_on_windows_merge_with_the_others():

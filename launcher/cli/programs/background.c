@@ -1,4 +1,4 @@
-/* assay-background: runs `start` or `stop`, as its first argument says. */
+/* assay-background: runs `start`, `stop` or `attach`, as its first argument says. */
 #include "common/base/text.h"
 #include "launcher/cli/commands.h"
 
@@ -8,6 +8,8 @@ int main(int argc, char **argv)
         return start_main(argc - 1, argv + 1);
     if (argc > 1 && text_equal(argv[1], "stop"))
         return stop_main(argc - 1, argv + 1);
+    if (argc > 1 && text_equal(argv[1], "attach"))
+        return attach_main(argc - 1, argv + 1);
     warn_user("this program is started by assay; see 'assay --help'");
     return STATUS_USAGE;
 }

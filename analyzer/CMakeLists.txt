@@ -1,10 +1,10 @@
 assay_library(assay_names names assay_base dep::iberty)
-assay_library(assay_dwarf dwarf assay_elf assay_base dep::zlib dep::zstd)
+assay_library(assay_dwarf dwarf assay_elf assay_base dep::lzma dep::zlib dep::zstd ${CMAKE_DL_LIBS})
 assay_library(assay_disasm disasm assay_base dep::capstone)
 assay_library(assay_recording recording assay_records assay_samples assay_wire assay_base)
 
 assay_library(assay_symbols symbols assay_disasm assay_dwarf assay_names assay_recording assay_elf assay_wire assay_base
-              dep::dw dep::zstd dep::zlib ${CMAKE_DL_LIBS})
+              dep::zstd dep::zlib)
 assay_library(assay_metrics metrics assay_stats assay_symbols assay_recording assay_base)
 assay_library(assay_profile profile assay_symbols assay_disasm assay_recording assay_samples assay_wire assay_base)
 assay_library(assay_jobs jobs assay_recording assay_base m)

@@ -129,6 +129,8 @@ static bool print_table(const struct request *r, struct error *err)
     struct size_tally tally;
     size_tally_init(&tally, &r->query, &labels);
     bool ok = size_measure(&r->config, &tally, err);
+    VEC_EACH (warning, &tally.warnings)
+        warn_user("%s", *warning);
     if (ok) {
         struct size_table table = size_table_make(&tally, r->config.files[SIDE_BASE].count > 0,
                                                   r->config.order, r->config.row_limit);

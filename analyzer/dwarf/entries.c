@@ -16,6 +16,22 @@ static const uint8_t fields_by_attribute[] = {
     [DW_AT_GNU_addr_base] = FIELD_ADDR_BASE,
     [DW_AT_str_offsets_base] = FIELD_STR_OFFSETS_BASE,
     [DW_AT_rnglists_base] = FIELD_RNGLISTS_BASE,
+    [DW_AT_GNU_ranges_base] = FIELD_RNGLISTS_BASE,
+    [DW_AT_comp_dir] = FIELD_COMP_DIR,
+    [DW_AT_dwo_name] = FIELD_DWO_NAME,
+    [DW_AT_GNU_dwo_name] = FIELD_DWO_NAME,
+    [DW_AT_GNU_dwo_id] = FIELD_DWO_ID,
+    [DW_AT_abstract_origin] = FIELD_ORIGIN,
+    [DW_AT_specification] = FIELD_SPECIFICATION,
+    [DW_AT_linkage_name] = FIELD_LINKAGE_NAME,
+    [DW_AT_MIPS_linkage_name] = FIELD_LINKAGE_NAME,
+    [DW_AT_producer] = FIELD_PRODUCER,
+    [DW_AT_decl_file] = FIELD_DECL_FILE,
+    [DW_AT_decl_line] = FIELD_DECL_LINE,
+    [DW_AT_call_file] = FIELD_CALL_FILE,
+    [DW_AT_call_line] = FIELD_CALL_LINE,
+    [DW_AT_object_pointer] = FIELD_OBJECT_POINTER,
+    [DW_AT_type] = FIELD_TYPE,
 };
 
 /* How a form is stored. The values from 1 to 8 mean a number of that many bytes. */
@@ -153,7 +169,8 @@ uint64_t debug_unit_address(const struct debug_unit *unit, uint64_t index)
 
 static inline bool is_string_index(uint64_t form)
 {
-    return form == DW_FORM_strx || (form >= DW_FORM_strx1 && form <= DW_FORM_strx4);
+    return form == DW_FORM_strx || form == DW_FORM_GNU_str_index ||
+           (form >= DW_FORM_strx1 && form <= DW_FORM_strx4);
 }
 
 /* Finds a string that is stored in a section of this file. */
@@ -178,9 +195,21 @@ const char *debug_value_string(const struct debug_unit *unit, const struct debug
     uint64_t offset;
     if (value->form == DW_FORM_string)
         return (const char *)value->bytes;
+    if (value->form == DW_FORM_strp_sup || value->form == DW_FORM_GNU_strp_alt) {
+        const struct cursor *shared = &unit->sections->shared_strings;
+        return value->number < cursor_left(shared) ? (const char *)shared->at + value->number : NULL;
+    }
     return locate_string(unit, value, &section, &offset)
                ? (const char *)unit->sections->bytes[section].at + offset
                : NULL;
+}
+
+const char *debug_entry_string(const struct debug_unit *unit, const struct debug_entry *entry,
+                               enum debug_field field)
+{
+    const char *text =
+        debug_entry_field(entry, field) ? debug_value_string(unit, &entry->fields[field]) : NULL;
+    return text && *text ? text : NULL;
 }
 
 bool debug_value_address(const struct debug_unit *unit, const struct debug_value *value, uint64_t *address)
@@ -208,9 +237,9 @@ static int skippable_bytes(const struct debug_unit *unit, uint64_t form)
 static bool read_abbreviation(struct abbreviation_table *table, const struct debug_unit *unit,
                               struct cursor *c, uint64_t code)
 {
-    cursor_uleb(c); /* the tag */
-    struct abbreviation entry = {code, (uint32_t)table->steps.count,
-                                 .has_children = cursor_number(c, 1) != 0};
+    struct abbreviation entry = {code, (uint32_t)table->steps.count, .tag = (uint16_t)cursor_uleb(c)};
+    entry.has_children = cursor_number(c, 1) != 0;
+    unsigned field_limit = unit->sections->purpose == DEBUG_FOR_SIZES ? FIELD_LINKAGE_NAME : FIELD_COUNT;
     for (unsigned count = 0;; count++) {
         uint64_t attribute = cursor_uleb(c);
         uint64_t form = cursor_uleb(c);
@@ -220,6 +249,7 @@ static bool read_abbreviation(struct abbreviation_table *table, const struct deb
             return false;
         uint64_t implicit_value = form == DW_FORM_implicit_const ? cursor_leb(c, true) : 0;
         uint8_t field = attribute < COUNT_OF(fields_by_attribute) ? fields_by_attribute[attribute] : 0;
+        field = field < field_limit ? field : 0;
         int size = field ? -1 : skippable_bytes(unit, form);
         if (size >= 0) {
             entry.closing_bytes += size;
@@ -281,6 +311,7 @@ bool debug_entry_read(const struct debug_unit *unit, struct cursor *c, struct de
         return false;
     }
     entry->has_children = abbreviation->has_children;
+    entry->tag = abbreviation->tag;
     entry->present = 0;
     struct cursor local = {c->at, c->end, c->big_endian}; /* which can stay in registers */
     for (uint32_t i = 0; i < abbreviation->step_count; i++) {

@@ -14,6 +14,7 @@ struct abbreviation {
     uint32_t first_step;
     uint16_t step_count;
     uint16_t closing_bytes; /* to skip after the last step */
+    uint16_t tag;
     bool has_children;
 };
 
@@ -49,25 +50,48 @@ enum debug_field {
     FIELD_ADDR_BASE,
     FIELD_STR_OFFSETS_BASE,
     FIELD_RNGLISTS_BASE,
+    FIELD_COMP_DIR,
+    FIELD_DWO_NAME,
+    FIELD_DWO_ID,
+    FIELD_ORIGIN,
+    FIELD_SPECIFICATION,
+    /* The rest are read only with DEBUG_FOR_SOURCE. */
+    FIELD_LINKAGE_NAME,
+    FIELD_PRODUCER,
+    FIELD_DECL_FILE,
+    FIELD_DECL_LINE,
+    FIELD_CALL_FILE,
+    FIELD_CALL_LINE,
+    FIELD_OBJECT_POINTER,
+    FIELD_TYPE,
     FIELD_COUNT
 };
 
-/* An entry, with only the attributes that say where things are. */
+/* An entry, with only the attributes that have a field. */
 struct debug_entry {
+    uint16_t tag;
     bool has_children;
     uint32_t present; /* a bit for each field */
     struct debug_value fields[FIELD_COUNT];
 };
 
 struct debug_unit {
+    const struct debug_units *siblings; /* which it is one of */
     const struct debug_sections *sections;
     const struct abbreviation_table *abbreviations;
     enum debug_section section;
     struct cursor whole, entries;
-    const char *name; /* of its source file; NULL if nothing tells */
+    const char *name;   /* of its source file; NULL if nothing tells */
+    const char *folder; /* where the compiler ran, or NULL */
     uint8_t version, address_bytes, offset_bytes;
     bool has_lines;
     uint64_t base_address, lines_offset, addr_base, str_offsets_base, rnglists_base;
+    /* Under -gsplit-dwarf the program has only a skeleton, whose entries are a split unit in another file. */
+    const char *split_file;            /* of a skeleton; otherwise NULL */
+    uint64_t id;                       /* which the two share */
+    const struct debug_unit *split;    /* of a skeleton, once debug_info_entries has found it */
+    const struct debug_unit *skeleton; /* of that split unit */
+    bool is_split, split_was_sought;
 };
 
 /* Fills a zeroed table from the start of `c`, for `unit`. The caller frees it whatever the result. */
@@ -88,9 +112,18 @@ static inline const struct debug_value *debug_entry_field(const struct debug_ent
     return entry->present & (1U << field) ? &entry->fields[field] : NULL;
 }
 
+/* The field as a string, or NULL; and as a number, or 0. */
+const char *debug_entry_string(const struct debug_unit *unit, const struct debug_entry *entry,
+                               enum debug_field field);
+
+static inline uint64_t debug_entry_number(const struct debug_entry *entry, enum debug_field field)
+{
+    return debug_entry_field(entry, field) ? entry->fields[field].number : 0;
+}
+
 struct debug_value debug_value_read(const struct debug_unit *unit, struct cursor *c, uint64_t form);
 
-/* NULL if the value is no string, or is stored in another file. */
+/* NULL if the value is no string, or is in a supplementary file that is missing. */
 const char *debug_value_string(const struct debug_unit *unit, const struct debug_value *value);
 
 /* False if the value is no address. */

@@ -98,3 +98,35 @@ bool frames_visit_index(const struct frame_section *section)
     }
     return !c.failed;
 }
+
+static struct frame_section loaded_at(const struct elf_file *file, uint64_t address)
+{
+    const struct elf_info *info = elf_file_info(file);
+    size_t size;
+    const uint8_t *bytes = elf_file_bytes_at(file, address, &size);
+    struct frame_section section = {cursor_over(bytes, size), address, info->is_64_bit ? 8 : 4};
+    section.bytes.big_endian = info->big_endian;
+    return section;
+}
+
+struct frame_section frames_of_file(const struct elf_file *file)
+{
+    const struct elf_section *named = elf_file_section(file, ".eh_frame");
+    const GElf_Phdr *segment = elf_file_segment_of_type(file, PT_GNU_EH_FRAME);
+    if (named || !segment)
+        return (struct frame_section){section_cursor(file, named), named ? named->header.sh_addr : 0,
+                                      elf_file_info(file)->is_64_bit ? 8 : 4};
+    struct frame_section index = loaded_at(file, segment->p_vaddr);
+    struct cursor c = cursor_from(index.bytes, 1);
+    uint64_t encoding = cursor_number(&c, 1);
+    cursor_skip(&c, 2);
+    struct frame_section frames = loaded_at(file, read_pointer(&index, &c, encoding));
+    /* Only an empty entry marks its end. */
+    struct cursor rest = frames.bytes, entry;
+    uint8_t offset_bytes;
+    do
+        entry = cursor_unit(&rest, &offset_bytes);
+    while (cursor_left(&entry));
+    frames.bytes.end = rest.at;
+    return frames;
+}

@@ -19,6 +19,9 @@ struct frame_section {
     void *context;
 };
 
+/* The file's .eh_frame, which may be empty, without a visitor. It needs no section headers. */
+struct frame_section frames_of_file(const struct elf_file *file);
+
 /* The FDEs of .eh_frame, and the pairs of .eh_frame_hdr. False if the section is damaged. */
 MUST_CHECK bool frames_visit_descriptions(const struct frame_section *section);
 MUST_CHECK bool frames_visit_index(const struct frame_section *section);

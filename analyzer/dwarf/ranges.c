@@ -10,6 +10,8 @@ struct range_list range_list_open(const struct debug_unit *unit, const struct de
         struct cursor index = cursor_from(bytes, unit->rnglists_base + offset * unit->offset_bytes);
         offset = unit->rnglists_base + cursor_number(&index, unit->offset_bytes);
         bytes.failed = index.failed;
+    } else if (unit->is_split && unit->version < 5) {
+        offset += unit->rnglists_base;
     }
     cursor_skip(&bytes, offset);
     return (struct range_list){unit, section, bytes.at, bytes, unit->base_address};

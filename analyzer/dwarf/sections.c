@@ -17,7 +17,7 @@ static const char *const names[DEBUG_SECTION_COUNT] = {
     [DEBUG_STR] = "str",           [DEBUG_LINE_STR] = "line_str", [DEBUG_STR_OFFSETS] = "str_offsets",
     [DEBUG_ADDR] = "addr",         [DEBUG_ARANGES] = "aranges",   [DEBUG_RANGES] = "ranges",
     [DEBUG_RNGLISTS] = "rnglists", [DEBUG_LOC] = "loc",           [DEBUG_LINE] = "line",
-    [DEBUG_PUBNAMES] = "pubnames", [DEBUG_PUBTYPES] = "pubtypes",
+    [DEBUG_PUBNAMES] = "pubnames", [DEBUG_PUBTYPES] = "pubtypes", [DEBUG_CU_INDEX] = "cu_index",
 };
 
 struct cursor section_cursor(const struct elf_file *file, const struct elf_section *section)
@@ -28,19 +28,42 @@ struct cursor section_cursor(const struct elf_file *file, const struct elf_secti
                            info->big_endian};
 }
 
-static const struct elf_section *find(const struct elf_file *file, enum debug_section which)
+/* Of several with one name, the last: in a .dwo file, GCC gives each type unit a section before that. */
+static const struct elf_section *find(const struct elf_file *file, enum debug_section which, bool split)
 {
-    char name[32];
-    snprintf(name, sizeof name, ".debug_%s", names[which]);
-    const struct elf_section *section = elf_file_section(file, name);
-    snprintf(name, sizeof name, ".zdebug_%s", names[which]);
-    section = section ? section : elf_file_section(file, name);
-    return section && section->bytes && section->header.sh_size ? section : NULL;
+    char wanted[32];
+    snprintf(wanted, sizeof wanted, "debug_%s%s", names[which],
+             split && which != DEBUG_CU_INDEX ? ".dwo" : "");
+    const struct elf_info *info = elf_file_info(file);
+    for (size_t i = info->section_count; i-- > 1;) {
+        const struct elf_section *section = &info->sections[i];
+        const char *name = section->name;
+        if (name[0] == '.' && text_equal(name + (name[1] == 'z' ? 2 : 1), wanted) && section->bytes &&
+            section->header.sh_size)
+            return section;
+    }
+    return NULL;
+}
+
+static bool is_needed(enum debug_section which, enum debug_purpose purpose, bool split)
+{
+    switch (which) {
+    case DEBUG_ARANGES:
+    case DEBUG_LOC:
+    case DEBUG_PUBNAMES:
+    case DEBUG_PUBTYPES:
+        return purpose == DEBUG_FOR_SIZES && !split;
+    case DEBUG_TYPES:
+    case DEBUG_LINE:
+        return !split;
+    default:
+        return true;
+    }
 }
 
 bool debug_sections_present(const struct elf_file *file)
 {
-    return find(file, DEBUG_INFO) != NULL;
+    return find(file, DEBUG_INFO, false) != NULL;
 }
 
 bool debug_sections_damaged(const struct debug_sections *sections, enum debug_section which,
@@ -85,11 +108,15 @@ static bool decompress(struct debug_sections *sections, enum debug_section which
            fail(err, "%s is damaged: %s does not decompress", sections->path, section->name);
 }
 
-bool debug_sections_read(struct debug_sections *sections, const struct elf_file *file, struct error *err)
+bool debug_sections_read(struct debug_sections *sections, const struct elf_file *file,
+                         enum debug_purpose purpose, bool split, struct error *err)
 {
     sections->path = elf_file_info(file)->path;
+    sections->purpose = purpose;
+    bool suffixed = split && find(file, DEBUG_INFO, true);
     for (enum debug_section which = 0; which < DEBUG_SECTION_COUNT; which++) {
-        const struct elf_section *section = find(file, which);
+        const struct elf_section *section =
+            is_needed(which, purpose, split) ? find(file, which, suffixed) : NULL;
         struct cursor *bytes = &sections->bytes[which];
         *bytes = section_cursor(file, section);
         if (section &&

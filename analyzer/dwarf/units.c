@@ -5,6 +5,7 @@
 
 struct reader {
     struct debug_units *units;
+    bool split;
     struct int_map tables_by_offset;
     uint64_t abbreviation_bytes; /* parsed so far */
 };
@@ -44,17 +45,24 @@ static uint64_t read_header(struct debug_unit *unit, struct cursor *c)
     if (kind == DW_UT_type || kind == DW_UT_split_type)
         cursor_skip(c, 8 + unit->offset_bytes);
     else if (kind == DW_UT_skeleton || kind == DW_UT_split_compile)
-        cursor_skip(c, 8);
+        unit->id = cursor_number(c, 8);
     if (version < 2 || version > 5 || unit->address_bytes == 0 || unit->address_bytes > 8)
         cursor_fail(c);
     unit->version = version;
     return abbreviations;
 }
 
-static uint64_t number_of(const struct debug_entry *entry, enum debug_field field)
+/* A split unit's tables have no base: they start after their headers. */
+static void read_bases(struct debug_unit *unit, const struct debug_entry *root)
 {
-    const struct debug_value *value = debug_entry_field(entry, field);
-    return value ? value->number : 0;
+    unit->addr_base = debug_entry_number(root, FIELD_ADDR_BASE);
+    unit->str_offsets_base = debug_entry_number(root, FIELD_STR_OFFSETS_BASE);
+    unit->rnglists_base = debug_entry_number(root, FIELD_RNGLISTS_BASE);
+    if (unit->is_split && unit->version >= 5) {
+        unsigned length_bytes = unit->offset_bytes == 8 ? 12 : 4;
+        unit->str_offsets_base = length_bytes + 4;
+        unit->rnglists_base = length_bytes + 8;
+    }
 }
 
 static bool read_root(struct debug_unit *unit)
@@ -63,17 +71,16 @@ static bool read_root(struct debug_unit *unit)
     struct debug_entry root;
     if (!cursor_left(&c) || !debug_entry_read(unit, &c, &root, NULL, NULL))
         return !c.failed;
-    unit->addr_base = number_of(&root, FIELD_ADDR_BASE);
-    unit->str_offsets_base = number_of(&root, FIELD_STR_OFFSETS_BASE);
-    unit->rnglists_base = number_of(&root, FIELD_RNGLISTS_BASE);
-    unit->has_lines = debug_entry_field(&root, FIELD_STMT_LIST) != NULL;
-    unit->lines_offset = number_of(&root, FIELD_STMT_LIST);
+    read_bases(unit, &root);
+    unit->has_lines = !unit->is_split && debug_entry_field(&root, FIELD_STMT_LIST);
+    unit->lines_offset = debug_entry_number(&root, FIELD_STMT_LIST);
     const struct debug_value *low_pc = debug_entry_field(&root, FIELD_LOW_PC);
     if (low_pc && !debug_value_address(unit, low_pc, &unit->base_address))
         unit->base_address = 0;
-    const struct debug_value *name = debug_entry_field(&root, FIELD_NAME);
-    const char *text = name ? debug_value_string(unit, name) : NULL;
-    unit->name = text && *text ? text : NULL;
+    unit->name = debug_entry_string(unit, &root, FIELD_NAME);
+    unit->folder = debug_entry_string(unit, &root, FIELD_COMP_DIR);
+    unit->split_file = unit->is_split ? NULL : debug_entry_string(unit, &root, FIELD_DWO_NAME);
+    unit->id = unit->id ?: debug_entry_number(&root, FIELD_DWO_ID);
     return true;
 }
 
@@ -81,7 +88,8 @@ static bool read_section(struct reader *r, enum debug_section section, struct er
 {
     const struct debug_sections *sections = &r->units->sections;
     for (struct cursor rest = sections->bytes[section]; cursor_left(&rest);) {
-        struct debug_unit unit = {.sections = sections, .section = section, .whole = rest};
+        struct debug_unit unit = {r->units, sections, .section = section, .whole = rest,
+                                  .is_split = r->split};
         unit.entries = cursor_unit(&rest, &unit.offset_bytes);
         unit.whole.end = rest.at;
         uint64_t abbreviations = read_header(&unit, &unit.entries);
@@ -132,15 +140,57 @@ static void name_the_nameless(struct debug_units *units)
     int_map_free(&named_by_lines);
 }
 
-bool debug_units_read(struct debug_units *units, const struct elf_file *file, struct error *err)
+bool debug_units_list(struct debug_units *units, bool split, struct error *err)
 {
-    struct reader reader = {.units = units};
-    bool ok = debug_sections_read(&units->sections, file, err) && read_section(&reader, DEBUG_INFO, err) &&
-              read_section(&reader, DEBUG_TYPES, err);
-    if (ok)
+    struct reader reader = {units, split};
+    bool ok = read_section(&reader, DEBUG_INFO, err) && read_section(&reader, DEBUG_TYPES, err);
+    if (ok && units->sections.purpose == DEBUG_FOR_SIZES)
         name_the_nameless(units);
     int_map_free(&reader.tables_by_offset);
     return ok;
+}
+
+/* The unit of .debug_info that holds `offset`. */
+static const struct debug_unit *unit_at(const struct debug_units *units, uint64_t offset)
+{
+    struct cursor info = units->sections.bytes[DEBUG_INFO];
+    if (offset >= cursor_left(&info))
+        return NULL;
+    struct {
+        const struct debug_unit *items;
+        size_t count;
+    } in_info = {units->units.items, units->by_offset.count};
+    size_t count = VEC_COUNT_UP_TO(&in_info, whole.at, info.at + offset);
+    return count ? &in_info.items[count - 1] : NULL;
+}
+
+bool debug_value_reference(const struct debug_unit *unit, const struct debug_value *value,
+                           struct debug_reference *target)
+{
+    uint16_t form = value->form;
+    struct cursor from = unit->whole;
+    bool is_shared = form == DW_FORM_GNU_ref_alt || form == DW_FORM_ref_sup4 || form == DW_FORM_ref_sup8;
+    if (is_shared || form == DW_FORM_ref_addr) {
+        const struct debug_units *units = is_shared ? unit->siblings->supplement : unit->siblings;
+        if (!units || !(unit = unit_at(units, value->number)))
+            return false;
+        from = units->sections.bytes[DEBUG_INFO];
+    } else if (form < DW_FORM_ref1 || form > DW_FORM_ref_udata) {
+        return false;
+    }
+    *target = (struct debug_reference){unit, cursor_from(from, value->number).at};
+    return target->at >= unit->entries.at && target->at < unit->entries.end;
+}
+
+struct cursor debug_reference_read(struct debug_reference reference, struct debug_entry *entry)
+{
+    struct cursor rest = reference.unit->entries;
+    rest.at = reference.at;
+    if (!debug_entry_read(reference.unit, &rest, entry, NULL, NULL)) {
+        *entry = (struct debug_entry){0};
+        cursor_fail(&rest);
+    }
+    return rest;
 }
 
 void debug_units_free(struct debug_units *units)

@@ -54,12 +54,12 @@ uint32_t resolve_marker(struct profile *profile, const char *name)
     return location;
 }
 
-static void warn_once(struct profile *profile, const char *reason)
+static void warn_once(struct profile *profile, const char *reason, const char *outcome)
 {
     VEC_EACH (warning, &profile->warnings)
         if (text_starts_with(*warning, reason))
             return;
-    VEC_PUSH(&profile->warnings, xformat("%s, so its functions have no names", reason));
+    VEC_PUSH(&profile->warnings, xformat("%s%s", reason, outcome));
 }
 
 /* Where a function's index, plus 1, is noted for its inlined copies to find. */
@@ -101,7 +101,9 @@ static uint32_t resolve_in_file(struct profile *profile, const struct run *run, 
     const struct source_call *calls;
     struct place place = object_place(symbols, link_addr, &calls);
     if (!place.function.size_bytes && object_missing(symbols))
-        warn_once(profile, object_missing(symbols));
+        warn_once(profile, object_missing(symbols), ", so its functions have no names");
+    VEC_EACH (problem, object_problems(symbols))
+        warn_once(profile, *problem, "");
     struct source_call outer = place.call_count ? calls[0] : (struct source_call){0};
     uint32_t holder = native_function(profile, symbols, object->path, &place.function, outer);
     add_location(profile, link_addr, (struct profile_frame){holder, outer.line, outer.file});

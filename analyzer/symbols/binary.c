@@ -2,7 +2,7 @@
 #include "analyzer/symbols/binary.h"
 
 #include "analyzer/disasm/disasm.h"
-#include "analyzer/symbols/dwarf.h"
+#include "analyzer/dwarf/sections.h"
 #include "analyzer/symbols/functions.h"
 #include "analyzer/symbols/go_table.h"
 #include "analyzer/symbols/source.h"
@@ -15,8 +15,9 @@ enum { MAX_LISTING_BYTES = 4 << 20 };
 struct binary {
     struct binary_finder *finder;
     struct string_pool *strings;
-    uint64_t built_ns;
-    struct elf_file *file, *debug, *shared; /* the last two may be NULL */
+    const struct object *object;
+    struct elf_file *file, *debug; /* the second may be NULL */
+    struct debug_search search;
     bool prepared;
     symbol_list functions;
     struct dwarf_index *dwarf; /* or NULL */
@@ -31,8 +32,11 @@ struct binary *binary_open(struct binary_finder *finder, const struct object *ob
     if (!file)
         return NULL;
     struct binary *binary = xcalloc(1, sizeof *binary);
-    *binary =
-        (struct binary){.finder = finder, .strings = strings, .built_ns = object->mtime_ns, .file = file};
+    *binary = (struct binary){.finder = finder,
+                              .strings = strings,
+                              .object = object,
+                              .file = file,
+                              .search = binary_finder_debug_search(finder, object)};
     return binary;
 }
 
@@ -43,7 +47,7 @@ void binary_close(struct binary *binary)
     source_cache_free(&binary->sources);
     dwarf_index_close(binary->dwarf);
     VEC_FREE(&binary->functions);
-    elf_file_close(binary->shared);
+    string_list_free(&binary->search.problems);
     elf_file_close(binary->debug);
     elf_file_close(binary->file);
     free(binary);
@@ -66,15 +70,20 @@ static void prepare(struct binary *binary)
     if (binary->prepared)
         return;
     binary->prepared = true;
-    if (!dwarf_is_in(binary->file))
-        binary->debug = binary_finder_open_debug(binary->finder, binary->file);
-    const struct elf_file *described = binary->debug ? binary->debug : binary->file;
-    if (dwarf_is_in(described)) {
-        binary->shared = binary_finder_open_shared(binary->finder, described);
-        binary->dwarf = dwarf_index_new(described, binary->shared, binary->strings);
-    }
+    const struct elf_file *described = binary->file;
+    if (!debug_sections_present(described) || !elf_file_section_of_type(described, SHT_SYMTAB))
+        binary->debug = binary_finder_open_debug(binary->finder, binary->object, described, &binary->search);
+    if (binary->debug && debug_sections_present(binary->debug))
+        described = binary->debug;
+    if (debug_sections_present(described))
+        binary->dwarf = dwarf_index_new(binary->file, described, &binary->search, binary->strings);
     binary->go = go_table_open(binary->file);
-    functions_read(binary->file, binary->debug, binary->strings, &binary->functions);
+    functions_read(binary->file, binary->debug, binary->dwarf, binary->strings, &binary->functions);
+}
+
+const string_list *binary_problems(const struct binary *binary)
+{
+    return &binary->search.problems;
 }
 
 const symbol_list *binary_functions(struct binary *binary)
@@ -163,6 +172,6 @@ struct listing *binary_listing(struct binary *binary, const struct symbol *funct
     for (struct instruction step; code && disassembler_next(code, &step);)
         add_instruction(binary, listing, &step);
     disassembler_free(code);
-    source_fill_listing(&binary->sources, listing, binary->built_ns, binary->strings);
+    source_fill_listing(&binary->sources, listing, binary->object->mtime_ns, binary->strings);
     return listing;
 }

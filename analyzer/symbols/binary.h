@@ -6,7 +6,8 @@
 
 struct binary;
 
-/* Returns NULL unless it finds the very file that was recorded. Every name goes into `strings`. */
+/* Returns NULL unless it finds the very file that was recorded. It borrows `object`, and every name goes into
+ * `strings`. */
 struct binary *binary_open(struct binary_finder *finder, const struct object *object,
                            struct string_pool *strings, struct error *err);
 void binary_close(struct binary *binary);
@@ -15,6 +16,9 @@ void binary_summarize(struct binary *binary, struct code_summary *summary);
 
 /* By address, without overlaps. The list stays the binary's. */
 const symbol_list *binary_functions(struct binary *binary);
+
+/* A sentence for each debug file that was needed so far, and could not be used. */
+NEVER_NULL const string_list *binary_problems(const struct binary *binary);
 
 /* NULL if the file does not say. */
 const char *binary_compiler(struct binary *binary);

@@ -1,10 +1,10 @@
 /* Tries the held descriptors, the user's folders, the recorded path, and then debuginfod. */
 #include "analyzer/symbols/binary_finder.h"
 
-#include "analyzer/symbols/debuginfod.h"
+#include "analyzer/dwarf/debug_files.h"
+#include "analyzer/dwarf/debuginfod.h"
 #include "common/base/clock.h"
 #include "common/base/text.h"
-#include "common/elf/debug_file.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -17,6 +17,7 @@ struct loose_file {
     char *path; /* or NULL */
     char *build_id;
     uint64_t size_bytes, mtime_ns;
+    bool is_debug_file; /* it lacks the code */
 };
 
 struct binary_finder {
@@ -63,8 +64,9 @@ static void add_loose(struct binary_finder *finder, int fd, const char *path)
     if (!file)
         return;
     const char *build_id = elf_file_info(file)->build_id;
+    const struct elf_section *text = elf_file_section(file, ".text");
     VEC_PUSH(&finder->loose, {fd, fd < 0 ? xstrdup(path) : NULL, build_id ? xstrdup(build_id) : NULL,
-                              (uint64_t)info.st_size, stat_mtime_ns(&info)});
+                              (uint64_t)info.st_size, stat_mtime_ns(&info), text && !text->bytes});
     elf_file_close(file);
 }
 
@@ -100,13 +102,14 @@ static bool is_object(const struct object *object, const char *build_id, uint64_
 }
 
 /* Of several files with the build ID, the largest is the one that was not stripped. */
-static struct elf_file *open_loose(struct binary_finder *finder, const struct object *object)
+static struct elf_file *open_loose(struct binary_finder *finder, const struct object *object, bool debug_file)
 {
     if (!finder->listed)
         list_loose(finder);
     const struct loose_file *best = NULL;
     VEC_EACH (file, &finder->loose)
-        if (is_object(object, file->build_id, file->size_bytes, file->mtime_ns) &&
+        if (file->is_debug_file == debug_file &&
+            is_object(object, file->build_id, file->size_bytes, file->mtime_ns) &&
             (!best || file->size_bytes > best->size_bytes))
             best = file;
     struct stat info;
@@ -136,72 +139,24 @@ struct elf_file *binary_finder_open(struct binary_finder *finder, const struct o
     struct error ignored;
     struct elf_file *file = sysroot ? open_below(sysroot, object, err) : NULL;
     if (!file)
-        file = open_loose(finder, object);
+        file = open_loose(finder, object, false);
     if (!file)
         file = open_below("", object, sysroot ? &ignored : err);
     return file ? file : debuginfod_open(DEBUGINFOD_EXECUTABLE, object->build_id);
 }
 
-/* Frees `path`. NULL unless the file there has this build ID. */
-static struct elf_file *open_build(char *path, const char *build_id)
+struct debug_search binary_finder_debug_search(const struct binary_finder *finder,
+                                               const struct object *object)
 {
-    struct stat info;
-    struct error ignored;
-    struct elf_file *file = open_regular(-1, path, &info, &ignored);
-    free(path);
-    const char *found = file ? elf_file_info(file)->build_id : NULL;
-    if (found && text_equal(found, build_id))
-        return file;
-    elf_file_close(file);
-    return NULL;
+    /* Distributions strip all that they ship, and few users install the debug packages. */
+    static const char *const packaged[] = {"/usr/lib", "/usr/bin/", "/usr/sbin/", "/lib", "/bin/", "/sbin/"};
+    return (struct debug_search){finder->search.sysroot, finder->search.binaries,
+                                 text_starts_with_any(object->path, packaged, COUNT_OF(packaged))};
 }
 
-static struct elf_file *open_debug_below(const char *sysroot, const char *build_id)
+struct elf_file *binary_finder_open_debug(struct binary_finder *finder, const struct object *object,
+                                          const struct elf_file *file, struct debug_search *search)
 {
-    if (!sysroot || !build_id || strlen(build_id) < 2)
-        return NULL;
-    return open_build(xformat("%s/usr/lib/debug/.build-id/%.2s/%s.debug", sysroot, build_id, build_id + 2),
-                      build_id);
-}
-
-struct elf_file *binary_finder_open_debug(const struct binary_finder *finder, const struct elf_file *file)
-{
-    struct elf_file *debug = open_debug_below(finder->search.sysroot, elf_file_info(file)->build_id);
-    if (!debug)
-        debug = elf_debug_file_find(file);
-    return debug ? debug : debuginfod_open(DEBUGINFOD_DEBUG_FILE, elf_file_info(file)->build_id);
-}
-
-/* `name` is absolute, or else relative to the folder of the file that has it. */
-static struct elf_file *open_linked(const char *sysroot, const struct elf_file *file, const char *name,
-                                    const char *build_id)
-{
-    if (name[0] == '/') {
-        struct elf_file *below = sysroot ? open_build(xformat("%s%s", sysroot, name), build_id) : NULL;
-        return below ? below : open_build(xstrdup(name), build_id);
-    }
-    char *own = realpath(elf_file_info(file)->path, NULL);
-    char *path = own ? xformat("%.*s%s", (int)(path_base_name(own) - own), own, name) : NULL;
-    free(own);
-    return path ? open_build(path, build_id) : NULL;
-}
-
-struct elf_file *binary_finder_open_shared(const struct binary_finder *finder, const struct elf_file *file)
-{
-    /* The section is a file's name, a NUL, and that file's build ID. */
-    const struct elf_section *link = elf_file_section(file, ".gnu_debugaltlink");
-    const uint8_t *end = link && link->bytes ? memchr(link->bytes, '\0', link->header.sh_size) : NULL;
-    if (!end)
-        return NULL;
-    size_t id_bytes = link->header.sh_size - (size_t)(end + 1 - link->bytes);
-    char *build_id = xcalloc(2 * id_bytes + 1, 1);
-    text_from_bytes(build_id, end + 1, id_bytes);
-    const char *sysroot = finder->search.sysroot;
-    struct elf_file *shared = open_linked(sysroot, file, (const char *)link->bytes, build_id);
-    if (!shared)
-        shared = open_debug_below(sysroot ? sysroot : "", build_id);
-    if (!shared)
-        shared = debuginfod_open(DEBUGINFOD_DEBUG_FILE, build_id);
-    free(build_id);
-    return shared;
+    struct elf_file *loose = object->build_id ? open_loose(finder, object, true) : NULL;
+    return loose ? loose : debug_file_open(file, search);
 }

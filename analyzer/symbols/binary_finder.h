@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analyzer/symbols/symbols.h"
-#include "common/elf/file.h"
+#include "common/elf/debug_file.h"
 
 struct binary_finder;
 
@@ -15,8 +15,10 @@ void binary_finder_free(struct binary_finder *finder);
 struct elf_file *binary_finder_open(struct binary_finder *finder, const struct object *object,
                                     struct error *err);
 
-/* The file's separate symbols and DWARF, for the caller to close; or NULL. */
-struct elf_file *binary_finder_open_debug(const struct binary_finder *finder, const struct elf_file *file);
+/* Where to look for the object's debug files. */
+struct debug_search binary_finder_debug_search(const struct binary_finder *finder,
+                                               const struct object *object);
 
-/* Likewise the file into which dwz moved the DWARF that `file` has in common with others. */
-struct elf_file *binary_finder_open_shared(const struct binary_finder *finder, const struct elf_file *file);
+/* The separate symbols and DWARF of the object's `file`, for the caller to close; or NULL. */
+struct elf_file *binary_finder_open_debug(struct binary_finder *finder, const struct object *object,
+                                          const struct elf_file *file, struct debug_search *search);

@@ -92,4 +92,5 @@ void object_code_free(struct object_code *code)
     VEC_FREE(&code->functions);
     VEC_FREE(&code->places);
     VEC_FREE(&code->calls);
+    VEC_FREE(&code->problems);
 }

@@ -52,12 +52,15 @@ struct listing {
 /* Each part has a type of sealed record. */
 enum code_part { PART_SUMMARY, PART_FUNCTIONS, PART_PLACES, PART_LISTINGS, CODE_PARTS };
 
+typedef VEC(const char *) problem_list;
+
 struct object_code {
     struct code_summary summary;
     const char *compiler;
     symbol_list functions; /* by address, without overlaps */
     VEC(struct place) places;
     call_list calls;
+    problem_list problems; /* a sentence for each debug file that was wanted; sealed with the places */
     VEC(struct listing *) listings;
 };
 

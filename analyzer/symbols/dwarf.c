@@ -1,47 +1,24 @@
-/* Finds scopes through three levels of range tables, each built once: units, a unit's functions, and
- * the calls inlined in a function. libdw's own search needs .debug_aranges, which clang leaves out, and
- * walks the whole unit for every address. */
+/* Turns the scopes that hold an address into names, files and lines. */
 #include "analyzer/symbols/dwarf.h"
 
-#include <dwarf.h>
-#include <elfutils/libdw.h>
+#include "analyzer/dwarf/scopes.h"
 
-enum { MAX_SCOPE_DEPTH = 256 };
-
-struct scope_range {
-    uint64_t start, end;
-    struct scope *scope;
-};
-
-/* A unit, a function or an inlined call. */
-struct scope {
-    Dwarf_Die die;
-    bool expanded;
-    VEC(struct scope_range) children; /* by start */
-};
+enum { MAX_SCOPE_DEPTH = 256, MAX_REFERENCES = 16 };
 
 struct dwarf_index {
-    const struct elf_file *file, *shared;
+    const struct elf_file *program, *described;
+    struct debug_search *search;
     struct string_pool *strings;
-    Dwarf *dwarf, *shared_dwarf;
-    struct scope root;
-    VEC(struct scope *) scopes;
-    struct int_map paths; /* from libdw's name of a file to the pooled absolute one */
+    struct debug_info info;
+    struct scope_tree tree;
+    struct int_map paths; /* from a line table's entry for a file to its pooled path */
 };
 
-bool dwarf_is_in(const struct elf_file *file)
-{
-    const struct elf_section *info = elf_file_section(file, ".debug_info");
-    return (info && info->bytes) || elf_file_section(file, ".zdebug_info");
-}
-
-struct dwarf_index *dwarf_index_new(const struct elf_file *file, const struct elf_file *shared,
-                                    struct string_pool *strings)
+struct dwarf_index *dwarf_index_new(const struct elf_file *program, const struct elf_file *described,
+                                    struct debug_search *search, struct string_pool *strings)
 {
     struct dwarf_index *index = xcalloc(1, sizeof *index);
-    index->file = file;
-    index->shared = shared;
-    index->strings = strings;
+    *index = (struct dwarf_index){program, described, search, strings};
     return index;
 }
 
@@ -49,209 +26,180 @@ void dwarf_index_close(struct dwarf_index *index)
 {
     if (!index)
         return;
-    VEC_EACH (scope, &index->scopes) {
-        VEC_FREE(&(*scope)->children);
-        free(*scope);
-    }
-    VEC_FREE(&index->scopes);
-    VEC_FREE(&index->root.children);
+    scope_tree_free(&index->tree);
+    debug_info_free(&index->info);
     int_map_free(&index->paths);
-    dwarf_end(index->dwarf);
-    dwarf_end(index->shared_dwarf);
     free(index);
 }
 
-static void add_child(struct dwarf_index *index, struct scope *parent, Dwarf_Die *die)
+static const scope_range_list *units_of(struct dwarf_index *index)
 {
-    struct scope *child = NULL;
-    Dwarf_Addr base, start, end;
-    for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
-        /* The linker leaves the functions that it discarded at address 0 or 1. */
-        if (start <= 1 || start >= end)
-            continue;
-        if (!child) {
-            child = xcalloc(1, sizeof *child);
-            child->die = *die;
-            VEC_PUSH(&index->scopes, child);
-        }
-        VEC_PUSH(&parent->children, {start, end, child});
+    struct error damage;
+    if (!index->tree.info && !debug_info_read(&index->info, index->program, index->described,
+                                              DEBUG_FOR_SOURCE, index->search, &damage))
+        debug_search_report(index->search, damage.message);
+    index->tree.info = &index->info;
+    return scope_children(&index->tree, &index->tree.root);
+}
+
+static struct scope *unit_at(struct dwarf_index *index, uint64_t link_addr)
+{
+    units_of(index);
+    return scope_child_at(&index->tree, &index->tree.root, link_addr);
+}
+
+/* An attribute, and the unit that it must be read with. Its form is 0 if there is none. */
+struct attribute {
+    const struct debug_unit *unit;
+    struct debug_value value;
+};
+
+/* An inlined or out-of-line copy leaves most attributes to its origin, and a definition to its declaration.
+ */
+static struct attribute attribute_of(struct debug_reference at, enum debug_field field)
+{
+    for (unsigned hops = 0; hops < MAX_REFERENCES; hops++) {
+        struct debug_entry entry;
+        debug_reference_read(at, &entry);
+        if (debug_entry_field(&entry, field))
+            return (struct attribute){at.unit, entry.fields[field]};
+        const struct debug_value *next =
+            debug_entry_field(&entry, FIELD_ORIGIN) ?: debug_entry_field(&entry, FIELD_SPECIFICATION);
+        if (!next || !debug_value_reference(at.unit, next, &at))
+            break;
     }
+    return (struct attribute){at.unit};
 }
 
-static bool may_hold_functions(int tag)
+static const char *text_of(struct dwarf_index *index, struct debug_reference at, enum debug_field field)
 {
-    return tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_structure_type ||
-           tag == DW_TAG_class_type || tag == DW_TAG_union_type || tag == DW_TAG_lexical_block ||
-           tag == DW_TAG_subprogram;
+    struct attribute found = attribute_of(at, field);
+    const char *text = debug_value_string(found.unit, &found.value);
+    return text && *text ? string_pool_intern(index->strings, text) : NULL;
 }
 
-/* Adds the functions below `die`, or else the calls that were inlined directly there. */
-static void collect(struct dwarf_index *index, struct scope *scope, Dwarf_Die *die, int wanted,
-                    unsigned depth)
+static bool follow(struct debug_reference *at, enum debug_field field)
 {
-    Dwarf_Die child;
-    if (depth > MAX_SCOPE_DEPTH || dwarf_child(die, &child) != 0)
-        return;
-    do {
-        int tag = dwarf_tag(&child);
-        if (tag == wanted)
-            add_child(index, scope, &child);
-        if (wanted == DW_TAG_subprogram ? may_hold_functions(tag) : tag == DW_TAG_lexical_block)
-            collect(index, scope, &child, wanted, depth + 1);
-    } while (dwarf_siblingof(&child, &child) == 0);
+    struct attribute found = attribute_of(*at, field);
+    struct debug_reference target;
+    if (!debug_value_reference(found.unit, &found.value, &target))
+        return false;
+    *at = target;
+    return true;
 }
 
-static void collect_units(struct dwarf_index *index)
+/* `number` is one of the line table of `owner`, which may be a partial unit that `unit` uses. */
+static const char *path_of(struct dwarf_index *index, const struct scope *unit,
+                           const struct debug_unit *owner, uint64_t number)
 {
-    index->dwarf = dwarf_begin_elf(elf_file_handle(index->file), DWARF_C_READ, NULL);
-    if (index->dwarf && index->shared)
-        index->shared_dwarf = dwarf_begin_elf(elf_file_handle(index->shared), DWARF_C_READ, NULL);
-    if (index->shared_dwarf)
-        dwarf_setalt(index->dwarf, index->shared_dwarf);
-    Dwarf_CU *unit = NULL;
-    Dwarf_Die die;
-    while (index->dwarf && dwarf_get_units(index->dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0)
-        add_child(index, &index->root, &die);
-}
-
-static int range_order(const void *a, const void *b)
-{
-    const struct scope_range *x = a, *y = b;
-    return ORDER(x->start, y->start) ?: ORDER(x->scope->die.addr, y->scope->die.addr);
-}
-
-static void expand(struct dwarf_index *index, struct scope *scope)
-{
-    scope->expanded = true;
-    int tag = scope == &index->root ? 0 : dwarf_tag(&scope->die);
-    if (scope == &index->root) {
-        collect_units(index);
-    } else if (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine) {
-        collect(index, scope, &scope->die, DW_TAG_inlined_subroutine, 0);
-    } else {
-        Dwarf_Die split = {0}; /* under -gsplit-dwarf, the unit in the .dwo file */
-        dwarf_cu_info(scope->die.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
-        collect(index, scope, split.addr ? &split : &scope->die, DW_TAG_subprogram, 0);
-    }
-    VEC_SORT(&scope->children, range_order);
-}
-
-static struct scope *child_at(struct dwarf_index *index, struct scope *scope, uint64_t link_addr)
-{
-    if (!scope->expanded)
-        expand(index, scope);
-    size_t low = VEC_COUNT_UP_TO(&scope->children, start, link_addr);
-    return low && link_addr < scope->children.items[low - 1].end ? scope->children.items[low - 1].scope
-                                                                 : NULL;
-}
-
-static const char *text_of(Dwarf_Die *die, unsigned name)
-{
-    Dwarf_Attribute attribute;
-    return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
-}
-
-static const char *full_path(struct dwarf_index *index, struct scope *unit, const char *name)
-{
-    if (!name)
+    const struct line_index *lines = scope_tree_lines(&index->tree, owner);
+    const struct line_file *file =
+        lines && number < lines->table.files.count ? &lines->table.files.items[number] : NULL;
+    if (!file || !*file->name)
         return NULL;
-    uint64_t *known = int_map_slot(&index->paths, (uintptr_t)name);
+    uint64_t *known = int_map_slot(&index->paths, (uintptr_t)file);
     if (!*known) {
-        const char *folder = name[0] == '/' ? NULL : text_of(&unit->die, DW_AT_comp_dir);
-        /* A relative folder comes from a reproducible build, and libdw may have put it in front already. */
-        char *path = folder && folder[0] == '/' ? xformat("%s/%s", folder, name) : xstrdup(name);
-        *known = (uintptr_t)string_pool_take(index->strings, path);
+        struct buffer name = {0};
+        line_table_path(&lines->table, number, &name);
+        const char *folder = owner->folder ?: unit->entry.unit->folder;
+        /* A relative folder comes from a reproducible build, whose other folders are from the same place. */
+        bool is_inside = folder && name.data[0] != '/' &&
+                         (*folder == '/' || (lines->table.version < 5 && file->directory == 0));
+        *known = (uintptr_t)string_pool_take(index->strings, is_inside ? xformat("%s/%s", folder, name.data)
+                                                                       : xstrdup(name.data));
+        buffer_free(&name);
     }
     return (const char *)(uintptr_t)*known;
 }
 
 bool dwarf_index_line(struct dwarf_index *index, uint64_t link_addr, struct listing_line *row)
 {
-    struct scope *unit = child_at(index, &index->root, link_addr);
-    Dwarf_Line *line = unit ? dwarf_getsrc_die(&unit->die, link_addr) : NULL;
-    int number;
-    if (!line || dwarf_lineno(line, &number) != 0 || number <= 0)
+    const struct scope *unit = unit_at(index, link_addr);
+    const struct line_index *lines = unit ? scope_tree_lines(&index->tree, unit->entry.unit) : NULL;
+    const struct indexed_line *found = lines ? line_index_find(lines, link_addr) : NULL;
+    if (!found || found->line == 0 || found->line > INT32_MAX)
         return false;
-    row->file = full_path(index, unit, dwarf_linesrc(line, NULL, NULL));
-    row->line = (uint32_t)number;
+    row->file = path_of(index, unit, unit->entry.unit, found->file);
+    row->line = found->line;
     return true;
 }
 
 /* The symbol that the function would have, so that its inlined and its called copies have one name. */
-static const char *inlined_name(struct dwarf_index *index, Dwarf_Die *die)
+static const char *name_of(struct dwarf_index *index, const struct scope *function)
 {
-    static const unsigned names[] = {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name};
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        const char *name = text_of(die, names[i]);
-        if (name)
-            return string_pool_intern(index->strings, name);
-    }
-    return NULL;
+    return text_of(index, function->entry, FIELD_LINKAGE_NAME) ?: text_of(index, function->entry, FIELD_NAME);
 }
 
-/* A file's number is one of the unit that has the attribute, which may be another than the entry's. */
-static struct definition position_of(struct dwarf_index *index, struct scope *unit, Dwarf_Die *die,
-                                     unsigned file_name, unsigned line_name)
+static struct definition position_of(struct dwarf_index *index, const struct scope *unit,
+                                     struct debug_reference at, enum debug_field file_field,
+                                     enum debug_field line_field)
 {
-    struct definition position = {0};
-    Dwarf_Attribute attribute;
-    Dwarf_Word number;
-    Dwarf_Die owner;
-    Dwarf_Files *files;
-    if (dwarf_formudata(dwarf_attr_integrate(die, file_name, &attribute), &number) == 0 &&
-        dwarf_cu_die(attribute.cu, &owner, NULL, NULL, NULL, NULL, NULL, NULL) &&
-        dwarf_getsrcfiles(&owner, &files, NULL) == 0)
-        position.file = full_path(index, unit, dwarf_filesrc(files, number, NULL, NULL));
-    if (dwarf_formudata(dwarf_attr_integrate(die, line_name, &attribute), &number) == 0)
-        position.line = (uint32_t)number;
-    return position;
+    struct attribute file = attribute_of(at, file_field);
+    return (struct definition){file.value.form ? path_of(index, unit, file.unit, file.value.number) : NULL,
+                               (uint32_t)attribute_of(at, line_field).value.number};
 }
 
 /* GCC gives a lambda no position, but only its class, which is what `this` points to. */
-static struct definition definition_of(struct dwarf_index *index, struct scope *unit, Dwarf_Die *function)
+static struct definition definition_of(struct dwarf_index *index, const struct scope *unit,
+                                       struct debug_reference at)
 {
     enum { MOST_QUALIFIERS = 4 };
-    struct definition found = position_of(index, unit, function, DW_AT_decl_file, DW_AT_decl_line);
-    Dwarf_Attribute attribute;
-    Dwarf_Die die;
-    if (found.line ||
-        !dwarf_formref_die(dwarf_attr_integrate(function, DW_AT_object_pointer, &attribute), &die))
+    struct definition found = position_of(index, unit, at, FIELD_DECL_FILE, FIELD_DECL_LINE);
+    if (found.line || !follow(&at, FIELD_OBJECT_POINTER))
         return found;
-    for (int i = 0;
-         i <= MOST_QUALIFIERS && dwarf_formref_die(dwarf_attr_integrate(&die, DW_AT_type, &attribute), &die);)
+    for (int i = 0; i <= MOST_QUALIFIERS && follow(&at, FIELD_TYPE);)
         i++;
-    return position_of(index, unit, &die, DW_AT_decl_file, DW_AT_decl_line);
+    return position_of(index, unit, at, FIELD_DECL_FILE, FIELD_DECL_LINE);
 }
 
 void dwarf_index_calls(struct dwarf_index *index, uint64_t link_addr, call_list *calls)
 {
-    struct scope *unit = child_at(index, &index->root, link_addr);
+    struct scope *unit = unit_at(index, link_addr);
     if (!unit)
         return;
     struct source_call call = {0};
-    struct scope *scope = child_at(index, unit, link_addr);
+    struct scope *scope = scope_child_at(&index->tree, unit, link_addr);
     if (scope)
-        call.definition = definition_of(index, unit, &scope->die);
+        call.definition = definition_of(index, unit, scope->entry);
     for (unsigned depth = 0; scope && depth < MAX_SCOPE_DEPTH; depth++) {
-        scope = child_at(index, scope, link_addr);
-        const char *name = scope ? inlined_name(index, &scope->die) : NULL;
+        scope = scope_child_at(&index->tree, scope, link_addr);
+        const char *name = scope ? name_of(index, scope) : NULL;
         if (!name)
             continue;
-        struct definition site = position_of(index, unit, &scope->die, DW_AT_call_file, DW_AT_call_line);
+        struct definition site = position_of(index, unit, scope->entry, FIELD_CALL_FILE, FIELD_CALL_LINE);
         VEC_PUSH(calls, {call.name, site.file, site.line, call.definition});
         call.name = name;
-        call.definition = definition_of(index, unit, &scope->die);
+        call.definition = definition_of(index, unit, scope->entry);
     }
     struct listing_line row = {0};
     if (dwarf_index_line(index, link_addr, &row) || call.name)
         VEC_PUSH(calls, {call.name, row.file, row.line, call.definition});
 }
 
+const char *dwarf_index_function_name(struct dwarf_index *index, uint64_t link_addr)
+{
+    struct scope *unit = unit_at(index, link_addr);
+    const struct scope *function = unit ? scope_child_at(&index->tree, unit, link_addr) : NULL;
+    return function ? name_of(index, function) : NULL;
+}
+
+void dwarf_index_functions(struct dwarf_index *index, symbol_list *functions)
+{
+    struct int_map seen = {0};
+    VEC_EACH (unit, units_of(index)) {
+        if ((*int_map_slot(&seen, (uintptr_t)unit->scope))++)
+            continue;
+        VEC_EACH (range, scope_children(&index->tree, unit->scope))
+            VEC_PUSH(functions, {name_of(index, range->scope), range->start, range->end - range->start});
+    }
+    int_map_free(&seen);
+}
+
 const char *dwarf_index_producer(struct dwarf_index *index, uint64_t link_addr)
 {
-    struct scope *unit = child_at(index, &index->root, link_addr);
-    if (!unit && index->scopes.count)
-        unit = index->scopes.items[0];
-    const char *producer = unit ? text_of(&unit->die, DW_AT_producer) : NULL;
-    return producer ? string_pool_intern(index->strings, producer) : NULL;
+    const struct scope *scope = unit_at(index, link_addr);
+    if (!scope && index->tree.scopes.count)
+        scope = index->tree.scopes.items[0];
+    const struct debug_unit *unit = scope ? debug_info_entries(&index->info, scope->entry.unit) : NULL;
+    return unit ? text_of(index, (struct debug_reference){unit, unit->entries.at}, FIELD_PRODUCER) : NULL;
 }

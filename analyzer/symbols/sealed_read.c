@@ -6,6 +6,8 @@
 
 #include <zstd.h>
 
+enum { MAX_PROBLEMS = 16 };
+
 struct contents {
     const wire_value *map;
     struct string_pool *strings;
@@ -86,6 +88,12 @@ static void read_places(const struct contents *c, struct object_code *code)
             place.call_count++;
         }
         VEC_PUSH(&code->places, place);
+    }
+    code->problems.count = 0;
+    for (struct cells cells = {wire_get(c->map, "problems")}; cells_left(&cells);) {
+        const char *problem = next_text(c, &cells);
+        if (problem && code->problems.count < MAX_PROBLEMS)
+            VEC_PUSH(&code->problems, problem);
     }
 }
 

@@ -140,6 +140,10 @@ static void pack_places(struct contents *c, const struct object_code *code, size
     }
     pack_close(c->p);
     VEC_FREE(&sorted);
+    pack_array(c->p, "problems");
+    VEC_EACH (problem, &code->problems)
+        pack_reference(c, *problem);
+    pack_close(c->p);
 }
 
 static void pack_listing(struct contents *c, const struct listing *listing)

@@ -24,7 +24,7 @@ struct object_symbols {
     struct binary *binary;
     const char *missing;
     struct code_functions named;
-    bool has_names;
+    bool has_names, was_reconsidered;
 };
 
 struct symbols {
@@ -135,7 +135,7 @@ static int fullest_last(const void *left, const void *right)
 
 /* Reads the part's sealed records, the first time. Where they disagree, as a stripped copy does with its
  * original, the last one read holds; so their order is not left to the file. */
-static struct part_state *load(struct object_symbols *entry, enum code_part part)
+static struct part_state *read_sealed(struct object_symbols *entry, enum code_part part)
 {
     struct part_state *state = &entry->parts[part];
     if (!state->records.count)
@@ -167,6 +167,58 @@ static struct binary *binary_of(struct object_symbols *entry)
     if (!entry->binary)
         entry->missing = string_pool_intern(&symbols->strings, err.message);
     return entry->binary;
+}
+
+/* Whether the files now have debug information that they lacked when the object was sealed. */
+static bool files_know_more(struct object_symbols *entry)
+{
+    if (!binary_of(entry)) {
+        entry->missing = NULL;
+        return false;
+    }
+    call_list calls = {0};
+    binary_compiler(entry->binary);
+    VEC_EACH (place, &entry->code.places) {
+        calls.count = 0;
+        binary_calls(entry->binary, place->link_addr, &calls);
+    }
+    VEC_FREE(&calls);
+    return binary_problems(entry->binary)->count < entry->code.problems.count;
+}
+
+/* What was sealed without a debug file gives way once that is there. */
+static struct part_state *load(struct object_symbols *entry, enum code_part part)
+{
+    if (part != PART_SUMMARY && !entry->was_reconsidered) {
+        entry->was_reconsidered = true;
+        read_sealed(entry, PART_PLACES);
+        if (entry->code.problems.count && files_know_more(entry)) {
+            for (enum code_part each = PART_FUNCTIONS; each < CODE_PARTS; each++) {
+                VEC_FREE(&entry->parts[each].records);
+                entry->parts[each] = (struct part_state){0};
+            }
+            entry->code.places.count = entry->code.calls.count = entry->code.problems.count = 0;
+            int_map_free(&entry->place_at);
+        }
+    }
+    return read_sealed(entry, part);
+}
+
+static void note_problems(struct object_symbols *entry)
+{
+    VEC_EACH (problem, binary_problems(entry->binary)) {
+        const char *text = string_pool_intern(&entry->symbols->strings, *problem);
+        bool is_known = false;
+        VEC_EACH (known, &entry->code.problems)
+            is_known |= *known == text;
+        if (!is_known)
+            VEC_PUSH(&entry->code.problems, text);
+    }
+}
+
+const problem_list *object_problems(const struct object_symbols *entry)
+{
+    return &entry->code.problems;
 }
 
 const void *object_build(const struct object_symbols *entry)
@@ -203,6 +255,10 @@ const symbol_list *object_functions(struct object_symbols *entry)
             VEC_PUSH(&entry->code.functions, *function);
         entry->code.compiler = binary_compiler(entry->binary);
         state->count = 1;
+        /* Problems are sealed with the places, so there must be one. */
+        const struct source_call *unused;
+        if (binary_problems(entry->binary)->count)
+            object_place(entry, 0, &unused);
     }
     return state->count ? &entry->code.functions : NULL;
 }
@@ -244,6 +300,7 @@ struct place object_place(struct object_symbols *entry, uint64_t link_addr, cons
         binary_calls(entry->binary, link_addr, &code->calls);
         place.call_count = (uint32_t)code->calls.count - place.first_call;
         VEC_PUSH(&code->places, place);
+        note_problems(entry);
         *int_map_slot(&entry->place_at, link_addr) = ++state->count;
     }
     *calls = place.call_count ? &code->calls.items[place.first_call] : NULL;
@@ -315,6 +372,9 @@ void store_list_missing(const struct symbols *symbols, string_list *reasons)
 {
     VEC_EACH (item, &symbols->objects) {
         const char *path = (*item)->object.path, *reason = (*item)->missing;
+        if ((*item)->binary)
+            VEC_EACH (problem, binary_problems((*item)->binary))
+                string_list_add(reasons, "some debug information: %s", *problem);
         if (!reason || (!(*item)->object.build_id && is_script(path)))
             continue;
         bool is_sentence = text_starts_with(reason, path) && text_starts_with(reason + strlen(path), " is ");

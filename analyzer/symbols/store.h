@@ -40,7 +40,10 @@ const symbol_list *object_functions(struct object_symbols *entry);
 /* Why the object's file was needed and could not be used; otherwise NULL. */
 const char *object_missing(const struct object_symbols *entry);
 
-/* Appends each object_missing, worded to follow "without". The list owns the copies. */
+/* A sentence for each debug file that its places were wanted from, and that could not be used. */
+NEVER_NULL const problem_list *object_problems(const struct object_symbols *entry);
+
+/* Appends each object_missing and each new problem, worded to follow "without". The list owns the copies. */
 void store_list_missing(const struct symbols *symbols, string_list *reasons);
 
 /* Writes sealed records for all that was read from files. */

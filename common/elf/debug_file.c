@@ -4,7 +4,51 @@
 #include "common/base/text.h"
 
 #include <endian.h>
+#include <sys/stat.h>
 #include <zlib.h>
+
+enum { PROBLEMS_LISTED = 4 };
+
+void debug_search_roots(const struct debug_search *search, string_list *roots)
+{
+    static const char *const variables[] = {"ASSAY_DEBUG_DIRS", "NIX_DEBUG_INFO_DIRS"};
+    if (search->folder)
+        string_list_add(roots, "%s", search->folder);
+    for (size_t i = 0; i < COUNT_OF(variables); i++)
+        string_list_split(roots, getenv(variables[i]) ?: "", ':');
+    if (search->sysroot)
+        string_list_add(roots, "%s/usr/lib/debug", search->sysroot);
+    string_list_add(roots, "/usr/lib/debug");
+}
+
+void debug_search_report(struct debug_search *search, const char *sentence)
+{
+    if (search->problems.count > PROBLEMS_LISTED)
+        return;
+    VEC_EACH (known, &search->problems)
+        if (text_equal(*known, sentence))
+            return;
+    string_list_add(&search->problems, "%s",
+                    search->problems.count < PROBLEMS_LISTED ? sentence
+                                                             : "more debug files are missing or unusable");
+}
+
+char *elf_file_folder(const struct elf_file *file)
+{
+    const char *path = elf_file_info(file)->path;
+    char *folder = realpath(path, NULL) ?: path_absolute(path);
+    char *slash = strrchr(folder, '/');
+    if (slash)
+        *slash = '\0';
+    return folder;
+}
+
+/* A program may name anything, so what is not a regular file is never opened. */
+struct elf_file *elf_file_try(const char *path, struct error *problem)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) ? elf_file_open(path, problem) : NULL;
+}
 
 /* .gnu_debuglink is a file name, padding, and a CRC-32 of that file. */
 static const char *debug_link(const struct elf_file *file, uint32_t *checksum)
@@ -22,50 +66,78 @@ bool elf_debug_file_matches(const struct elf_file *file, const struct elf_file *
 {
     const char *build_id = elf_file_info(file)->build_id;
     const struct elf_info *candidate = elf_file_info(debug);
-    if (build_id)
-        return candidate->build_id && text_equal(build_id, candidate->build_id);
+    if (build_id && candidate->build_id)
+        return text_equal(build_id, candidate->build_id);
     uint32_t checksum;
     return debug_link(file, &checksum) && crc32_z(0, candidate->bytes, candidate->size_bytes) == checksum;
 }
 
-/* Takes `path` over. The link may name the file itself, which has the right build ID and nothing else. */
-static struct elf_file *try_path(const struct elf_file *file, char *path)
+static void list_places(const struct elf_file *file, const struct debug_search *search, const char *link,
+                        string_list *places)
 {
-    struct error ignored;
-    struct elf_file *debug = elf_file_open(path, &ignored);
-    free(path);
     const struct elf_info *info = elf_file_info(file);
-    if (debug && elf_debug_file_matches(file, debug) &&
-        (elf_file_info(debug)->size_bytes != info->size_bytes ||
-         memcmp(elf_file_info(debug)->bytes, info->bytes, info->size_bytes) != 0))
-        return debug;
-    elf_file_close(debug);
-    return NULL;
+    char *folder = elf_file_folder(file);
+    char *sysroot = search->sysroot ? realpath(search->sysroot, NULL) : NULL;
+    const char *installed = folder + (sysroot && text_starts_with(folder, sysroot) ? strlen(sysroot) : 0);
+    if (link) {
+        string_list_add(places, "%s/%s", folder, link);
+        string_list_add(places, "%s/.debug/%s", folder, link);
+        string_list_add(places, "%.*s%s", (int)(path_base_name(info->path) - info->path), info->path, link);
+    }
+    string_list roots = {0};
+    debug_search_roots(search, &roots);
+    VEC_EACH (root, &roots) {
+        if (info->build_id)
+            string_list_add(places, "%s/.build-id/%.2s/%s.debug", *root, info->build_id, info->build_id + 2);
+        if (!link)
+            continue;
+        string_list_add(places, "%s%s/%s", *root, installed, link);
+        /* Where /lib is a link to /usr/lib, packages still go by either. */
+        if (text_starts_with(installed, "/usr/"))
+            string_list_add(places, "%s%s/%s", *root, installed + strlen("/usr"), link);
+        string_list_add(places, "%s/%s", *root, link);
+    }
+    string_list_free(&roots);
+    free(sysroot);
+    free(folder);
 }
 
-struct elf_file *elf_debug_file_find(const struct elf_file *file)
+static bool has_dwarf(const struct elf_file *file)
 {
-    const struct elf_info *info = elf_file_info(file);
+    return elf_file_section(file, ".debug_info") || elf_file_section(file, ".zdebug_info");
+}
+
+/* A link may lead to the file itself, or to another stripped copy. */
+static bool knows_more(const struct elf_file *debug, const struct elf_file *file)
+{
+    return (has_dwarf(debug) && !has_dwarf(file)) ||
+           (elf_file_section_of_type(debug, SHT_SYMTAB) && !elf_file_section_of_type(file, SHT_SYMTAB));
+}
+
+struct elf_file *elf_debug_file_find(const struct elf_file *file, const struct debug_search *search,
+                                     struct error *problem)
+{
+    const char *path = elf_file_info(file)->path;
     uint32_t checksum;
-    char *folder = realpath(info->path, NULL);
-    const char *link = folder ? debug_link(file, &checksum) : NULL;
-    struct elf_file *debug = NULL;
-    if (link) {
-        *strrchr(folder, '/') = '\0';
-        debug = try_path(file, xformat("%s/%s", folder, link));
-        debug = debug ? debug : try_path(file, xformat("%s/.debug/%s", folder, link));
+    const char *link = debug_link(file, &checksum);
+    *problem->message = '\0';
+    if (link && !search->is_optional)
+        error_set(problem, "%s, the debug file of %s, was not found", link, path);
+    string_list places = {0};
+    list_places(file, search, link, &places);
+    struct elf_file *found = NULL;
+    for (size_t i = 0; i < places.count && !found; i++) {
+        struct elf_file *debug = elf_file_try(places.items[i], problem);
+        if (debug && knows_more(debug, file)) {
+            if (elf_debug_file_matches(file, debug))
+                found = debug;
+            else
+                error_set(problem, "%s is from another build than %s, so it is not used", places.items[i],
+                          path);
+        }
+        if (!found)
+            elf_file_close(debug);
     }
-    const char *own_roots = getenv("ASSAY_DEBUG_DIRS");
-    char *roots = xformat("%s:/usr/lib/debug", own_roots ? own_roots : "");
-    char *rest;
-    for (char *root = strtok_r(roots, ":", &rest); root && !debug; root = strtok_r(NULL, ":", &rest)) {
-        if (info->build_id)
-            debug = try_path(file,
-                             xformat("%s/.build-id/%.2s/%s.debug", root, info->build_id, info->build_id + 2));
-        if (link && !debug)
-            debug = try_path(file, xformat("%s%s/%s", root, folder, link));
-    }
-    free(roots);
-    free(folder);
-    return debug;
+    string_list_free(&places);
+    return found;
 }

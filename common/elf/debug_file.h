@@ -1,13 +1,36 @@
 /* Finds the file that holds a stripped program's symbols and DWARF. */
 #pragma once
 
+#include "common/base/vec.h"
 #include "common/elf/file.h"
 
-/* Looks where gdb does: for the name in .gnu_debuglink beside the file and in .debug/ there, then by
- * build ID and by that name under /usr/lib/debug. ASSAY_DEBUG_DIRS, a list of folders with colons
- * between, is searched like /usr/lib/debug and before it. Only a match is returned, for the caller to
- * close; otherwise NULL. */
-struct elf_file *elf_debug_file_find(const struct elf_file *file);
+/* The search for all the debug files of one program. */
+struct debug_search {
+    const char *sysroot; /* or NULL: a folder that stands for the root of the program's machine */
+    const char *folder;  /* or NULL: one more like those of ASSAY_DEBUG_DIRS */
+    bool is_optional;    /* a separate debug file that is simply not installed is no problem */
+    /* A sentence for each file that was missing, damaged or of another build. The caller frees them. */
+    string_list problems;
+};
+
+/* Appends the folders of debug files: the search's own, those that ASSAY_DEBUG_DIRS and NIX_DEBUG_INFO_DIRS
+ * list with colons between, and /usr/lib/debug. */
+void debug_search_roots(const struct debug_search *search, string_list *roots);
+
+/* Adds to the problems. Past the first few, one sentence stands for all. */
+void debug_search_report(struct debug_search *search, const char *sentence);
+
+/* The folder that holds `file` once links are followed, without a last slash. The caller frees it. */
+NEVER_NULL char *elf_file_folder(const struct elf_file *file);
+
+/* Opens a file that may well not exist. If it does and cannot be read, says why in `problem`. */
+struct elf_file *elf_file_try(const char *path, struct error *problem);
+
+/* Looks where gdb does, by build ID and by the name in .gnu_debuglink. Only a match is returned, for the
+ * caller to close. Otherwise `problem` names the file that was wanted, or is empty if nothing tells of one.
+ */
+struct elf_file *elf_debug_file_find(const struct elf_file *file, const struct debug_search *search,
+                                     struct error *problem);
 
 /* Whether `debug` describes `file`: by build ID or, where there is none, .gnu_debuglink's checksum. */
 bool elf_debug_file_matches(const struct elf_file *file, const struct elf_file *debug);

@@ -18,6 +18,7 @@ struct elf_file {
     struct elf_info info;
     Elf *elf;
     bool owns_mapping;
+    void *adopted; /* the bytes, if they are to be freed */
     char *path;
     struct elf_section *sections;
     GElf_Phdr *segments;
@@ -217,6 +218,16 @@ struct elf_file *elf_file_open_memory(const void *bytes, size_t size, const char
     return open_bytes(bytes, size, false, path, err);
 }
 
+struct elf_file *elf_file_adopt_memory(void *bytes, size_t size, const char *path, struct error *err)
+{
+    struct elf_file *file = elf_file_open_memory(bytes, size, path, err);
+    if (file)
+        file->adopted = bytes;
+    else
+        free(bytes);
+    return file;
+}
+
 struct elf_file *elf_file_open_fd(int fd, const char *path, struct error *err)
 {
     struct stat status;
@@ -227,8 +238,7 @@ struct elf_file *elf_file_open_fd(int fd, const char *path, struct error *err)
     size_t size = (size_t)status.st_size;
     if (size == 0)
         return open_bytes("", 0, false, path, err);
-    /* Writable, because libdw rewrites the header of each section that it decompresses. */
-    void *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, fd, 0);
+    void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
     if (bytes == MAP_FAILED) {
         error_set(err, "cannot map %s: %s", path, strerror(errno));
         return NULL;
@@ -256,6 +266,7 @@ void elf_file_close(struct elf_file *file)
     elf_end(file->elf);
     if (file->owns_mapping)
         munmap((void *)file->info.bytes, file->info.size_bytes);
+    free(file->adopted);
     free(file->sections);
     free(file->segments);
     free(file->path);

@@ -36,16 +36,19 @@ struct elf_file *elf_file_open(const char *path, struct error *err);
 struct elf_file *elf_file_open_fd(int fd, const char *path, struct error *err);
 /* Borrows `bytes`, such as the vDSO or an archive's member. */
 struct elf_file *elf_file_open_memory(const void *bytes, size_t size, const char *path, struct error *err);
+/* Takes `bytes` over, which are from malloc, whatever the result. */
+struct elf_file *elf_file_adopt_memory(void *bytes, size_t size, const char *path, struct error *err);
 void elf_file_close(struct elf_file *file);
 
 const struct elf_info *elf_file_info(const struct elf_file *file);
 
-/* libelf's handle, for libdw. It stays the file's. */
+/* libelf's handle. It stays the file's. */
 Elf *elf_file_handle(const struct elf_file *file);
 
-/* The first section of that name or type, or NULL. */
+/* The first section or segment of that name or type, or NULL. */
 const struct elf_section *elf_file_section(const struct elf_file *file, const char *name);
 const struct elf_section *elf_file_section_of_type(const struct elf_file *file, uint32_t type);
+const GElf_Phdr *elf_file_segment_of_type(const struct elf_file *file, uint32_t type);
 
 /* The bytes loaded at `link_addr`, and how many follow in the same segment. NULL if none are. */
 const uint8_t *elf_file_bytes_at(const struct elf_file *file, uint64_t link_addr, size_t *available_bytes);

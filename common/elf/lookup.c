@@ -20,6 +20,15 @@ const struct elf_section *elf_file_section_of_type(const struct elf_file *file, 
     return NULL;
 }
 
+const GElf_Phdr *elf_file_segment_of_type(const struct elf_file *file, uint32_t type)
+{
+    const struct elf_info *info = elf_file_info(file);
+    for (size_t i = 0; i < info->segment_count; i++)
+        if (info->segments[i].p_type == type)
+            return &info->segments[i];
+    return NULL;
+}
+
 const uint8_t *elf_file_bytes_at(const struct elf_file *file, uint64_t link_addr, size_t *available_bytes)
 {
     const struct elf_info *info = elf_file_info(file);

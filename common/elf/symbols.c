@@ -99,11 +99,14 @@ static void size_labels(const struct elf_info *info, elf_symbol_list *symbols)
 {
     for (size_t i = 0; i < symbols->count; i++) {
         struct elf_symbol *symbol = &symbols->items[i];
+        if (symbol->size_bytes)
+            continue;
+        symbol->is_label = true;
         const GElf_Shdr *section = &info->sections[symbol->section].header;
         uint64_t end = section->sh_addr + section->sh_size;
         if (i + 1 < symbols->count && symbol[1].link_addr < end)
             end = symbol[1].link_addr;
-        if (symbol->size_bytes == 0 && end > symbol->link_addr)
+        if (end > symbol->link_addr)
             symbol->size_bytes = end - symbol->link_addr;
     }
 }
@@ -122,6 +125,8 @@ bool elf_symbols_sorted(const struct elf_file *file, elf_symbol_list *symbols, s
         if (names_memory(info, symbol))
             symbols->items[kept++] = *symbol;
     symbols->count = kept;
+    if (!info->section_count)
+        elf_symbols_read_loaded(file, symbols);
     VEC_SORT(symbols, address_order);
     keep_outermost(symbols);
     size_labels(info, symbols);

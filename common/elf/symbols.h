@@ -15,6 +15,7 @@ struct elf_symbol {
     uint8_t type;     /* STT_FUNC, STT_OBJECT... */
     uint8_t binding;  /* STB_LOCAL, STB_GLOBAL... */
     bool thumb;
+    bool is_label; /* in a sorted list: it had no size of its own */
 };
 
 /* The caller releases it with VEC_FREE. */
@@ -23,6 +24,10 @@ typedef VEC(struct elf_symbol) elf_symbol_list;
 /* Appends every entry of a symbol table, the null one too, so that indexes stay as they are. */
 MUST_CHECK bool elf_symbols_read(const struct elf_file *file, const struct elf_section *table,
                                  elf_symbol_list *symbols, struct error *err);
+
+/* For a file without section headers: appends the functions and data that it exports, with ELF_NO_SECTION.
+ * Damage gives fewer. */
+void elf_symbols_read_loaded(const struct elf_file *file, elf_symbol_list *symbols);
 
 /* Fills an empty list with the defined functions and data of .symtab, or of .dynsym if the file is
  * stripped, by address and with one name for each. A label in code that has no size reaches to the

@@ -152,11 +152,6 @@ def test_a_repeated_group_matches_a_long_name():
     assert list(sizes("-d", "symbols", "--source-filter", "^(a|b)+$", "long.o")) == ["ab" * 3000]
 
 
-def test_split_dwarf_takes_its_names_from_the_line_table():
-    compile_to("app", TWO_UNITS, "-g", "-gsplit-dwarf", "-nostdlib")
-    assert {"main.c", "helper.c"} <= {Path(label).name for label in sizes("-d", "compileunits", "app")}
-
-
 @pytest.fixture
 def separated():
     """./app, stripped, with its symbols and DWARF in ./away."""

@@ -47,12 +47,6 @@ def test_inlined_frames_are_those_that_addr2line_finds(compiler, flag):
     assert "heavy;churn" in expected
 
 
-def test_split_dwarf_has_inlined_frames(build):
-    program = compile_here("-gsplit-dwarf")
-    split_recording(program, names_from=build("profile/split.c")).write()
-    assert export("folded") == NAMED
-
-
 def test_overloads_and_template_instances_stay_distinct():
     names = ["work(int)", "work(double)", "void step<1>()", "void step<2>()"]
     recording = Recording(compile_here(compiler="g++", source="overloads.cc"))

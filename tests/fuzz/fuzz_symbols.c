@@ -1,7 +1,7 @@
 /* Functions, lines and instructions from an ELF file: symbols, PLT, .eh_frame, .gopclntab and DWARF. */
 /* Seeds: profile/seeds/tiny-*.so */
 #include "analyzer/disasm/disasm.h"
-#include "analyzer/symbols/dwarf.h"
+#include "analyzer/dwarf/debug_files.h"
 #include "analyzer/symbols/functions.h"
 #include "analyzer/symbols/go_table.h"
 #include "tests/fuzz/fuzz.h"
@@ -38,8 +38,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     struct string_pool strings = {0};
     symbol_list functions = {0};
-    functions_read(file, NULL, &strings, &functions);
-    struct dwarf_index *dwarf = dwarf_index_new(file, NULL, &strings);
+    struct debug_search search = {0};
+    struct elf_file *debug = debug_file_open(file, &search);
+    struct dwarf_index *dwarf = dwarf_index_new(file, file, &search, &strings);
+    functions_read(file, debug, dwarf, &strings, &functions);
     for (size_t i = 0; i < functions.count && i < MAX_FUNCTIONS; i++) {
         if (symbol_list_find(&functions, functions.items[i].link_addr) != &functions.items[i])
             abort();
@@ -49,6 +51,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     dwarf_index_close(dwarf);
     VEC_FREE(&functions);
     string_pool_free(&strings);
+    string_list_free(&search.problems);
+    elf_file_close(debug);
     elf_file_close(file);
     return 0;
 }

@@ -114,7 +114,7 @@ static void mention_location(struct walk *walk, const struct debug_value *value)
     }
     struct cursor expression = {value->bytes, value->bytes + value->number, unit->entries.big_endian};
     uint64_t operation = cursor_number(&expression, 1);
-    if (operation != DW_OP_addr && operation != DW_OP_addrx)
+    if (operation != DW_OP_addr && operation != DW_OP_addrx && operation != DW_OP_GNU_addr_index)
         return;
     uint64_t address = operation == DW_OP_addr ? cursor_number(&expression, unit->address_bytes)
                                                : debug_unit_address(unit, cursor_uleb(&expression));
@@ -228,7 +228,9 @@ static bool claim_units(struct job *job, struct error *err)
         const struct debug_unit *unit = &job->units->units.items[i];
         if (unit->name)
             VEC_PUSH(&job->waiting, {job, unit, .damaged = DEBUG_SECTION_COUNT});
-        batch_bytes += cursor_left(&unit->whole);
+        if (unit->split && unit->split->name)
+            VEC_PUSH(&job->waiting, {job, unit->split, .damaged = DEBUG_SECTION_COUNT});
+        batch_bytes += cursor_left(&(unit->split ?: unit)->whole);
         if (batch_bytes >= BATCH_BYTES && job->waiting.count >= parallel_width()) {
             advance(job);
             batch_bytes = 0;

@@ -1,8 +1,8 @@
 /* Opens the files that `assay size` reads, and refuses those whose sizes could not be added up. */
 #include "analyzer/size/attribute/input.h"
 
+#include "analyzer/dwarf/debug_files.h"
 #include "common/base/text.h"
-#include "common/elf/debug_file.h"
 
 #include <ar.h>
 #include <sys/stat.h>
@@ -98,13 +98,14 @@ void size_input_close(struct size_input *input)
     VEC_FREE_ALL(&input->owned, elf_file_close);
     VEC_FREE(&input->members);
     VEC_FREE(&input->archive_parts);
+    string_list_free(&input->search.problems);
     file_view_close(&input->view);
 }
 
 const struct elf_file *size_input_debug_file(struct size_input *input)
 {
     if (!input->debug && !input->debug_is_settled && input->is_linked) {
-        struct elf_file *found = elf_debug_file_find(input->members.items[0].elf);
+        struct elf_file *found = debug_file_open(input->members.items[0].elf, &input->search);
         VEC_PUSH(&input->owned, found);
         input->debug = found;
     }

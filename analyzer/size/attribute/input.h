@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/base/file.h"
+#include "common/elf/debug_file.h"
 #include "common/elf/symbols.h"
 
 struct size_member {
@@ -25,6 +26,7 @@ struct size_input {
     VEC(struct archive_part) archive_parts; /* all of an archive that is not ELF */
     const struct elf_file *debug;           /* the separate file of symbols and DWARF, or NULL */
     bool debug_is_settled;                  /* no more searching for it */
+    struct debug_search search;             /* which names the debug files that could not be used */
     struct file_view view;
     VEC(struct elf_file *) owned;
 };

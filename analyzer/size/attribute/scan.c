@@ -2,6 +2,7 @@
  * number, so they serve every way of spelling it, and demangling can go on beside them. */
 #include "analyzer/size/attribute/scan.h"
 
+#include "analyzer/dwarf/info.h"
 #include "analyzer/size/attribute/debug_claims.h"
 #include "analyzer/size/attribute/parallel.h"
 #include "analyzer/size/attribute/regions.h"
@@ -22,7 +23,7 @@ struct size_scan {
     bool has_symbols, has_references, has_units;
     size_symbol_list symbols;
     reference_list references;
-    struct debug_units units;
+    struct debug_info dwarf;
     address_list symbol_starts;
     /* Leftovers are claimed apart: they span whole sections, and would have to step over every claim. */
     struct claims claims[BASIS_COUNT], leftovers[BASIS_COUNT];
@@ -74,7 +75,7 @@ void size_scan_free(struct size_scan *scan)
         claims_free(&scan->leftovers[i]);
     }
     VEC_FREE(&scan->symbol_starts);
-    debug_units_free(&scan->units);
+    debug_info_free(&scan->dwarf);
     VEC_FREE(&scan->references);
     VEC_FREE(&scan->symbols);
     labelling_free(&scan->layout_labelling);
@@ -102,12 +103,20 @@ static bool need_units(struct size_scan *scan, const struct size_source *source,
     if (!scan->input->is_linked)
         return fail(err, "%s is not linked; '%s' works on programs and shared libraries", scan->input->path,
                     source->name);
-    const struct elf_file *file = scan->input->members.items[0].elf;
-    file = debug_sections_present(file) ? file : size_input_debug_file(scan->input);
+    const struct elf_file *program = scan->input->members.items[0].elf;
+    const struct elf_file *file =
+        debug_sections_present(program) ? program : size_input_debug_file(scan->input);
+    struct debug_search *search = &scan->input->search;
     if (!file || !debug_sections_present(file))
-        return fail(err, "%s is missing debug info, which '%s' needs; build it with -g, or give --debug-file",
-                    scan->input->path, source->name);
-    return scan->has_units || (scan->has_units = debug_units_read(&scan->units, file, err));
+        return fail(err, "%s is missing debug info, which '%s' needs; %s, or give --debug-file",
+                    scan->input->path, source->name,
+                    search->problems.count ? "find its debug file" : "build it with -g");
+    if (!scan->has_units)
+        scan->has_units = debug_info_read(&scan->dwarf, program, file, DEBUG_FOR_SIZES, search, err);
+    /* Line tables are never split off. */
+    if (scan->has_units && source->basis == BASIS_COMPILE_UNITS)
+        debug_info_join_all(&scan->dwarf);
+    return scan->has_units;
 }
 
 static bool claim_by_symbols(struct size_scan *scan, struct claims *claims, struct error *err)
@@ -118,13 +127,13 @@ static bool claim_by_symbols(struct size_scan *scan, struct claims *claims, stru
 
 static bool claim_by_units(struct size_scan *scan, struct claims *claims, struct error *err)
 {
-    return claim_compile_units(claims, scan->input, &scan->units, &scan->symbols, err) &&
+    return claim_compile_units(claims, scan->input, &scan->dwarf.own, &scan->symbols, err) &&
            claim_dependents(claims, scan->input, &scan->references, err);
 }
 
 static bool claim_by_lines(struct size_scan *scan, struct claims *claims, struct error *err)
 {
-    return claim_source_lines(claims, &scan->units, err);
+    return claim_source_lines(claims, &scan->dwarf.own, err);
 }
 
 static const struct basis {
@@ -145,7 +154,8 @@ static bool make_claims(struct size_scan *scan, enum size_basis basis, struct er
 {
     struct claims *claims = &scan->claims[basis];
     claims_init(claims, &scan->layout, basis == BASIS_SYMBOLS ? (uint32_t)scan->symbols.count : 0);
-    claims_allow(claims, scan->input->size_bytes + scan->units.sections.total_bytes + scan->symbols.count);
+    claims_allow(claims,
+                 scan->input->size_bytes + scan->dwarf.own.sections.total_bytes + scan->symbols.count);
     if (bases[basis].from_contents)
         claims_share_loaded_bytes(claims);
     if (basis != BASIS_INPUTS)

@@ -1,6 +1,7 @@
 /* Lists an input's symbols, and scans their code. */
 #include "analyzer/size/attribute/symbols.h"
 
+#include "analyzer/dwarf/debug_files.h"
 #include "analyzer/size/attribute/parallel.h"
 
 #include <string.h>
@@ -35,11 +36,15 @@ static void add_symbol(struct reader *r, const struct size_member *member, const
 }
 
 static bool read_member(struct reader *r, const struct size_member *member, const struct elf_file *file,
-                        struct error *err)
+                        uint32_t table_type, struct error *err)
 {
     const struct elf_info *info = elf_file_info(file);
-    const struct elf_section *table = elf_file_section_of_type(file, SHT_SYMTAB);
+    const struct elf_section *table = elf_file_section_of_type(file, table_type);
     elf_symbol_list entries = {0};
+    if (!info->section_count) {
+        VEC_PUSH(&entries, {""});
+        elf_symbols_read_loaded(file, &entries);
+    }
     bool ok = !table || elf_symbols_read(file, table, &entries, err);
     r->name_bytes_left += NAME_BYTES_FOR_EACH_BYTE * info->size_bytes;
     VEC_RESERVE(r->symbols, entries.count);
@@ -66,7 +71,9 @@ bool size_symbols_read(size_symbol_list *symbols, struct size_input *input, stru
     VEC_EACH (member, &input->members) {
         const struct elf_file *debug =
             elf_file_section_of_type(member->elf, SHT_SYMTAB) ? NULL : size_input_debug_file(input);
-        ok = ok && read_member(&reader, member, debug ? debug : member->elf, err);
+        ok = ok && read_member(&reader, member, debug ? debug : member->elf, SHT_SYMTAB, err) &&
+             (!debug_file_is_mini(member->elf, debug) ||
+              read_member(&reader, member, member->elf, SHT_DYNSYM, err));
     }
     return ok;
 }

@@ -1,10 +1,10 @@
 /* Finds a symbol by any of its names, and follows the search for it back to a root. */
 #include "analyzer/size/reach/why.h"
 
+#include "analyzer/dwarf/debug_files.h"
 #include "analyzer/size/attribute/symbol_labels.h"
 #include "analyzer/size/reach/reach.h"
 #include "common/base/text.h"
-#include "common/elf/debug_file.h"
 
 struct reference_graph {
     struct elf_file *found_debug;
@@ -44,7 +44,9 @@ struct reference_graph *reference_graph_new(const struct elf_file *file, const s
     struct reference_graph *graph = xcalloc(1, sizeof *graph);
     const struct elf_file *named = file;
     if (!elf_file_section_of_type(file, SHT_SYMTAB)) {
-        graph->found_debug = debug ? NULL : elf_debug_file_find(file);
+        struct debug_search search = {0};
+        graph->found_debug = debug ? NULL : debug_file_open(file, &search);
+        string_list_free(&search.problems);
         named = debug ? debug : graph->found_debug ? graph->found_debug : file;
     }
     if (check_supported(elf_file_info(file), err) && list_symbols(graph, named, err) &&

@@ -58,6 +58,8 @@ static bool measure_file(const char *path, debug_file_list *debug_files, struct 
         ok = (scan = size_scan_new(&input, tally->labels, err)) && size_tally_add(tally, scan, side, err) &&
              (tally->nodes.items[0].sides[side].bytes[DOMAIN_VM] < TOTAL_LIMIT_BYTES ||
               fail(err, "%s: the files claim more memory than can be added up", path));
+    if (tally)
+        string_list_extend(&tally->warnings, &input.search.problems);
     size_scan_free(scan);
     size_input_close(&input);
     return ok;

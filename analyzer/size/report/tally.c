@@ -18,6 +18,7 @@ void size_tally_free(struct size_tally *tally)
     VEC_FREE(&tally->nodes);
     VEC_FREE(&tally->states);
     int_map_free(&tally->later_nodes);
+    string_list_free(&tally->warnings);
 }
 
 static void know_every_label(struct size_tally *tally)

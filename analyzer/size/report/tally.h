@@ -43,6 +43,7 @@ struct size_tally {
     VEC(struct size_node) nodes; /* the first is the total */
     VEC(struct label_state) states;
     struct int_map later_nodes; /* by parent and label */
+    string_list warnings;       /* of the debug files that could not be used */
 };
 
 /* Borrows both arguments; `labels` must be the scans' too. */

@@ -1,5 +1,5 @@
 /* Loads elfutils' client on demand, as libdw does: it brings curl with it, and most users never need it. */
-#include "analyzer/symbols/debuginfod.h"
+#include "analyzer/dwarf/debuginfod.h"
 
 #include "common/base/text.h"
 

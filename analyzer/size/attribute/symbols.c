@@ -54,7 +54,7 @@ static bool read_member(struct reader *r, const struct size_member *member, cons
             continue;
         size_t name_bytes = strlen(entry->name);
         ok = name_bytes <= r->name_bytes_left ||
-             fail(err, "%s is damaged: the names in %s overlap beyond reason", info->path, table->name);
+             fail(err, "%s is damaged: the names of its symbols overlap beyond reason", info->path);
         r->name_bytes_left -= name_bytes;
         add_symbol(
             r, member, info, entry,

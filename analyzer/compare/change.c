@@ -1,6 +1,7 @@
 /* Turns two sets of measurements into a change and a verdict. */
 #include "analyzer/compare/change.h"
 
+#include "analyzer/compare/runs_needed.h"
 #include "common/stats/critical.h"
 #include "common/stats/shift.h"
 
@@ -9,7 +10,7 @@
 #include <sys/param.h>
 
 /* The fewest pairs whose ranks alone give 95%. */
-enum { USEFUL_RUNS = 6, MOST_RUNS_ADVISED = 100000 };
+enum { USEFUL_RUNS = 6 };
 
 const char *verdict_name(enum verdict verdict)
 {
@@ -79,16 +80,34 @@ static enum verdict judge(const struct change *c, double negligible, double marg
     return c->delta_low >= -margin && c->delta_high <= margin ? VERDICT_SAME : VERDICT_INCONCLUSIVE;
 }
 
-/* An interval narrows with the square root of the runs. This is how many more would bring it to the nearer
- * verdict, if the estimate stayed where it is. */
-static size_t runs_needed(const struct change *c, size_t runs, double negligible, double margin)
+/* What a question's bounds are fractions of. */
+static double scale_of(const struct change *c)
 {
-    double reach = (c->delta_high - c->delta_low) / 2;
-    double wanted = fmax(fabs(c->delta) - negligible, margin - fabs(c->delta));
-    double total = fmin((double)runs * (reach / wanted) * (reach / wanted), MOST_RUNS_ADVISED);
-    double more = fmax(total - (double)runs, fmax(2, (double)runs / 4));
-    double unit = pow(10, fmax(0, floor(log10(more)) - 1));
-    return (size_t)(ceil(more / unit) * unit);
+    return c->base.median > 0 ? c->base.median : (c->delta_high - c->delta_low) / 2;
+}
+
+/* The bounds are fractions of the base. */
+static size_t runs_to_settle(const struct change *c, size_t runs, double above, double below, double margin)
+{
+    if (runs < FEWEST_RUNS)
+        return USEFUL_RUNS - runs;
+    /* An interval from few runs is wider than their noise alone would make it. */
+    double widening = critical_student(DEFAULT_CONFIDENCE, runs - 1) / critical_normal(DEFAULT_CONFIDENCE);
+    double errors = critical_normal(c->confidence);
+    struct open_question question = {runs,   log(c->ratio), c->log_error / widening,
+                                     errors, log1p(above),  log1p(fmax(below, -0.99)),
+                                     margin};
+    if (isnan(c->log_error))
+        question =
+            (struct open_question){runs,
+                                   c->delta / scale_of(c),
+                                   (c->delta_high - c->delta_low) / 2 / errors / widening / scale_of(c),
+                                   errors,
+                                   above,
+                                   below,
+                                   margin};
+    size_t more = runs_needed(&question);
+    return runs + more < USEFUL_RUNS ? USEFUL_RUNS - runs : more;
 }
 
 struct change change_between(const number_list *base, const number_list *head,
@@ -96,6 +115,7 @@ struct change change_between(const number_list *base, const number_list *head,
 {
     struct change c = unknown_change(base, head);
     c.higher_is_better = rules->higher_is_better;
+    c.confidence = rules->confidence;
     size_t runs = MIN(base->count, head->count);
     if (!runs)
         return c;
@@ -116,11 +136,13 @@ struct change change_between(const number_list *base, const number_list *head,
         struct shift usual = measure(base, head, true, rules->paired, DEFAULT_CONFIDENCE);
         c.log_error = (usual.high - usual.low) / 2 / critical_normal(DEFAULT_CONFIDENCE);
     }
-    double negligible = fmax(NEGLIGIBLE_CHANGE * typical, rules->resolution);
-    double margin = fmax(rules->margin * typical, rules->resolution);
-    c.verdict = judge(&c, negligible, margin);
+    double least = rules->negligible > 0 ? rules->negligible : NEGLIGIBLE_CHANGE;
+    c.negligible = fmax(least * typical, rules->resolution);
+    double margin = fmax(rules->margin * (least / NEGLIGIBLE_CHANGE) * typical, rules->resolution);
+    c.verdict = judge(&c, c.negligible, margin);
     if (c.verdict == VERDICT_INCONCLUSIVE)
-        c.more_runs = runs < FEWEST_RUNS ? USEFUL_RUNS - runs : runs_needed(&c, runs, negligible, margin);
+        c.more_runs = runs_to_settle(&c, runs, c.negligible / scale_of(&c), -c.negligible / scale_of(&c),
+                                     margin / scale_of(&c));
     return c;
 }
 
@@ -128,6 +150,7 @@ struct change change_mean(const struct change *changes, size_t count, double con
 {
     static const number_list none = {0};
     struct change mean = unknown_change(&none, &none);
+    mean.confidence = confidence;
     double sum = 0, variance = 0;
     size_t runs = SIZE_MAX;
     for (size_t i = 0; i < count; i++) {
@@ -143,8 +166,7 @@ struct change change_mean(const struct change *changes, size_t count, double con
     set_from_logarithms(&mean, (struct shift){centre, centre - reach, centre + reach}, 1);
     mean.verdict = judge(&mean, reach == 0 ? 0 : NEGLIGIBLE_CHANGE, margin);
     if (mean.verdict == VERDICT_INCONCLUSIVE)
-        mean.more_runs =
-            runs < FEWEST_RUNS ? USEFUL_RUNS - runs : runs_needed(&mean, runs, NEGLIGIBLE_CHANGE, margin);
+        mean.more_runs = runs_to_settle(&mean, runs, NEGLIGIBLE_CHANGE, -NEGLIGIBLE_CHANGE, margin);
     mean.delta = mean.delta_low = mean.delta_high = NAN;
     return mean;
 }
@@ -164,6 +186,14 @@ bool change_exceeds(const struct change *change, double limit)
 
 bool change_is_within(const struct change *change, double limit)
 {
-    return change->verdict == VERDICT_SAME || change->verdict == VERDICT_BETTER ||
+    return (change->higher_is_better ? -change->delta_low : change->delta_high) <= change->negligible ||
            ratio_is_within(change, change->higher_is_better ? change->ratio_low : change->ratio_high, limit);
+}
+
+size_t change_runs_to_decide(const struct change *c, double limit)
+{
+    double bound = fmax(limit * c->base.median, c->negligible) * (c->higher_is_better ? -1 : 1);
+    if (c->delta_low > bound || c->delta_high < bound)
+        return 0;
+    return runs_to_settle(c, MIN(c->base.count, c->head.count), bound / scale_of(c), bound / scale_of(c), 0);
 }

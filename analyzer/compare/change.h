@@ -1,6 +1,7 @@
 /* How one metric differs between two benchmarks: an estimate, its interval and a verdict. */
 #pragma once
 
+#include "common/stats/limits.h"
 #include "common/stats/summary.h"
 
 enum verdict { VERDICT_INCONCLUSIVE, VERDICT_SAME, VERDICT_BETTER, VERDICT_WORSE };
@@ -11,17 +12,7 @@ const char *verdict_name(enum verdict verdict);
 /* Fewer runs a side than this give no interval, and so no verdict. */
 enum { FEWEST_RUNS = 3 };
 
-/* A change whose interval reaches below this fraction is not called one: layout alone causes as much. */
-#define NEGLIGIBLE_CHANGE 0.005
 #define DEFAULT_MARGIN 0.03
-#define DEFAULT_CONFIDENCE 0.95
-
-/* Bonferroni's: at this confidence for each of `count` intervals, all hold together as often as a lone one.
- */
-static inline double confidence_for_each(size_t count)
-{
-    return 1 - (1 - DEFAULT_CONFIDENCE) / (double)count;
-}
 
 /* Whatever could not be estimated is NaN; so are the ratios when the base is 0. */
 struct change {
@@ -29,6 +20,8 @@ struct change {
     double ratio, ratio_low, ratio_high; /* head over base */
     double delta, delta_low, delta_high; /* head less base, in the metric's unit */
     double log_error;                    /* the standard error of log(ratio) */
+    double negligible;                   /* a delta no larger is none */
+    double confidence;
     bool higher_is_better;
     enum verdict verdict;
     size_t more_runs; /* if inconclusive: about how many more of each side would settle it */
@@ -41,6 +34,7 @@ struct change_rules {
     bool paired;       /* base[i] and head[i] were measured back to back */
     bool exact;        /* a value that never varies needs no repeats */
     bool higher_is_better;
+    double negligible; /* in place of NEGLIGIBLE_CHANGE, or 0; the margin shrinks with it */
 };
 
 /* The values are in the order of measurement, and none is NaN. */
@@ -53,8 +47,12 @@ struct change change_mean(const struct change *changes, size_t count, double con
 /* Whether the whole interval shows a regression of more than this fraction. */
 bool change_exceeds(const struct change *change, double limit);
 
-/* Whether it shows that there is none so large. A change that is `same` has none at all. */
+/* Whether it shows that there is none so large, or none but a negligible one. */
 bool change_is_within(const struct change *change, double limit);
+
+/* About how many more runs of each side would show the one or the other; 0 if the interval is not the
+ * reason that neither is shown. */
+size_t change_runs_to_decide(const struct change *change, double limit);
 
 /* Whether the verdict is `better` or `worse`. NULL is not. */
 static inline bool change_is_certain(const struct change *change)

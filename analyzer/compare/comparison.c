@@ -117,7 +117,7 @@ static bool is_suite(const struct comparison *c)
 static void add_mean(struct comparison *c, size_t index)
 {
     VEC(struct change) changes = {0};
-    struct metric_change mean = {&c->metrics.items[index], .scope = SCOPE_WHOLE};
+    struct metric_change mean = {&c->metrics.items[index], .scope = SCOPE_WHOLE, .is_time = true};
     const struct pairing *odd = NULL;
     VEC_EACH (pairing, &c->pairings) {
         const struct metric_change *row = pairing->metrics.count ? &pairing->metrics.items[index] : NULL;
@@ -128,6 +128,7 @@ static void add_mean(struct comparison *c, size_t index)
         if (changes.count && !text_equal(mean.scope.method, row->scope.method))
             odd = pairing;
         mean.scope.text = mean.scope.method = row->scope.method;
+        mean.is_time &= row->is_time;
         VEC_PUSH(&changes, row->change);
     }
     mean.benchmarks = changes.count;
@@ -218,7 +219,9 @@ void comparison_free(struct comparison *c)
     VEC_FREE(&c->only_head);
     VEC_FREE(&c->means);
     string_list_free(&c->warnings);
-    string_list_free(&c->unjudged);
+    string_list_free(&c->gate.breaches);
+    string_list_free(&c->gate.unchecked);
+    string_list_free(&c->gate.unjudged);
     metric_list_free(&c->metrics);
     benchmark_set_free(&c->base);
     benchmark_set_free(&c->head);

@@ -10,6 +10,17 @@ struct comparison_options {
     struct why_options why;
 };
 
+/* A later one overrides an earlier. */
+enum gate_outcome { GATE_NONE, GATE_PASSED, GATE_UNDECIDED, GATE_UNCHECKED, GATE_EXCEEDED };
+
+/* What gate_apply found, in sentences. */
+struct gate {
+    enum gate_outcome outcome;
+    string_list breaches;  /* what is over its limit, or fails more often */
+    string_list unchecked; /* what had to be checked, and has no figures */
+    string_list unjudged;  /* what is neither clearly over its limit nor clearly under it */
+};
+
 struct comparison {
     struct benchmark_set base, head; /* `head` is empty if one recording holds both sides */
     metric_list metrics;
@@ -19,7 +30,7 @@ struct comparison {
     double confidence; /* of each interval: above 0.95 in a suite, so that all of them hold together */
     double margin;
     string_list warnings; /* sentences about the whole: drift, different machines */
-    string_list unjudged; /* set by gate_apply: sentences about what its limits could not decide */
+    struct gate gate;
 };
 
 /* Takes over both sets, and leaves them zeroed; their recordings must outlive the result. With an empty

@@ -1,4 +1,4 @@
-/* Checks a comparison against limits. */
+/* Checks first that every benchmark ran, and then each guarded metric against its limit. */
 #include "analyzer/compare/gate.h"
 
 #include "analyzer/compare/wording.h"
@@ -6,64 +6,122 @@
 
 #include <math.h>
 
-/* Changes `item`. */
-static bool parse_limit(limit_list *limits, char *item)
+/* Standard errors by which one flaky side outdoes an equally flaky one once in ten. */
+#define FAILS_MORE_OFTEN 1.28
+
+const char *gate_outcome_name(enum gate_outcome outcome)
 {
-    char *equals = strrchr(item, '='), *number = equals ? equals + 1 : item;
-    if (text_ends_with(number, "%"))
-        number[strlen(number) - 1] = '\0';
-    double percent;
-    if (!text_to_double(number, &percent) || equals == item)
-        return false;
-    VEC_PUSH(limits, {equals ? xmemdup(item, (size_t)(equals - item)) : NULL, percent / 100});
-    return true;
+    static const char *const names[] = {NULL, "passed", "undecided", "failed", "failed"};
+    return names[outcome];
 }
 
-bool limit_list_parse(limit_list *limits, const char *text, struct error *err)
+static void worsen(struct gate *gate, enum gate_outcome outcome)
 {
-    char *copy = xstrdup(text), *rest = copy;
-    bool valid = true;
-    /* "2,5" is somebody's two and a half, not two limits. */
-    while (valid && rest)
-        valid = parse_limit(limits, strsep(&rest, strchr(text, '=') ? "," : ""));
-    free(copy);
-    return valid || fail(err, "--fail-over needs a percentage such as 2.5, or time=5,size=1; not '%s'", text);
+    gate->outcome = outcome > gate->outcome ? outcome : gate->outcome;
 }
 
-void limit_list_free(limit_list *limits)
+/* Takes over the sentence. */
+static void find(struct gate *gate, enum gate_outcome outcome, char *sentence)
 {
-    VEC_EACH (limit, limits)
-        free(limit->metric);
-    VEC_FREE(limits);
+    VEC_PUSH(outcome == GATE_EXCEEDED    ? &gate->breaches
+             : outcome == GATE_UNCHECKED ? &gate->unchecked
+                                         : &gate->unjudged,
+             sentence);
+    worsen(gate, outcome);
 }
 
-/* NaN if the metric has none. */
-static double limit_of(const struct comparison *c, const limit_list *limits, const struct metric *metric)
+/* --ignore-failure lets a run count whatever its exit code, but a head that gives up early is no faster. */
+static size_t count_failures(const struct benchmark *side)
 {
-    double general = NAN, own = NAN;
-    VEC_EACH (limit, limits) {
-        if (!limit->metric && metric->rank == RANK_HEADLINE)
-            general = limit->fraction;
-        else if (limit->metric && metric_find(&c->metrics, limit->metric) == metric)
-            own = limit->fraction;
+    size_t count = side->failed.count + side->incomplete.count;
+    VEC_EACH (run, &side->timed)
+        count += (*run)->exit.code > 0;
+    return count;
+}
+
+static void check_failures(struct gate *gate, const struct pairing *pairing)
+{
+    size_t base = count_failures(pairing->base), head = count_failures(pairing->head);
+    size_t base_runs =
+        pairing->base->timed.count + pairing->base->failed.count + pairing->base->incomplete.count;
+    size_t head_runs =
+        pairing->head->timed.count + pairing->head->failed.count + pairing->head->incomplete.count;
+    double rise = (double)head / (double)head_runs - (double)base / (double)base_runs;
+    if (!(rise > 0))
+        return;
+    double rate = (double)(base + head) / (double)(base_runs + head_runs);
+    double error = sqrt(rate * (1 - rate) * (1 / (double)base_runs + 1 / (double)head_runs));
+    bool is_clear = !base || rise > FAILS_MORE_OFTEN * error;
+    find(gate, is_clear ? GATE_EXCEEDED : GATE_UNDECIDED,
+         xformat("%s %s more often: in %zu of %zu runs, against %zu of %zu in the base", pairing->head->name,
+                 is_clear ? "fails" : "may fail", head, head_runs, base, base_runs));
+}
+
+static void check_benchmarks(struct comparison *c, const struct gate_rules *rules)
+{
+    VEC_EACH (pairing, &c->pairings) {
+        if (pairing->metrics.count)
+            check_failures(&c->gate, pairing);
+        else
+            find(&c->gate, GATE_UNCHECKED,
+                 xformat("%s cannot be checked: the %s has no successful run", pairing->head->name,
+                         pairing->head->timed.count ? "base" : "head"));
     }
-    return isnan(own) ? general : own;
+    VEC_EACH (gone, &c->only_base)
+        if (!rules->allow_missing)
+            find(&c->gate, GATE_UNCHECKED,
+                 xformat("%s cannot be checked: the head has no run of it; if it was removed on purpose, "
+                         "give --allow-missing",
+                         (*gone)->name));
+    VEC_EACH (added, &c->only_head)
+        if (!(*added)->timed.count)
+            find(&c->gate, GATE_UNCHECKED, xformat("%s is new, and has no successful run", (*added)->name));
 }
 
-static void check(const struct comparison *c, const limit_list *limits, const char *name,
-                  struct metric_change *row, string_list *breaches)
+/* The limit that was given for this row by name, or NaN. */
+static double own_limit(const limit_list *limits, const struct metric_change *row)
 {
-    double limit = limit_of(c, limits, row->metric);
-    row->exceeded = !isnan(limit) && change_exceeds(&row->change, limit);
+    const char *short_name = row->metric->short_name;
+    /* Wall time answers to "time" only where it is what counts. */
+    const char *names[] = {row->metric->key,
+                           short_name && !text_equal(short_name, LIMIT_TIME) ? short_name : NULL,
+                           row->is_time ? LIMIT_TIME : NULL};
+    double limit = NAN;
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        limit = isnan(limit) && names[i] ? limit_list_find(limits, names[i]) : limit;
+    return limit;
+}
+
+/* NaN if the row has none. */
+static double limit_of(const limit_list *limits, const struct metric_change *row)
+{
+    double own = own_limit(limits, row);
+    bool leads =
+        row->is_time || (row->metric->rank == RANK_HEADLINE && !text_equal(row->metric->key, METRIC_WALL));
+    return isnan(own) && leads ? limit_list_find(limits, NULL) : own;
+}
+
+static void check_row(struct gate *gate, const limit_list *limits, const char *name,
+                      struct metric_change *row)
+{
+    double limit = limit_of(limits, row);
+    if (isnan(limit) || row->missing)
+        return;
+    struct change *change = &row->change;
+    row->exceeded = change_exceeds(change, limit);
+    /* A mean is within its limit if all of its parts are. */
+    row->undecided = !row->exceeded && !row->benchmarks && !change_is_within(change, limit);
+    if (row->undecided)
+        change->more_runs = change_runs_to_decide(change, limit);
     if (!row->exceeded)
         return;
-    bool fell = row->change.higher_is_better;
-    struct human least = human_change(fell ? row->change.ratio_high : row->change.ratio_low);
+    bool fell = change->higher_is_better;
+    struct human least = human_change(fell ? change->ratio_high : change->ratio_low);
     if (!*least.text)
-        least = human_count(fell ? row->change.delta_high : row->change.delta_low);
-    VEC_PUSH(breaches,
-             xformat("%s: %s is %s%s, over the limit of %g%%", name, row->metric->label, least.text,
-                     row->change.delta_low == row->change.delta_high ? "" : " or more", limit * 100));
+        least = human_count(fell ? change->delta_high : change->delta_low);
+    find(gate, GATE_EXCEEDED,
+         xformat("%s: %s is %s%s, over the limit of %g%%", name, row->metric->label, least.text,
+                 change->delta_low == change->delta_high ? "" : " or more", limit * 100));
 }
 
 /* A counter or a region may belong to only some benchmarks of a suite. */
@@ -75,71 +133,77 @@ static bool measured_anywhere(const struct comparison *c, const struct metric *m
     return false;
 }
 
-static bool can_check(const struct comparison *c, const struct pairing *pairing, const limit_list *limits,
-                      struct error *err)
+/* What it means for the gate that a guarded row was not measured. */
+static enum gate_outcome weigh_missing(const struct comparison *c, const limit_list *limits,
+                                       const struct metric_change *row)
 {
-    if (!pairing->metrics.count)
-        return fail(err, "%s cannot be checked: a side has no successful run", pairing->head->name);
-    VEC_EACH (limit, limits) {
-        const struct metric *metric = limit->metric ? metric_find(&c->metrics, limit->metric) : NULL;
-        if (limit->metric && !metric)
-            return fail(err,
-                        "the recordings have no metric '%s'; time, cpu, memory, size and the keys of --json "
-                        "can have limits",
-                        limit->metric);
-        VEC_EACH (row, &pairing->metrics)
-            if (metric && row->metric == metric && row->missing &&
-                !(row->state == VALUE_NOT_APPLICABLE &&
-                  (metric->rank == RANK_HEADLINE || measured_anywhere(c, metric))))
-                return fail(err, "the %s of %s cannot be checked: %s", metric->label, pairing->head->name,
-                            row->missing);
-    }
-    return true;
+    bool is_named = !isnan(own_limit(limits, row));
+    if (row->state != VALUE_NOT_APPLICABLE)
+        return is_named || row->is_time ? GATE_UNCHECKED : GATE_UNDECIDED;
+    if (!is_named || measured_anywhere(c, row->metric))
+        return row->metric->rank == RANK_HEADLINE && !row->metric->member ? GATE_PASSED : GATE_NONE;
+    return row->metric->rank == RANK_HEADLINE ? GATE_UNDECIDED : GATE_UNCHECKED;
 }
 
-/* One sentence for the benchmarks in which the metric is missing, or for those in which it is undecided. */
-static void note_unjudged(struct comparison *c, const limit_list *limits, size_t index, bool missing)
+static void describe_undecided(struct buffer *text, const struct change *change)
 {
-    const struct metric *metric = &c->metrics.items[index];
-    double limit = limit_of(c, limits, metric);
+    buffer_puts(text, isnan(change->delta_low) ? "there are too few runs"
+                      : change->more_runs      ? "the interval reaches to both sides of the limit"
+                                               : "the machine was overloaded");
+    if (change->more_runs)
+        buffer_printf(text, "; it needs about %zu more runs of each", change->more_runs);
+}
+
+/* One sentence for all the benchmarks in which the metric leads to this outcome in this way. */
+static void note_unjudged(struct comparison *c, const limit_list *limits, size_t index, bool missing,
+                          enum gate_outcome outcome)
+{
     const struct pairing *first = NULL;
     size_t count = 0;
     VEC_EACH (pairing, &c->pairings) {
         const struct metric_change *row = pairing->metrics.count ? &pairing->metrics.items[index] : NULL;
-        if (isnan(limit) || !row || row->exceeded || missing != (row->missing != NULL) ||
-            change_is_within(&row->change, limit) ||
-            (row->state == VALUE_NOT_APPLICABLE && metric->rank != RANK_HEADLINE))
-            continue;
-        first = count++ ? first : pairing;
+        if (row && (missing ? row->missing && !isnan(limit_of(limits, row)) &&
+                                  weigh_missing(c, limits, row) == outcome
+                            : row->undecided))
+            first = count++ ? first : pairing;
     }
     if (!first)
         return;
     const struct metric_change *row = &first->metrics.items[index];
     struct buffer text = {0};
-    buffer_printf(&text, "--fail-over could not judge the %s of %s", metric->label, first->head->name);
+    buffer_printf(&text, "%sthe %s of %s", outcome == GATE_UNCHECKED ? "" : "--fail-over could not judge ",
+                  row->metric->label, first->head->name);
     if (count > 1)
         buffer_printf(&text, " and %zu more", count - 1);
-    buffer_printf(&text, ": %s",
-                  missing                        ? row->missing
-                  : isnan(row->change.delta_low) ? "there are too few runs"
-                                                 : "the interval reaches to both sides of the limit");
-    VEC_PUSH(&c->unjudged, buffer_take(&text));
+    buffer_puts(&text, outcome == GATE_UNCHECKED ? " cannot be checked: " : ": ");
+    if (missing)
+        buffer_puts(&text, row->missing);
+    else
+        describe_undecided(&text, &row->change);
+    find(&c->gate, outcome, buffer_take(&text));
 }
 
-bool gate_apply(struct comparison *c, const limit_list *limits, string_list *breaches, struct error *err)
+void gate_apply(struct comparison *c, const struct gate_rules *rules)
 {
-    bool checked = true;
-    VEC_EACH (pairing, &c->pairings) {
+    const limit_list *limits = &rules->limits;
+    if (!limits->count)
+        return;
+    worsen(&c->gate, GATE_PASSED);
+    check_benchmarks(c, rules);
+    VEC_EACH (limit, limits)
+        if (limit->metric && c->metrics.count && !metric_find(&c->metrics, limit->metric))
+            find(&c->gate, GATE_UNCHECKED,
+                 xformat("the recordings have no metric '%s'; time, cpu, memory, size and the keys of --json "
+                         "can have limits",
+                         limit->metric));
+    VEC_EACH (pairing, &c->pairings)
         VEC_EACH (row, &pairing->metrics)
-            check(c, limits, pairing->head->name, row, breaches);
-        checked = checked && (!limits->count || can_check(c, pairing, limits, err));
-    }
+            check_row(&c->gate, limits, pairing->head->name, row);
     VEC_EACH (row, &c->means)
-        check(c, limits, "the geometric mean", row, breaches);
+        check_row(&c->gate, limits, "the geometric mean", row);
     for (size_t index = 0; index < c->metrics.count; index++) {
-        if (checked)
-            note_unjudged(c, limits, index, true);
-        note_unjudged(c, limits, index, false);
+        for (enum gate_outcome outcome = GATE_PASSED; outcome <= GATE_UNCHECKED; outcome++)
+            note_unjudged(c, limits, index, true, outcome);
+        note_unjudged(c, limits, index, false, GATE_UNDECIDED);
     }
-    return checked;
 }

@@ -1,20 +1,15 @@
-/* --fail-over: limits on how much worse the head may be. */
+/* Holds a comparison to the limits of --fail-over. A gate never passes what it did not check. */
 #pragma once
 
 #include "analyzer/compare/comparison.h"
 
-struct limit {
-    char *metric; /* as metric_find takes it; NULL for each headline metric that has no limit of its own */
-    double fraction;
+struct gate_rules {
+    limit_list limits;
+    bool allow_missing; /* a benchmark that only the base has */
 };
-typedef VEC(struct limit) limit_list;
 
-/* Adds the limits of "5", "5%" or "time=5,size=1". */
-MUST_CHECK bool limit_list_parse(limit_list *limits, const char *text, struct error *err);
-void limit_list_free(limit_list *limits);
+/* Fills in the comparison's `gate`, and marks its rows. It does nothing if there are no limits. */
+void gate_apply(struct comparison *comparison, const struct gate_rules *rules);
 
-/* Marks each change whose whole interval is beyond its limit, and appends a sentence for it to `breaches`.
- * What is neither beyond nor within goes to `unjudged`. Fails, having done so, if a limit cannot be checked:
- * a gate must not pass for want of data. */
-MUST_CHECK bool gate_apply(struct comparison *comparison, const limit_list *limits, string_list *breaches,
-                           struct error *err);
+/* "passed", "undecided" or "failed"; NULL if there was no gate. */
+const char *gate_outcome_name(enum gate_outcome outcome);

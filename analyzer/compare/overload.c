@@ -20,7 +20,8 @@ static struct delay delay_of(const struct benchmark *benchmark)
     number_list walls = {0}, delays = {0};
     VEC_EACH (each, &benchmark->timed) {
         const struct run *run = *each;
-        if (run->runqueue_others_ns == UNMEASURED || run->tree_cpu_ns == UNMEASURED || !run->wall_ns)
+        if (run_is_duet(run) || run->runqueue_others_ns == UNMEASURED || run->tree_cpu_ns == UNMEASURED ||
+            !run->wall_ns)
             continue;
         double awake = ((double)run->tree_cpu_ns + (double)run->runqueue_ns) / (double)run->wall_ns;
         VEC_PUSH(&walls, (double)run->wall_ns);

@@ -1,6 +1,8 @@
 /* Lines up the runs of two benchmarks and compares each metric. */
 #include "analyzer/compare/pairing.h"
 
+#include "analyzer/compare/advice.h"
+#include "analyzer/compare/time_rows.h"
 #include "common/base/text.h"
 #include "common/wire/meta.h"
 
@@ -75,8 +77,9 @@ static struct metric_change compare_metric(const struct metric *metric, const st
         both.state = VALUE_UNKNOWN;
     if (both.state != VALUE_MEASURED)
         base.count = head.count = 0;
-    struct change_rules rules = {confidence,   margin,        metric->resolution,
-                                 runs->paired, metric->exact, metric->higher_is_better};
+    struct change_rules rules = {confidence,        margin,        metric->resolution,
+                                 runs->paired,      metric->exact, metric->higher_is_better,
+                                 metric->negligible};
     struct metric_change row = {metric, change_between(&base, &head, &rules), both.reason, both.state,
                                 both.scope};
     VEC_FREE(&base);
@@ -111,6 +114,8 @@ void pairing_measure(struct pairing *pairing, const metric_list *metrics, double
     pairing->rounds = interleaved ? pairs.base.count : 0;
     VEC_EACH (metric, metrics)
         VEC_PUSH(&pairing->metrics, compare_metric(metric, interleaved ? &pairs : &all, confidence, margin));
+    time_rows_mark(pairing);
+    advice_warn_about_duet(pairing);
     const struct run_pairs *runs = interleaved ? &pairs : &all;
     if (pairing_change(pairing, METRIC_WALL))
         pairing->jobs =
@@ -139,17 +144,27 @@ const struct change *pairing_change(const struct pairing *pairing, const char *k
 bool metric_change_notable(const struct metric_change *row)
 {
     if (row->missing)
-        return row->metric->rank == RANK_HEADLINE || row->state == VALUE_WITHHELD;
-    return row->metric->rank != RANK_DETAIL || row->exceeded ||
+        return row->metric->rank == RANK_HEADLINE || row->is_time || row->state == VALUE_WITHHELD;
+    return row->metric->rank != RANK_DETAIL || row->exceeded || row->undecided ||
            (change_is_certain(&row->change) && !row->metric->redundant);
+}
+
+const struct metric_change *pairing_leading_row(const struct pairing *pairing)
+{
+    const struct metric_change *leading = pairing_time(pairing);
+    leading = leading && !leading->missing ? leading : NULL;
+    VEC_EACH (row, &pairing->metrics) {
+        bool leads = row->exceeded ||
+                     (row->metric->rank == RANK_HEADLINE && !text_equal(row->metric->key, METRIC_WALL));
+        if (leads && change_is_certain(&row->change) &&
+            (!leading || row->change.verdict > leading->change.verdict || row->exceeded > leading->exceeded))
+            leading = row;
+    }
+    return leading;
 }
 
 const struct change *pairing_leading_change(const struct pairing *pairing)
 {
-    const struct change *leading = pairing_change(pairing, METRIC_WALL);
-    VEC_EACH (row, &pairing->metrics)
-        if ((row->exceeded || row->metric->rank == RANK_HEADLINE) && change_is_certain(&row->change) &&
-            (!leading || row->change.verdict > leading->verdict))
-            leading = &row->change;
-    return leading;
+    const struct metric_change *row = pairing_leading_row(pairing);
+    return row ? &row->change : NULL;
 }

@@ -13,7 +13,8 @@ struct metric_change {
     enum value_state state;
     struct metric_scope scope; /* of both sides */
     size_t benchmarks;         /* for a mean: how many it is of */
-    bool exceeded;             /* set by gate_apply */
+    bool is_time;              /* see time_rows.h */
+    bool exceeded, undecided;  /* set by gate_apply */
 };
 
 /* One benchmark of the head against its base. */
@@ -34,8 +35,9 @@ void pairing_free(struct pairing *pairing);
 /* The change of the metric with this key, or NULL if it was not compared. */
 const struct change *pairing_change(const struct pairing *pairing, const char *key);
 
-/* The change whose verdict stands for the pairing: a regression, or else an improvement, or else the time.
+/* The row whose verdict stands for the pairing: a regression, or else an improvement, or else the time.
  * NULL if it has none. */
+const struct metric_change *pairing_leading_row(const struct pairing *pairing);
 const struct change *pairing_leading_change(const struct pairing *pairing);
 
 /* Whether a summary should show this row: it is a leading metric, it changed, or it was withheld. */

@@ -1,6 +1,7 @@
 /* Formats changes, and puts a pairing's verdict into a sentence. */
 #include "analyzer/compare/wording.h"
 
+#include "analyzer/compare/time_rows.h"
 #include "common/base/text.h"
 
 #include <math.h>
@@ -19,17 +20,34 @@ static struct human human_factor(double factor)
     return human;
 }
 
-struct human human_change(double ratio)
+static bool is_factor(double ratio)
+{
+    return ratio >= 2 || (ratio < 0.5 && ratio > 0);
+}
+
+static struct human human_ratio(double ratio, bool as_factor)
 {
     struct human human = {""};
     double percent = (ratio - 1) * 100;
-    if (ratio >= 2 || (ratio < 0.5 && ratio > 0))
+    if (as_factor && !isnan(ratio))
         human = human_factor(ratio);
     else if (fabs(percent) < 0.005)
         snprintf(human.text, sizeof human.text, "0%%");
     else if (!isnan(ratio))
         snprintf(human.text, sizeof human.text, "%+.*f%%", fabs(percent) < 0.05 ? 2 : 1, percent);
     return human;
+}
+
+struct human human_change(double ratio)
+{
+    return human_ratio(ratio, is_factor(ratio));
+}
+
+struct human_interval human_interval(const struct change *c)
+{
+    bool as_factors = is_factor(c->ratio) || is_factor(c->ratio_low) || is_factor(c->ratio_high);
+    return (struct human_interval){human_ratio(c->ratio, as_factors), human_ratio(c->ratio_low, as_factors),
+                                   human_ratio(c->ratio_high, as_factors)};
 }
 
 struct human human_signed(struct human (*form)(double), double value)
@@ -61,32 +79,67 @@ static void append_amount(struct buffer *out, double ratio, const char *more, co
         buffer_printf(out, "%.*f%% %s", fabs(ratio - 1) < 0.0005 ? 3 : 1, fabs(ratio - 1) * 100, word);
 }
 
-static void append_time(struct buffer *out, const struct change *wall, const char *head, const char *base)
+static void append_count(struct buffer *out, const struct change *count, const char *head, const char *base)
 {
-    if (change_is_certain(wall)) {
-        buffer_printf(out, "%s is ", head);
-        append_amount(out, wall->ratio, "slower", "faster");
-        buffer_printf(out, " than %s", base);
-    } else if (wall && wall->verdict == VERDICT_SAME) {
-        buffer_printf(out, "%s takes the same time as %s", head, base);
-    } else if (wall) {
-        buffer_printf(out, "%s may be faster or slower than %s", head, base);
+    if (change_is_certain(count)) {
+        buffer_printf(out, "%s executes ", head);
+        append_amount(out, count->ratio, "more", "fewer");
+        buffer_printf(out, " instructions than %s", base);
+    } else if (count->verdict == VERDICT_SAME) {
+        buffer_printf(out, "%s executes as many instructions as %s", head, base);
     } else {
-        buffer_printf(out, "%s cannot be compared with %s", head, base);
+        buffer_printf(out, "%s may execute more or fewer instructions than %s", head, base);
     }
+}
+
+static void append_time(struct buffer *out, const struct metric_change *row, const char *head,
+                        const char *base)
+{
+    if (!row || row->missing) {
+        buffer_printf(out, "%s cannot be compared with %s", head, base);
+        return;
+    }
+    const struct change *time = &row->change;
+    if (text_ends_with(row->metric->key, ".instructions")) {
+        append_count(out, time, head, base);
+        return;
+    }
+    if (change_is_certain(time)) {
+        buffer_printf(out, "%s is ", head);
+        append_amount(out, time->higher_is_better ? 1 / time->ratio : time->ratio, "slower", "faster");
+        buffer_printf(out, " than %s", base);
+    } else if (time->verdict == VERDICT_SAME) {
+        buffer_printf(out, "%s takes the same time as %s", head, base);
+    } else {
+        buffer_printf(out, "%s may be faster or slower than %s", head, base);
+    }
+    if (!text_equal(row->metric->key, METRIC_WALL))
+        buffer_printf(out, ", by %s", row->metric->label);
+}
+
+/* Whether the sentence says as much without this row. */
+static bool is_implied(const struct pairing *pairing, const struct metric_change *row)
+{
+    const char *key = row->metric->key;
+    const struct metric_change *time = pairing_time(pairing);
+    const struct change *code = pairing_change(pairing, METRIC_CODE);
+    if (text_equal(key, METRIC_LOADED))
+        return code && code->verdict == row->change.verdict &&
+               fabs(log(code->ratio)) >= fabs(log(row->change.ratio));
+    bool follows_time = text_equal(key, METRIC_CPU) || text_equal(key, METRIC_INSTRUCTIONS);
+    return row->is_time || text_equal(key, METRIC_WALL) ||
+           (follows_time && !time->missing && row->change.verdict == time->change.verdict);
 }
 
 char *pairing_headline(const struct pairing *pairing)
 {
     struct buffer text = {0};
     bool one_name = text_equal(pairing->base->name, pairing->head->name);
-    const struct change *wall = pairing_change(pairing, METRIC_WALL);
-    append_time(&text, wall, pairing->head->name, one_name ? "its base" : pairing->base->name);
+    append_time(&text, pairing_time(pairing), pairing->head->name,
+                one_name ? "its base" : pairing->base->name);
     VEC_EACH (row, &pairing->metrics) {
         const struct metric *metric = row->metric;
-        bool implied = &row->change == wall ||
-                       (text_equal(metric->key, METRIC_CPU) && wall && row->change.verdict == wall->verdict);
-        if (implied || !change_is_certain(&row->change))
+        if (!change_is_certain(&row->change) || is_implied(pairing, row))
             continue;
         if (metric->clause.opening) {
             buffer_printf(&text, "; %s ", metric->clause.opening);

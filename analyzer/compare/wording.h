@@ -7,6 +7,12 @@
 /* "+11.5%", "-3.0%", and from twice or half "2.31×" or "0.43×". Empty for NaN. */
 struct human human_change(double ratio);
 
+/* A change and its interval, all as percentages or all as factors. Each is empty for NaN. */
+struct human_interval {
+    struct human estimate, low, high;
+};
+struct human_interval human_interval(const struct change *change);
+
 /* The value in the given form, with its sign: "+9.80 ms". Empty for NaN. */
 struct human human_signed(struct human (*form)(double), double value);
 

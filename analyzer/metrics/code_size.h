@@ -9,3 +9,10 @@ void code_parts(const struct run *run, process_list *parts);
 
 struct metric_value code_read(const struct metric *metric, const struct run *run,
                               const struct process *process);
+
+/* Appends those programs, and the libraries that came with neither the system nor an interpreter. Returns
+ * false if a program is not on record. */
+bool code_loaded_objects(const struct run *run, object_list *objects);
+/* All their sections that take memory. */
+struct metric_value code_read_loaded(const struct metric *metric, const struct run *run,
+                                     const struct process *process);

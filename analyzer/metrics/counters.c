@@ -58,6 +58,12 @@ void counter_describe(struct metric *metric, const struct run *run)
     metric->redundant = counter_is_clock(counter) || text_equal(counter->name, "page-faults");
     if (text_equal(counter->name, "cycles") || text_equal(counter->name, "instructions"))
         metric->rank = RANK_USUAL;
+    /* Neither the layout of the code nor a busy machine moves this count. */
+    if (counter_is_event(counter, "instructions") && !counter->scaled)
+        metric->negligible = 0.001;
+    if (text_equal(counter->name, "instructions"))
+        metric->clause =
+            (__typeof__(metric->clause)){"it executes", "more instructions", "fewer instructions"};
 }
 
 struct metric_value counter_read(const struct metric *metric, const struct run *run,

@@ -1,6 +1,8 @@
 /* Lists the metrics of runs, and reads their values: totals over processes, with a scope or a reason. */
 #include "analyzer/metrics/metric.h"
 
+#include "analyzer/metrics/duet.h"
+#include "analyzer/metrics/run_facts.h"
 #include "common/base/text.h"
 
 #include <math.h>
@@ -57,7 +59,7 @@ struct metric_value metric_read(const struct metric *metric, const struct run *r
         return value_absent(VALUE_UNKNOWN, "it is not a finite number");
     if (metric->covers == COVERS_SELECTED)
         scope_add_processes(&value.scope, run, !of_run, metric->texts);
-    return value;
+    return run_is_duet(run) ? duet_qualify(metric, value) : value;
 }
 
 struct metric_value metric_match(const struct metric *metric, struct metric_value a, const char *role_a,

@@ -18,6 +18,8 @@
 #define METRIC_PAUSES "gc.pause_total_ns"
 #define METRIC_ALLOCATED "gc.allocated_bytes"
 #define METRIC_CODE "code.text_bytes"
+#define METRIC_LOADED "code.loaded_bytes"
+#define METRIC_INSTRUCTIONS "counters.instructions"
 
 /* As JSON names them. Any other unit, such as "Joules", is printed after a plain number. */
 #define METRIC_NS "ns"
@@ -70,6 +72,7 @@ struct metric {
     void (*parts)(const struct run *run, process_list *parts);
     enum metric_coverage covers;
     double resolution; /* a difference no larger, in the metric's unit, means nothing */
+    double negligible; /* the same as a fraction, for one that is steadier than time; or 0 */
     bool higher_is_better;
     bool exact;      /* a property of the build: one run tells it */
     bool expected;   /* every run lists it, if only with a reason */

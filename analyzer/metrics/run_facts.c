@@ -8,6 +8,11 @@ const char *run_meta(const struct run *run, const char *key)
     return property_text(&run->meta, key);
 }
 
+bool run_is_duet(const struct run *run)
+{
+    return run_meta(run, META_DUET) != NULL;
+}
+
 enum run_status run_status_of(const struct run *run)
 {
     if (!run->complete)

@@ -7,6 +7,10 @@
 /* A value of the run's `meta`, or NULL. */
 const char *run_meta(const struct run *run, const char *key);
 
+/* Whether it shared one CPU with the other runs of its round. */
+bool run_is_duet(const struct run *run);
+#define DUET_SHARES_CPU "in a duet, the commands share one CPU"
+
 enum run_status {
     RUN_OK,
     RUN_FOR_PROFILE, /* successful, but made for its samples and not for its time */

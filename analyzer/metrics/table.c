@@ -2,24 +2,12 @@
 #include "analyzer/metrics/code_size.h"
 #include "analyzer/metrics/counters.h"
 #include "analyzer/metrics/gc.h"
-#include "analyzer/symbols/owner.h"
 #include "common/base/text.h"
 
 #define READER(name)                                                                                         \
     static struct metric_value name(__attribute__((unused)) const struct metric *metric,                     \
                                     const struct run *run,                                                   \
                                     __attribute__((unused)) const struct process *process)
-
-/* A script's size is not that of its interpreter. One that is run as "./python" is itself the work, though.
- */
-READER(read_code)
-{
-    const char *called = process->argv.count ? process->argv.items[0] : "";
-    bool is_the_work = *called != '/' && strchr(called, '/') && !strstr(called, "venv/");
-    if (process->exe && object_owner(process->exe->path) == OWNER_RUNTIME && !is_the_work)
-        return value_absent(VALUE_NOT_APPLICABLE, "its executable is only the interpreter");
-    return code_read(metric, run, process);
-}
 
 static struct metric_value figure_of(const struct run *run, uint64_t figure, const char *key)
 {
@@ -100,9 +88,12 @@ const struct metric metric_table[] = {
      .clause = {"it uses", "more memory", "less memory"}},
     {"tree_rss_bytes", "memory of the tree", METRIC_BYTES, RANK_DETAIL, read_tree_memory,
      .resolution = PAGE_BATCH, .own_layout = true},
-    {METRIC_CODE, "code size", METRIC_BYTES, RANK_HEADLINE, read_code, .total = TOTAL_SUM,
+    {METRIC_CODE, "code size", METRIC_BYTES, RANK_HEADLINE, code_read, .total = TOTAL_SUM,
      .parts = code_parts, .exact = true, .own_layout = true, .short_name = "size", .column = "code",
      .clause = {"its code is", "bigger", "smaller"}},
+    {METRIC_LOADED, "loaded size", METRIC_BYTES, RANK_HEADLINE, code_read_loaded, .exact = true,
+     .own_layout = true, .short_name = "size", .column = "loaded",
+     .clause = {"what it loads is", "bigger", "smaller"}},
 
     {METRIC_COLLECTIONS, "GC collections", METRIC_COUNT, RANK_USUAL, GC(GC_COLLECTIONS, TOTAL_SUM)},
     {METRIC_PAUSES, "GC pauses", METRIC_NS, RANK_USUAL, GC(GC_PAUSE_TOTAL_NS, TOTAL_SUM), .resolution = 1e4},

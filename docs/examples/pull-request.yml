@@ -42,14 +42,16 @@ jobs:
           make -C base
           make -C head
 
+      # For single-threaded work that does not wait, add --duet: it sees 1 or 2% on a shared runner.
       - name: Measure
         run: |
-          assay bench --profile --precision 1 --time-budget 300 -o ab.assay \
+          assay bench --profile --fail-over time=5,size=1 --time-budget 300 -o ab.assay \
             -n base "base/$PROGRAM $ARGUMENTS" -n head "head/$PROGRAM $ARGUMENTS"
 
-      # Exits with 3 only if a whole confidence interval is beyond its limit, so noise does not fail the job.
+      # Exits with 3 if a whole confidence interval is beyond its limit, and with 4 if the runs did not decide.
       - name: Compare
-        run: assay compare --markdown --fail-over time=5,size=1 ab.assay >> "$GITHUB_STEP_SUMMARY"
+        if: ${{ !cancelled() }}
+        run: assay compare --markdown --strict --fail-over time=5,size=1 ab.assay >> "$GITHUB_STEP_SUMMARY"
 
       - name: Keep the recording
         if: ${{ !cancelled() }}

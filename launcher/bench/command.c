@@ -35,6 +35,8 @@ void bench_command_list_free(bench_command_list *commands)
         string_list_free(&command->meta);
         buffer_free(&command->cache.conditions);
         VEC_FREE(&command->wall_ns);
+        VEC_FREE(&command->cpu_ns);
+        duet_fitness_free(&command->fitness);
         round_figures_free(&command->figures);
         free(command->first_failure);
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/stats/summary.h"
+#include "launcher/bench/duet_fitness.h"
 #include "launcher/bench/profile_kinds.h"
 #include "launcher/bench/shell_words.h"
 #include "launcher/driver/single_run.h"
@@ -25,6 +26,8 @@ struct bench_command {
     struct run_cache cache;
     number_list wall_ns;          /* of each timed round; NaN where it failed */
     struct round_figures figures; /* only with --profile */
+    number_list cpu_ns;           /* as `wall_ns`, if the stopping rule follows it */
+    struct duet_fitness fitness;
     size_t failures;
     char *first_failure; /* how that run ended, or NULL */
 };

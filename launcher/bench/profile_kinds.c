@@ -7,9 +7,9 @@
 
 #include <math.h>
 
-void round_figures_add(struct round_figures *figures, const struct file_view *recording)
+void round_figures_read(const struct file_view *recording, double round[ROUND_FIGURES])
 {
-    double round[ROUND_FIGURES] = {0};
+    memset(round, 0, ROUND_FIGURES * sizeof *round);
     struct record_scan scan;
     for (scan_begin(&scan, recording); scan_next(&scan);) {
         if (!scan_in_run(&scan))
@@ -26,6 +26,10 @@ void round_figures_add(struct round_figures *figures, const struct file_view *re
     }
     round[ROUND_WALL_NS] = (double)scan.run.wall_ns;
     scan_end(&scan);
+}
+
+void round_figures_add(struct round_figures *figures, const double round[ROUND_FIGURES])
+{
     for (size_t i = 0; i < ROUND_FIGURES; i++)
         VEC_PUSH(&figures->of[i], round[i]);
 }

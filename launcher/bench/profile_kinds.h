@@ -20,7 +20,9 @@ struct round_figures {
     number_list of[ROUND_FIGURES];
 };
 
-void round_figures_add(struct round_figures *figures, const struct file_view *recording);
+/* Of one run. What it lacks is 0. */
+void round_figures_read(const struct file_view *recording, double round[ROUND_FIGURES]);
+void round_figures_add(struct round_figures *figures, const double round[ROUND_FIGURES]);
 void round_figures_free(struct round_figures *figures);
 
 /* Turns on each kind that the figures call for. `first` is those of the first command, or NULL if it is

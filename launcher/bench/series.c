@@ -5,6 +5,8 @@
 #include "common/base/map.h"
 #include "common/base/text.h"
 #include "common/wire/meta.h"
+#include "launcher/bench/duet.h"
+#include "launcher/bench/setups.h"
 #include "launcher/driver/progress.h"
 #include "launcher/supervise/spawn.h"
 
@@ -30,6 +32,7 @@ struct series {
     size_t *order;
     enum phase phase;
     uint64_t round, rounds[PHASES]; /* within the phase; and as foreseen for each */
+    uint64_t next_look; /* the timed round after which to ask again whether the series has decided */
     uint64_t started_t, runs_made;
     double precision;
     bool has_hooks_between_runs;
@@ -95,6 +98,8 @@ static struct run_options options_for(const struct series *s, const struct bench
     string_list_add(&options.meta, META_POSITION "=%zu", position_of(s, command));
     if (!s->plan->sequential)
         string_list_add(&options.meta, META_ROUND "=%" PRIu64, s->round);
+    if (s->plan->duet && s->phase == TIMING)
+        string_list_add(&options.meta, META_DUET "=%s", work_shape_name(command->fitness.shape));
     if (s->plan->any_status)
         VEC_PUSH(&options.meta, xstrdup(META_ANY_STATUS "=1"));
     struct run_options others = options;
@@ -119,6 +124,22 @@ static bool could_not_start(const struct single_run *run)
            WEXITSTATUS(run->status) <= STATUS_NOT_FOUND;
 }
 
+/* Reading them takes time, so it is done only where they are used. */
+static void note_figures(const struct series *s, struct bench_command *command, const struct single_run *run,
+                         bool good)
+{
+    bool follows_cpu = stopping_follows_cpu(&s->plan->rule), is_timed = s->phase == TIMING;
+    double figures[ROUND_FIGURES] = {[ROUND_CPU_NS] = NAN};
+    if (good && (follows_cpu || s->plan->duet || s->plan->options->profile))
+        round_figures_read(&run->recording, figures);
+    if (is_timed && follows_cpu)
+        VEC_PUSH(&command->cpu_ns, figures[ROUND_CPU_NS]);
+    if (is_timed && good && s->plan->options->profile)
+        round_figures_add(&command->figures, figures);
+    if (good && s->plan->duet && s->phase != PROFILING)
+        duet_fitness_add(&command->fitness, figures, is_timed ? s->commands->count - 1 : 0);
+}
+
 static bool keep(struct series *s, struct bench_command *command, const struct single_run *run,
                  struct error *err)
 {
@@ -131,9 +152,8 @@ static bool keep(struct series *s, struct bench_command *command, const struct s
     if (s->phase == TIMING) {
         VEC_PUSH(&command->wall_ns, good ? (double)run->wall_ns : NAN);
         command->failures += !good;
-        if (good && s->plan->options->profile)
-            round_figures_add(&command->figures, &run->recording);
     }
+    note_figures(s, command, run, good);
     if (s->phase == WARMING)
         return true;
     if (!series_file_add(s->output, run, err))
@@ -204,6 +224,27 @@ static bool run_round_in_turn(struct series *s, struct error *err)
     return done;
 }
 
+static bool run_round_as_duet(struct series *s, struct error *err)
+{
+    size_t count = s->commands->count;
+    struct turn turns[DUET_MOST_RUNS] = {0};
+    struct duet_part parts[DUET_MOST_RUNS];
+    bool done = true;
+    for (size_t i = 0; done && i < count; i++) {
+        done = turn_begin(s, &turns[i], &s->commands->items[s->order[i]], err);
+        parts[i] = (struct duet_part){&turns[i].request, &turns[i].run};
+    }
+    if (done)
+        duet_make(parts, count);
+    for (size_t i = 0; done && i < count; i++) {
+        *err = parts[i].err;
+        done = turn_end(s, &turns[i], parts[i].made, err);
+    }
+    for (size_t i = 0; i < count; i++)
+        turn_free(&turns[i]);
+    return done;
+}
+
 static uint64_t profile_rounds(const struct series *s)
 {
     bool is_wanted = run_options_need_sampler(s->plan->options);
@@ -223,8 +264,11 @@ static void estimate_rounds(struct series *s, double spent_ns)
     const struct stopping_rule *rule = &s->plan->rule;
     bool due = s->round % (s->round / 64 + 1) == 0;
     if (due && (rule->precision > 0 || s->progress.enabled))
-        s->precision = stopping_precision(s->commands);
+        s->precision = stopping_precision(rule, s->commands);
     s->rounds[TIMING] = stopping_total_rounds(rule, s->round, spent_ns, s->precision);
+    if (s->rounds[TIMING] == s->round && s->round >= s->next_look)
+        s->next_look = stopping_next_look(rule, s->commands, s->round, spent_ns);
+    s->rounds[TIMING] = MAX(s->rounds[TIMING], s->next_look);
     if (due)
         s->rounds[PROFILING] = profile_rounds(s);
 }
@@ -236,7 +280,7 @@ static bool run_phase(struct series *s, enum phase phase, struct error *err)
     for (s->round = 0; s->round < s->rounds[phase];) {
         s->keep_errors = !s->runs_made || (phase == PROFILING && !s->round);
         choose_order(s);
-        if (!run_round_in_turn(s, err))
+        if (!(s->plan->duet && phase == TIMING ? run_round_as_duet : run_round_in_turn)(s, err))
             return false;
         s->round++;
         if (phase == TIMING)
@@ -274,6 +318,9 @@ static bool run_group(struct series s, struct error *err)
     s.rounds[PROFILING] = profile_rounds(&s);
     s.order = xcalloc(s.commands->count, sizeof *s.order);
     bool done = run_shared_hook(&s, HOOK_SETUP, err) && !interrupt_signal();
+    if (done && setups_may_clash(s.commands))
+        warn_user("every --setup runs before the first round; if one undoes another's work, give it as "
+                  "--prepare, or add --sequential");
     s.started_t = monotonic_ns();
     for (enum phase phase = WARMING; done && phase < PHASES; phase++)
         done = run_phase(&s, phase, err);

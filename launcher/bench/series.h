@@ -11,6 +11,7 @@ struct series_plan {
     struct stopping_rule rule;
     uint64_t profile_rounds; /* 0 for as many as give enough samples */
     bool show_output, any_status;
+    bool duet;       /* the timed runs of a round share one CPU; see duet.h */
     bool sequential; /* each command goes from its setup to its cleanup, by `rule`, before the next begins */
 };
 

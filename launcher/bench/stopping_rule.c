@@ -1,11 +1,15 @@
-/* The stopping rule. It looks at the width of intervals and never at where they lie: stopping as soon as a
- * difference shows would find differences that are not there. */
+/* The stopping rule. Stopping as soon as an ordinary interval shows a difference would find differences that
+ * are not there. So the precision goes by the width of intervals alone, and the questions by intervals that
+ * hold however often they are looked at. */
 #include "launcher/bench/stopping_rule.h"
 
 #include "common/base/clock.h"
-#include "common/stats/shift.h"
+#include "common/base/text.h"
+#include "common/stats/sequential.h"
+#include "common/wire/meta.h"
 
 #include <math.h>
+#include <sys/param.h>
 
 enum {
     USUAL_FEWEST_ROUNDS = 10,
@@ -15,7 +19,41 @@ enum {
     MOST_ROUNDS = 1000000,
     USUAL_SECONDS_EACH = 5,
     USUAL_PRECISION_PERCENT = 1,
+    DUET_SECONDS_EACH = 8,
+    PATIENT_SECONDS_EACH = 30,
+    PATIENT_ROUNDS = 30,
+    MOST_ROUNDS_FOR_LIMIT = 10000,
 };
+
+/* Without a limit, a series goes on until a regression is known to be below the first or above the second. */
+static const struct stopping_question large_regression = {0.1, 0.05};
+
+static struct stopping_question question_of(double limit)
+{
+    double bound = isnan(limit) ? 0 : fmax(limit, NEGLIGIBLE_CHANGE);
+    return (struct stopping_question){bound, bound};
+}
+
+static void choose_questions(const struct stopping_options *s, size_t commands, struct stopping_rule *rule)
+{
+    bool aimed = !isnan(s->precision_percent), budgeted = !isnan(s->budget_seconds);
+    double time = limit_list_find(&s->limits, LIMIT_TIME);
+    time = isnan(time) ? limit_list_find(&s->limits, NULL) : time;
+    double wall = limit_list_find(&s->limits, "wall_ns");
+    double cpu = fmin(limit_list_find(&s->limits, "cpu"), limit_list_find(&s->limits, "cpu_ns"));
+    rule->wall = question_of(s->duet ? NAN : isnan(wall) ? time : wall);
+    rule->cpu = question_of(s->duet && isnan(cpu) ? time : cpu);
+    rule->patience_ns = budgeted ? rule->budget_ns : (double)commands * PATIENT_SECONDS_EACH * NS_PER_SECOND;
+    rule->patience_rounds = budgeted ? 0 : PATIENT_ROUNDS;
+    if (!rule->wall.under && !rule->cpu.under) {
+        if (!aimed && !budgeted)
+            *(s->duet ? &rule->cpu : &rule->wall) = large_regression;
+    } else if (!aimed && commands > 1) {
+        /* The answer is all that was asked for. */
+        rule->budget_ns = 0;
+        rule->most = budgeted ? rule->most : MOST_ROUNDS_FOR_LIMIT;
+    }
+}
 
 bool stopping_rule_choose(const struct stopping_options *s, size_t commands, struct stopping_rule *rule,
                           struct error *err)
@@ -26,6 +64,11 @@ bool stopping_rule_choose(const struct stopping_options *s, size_t commands, str
         return fail(err, "--precision and --time-budget need a number above 0");
     *rule = (struct stopping_rule){USUAL_FEWEST_ROUNDS, USUAL_MOST_ROUNDS, USUAL_PRECISION_PERCENT / 100.0,
                                    (double)commands * USUAL_SECONDS_EACH * NS_PER_SECOND};
+    /* A duet is for changes of 1 or 2%. */
+    if (s->duet) {
+        rule->precision /= 2;
+        rule->budget_ns = (double)commands * DUET_SECONDS_EACH * NS_PER_SECOND;
+    }
     if (aimed || budgeted)
         *rule = (struct stopping_rule){budgeted ? FEWEST_ROUNDS_IN_BUDGET : USUAL_FEWEST_ROUNDS,
                                        budgeted ? MOST_ROUNDS : USUAL_MOST_ROUNDS,
@@ -35,6 +78,9 @@ bool stopping_rule_choose(const struct stopping_options *s, size_t commands, str
         return fail(err, "--runs fixes the number of runs; to bound it, use --min-runs and --max-runs");
     if (s->runs != RUNS_NOT_GIVEN)
         *rule = (struct stopping_rule){s->runs, s->runs, 0, INFINITY};
+    else
+        choose_questions(s, commands, rule);
+    rule->by_cpu = s->duet;
     rule->fewest = has_min ? s->min_runs : rule->fewest;
     rule->most = has_max ? s->max_runs : rule->most;
     if (rule->fewest > rule->most && has_min && has_max)
@@ -45,14 +91,36 @@ bool stopping_rule_choose(const struct stopping_options *s, size_t commands, str
            fail(err, "the number of runs must be from 1 to %d", MOST_ROUNDS);
 }
 
-static double half_interval(const struct bench_command *head, const struct bench_command *base)
+bool stopping_follows_cpu(const struct stopping_rule *rule)
 {
+    return rule->by_cpu || rule->cpu.under > 0;
+}
+
+/* Of the ratio in each round that both finished; with no `base`, of the head's time. The caller frees them.
+ */
+static number_list logarithms_of(const struct bench_command *head, const struct bench_command *base,
+                                 bool of_cpu)
+{
+    const number_list *times = of_cpu ? &head->cpu_ns : &head->wall_ns;
     number_list logarithms = {0};
-    for (size_t round = 0; round < head->wall_ns.count; round++) {
-        double ratio = head->wall_ns.items[round] / (base ? base->wall_ns.items[round] : 1);
+    for (size_t round = 0; round < times->count; round++) {
+        double ratio =
+            times->items[round] / (base ? (of_cpu ? base->cpu_ns : base->wall_ns).items[round] : 1);
         if (ratio > 0 && isfinite(ratio))
             VEC_PUSH(&logarithms, log(ratio));
     }
+    return logarithms;
+}
+
+/* More rounds will not help such a one. */
+static bool always_fails(const struct bench_command *command)
+{
+    return command->failures == command->wall_ns.count;
+}
+
+static double half_interval(const struct bench_command *head, const struct bench_command *base, bool of_cpu)
+{
+    number_list logarithms = logarithms_of(head, base, of_cpu);
     double half = NAN;
     if (logarithms.count >= FEWEST_FOR_PRECISION) {
         struct shift shift = shift_paired(&logarithms, 0.95);
@@ -62,15 +130,14 @@ static double half_interval(const struct bench_command *head, const struct bench
     return half;
 }
 
-double stopping_precision(const bench_command_list *commands)
+double stopping_precision(const struct stopping_rule *rule, const bench_command_list *commands)
 {
     const struct bench_command *base = NULL;
     double base_half = 0, widest_ratio = NAN;
     VEC_EACH (command, commands) {
-        /* More rounds will not help one that always fails. */
-        if (command->failures == command->wall_ns.count)
+        if (always_fails(command))
             continue;
-        double half = half_interval(command, base);
+        double half = half_interval(command, base, rule->by_cpu);
         if (isnan(half))
             return NAN;
         if (base) {
@@ -81,6 +148,66 @@ double stopping_precision(const bench_command_list *commands)
         }
     }
     return isnan(widest_ratio) ? base_half : widest_ratio;
+}
+
+static bool same_parameters(const struct bench_command *a, const struct bench_command *b)
+{
+    VEC_EACH (entry, &a->meta)
+        if (text_starts_with(*entry, META_PARAMETER) &&
+            !text_is_any(*entry, (const char *const *)b->meta.items, b->meta.count))
+            return false;
+    return true;
+}
+
+/* As `compare` pairs them: with the first command that has the same parameters. */
+static const struct bench_command *base_of(const bench_command_list *commands,
+                                           const struct bench_command *head)
+{
+    const struct bench_command *base = commands->items;
+    while (!same_parameters(head, base))
+        base++;
+    return base;
+}
+
+static bool is_open(struct stopping_question question, const struct bench_command *head,
+                    const struct bench_command *base, bool of_cpu, double confidence)
+{
+    if (!question.under || base == head || always_fails(head) || always_fails(base))
+        return false;
+    number_list logarithms = logarithms_of(head, base, of_cpu);
+    enum decision decision =
+        sequential_decide(&logarithms, log1p(question.under), log1p(question.over), confidence);
+    VEC_FREE(&logarithms);
+    return decision == DECISION_OPEN;
+}
+
+const struct bench_command *stopping_undecided(const struct stopping_rule *rule,
+                                               const bench_command_list *commands)
+{
+    if (!rule->wall.under && !rule->cpu.under)
+        return NULL;
+    size_t heads = 0;
+    VEC_EACH (command, commands)
+        heads += base_of(commands, command) != command;
+    double confidence = confidence_for_each(heads ? heads : commands->count - 1);
+    VEC_EACH (head, commands) {
+        /* In a scan of one command, the first value is the base. */
+        const struct bench_command *base = heads ? base_of(commands, head) : commands->items;
+        if (is_open(rule->wall, head, base, false, confidence) ||
+            is_open(rule->cpu, head, base, true, confidence))
+            return head;
+    }
+    return NULL;
+}
+
+/* The statistics take longer as the rounds add up, so the looks grow further apart. */
+uint64_t stopping_next_look(const struct stopping_rule *rule, const bench_command_list *commands,
+                            uint64_t rounds, double spent_ns)
+{
+    double affordable =
+        fmax(floor((double)rounds * rule->patience_ns / spent_ns), (double)rule->patience_rounds);
+    uint64_t last = (uint64_t)fmin(affordable, (double)rule->most);
+    return rounds < last && stopping_undecided(rule, commands) ? MIN(rounds + 1 + rounds / 16, last) : rounds;
 }
 
 uint64_t stopping_total_rounds(const struct stopping_rule *rule, uint64_t rounds, double spent_ns,

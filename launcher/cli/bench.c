@@ -1,7 +1,10 @@
 /* assay bench: repeated, interleaved runs of one or more commands. */
 #include "common/base/clock.h"
+#include "common/base/text.h"
 #include "launcher/bench/command_list.h"
+#include "launcher/bench/duet.h"
 #include "launcher/bench/series.h"
+#include "launcher/bench/setups.h"
 #include "launcher/cli/commands.h"
 #include "launcher/record/analyzer.h"
 #include "launcher/remote/forward.h"
@@ -15,7 +18,10 @@ struct settings {
     struct command_options listed;
     struct series_plan plan;
     struct stopping_options stopping;
-    bool advise; /* even with -o: a target writes the file that its host then prints */
+    string_list fail_over;
+    bool strict;
+    bool host_judges; /* a target has no analyzer */
+    bool advise;      /* even with -o: a target writes the file that its host then prints */
 };
 
 #define AT(field) offsetof(struct settings, field)
@@ -27,6 +33,12 @@ static const struct option_spec options[] = {
      "Stop once each ratio of times is known to within this much"},
     {0, "time-budget", OPTION_NUMBER, AT(stopping.budget_seconds), "SECONDS",
      "Stop once the timed rounds have taken this long"},
+    {0, "fail-over", OPTION_LIST, AT(fail_over), "[METRIC=]PERCENT",
+     "Stop once each time is clearly over this limit or under it, and end as 'assay compare' does with it"},
+    {0, "strict", OPTION_FLAG, AT(strict), NULL, "With --fail-over: exit with 4 if the runs did not decide"},
+    {0, "duet", OPTION_FLAG, AT(plan.duet), NULL,
+     "Run the commands of a round at the same time on one CPU, and judge CPU time: it sees 1 or 2% on a "
+     "noisy machine"},
     {'m', "min-runs", OPTION_COUNT, AT(stopping.min_runs), "N",
      "Do not stop sooner; 10 by default, 3 with --time-budget"},
     {'M', "max-runs", OPTION_COUNT, AT(stopping.max_runs), "N", "Do not go on longer"},
@@ -53,6 +65,7 @@ static const struct option_spec options[] = {
      "End each run at this limit, and fail it"},
     {0, "ignore-failure", OPTION_FLAG, AT(plan.any_status), NULL, "Count a run whatever its exit code"},
     {0, "advise", OPTION_FLAG, AT(advise)},
+    {0, "host-judges", OPTION_FLAG, AT(host_judges)},
     {0},
 };
 
@@ -62,17 +75,65 @@ static const struct command_spec spec = {
     .about =
         "Record repeated runs of the commands. Each round runs them all once, in a random order, so that "
         "a machine's drift falls on all alike. By default there are at least 10 rounds, and more until "
-        "the times are known to 1% or 5 seconds a command have passed.\n\n"
+        "the times are known to 1% or 5 seconds a command have passed. While a regression of 10% is neither "
+        "shown nor ruled out, that becomes 30 seconds.\n\n"
         "A command is split into words, with quotes and leading NAME=VALUE, but no shell runs it. "
         "Ctrl-C keeps the finished runs.",
     .examples = "assay bench 'gzip -k -f big.txt' 'zstd -f big.txt'\n"
                 "assay bench --profile -o ab.assay ./old ./new && assay compare ab.assay\n"
+                "assay bench --duet --fail-over time=2 --strict -o ab.assay base/app head/app\n"
                 "assay bench --precision 0.5 --time-budget 600 -o gc.assay ./prog 'GOGC=400 ./prog'\n"
                 "assay bench -r 5 -P jobs=1..16:x2 --prepare 'make clean' 'make -j{jobs}'",
     .options = options,
     .shared_options = run_option_specs,
     .shared_offset = AT(run),
 };
+
+static bool check_gate(struct settings *s, size_t commands, struct error *err)
+{
+    VEC_EACH (text, &s->fail_over)
+        if (!limit_list_parse(&s->stopping.limits, *text, err))
+            return false;
+    if (s->strict && !s->fail_over.count)
+        return fail(err, "--strict needs a limit: give --fail-over too");
+    if (s->fail_over.count && commands < 2)
+        return fail(err, "--fail-over needs two commands: the base, and then the head");
+    if (s->fail_over.count && s->run.target && (!s->run.output || text_ends_with(s->run.output, "/")))
+        return fail(err, "with --target, --fail-over needs -o FILE");
+    return true;
+}
+
+static bool choose_order(struct settings *s, const bench_command_list *commands, struct error *err)
+{
+    bool needs_turns = !s->plan.sequential && setups_alone_differ(commands);
+    if (s->plan.duet && (commands->count < 2 || commands->count > DUET_MOST_RUNS))
+        return fail(err, "--duet needs from 2 to %d commands", DUET_MOST_RUNS);
+    if (s->plan.duet && (s->plan.sequential || needs_turns))
+        return fail(err, "--duet runs the commands at the same time, so %s",
+                    needs_turns ? "more than their --setup must differ" : "it cannot be --sequential");
+    if (needs_turns && !s->run.target)
+        warn_user(
+            "only their --setup tells the commands apart, so they run one after the other; as --prepare, "
+            "it would let them be interleaved");
+    s->plan.sequential |= needs_turns;
+    s->stopping.duet = s->plan.duet;
+    return true;
+}
+
+/* Prints the comparison, and returns the gate's status. */
+static int judge(const struct settings *s, const char *path, int fd)
+{
+    string_list words = {0};
+    string_list_add(&words, "compare");
+    VEC_EACH (limit, &s->fail_over)
+        string_list_add(&words, "--fail-over=%s", *limit);
+    if (s->strict)
+        string_list_add(&words, "--strict");
+    string_list_add_all(&words, (char *[]){"--", (char *)path, NULL});
+    int status = analyzer_status(words.items, fd, NULL);
+    string_list_free(&words);
+    return status;
+}
 
 /* Returns false if some command has nothing to show for its runs. */
 static bool report_failures(const bench_command_list *commands)
@@ -99,10 +160,23 @@ static void report_ending(const struct settings *s, const bench_command_list *co
                   output->runs && s->run.output ? output->file.path : "");
         return;
     }
-    double reached = isnan(s->stopping.precision_percent) ? NAN : stopping_precision(commands) * 100;
+    double reached =
+        isnan(s->stopping.precision_percent) ? NAN : stopping_precision(&s->plan.rule, commands) * 100;
     if (reached > s->stopping.precision_percent)
         warn_user("stopped after %zu rounds at a precision of %.2g%%, short of %g%%",
                   commands->items[0].wall_ns.count, reached, s->stopping.precision_percent);
+    /* A comparison that is printed says the same. */
+    if (!s->run.output || s->fail_over.count)
+        return;
+    VEC_EACH (command, commands)
+        if (command->fitness.shape != WORK_SERIAL)
+            warn_user("'%s' %s", command->name, work_shape_objection(command->fitness.shape));
+    const struct bench_command *open =
+        s->plan.sequential ? NULL : stopping_undecided(&s->plan.rule, commands);
+    if (open && s->stopping.max_runs == RUNS_NOT_GIVEN)
+        warn_user("after %zu rounds, '%s' may still be 10%% slower; --time-budget allows more, and %s has "
+                  "less noise",
+                  open->wall_ns.count, open->name, s->plan.duet ? "--simulate" : "--duet");
 }
 
 /* The shim and the kernel's events cost each program that a run executes about this much, at most. */
@@ -142,12 +216,15 @@ static int record(const struct settings *s, bench_command_list *commands)
     else
         error_report(&err, STATUS_FAILED);
     bool all_measured = output.runs && report_failures(commands);
-    if (output.runs && !s->run.output)
+    int status = done && all_measured ? STATUS_DONE : STATUS_FAILED;
+    if (status == STATUS_DONE && s->fail_over.count && !s->host_judges && !interrupt_signal())
+        status = judge(s, output.file.path, output.file.fd);
+    else if (output.runs && !s->run.output)
         analyzer_present(&output.file, commands->count > 1 && all_measured ? "compare" : "show");
     if (done && advises(s) && !interrupt_signal())
         report_own_share(commands);
     series_file_close(&output);
-    return done && all_measured ? STATUS_DONE : STATUS_FAILED;
+    return status;
 }
 
 static int bench(struct settings *s, int argc, char **argv, const struct operands *typed)
@@ -162,6 +239,7 @@ static int bench(struct settings *s, int argc, char **argv, const struct operand
     bool valid =
         run_options_check(&s->run, &err) &&
         bench_commands_expand(&s->listed, &typed->words, &commands, &err) &&
+        check_gate(s, commands.count, &err) && choose_order(s, &commands, &err) &&
         stopping_rule_choose(&s->stopping, s->plan.sequential ? 1 : commands.count, &s->plan.rule, &err);
     struct forwarding forwarding = {argc,
                                     argv,
@@ -169,10 +247,16 @@ static int bench(struct settings *s, int argc, char **argv, const struct operand
                                     &s->run,
                                     .summary = commands.count > 1 ? "compare" : "show",
                                     .seal = true,
-                                    .more_options = (char *[]){advises(s) ? "--advise" : NULL, NULL}};
+                                    .more_options = (char *[]){s->fail_over.count ? "--host-judges"
+                                                               : advises(s)       ? "--advise"
+                                                                                  : NULL,
+                                                               NULL}};
     int status = !valid          ? options_wrong(&spec, "%s", err.message)
                  : s->run.target ? forward_to_target(&forwarding)
                                  : record(s, &commands);
+    if (status == STATUS_DONE && s->run.target && s->fail_over.count)
+        status = judge(s, s->run.output, 0);
+    limit_list_free(&s->stopping.limits);
     bench_command_list_free(&commands);
     return status;
 }

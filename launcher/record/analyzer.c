@@ -19,7 +19,7 @@ static void prepare(const void *context)
     sigprocmask(SIG_SETMASK, &(sigset_t){0}, NULL);
 }
 
-bool analyzer_run(char *const *arguments, int fd, const fd_list *held_fds)
+int analyzer_status(char *const *arguments, int fd, const fd_list *held_fds)
 {
     string_list words = {0};
     VEC_PUSH(&words, install_path(ANALYZER_PROGRAM));
@@ -33,7 +33,12 @@ bool analyzer_run(char *const *arguments, int fd, const fd_list *held_fds)
     else if (WIFSIGNALED(status) && WTERMSIG(status) != SIGPIPE)
         warn_user("'assay %s' was killed by signal %d", arguments[0], WTERMSIG(status));
     string_list_free(&words);
-    return status == 0;
+    return WIFEXITED(status) ? WEXITSTATUS(status) : STATUS_FAILED;
+}
+
+bool analyzer_run(char *const *arguments, int fd, const fd_list *held_fds)
+{
+    return analyzer_status(arguments, fd, held_fds) == STATUS_DONE;
 }
 
 void analyzer_present(const struct run_output *recording, const char *command)

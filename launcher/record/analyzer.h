@@ -7,6 +7,8 @@
 /* Runs it with these arguments, which end with NULL, and its output on standard error. It inherits `fd`,
  * and `held_fds` unless that is NULL. Returns whether it succeeded. */
 bool analyzer_run(char *const *arguments, int fd, const fd_list *held_fds);
+/* The same, for its exit status. */
+int analyzer_status(char *const *arguments, int fd, const fd_list *held_fds);
 
 /* Prints what `assay COMMAND` says of the recording. */
 void analyzer_present(const struct run_output *recording, const char *command);

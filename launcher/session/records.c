@@ -3,6 +3,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/text.h"
+#include "common/wire/meta.h"
 #include "launcher/host/conditions.h"
 
 #include <limits.h>
@@ -71,6 +72,15 @@ void records_unkept_usage(struct wire_writer *writer)
     records_unavailable(writer, usage_key(USAGE_WRITE_BYTES), reason);
 }
 
+/* A reader of version 1 would take a duet's wall time for the command's own. */
+static bool is_in_duet(const struct run_options *options)
+{
+    VEC_EACH (pair, &options->meta)
+        if (text_starts_with(*pair, META_DUET "="))
+            return true;
+    return false;
+}
+
 void records_open_run(struct wire_writer *writer, const struct run_options *options, char *const *command)
 {
     uint64_t now = clock_read_ns(CLOCK_REALTIME);
@@ -81,7 +91,9 @@ void records_open_run(struct wire_writer *writer, const struct run_options *opti
 
     struct packer *p = wire_begin(writer, "run");
     pack_string(p, "format", "assay");
-    pack_u64(p, "version", run_options_need_sampler(options) ? WIRE_VERSION : WIRE_VERSION_UNSAMPLED);
+    pack_u64(p, "version",
+             run_options_need_sampler(options) || is_in_duet(options) ? WIRE_VERSION
+                                                                      : WIRE_VERSION_UNSAMPLED);
     pack_string(p, "assay", ASSAY_VERSION);
     pack_string(p, "id", text);
     char *name = options->name ? xstrdup(options->name) : text_shell_line(command);

@@ -14,7 +14,7 @@ static void compare(struct benchmark_set *set, bool for_page, bool markdown, str
     if (!comparison)
         return;
     struct limit limits[] = {{NULL, 0.01}, {"cpu", 0}};
-    (void)!gate_apply(comparison, &(limit_list){limits, COUNT_OF(limits)}, remarks, &err);
+    gate_apply(comparison, &(struct gate_rules){{limits, COUNT_OF(limits)}});
     if (for_page)
         json_decref(report_of_comparison(comparison, (struct stream_query){0}, remarks));
     else

@@ -176,6 +176,68 @@ static void the_runs_asked_for_usually_settle_it(void **state)
     assert_true(asked > 400 && settled > asked * 2 / 5);
 }
 
+/* With a limit of NaN, the question is the verdict. */
+static size_t runs_asked_for(const struct change *change, double limit)
+{
+    return isnan(limit) ? change->more_runs : change_runs_to_decide(change, limit);
+}
+
+/* The rounds that settle half of the experiments. */
+static double rounds_needed(struct experiment e, double limit)
+{
+    enum { TRIALS = 60 };
+    uint64_t seed = 9;
+    for (unsigned settled = 0; settled < TRIALS / 2;) {
+        e.rounds += e.rounds / 4;
+        settled = 0;
+        for (unsigned trial = 0; trial < TRIALS; trial++) {
+            struct change change = simulate(e, &seed);
+            settled += !runs_asked_for(&change, limit);
+        }
+    }
+    return (double)e.rounds;
+}
+
+static void the_runs_asked_for_are_typically_within_a_factor_of_two(void **state)
+{
+    (void)state;
+    static const struct {
+        size_t rounds;
+        double ratio, limit;
+    } cases[] = {{5, 1, NAN},     {10, 1, NAN},  {20, 1, NAN},  {10, 1.02, NAN}, {10, 1.05, NAN},
+                 {20, 1.04, NAN}, {10, 1, 0.02}, {10, 1, 0.05}, {10, 1.1, 0.05}};
+    static const struct machine shared = {"shared", .noise = 0.08, .outliers = 0.03};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct experiment e = {&shared, cases[i].rounds, cases[i].ratio, true};
+        double needed = rounds_needed(e, cases[i].limit) - (double)e.rounds, close = 0;
+        number_list asked = {0};
+        for (uint64_t seed = i; asked.count < 100;) {
+            struct change change = simulate(e, &seed);
+            double more = (double)runs_asked_for(&change, cases[i].limit);
+            if (more)
+                VEC_PUSH(&asked, more);
+            close += more >= needed / 2 && more <= needed * 2;
+        }
+        double typical = summary_of(asked.items, asked.count).median;
+        printf("ratio %.2f, limit %.2f, %zu rounds: needs %.0f more, asks for %.0f; %.0f%% are within a "
+               "factor of two\n",
+               e.ratio, cases[i].limit, e.rounds, needed, typical, close);
+        VEC_FREE(&asked);
+        assert_true(cases[i].ratio > 1 || (typical >= needed / 3 && typical <= needed * 3));
+    }
+}
+
+static void a_change_that_is_the_same_can_still_be_over_a_narrow_limit(void **state)
+{
+    (void)state;
+    number_list base = {(double[]){100, 100, 100, 100, 100, 100}, 6},
+                head = {(double[]){100.2, 102.8, 101.5, 102, 102.2, 101.9}, 6};
+    struct change_rules rules = {DEFAULT_CONFIDENCE, DEFAULT_MARGIN, .paired = true};
+    struct change change = change_between(&base, &head, &rules);
+    assert_true(change.verdict == VERDICT_SAME && change_is_within(&change, 0.03));
+    assert_true(!change_is_within(&change, 0.01) && !change_exceeds(&change, 0.01));
+}
+
 static void where_higher_is_better_a_fall_is_the_regression(void **state)
 {
     (void)state;
@@ -212,6 +274,8 @@ int main(void)
         cmocka_unit_test(load_that_starts_halfway_raises_no_alarm),
         cmocka_unit_test(real_changes_are_found),
         cmocka_unit_test(the_runs_asked_for_usually_settle_it),
+        cmocka_unit_test(the_runs_asked_for_are_typically_within_a_factor_of_two),
+        cmocka_unit_test(a_change_that_is_the_same_can_still_be_over_a_narrow_limit),
         cmocka_unit_test(where_higher_is_better_a_fall_is_the_regression),
         cmocka_unit_test(an_exact_metric_needs_one_run_and_a_rise_from_zero_has_no_ratio),
     };

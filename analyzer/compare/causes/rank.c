@@ -153,6 +153,7 @@ static void search_everywhere(struct search *search)
     }
     if (change_is_certain(pairing_change(pairing, METRIC_CODE)))
         search_sizes(search, pairing_change(pairing, METRIC_CODE));
+    search_sections(search);
 }
 
 void search_run(struct search *search)

@@ -53,6 +53,9 @@ bool search_jobs(struct search *search);
 /* Adds what accounts for a change in code size. */
 void search_sizes(struct search *search, const struct change *code);
 
+/* And for a change in loaded size that is not one of code. */
+void search_sections(struct search *search);
+
 /* Sets `setting_changed`; and clears `same_program` if the commands name other scripts. */
 void search_weigh_conditions(struct search *search);
 /* Adds the conditions that could be causes. `decisive` says that nothing else can have done it. */

@@ -127,7 +127,7 @@ static bool add_run(struct database *db, const struct run *run, const struct exp
            json_text(run_status_name(run_status_of(run))), json_status(run->exit.code),
            json_status(run->exit.signal), json_figure(run->started_unix_ns),
            json_text(run_meta(run, META_SERIES)), json_text(run_meta(run, META_ROUND)),
-           json_figure(run->wall_ns));
+           json_figure(run_is_duet(run) ? UNMEASURED : run->wall_ns));
     add_metrics(db, run, request->symbols);
     add_conditions(db, run);
     VEC_EACH (process, &run->processes)

@@ -1,5 +1,6 @@
 /* The exports that have one entry a benchmark: hyperfine's JSON, and those of two dashboards. */
 #include "analyzer/compare/benchmark.h"
+#include "analyzer/render/export/bencher_names.h"
 #include "analyzer/render/export/export.h"
 #include "analyzer/render/json/values.h"
 #include "common/base/text.h"
@@ -101,6 +102,9 @@ static void add_hyperfine_result(json_t *results, const struct benchmark *benchm
 
 bool export_hyperfine(const struct export_request *request, FILE *out, struct error *err)
 {
+    VEC_EACH (run, &request->runs)
+        if (run_is_duet(*run))
+            return fail(err, "hyperfine's format holds wall times, and " DUET_SHARES_CPU);
     json_t *results = collect(request, json_array(), add_hyperfine_result, err);
     return results && print_and_free(json_pack("{so}", "results", results), out);
 }
@@ -147,29 +151,51 @@ bool export_github_action(const struct export_request *request, FILE *out, struc
 }
 
 /* Bencher names a measure by a slug. Its built-in "latency" is in nanoseconds. */
-static void put_measure(json_t *measures, const struct metric *metric, json_t *measure)
+static char *measure_name(const struct metric *metric, struct string_pool *slugs)
 {
     char *slug = xstrdup(text_equal(metric->key, METRIC_WALL) ? "latency" : metric->key);
     for (char *c = slug; (c = strpbrk(c, "._ ")); c++)
         *c = '-';
-    json_put(measures, slug, measure);
+    char *name = bencher_name(slug, slugs);
     free(slug);
+    return name;
 }
 
 static void add_bencher_entry(json_t *entries, const struct benchmark *benchmark, const metric_list *metrics)
 {
     json_t *measures = json_object();
+    struct string_pool slugs = {0};
     VEC_EACH (metric, metrics) {
         struct point point = point_of(benchmark, metric);
+        char *name = measure_name(metric, &slugs);
         if (point.runs)
-            put_measure(measures, metric,
-                        json_pack("{sf sf sf}", "value", point.value, "lower_value", point.low, "upper_value",
-                                  point.high));
+            json_put(measures, name,
+                     json_pack("{sf sf sf}", "value", point.value, "lower_value", point.low, "upper_value",
+                               point.high));
+        free(name);
     }
+    string_pool_free(&slugs);
     json_put(entries, benchmark->name, measures);
+}
+
+/* Takes over `entries`. */
+static json_t *with_fitted_names(json_t *entries)
+{
+    json_t *fitted = json_object(), *measures;
+    struct string_pool slugs = {0};
+    const char *whole;
+    json_object_foreach (entries, whole, measures) {
+        char *name = bencher_name(whole, &slugs);
+        json_object_set(fitted, name, measures);
+        free(name);
+    }
+    string_pool_free(&slugs);
+    json_decref(entries);
+    return fitted;
 }
 
 bool export_bencher(const struct export_request *request, FILE *out, struct error *err)
 {
-    return print_and_free(collect(request, json_object(), add_bencher_entry, err), out);
+    json_t *entries = collect(request, json_object(), add_bencher_entry, err);
+    return entries && print_and_free(with_fitted_names(entries), out);
 }

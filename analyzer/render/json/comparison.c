@@ -1,6 +1,9 @@
 /* Builds the JSON of a comparison. */
 #include "analyzer/render/json/comparison.h"
 
+#include "analyzer/compare/advice.h"
+#include "analyzer/compare/gate.h"
+#include "analyzer/compare/time_rows.h"
 #include "analyzer/compare/wording.h"
 #include "analyzer/render/json/jobs.h"
 #include "analyzer/render/json/run.h"
@@ -27,6 +30,7 @@ static json_t *change_json(const struct metric_change *row)
     json_put(object, "verdict", json_string(verdict_name(c->verdict)));
     json_put(object, "more_runs", c->more_runs ? json_figure(c->more_runs) : json_null());
     json_put(object, "exceeded", json_boolean(row->exceeded));
+    json_put(object, "undecided", json_boolean(row->undecided));
     json_put(object, "unit", json_text(row->metric->unit));
     json_put(object, "higher_is_better", json_boolean(row->metric->higher_is_better));
     json_put(object, "scope", json_text(*row->scope.text ? row->scope.text : NULL));
@@ -130,6 +134,11 @@ static json_t *pairing_json(const struct pairing *pairing)
     json_put(object, "name", json_text(pairing->head->name));
     json_put(object, "summary", json_text(headline));
     free(headline);
+    const struct metric_change *time = pairing_time(pairing);
+    json_put(object, "time_metric", json_text(time ? time->metric->key : NULL));
+    char *advice = pairing_advice(pairing);
+    json_put(object, "advice", json_text(advice));
+    free(advice);
     json_put(object, "base", side_json(pairing->base));
     json_put(object, "head", side_json(pairing->head));
     json_put(object, "interleaved", json_boolean(pairing->rounds));
@@ -145,6 +154,14 @@ static json_t *pairing_json(const struct pairing *pairing)
     return object;
 }
 
+static json_t *gate_json(const struct gate *gate)
+{
+    if (gate->outcome == GATE_NONE)
+        return json_null();
+    return json_pack("{ss so so}", "outcome", gate_outcome_name(gate->outcome), "breaches",
+                     json_texts(&gate->breaches), "unchecked", json_texts(&gate->unchecked));
+}
+
 json_t *comparison_json(const struct comparison *comparison)
 {
     json_t *benchmarks = json_array(), *means = json_object(), *only_base = json_array(),
@@ -157,9 +174,9 @@ json_t *comparison_json(const struct comparison *comparison)
         json_array_append_new(only_base, json_text((*benchmark)->name));
     VEC_EACH (benchmark, &comparison->only_head)
         json_array_append_new(only_head, json_text((*benchmark)->name));
-    return json_pack("{si sf sf so so so so so so}", "schema", JSON_SCHEMA, "confidence",
+    return json_pack("{si sf sf so so so so so so so}", "schema", JSON_SCHEMA, "confidence",
                      comparison->confidence, "margin", comparison->margin, "warnings",
-                     json_texts(&comparison->warnings), "unjudged", json_texts(&comparison->unjudged),
-                     "benchmarks", benchmarks, "geometric_mean", means, "only_in_base", only_base,
-                     "only_in_head", only_head);
+                     json_texts(&comparison->warnings), "unjudged", json_texts(&comparison->gate.unjudged),
+                     "gate", gate_json(&comparison->gate), "benchmarks", benchmarks, "geometric_mean", means,
+                     "only_in_base", only_base, "only_in_head", only_head);
 }

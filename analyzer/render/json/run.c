@@ -2,6 +2,7 @@
 #include "analyzer/render/json/run.h"
 
 #include "analyzer/metrics/metric.h"
+#include "analyzer/metrics/run_facts.h"
 #include "analyzer/render/json/jobs.h"
 #include "analyzer/render/json/profile.h"
 #include "analyzer/render/json/waits.h"
@@ -228,7 +229,9 @@ json_t *run_totals_to_json(struct symbols *symbols, const struct run *run)
     json_put(object, "complete", json_boolean(run->complete));
     json_put(object, "lost_records", json_figure(run->lost_records));
     json_put(object, "exit", exit);
-    json_put(object, "wall_ns", json_figure(run->wall_ns));
+    json_put(object, "wall_ns", json_figure(run_is_duet(run) ? UNMEASURED : run->wall_ns));
+    if (run_is_duet(run))
+        json_put(reasons, "wall_ns", json_text(DUET_SHARES_CPU));
     put_usage(object, &run->usage);
     json_put(object, "tree_rss_bytes", json_figure(run->tree_rss_bytes));
     json_put(object, "tree_rss_sampled", json_boolean(run->tree_rss_sampled));

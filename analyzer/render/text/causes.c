@@ -118,8 +118,8 @@ static void print_times(struct document *document, const struct pairing *pairing
         else if (function->time_changed)
             rest_ns += function->delta_ns;
     }
-    if (!wall ||
-        (!count && !change_is_certain(wall) && !change_is_certain(pairing_change(pairing, METRIC_CPU)))) {
+    if (!count &&
+        (!wall || (!change_is_certain(wall) && !change_is_certain(pairing_change(pairing, METRIC_CPU))))) {
         table_free(&table);
         return;
     }
@@ -128,7 +128,8 @@ static void print_times(struct document *document, const struct pairing *pairing
         add_sum_row(&table, TONE_DIM, label, rest_ns);
         free(label);
     }
-    add_parts(&table, &pairing->why, wall->delta);
+    if (wall)
+        add_parts(&table, &pairing->why, wall->delta);
     document_open(document, true, "Where the time went");
     print_with_notes(document, &table);
     document_close(document, true);

@@ -1,51 +1,16 @@
 /* The verdicts of a comparison: a table of metrics for one pairing, and of benchmarks for several. */
 #include "analyzer/render/text/comparison.h"
 
+#include "analyzer/compare/advice.h"
+#include "analyzer/compare/time_rows.h"
 #include "analyzer/compare/wording.h"
+#include "analyzer/render/text/verdict.h"
 #include "common/base/text.h"
 
 #include <math.h>
 #include <sys/param.h>
 
-enum { MOST_PAIRINGS_IN_DETAIL = 5, LONGEST_NAME_AS_HEADING = 14 };
-
-static enum tone tone_of(const struct change *change)
-{
-    static const enum tone tones[] = {TONE_WARN, TONE_DIM, TONE_GOOD, TONE_BAD};
-    return change ? tones[change->verdict] : TONE_WARN;
-}
-
-static void add_interval(struct table *table, const struct metric_change *row)
-{
-    const struct change *c = &row->change;
-    if (!row->missing && row->metric->exact && c->log_error == 0)
-        table_cell(table, TONE_DIM, "exact");
-    else if (!row->missing && c->delta_low == c->delta_high)
-        table_cell(table, TONE_DIM, "no spread");
-    else if (isnan(c->ratio_low) || isnan(c->ratio_high))
-        table_cell(table, TONE_DIM, "%s", "");
-    else
-        table_cell(table, TONE_PLAIN, "%s … %s", human_change(c->ratio_low).text,
-                   human_change(c->ratio_high).text);
-}
-
-/* Five cells: base, head, change, interval and verdict. */
-static void add_change(struct table *table, const struct metric_change *row)
-{
-    const struct change *c = &row->change;
-    table_cell(table, TONE_PLAIN, "%s", c->base.count ? metric_human(row->metric, c->base.median).text : "");
-    table_cell(table, TONE_PLAIN, "%s", c->head.count ? metric_human(row->metric, c->head.median).text : "");
-    table_cell(table, change_is_certain(c) ? tone_of(c) : TONE_PLAIN, "%s", human_change(c->ratio).text);
-    add_interval(table, row);
-    if (row->missing)
-        table_cell(table, TONE_DIM, "not measured");
-    else if (c->verdict == VERDICT_SAME && row->metric->resolution > DEFAULT_MARGIN * c->base.median &&
-             !(c->ratio_low >= 1 - DEFAULT_MARGIN && c->ratio_high <= 1 + DEFAULT_MARGIN))
-        table_cell(table, tone_of(c), "same, to %s", metric_human(row->metric, row->metric->resolution).text);
-    else
-        table_cell(table, tone_of(c), "%s%s", verdict_name(c->verdict),
-                   row->exceeded ? ", over the limit" : "");
-}
+enum { MOST_PAIRINGS_IN_DETAIL = 5, MOST_CHANGES_LISTED = 30, LONGEST_NAME_AS_HEADING = 14 };
 
 static void print_warnings(struct document *document, const string_list *warnings)
 {
@@ -57,17 +22,22 @@ static void print_basis(struct document *document, const struct pairing *pairing
 {
     size_t base = pairing->base->timed.count, head = pairing->head->timed.count;
     if (pairing->rounds)
-        document_line(document, TONE_DIM,
-                      "Medians of %zu interleaved round%s; changes are measured within each round.",
-                      pairing->rounds, plural(pairing->rounds));
+        document_line(document, TONE_DIM, "Medians of %zu %s%s; changes are measured within each round.",
+                      pairing->rounds,
+                      run_is_duet(benchmark_example(pairing->head)) ? "duet round" : "interleaved round",
+                      plural(pairing->rounds));
     else
         document_line(document, TONE_DIM, "Medians of %zu run%s of the base and %zu of the head.", base,
                       plural(base), head);
-    const struct change *wall = pairing_change(pairing, METRIC_WALL);
-    if (wall && wall->verdict == VERDICT_INCONCLUSIVE && wall->more_runs)
+    const struct change *time = &pairing_time(pairing)->change;
+    if (time->verdict == VERDICT_INCONCLUSIVE && time->more_runs)
         document_line(
             document, TONE_WARN, "The time is inconclusive: %s. It needs about %zu more runs of each.",
-            isnan(wall->ratio_low) ? "there are too few runs" : "the runs vary too much", wall->more_runs);
+            isnan(time->ratio_low) ? "there are too few runs" : "the runs vary too much", time->more_runs);
+    char *advice = pairing_advice(pairing);
+    if (advice)
+        document_line(document, TONE_WARN, "%s", advice);
+    free(advice);
 }
 
 /* What a line below the table says of a row, or NULL: why it is not there, or else its scope. */
@@ -115,7 +85,7 @@ static void print_metrics(struct document *document, const struct pairing *pairi
     VEC_EACH (row, &pairing->metrics) {
         if (!row->missing && (everything || metric_change_notable(row))) {
             table_cell(&table, TONE_PLAIN, "%s", row->metric->label);
-            add_change(&table, row);
+            change_add_cells(&table, row);
         }
     }
     document_table(document, &table);
@@ -130,8 +100,9 @@ static void print_pairing(struct document *document, const struct comparison *co
     bool alone = comparison->pairings.count == 1;
     const struct change *leading = pairing_leading_change(pairing);
     char *headline = pairing_headline(pairing);
+    enum tone tone = change_is_certain(leading) ? change_tone(leading) : TONE_BOLD;
     if (alone || !document->markdown)
-        document_title(document, change_is_certain(leading) ? tone_of(leading) : TONE_BOLD, headline);
+        verdict_print_title(document, &comparison->gate, tone, headline);
     else
         document_open(document, true, "%s", headline);
     free(headline);
@@ -145,17 +116,18 @@ static void print_pairing(struct document *document, const struct comparison *co
     document_close(document, !alone);
 }
 
-/* Wall time, the first, has five. */
+/* The time has five. A family may have any number of members. */
 static bool has_column(const metric_list *metrics, const struct metric *metric)
 {
-    return metric > metrics->items && metric->rank == RANK_HEADLINE;
+    return metric > metrics->items && metric->rank == RANK_HEADLINE && !metric->member;
 }
 
-/* Adds the wall time's five cells, and one for each other headline metric, filled if it changed. */
+/* Adds the time's five cells, and one for each other headline metric, filled if it changed. */
 static void add_benchmark_row(struct table *table, const metric_list *metrics,
-                              const struct metric_change *rows, size_t count)
+                              const struct metric_change *time, const struct metric_change *rows,
+                              size_t count)
 {
-    add_change(table, rows);
+    change_add_cells(table, time);
     VEC_EACH (metric, metrics) {
         if (!has_column(metrics, metric))
             continue;
@@ -166,7 +138,7 @@ static void add_benchmark_row(struct table *table, const metric_list *metrics,
             table_cell(table, TONE_DIM, "%s",
                        row < rows + count && row->state == VALUE_WITHHELD ? "n/a" : "");
         else if (change_is_certain(&row->change))
-            table_cell(table, tone_of(&row->change), "%s", human_change(row->change.ratio).text);
+            table_cell(table, change_tone(&row->change), "%s", human_change(row->change.ratio).text);
         else
             table_cell(table, TONE_DIM, "%s", row->change.verdict == VERDICT_SAME ? "same" : "?");
     }
@@ -177,8 +149,8 @@ static void print_tally(struct document *document, const struct comparison *comp
     static const char *const words[] = {"inconclusive", "the same", "faster", "slower"};
     size_t counts[COUNT_OF(words)] = {0};
     VEC_EACH (pairing, &comparison->pairings) {
-        const struct change *wall = pairing_change(pairing, METRIC_WALL);
-        counts[wall ? wall->verdict : VERDICT_INCONCLUSIVE]++;
+        const struct metric_change *time = pairing_time(pairing);
+        counts[time ? time->change.verdict : VERDICT_INCONCLUSIVE]++;
     }
     struct buffer text = {0};
     buffer_printf(&text, "%zu comparisons", comparison->pairings.count);
@@ -189,32 +161,54 @@ static void print_tally(struct document *document, const struct comparison *comp
             separator = ",";
         }
     }
-    document_title(document, counts[VERDICT_WORSE] ? TONE_BAD : TONE_BOLD, text.data);
+    verdict_print_title(document, &comparison->gate, counts[VERDICT_WORSE] ? TONE_BAD : TONE_BOLD, text.data);
     buffer_free(&text);
 }
 
 static void print_advice(struct document *document, const struct comparison *comparison)
 {
     number_list needs = {0};
+    char *advice = NULL;
     VEC_EACH (pairing, &comparison->pairings) {
-        const struct change *wall = pairing_change(pairing, METRIC_WALL);
-        if (wall && wall->more_runs)
-            VEC_PUSH(&needs, (double)wall->more_runs);
+        const struct metric_change *time = pairing_time(pairing);
+        if (time && time->change.verdict == VERDICT_INCONCLUSIVE && time->change.more_runs)
+            VEC_PUSH(&needs, (double)time->change.more_runs);
+        advice = advice ? advice : pairing_advice(pairing);
     }
-    document_line(document, TONE_DIM,
-                  "The intervals are widened so that all of them hold together 95 times in 100.");
     if (needs.count)
         document_line(document, TONE_WARN, "An inconclusive time needs about %.0f more runs of each side.",
                       ceil(summary_of(needs.items, needs.count).median));
+    if (advice)
+        document_line(document, TONE_WARN, "%s", advice);
+    free(advice);
     VEC_FREE(&needs);
+}
+
+static void add_name(struct table *table, const struct pairing *pairing)
+{
+    const char *base = pairing->base->name, *head = pairing->head->name;
+    bool one_name = text_equal(base, head);
+    table_cell(table, TONE_PLAIN, "%s%s%s", one_name ? "" : base, one_name ? "" : " → ", head);
+}
+
+/* The mean of what is every benchmark's time, or NULL. */
+static const struct metric_change *mean_time(const struct comparison *comparison)
+{
+    VEC_EACH (mean, &comparison->means)
+        if (mean->is_time)
+            return mean;
+    return NULL;
 }
 
 static void print_benchmarks(struct document *document, const struct comparison *comparison)
 {
-    print_tally(document, comparison);
+    const struct metric_change *mean = mean_time(comparison);
+    bool by_another =
+        mean && mean->metric != comparison->metrics.items && mean->benchmarks == comparison->pairings.count;
     char *interval = xformat("%s interval", human_confidence(comparison->confidence).text);
     struct table table = {.alignment = "Lrrrrl"};
-    table_headings(&table, "benchmark", "base", "head", "time", interval, "verdict");
+    table_headings(&table, "benchmark", "base", "head", by_another ? mean->metric->label : "time", interval,
+                   "verdict");
     struct buffer alignment = {0};
     buffer_puts(&alignment, table.alignment);
     VEC_EACH (metric, &comparison->metrics) {
@@ -226,23 +220,24 @@ static void print_benchmarks(struct document *document, const struct comparison 
     table.alignment = alignment.data;
     free(interval);
     VEC_EACH (pairing, &comparison->pairings) {
-        const char *base = pairing->base->name, *head = pairing->head->name;
-        bool one_name = text_equal(base, head);
-        table_cell(&table, TONE_PLAIN, "%s%s%s", one_name ? "" : base, one_name ? "" : " → ", head);
+        add_name(&table, pairing);
         struct metric_change nothing = {comparison->metrics.items, .missing = ""};
-        nothing.change.ratio = nothing.change.ratio_low = NAN;
+        nothing.change.ratio = nothing.change.ratio_low = nothing.change.ratio_high = NAN;
         add_benchmark_row(&table, &comparison->metrics,
+                          pairing->metrics.count ? pairing_time(pairing) : &nothing,
                           pairing->metrics.count ? pairing->metrics.items : &nothing, pairing->metrics.count);
     }
-    if (comparison->means.count && text_equal(comparison->means.items->metric->key, METRIC_WALL)) {
-        size_t of = comparison->means.items->benchmarks;
+    if (mean) {
         table_cell(&table, TONE_BOLD,
-                   of < comparison->pairings.count ? "geometric mean of %zu" : "geometric mean", of);
-        add_benchmark_row(&table, &comparison->metrics, comparison->means.items, comparison->means.count);
+                   mean->benchmarks < comparison->pairings.count ? "geometric mean of %zu" : "geometric mean",
+                   mean->benchmarks);
+        add_benchmark_row(&table, &comparison->metrics, mean, comparison->means.items,
+                          comparison->means.count);
     }
     document_table(document, &table);
     buffer_free(&alignment);
-    print_advice(document, comparison);
+    document_line(document, TONE_DIM,
+                  "The intervals are widened so that all of them hold together 95 times in 100.");
 }
 
 static void print_unmatched(struct document *document, const char *side,
@@ -268,22 +263,61 @@ static int interest_order(const void *left, const void *right)
     return order ? order : ORDER(*a, *b);
 }
 
-static void print_details(struct document *document, const struct comparison *comparison, bool everything)
+typedef VEC(const struct pairing *) pairing_list;
+
+/* Those that changed, or with `everything` all that were compared. The caller frees the list. */
+static pairing_list pairings_of_interest(const struct comparison *comparison, bool everything)
 {
-    VEC(const struct pairing *) chosen = {0};
+    pairing_list chosen = {0};
     VEC_EACH (pairing, &comparison->pairings)
         if (everything ? pairing_leading_change(pairing) != NULL
                        : change_is_certain(pairing_leading_change(pairing)))
             VEC_PUSH(&chosen, pairing);
     VEC_SORT(&chosen, interest_order);
+    return chosen;
+}
+
+static void print_details(struct document *document, const struct comparison *comparison, bool everything)
+{
+    pairing_list chosen = pairings_of_interest(comparison, everything);
     size_t shown = everything ? chosen.count : MIN(chosen.count, MOST_PAIRINGS_IN_DETAIL);
     for (size_t i = 0; i < shown; i++)
         print_pairing(document, comparison, chosen.items[i], everything);
-    if (shown < chosen.count) {
+    if (shown < chosen.count && document->markdown) {
+        document_line(document, TONE_DIM, "--all explains the other %zu too.", chosen.count - shown);
+    } else if (shown < chosen.count) {
         document_open(document, false, "%zu more changed", chosen.count - shown);
         document_line(document, TONE_DIM, "--all explains every one.");
     }
     VEC_FREE(&chosen);
+}
+
+/* A row for each benchmark that changed, with its first cause. */
+static void print_changes(struct document *document, const struct comparison *comparison)
+{
+    pairing_list changed = pairings_of_interest(comparison, false);
+    size_t shown = MIN(changed.count, MOST_CHANGES_LISTED);
+    bool has_causes = false;
+    for (size_t i = 0; i < shown; i++)
+        has_causes |= changed.items[i]->why.causes.count > 0;
+    struct table table = {.alignment = has_causes ? "Llrrrrll" : "Llrrrrl"};
+    table_headings(&table, "benchmark", "metric", "base", "head", "change", "interval", "verdict",
+                   "first cause");
+    for (size_t i = 0; i < shown; i++) {
+        const struct pairing *pairing = changed.items[i];
+        add_name(&table, pairing);
+        table_cell(&table, TONE_PLAIN, "%s", pairing_leading_row(pairing)->metric->label);
+        change_add_cells(&table, pairing_leading_row(pairing));
+        if (has_causes)
+            table_cell(&table, TONE_PLAIN, "%s",
+                       pairing->why.causes.count ? pairing->why.causes.items->text : "");
+    }
+    if (shown)
+        document_table(document, &table);
+    table_free(&table);
+    if (shown < changed.count)
+        document_line(document, TONE_DIM, "… and %zu more changed.", changed.count - shown);
+    VEC_FREE(&changed);
 }
 
 /* One line, with the reason of the first benchmark. */
@@ -300,12 +334,12 @@ static void print_withheld(struct document *document, const struct comparison *c
                       first->metrics.items[index].missing);
 }
 
-static void print_suite(struct document *document, const struct comparison *comparison)
+static void print_notes(struct document *document, const struct comparison *comparison)
 {
-    print_benchmarks(document, comparison);
     for (size_t index = 0; index < comparison->metrics.count; index++)
         print_withheld(document, comparison, index);
-    print_warnings(document, &comparison->warnings);
+    if (!document->markdown)
+        print_warnings(document, &comparison->warnings);
     VEC_EACH (pairing, &comparison->pairings) {
         VEC_EACH (warning, &pairing->warnings) {
             char *named = xformat("%s: %s", pairing->head->name, *warning);
@@ -315,15 +349,48 @@ static void print_suite(struct document *document, const struct comparison *comp
     }
 }
 
-void comparison_print(struct document *document, const struct comparison *comparison, bool everything)
+static void print_both_unmatched(struct document *document, const struct comparison *comparison)
 {
-    bool alone = comparison->pairings.count == 1;
-    if (alone)
-        print_pairing(document, comparison, comparison->pairings.items, everything);
-    else
-        print_suite(document, comparison);
     print_unmatched(document, "base", comparison->only_base.items, comparison->only_base.count);
     print_unmatched(document, "head", comparison->only_head.items, comparison->only_head.count);
-    if (!alone)
-        print_details(document, comparison, everything);
+}
+
+static void print_suite(struct document *document, const struct comparison *comparison, bool everything)
+{
+    print_tally(document, comparison);
+    print_benchmarks(document, comparison);
+    print_advice(document, comparison);
+    print_notes(document, comparison);
+    print_both_unmatched(document, comparison);
+    print_details(document, comparison, everything);
+}
+
+/* A reviewer reads the top, and what does not fit is cut from the end. */
+static void print_suite_for_review(struct document *document, const struct comparison *comparison,
+                                   bool everything)
+{
+    print_tally(document, comparison);
+    print_changes(document, comparison);
+    print_advice(document, comparison);
+    print_warnings(document, &comparison->warnings);
+    print_both_unmatched(document, comparison);
+    print_details(document, comparison, everything);
+    size_t warnings = 0;
+    VEC_EACH (pairing, &comparison->pairings)
+        warnings += pairing->warnings.count;
+    document_open(document, true, warnings ? "All %zu benchmarks, and %zu warning%s" : "All %zu benchmarks",
+                  comparison->pairings.count, warnings, plural(warnings));
+    print_benchmarks(document, comparison);
+    print_notes(document, comparison);
+    document_close(document, true);
+}
+
+void comparison_print(struct document *document, const struct comparison *comparison, bool everything)
+{
+    if (comparison->pairings.count == 1) {
+        print_pairing(document, comparison, comparison->pairings.items, everything);
+        print_both_unmatched(document, comparison);
+    } else {
+        (document->markdown ? print_suite_for_review : print_suite)(document, comparison, everything);
+    }
 }

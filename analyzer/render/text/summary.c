@@ -1,6 +1,7 @@
 /* The text summary of a run: totals, counters, regions, processes, and what was not measured. */
 #include "analyzer/render/text/summary.h"
 
+#include "analyzer/metrics/run_facts.h"
 #include "analyzer/render/rates.h"
 #include "common/base/text.h"
 
@@ -104,7 +105,7 @@ static void print_totals(const struct run_summary *s)
     struct table table = {"lrL", 2};
     table_cell(&table, TONE_PLAIN, "Wall time");
     table_cell(&table, TONE_BOLD, "%s", figure(human_ns, run->wall_ns).text);
-    table_cell(&table, TONE_DIM, "%s", "");
+    table_cell(&table, TONE_DIM, "%s", run_is_duet(run) ? DUET_SHARES_CPU : "");
     add_pair(&table, "CPU time", human_ns, usage + USAGE_USER_NS, "user", "system");
     if (run->runqueue_ns != UNMEASURED && run->runqueue_others_ns <= run->runqueue_ns) {
         const uint64_t parts[] = {run->runqueue_others_ns, run->runqueue_ns - run->runqueue_others_ns};

@@ -1,0 +1,59 @@
+/* Matches the ways of measuring to the kind of work. */
+#include "analyzer/compare/advice.h"
+
+#include "analyzer/compare/time_rows.h"
+#include "analyzer/compare/wording.h"
+#include "common/base/text.h"
+#include "common/stats/work_shape.h"
+
+#include <math.h>
+
+static enum work_shape shape_in_duet(const struct benchmark *side)
+{
+    const char *name = run_meta(benchmark_example(side), META_DUET);
+    for (enum work_shape shape = WORK_PARALLEL; name && shape <= WORK_WAITING; shape++)
+        if (text_equal(name, work_shape_name(shape)))
+            return shape;
+    return WORK_SERIAL;
+}
+
+void advice_warn_about_duet(struct pairing *pairing)
+{
+    enum work_shape base = shape_in_duet(pairing->base), head = shape_in_duet(pairing->head);
+    if (base != WORK_SERIAL && base != head)
+        VEC_PUSH(&pairing->warnings, xformat("The base %s.", work_shape_objection(base)));
+    if (head != WORK_SERIAL)
+        VEC_PUSH(&pairing->warnings,
+                 xformat("%s %s.", base == head ? "Each side" : "The head", work_shape_objection(head)));
+}
+
+static enum work_shape shape_of_head(const struct pairing *pairing)
+{
+    const struct change *wall = pairing_change(pairing, METRIC_WALL),
+                        *cpu = pairing_change(pairing, METRIC_CPU),
+                        *ready = pairing_change(pairing, METRIC_RUNQUEUE);
+    if (!wall || !cpu)
+        return shape_in_duet(pairing->head);
+    return work_shape_of((cpu->head.median + (ready ? ready->head.median : 0)) / wall->head.median);
+}
+
+char *pairing_advice(const struct pairing *pairing)
+{
+    const struct metric_change *time = pairing_time(pairing);
+    if (!time || time->missing || (time->change.verdict != VERDICT_INCONCLUSIVE && !time->undecided) ||
+        text_equal(time->metric->unit, METRIC_COUNT))
+        return NULL;
+    enum work_shape shape = shape_of_head(pairing);
+    if (shape == WORK_WAITING)
+        return xstrdup("It mostly waits, which --duet and --simulate cannot see: 'assay bench --fail-over "
+                       "PERCENT' runs until it can tell.");
+    const struct change *counted = pairing_change(pairing, METRIC_INSTRUCTIONS);
+    if (counted && counted->verdict != VERDICT_INCONCLUSIVE)
+        return xformat("Counted instructions decide it: they changed by %s, and --fail-over "
+                       "instructions=PERCENT guards them.",
+                       human_change(counted->ratio).text);
+    if (shape == WORK_PARALLEL || !text_equal(time->metric->key, METRIC_WALL))
+        return xstrdup("'assay bench --simulate' would decide it, by counting instructions.");
+    return xstrdup(
+        "'assay bench --duet' would decide it sooner, by CPU time, or --simulate by instructions.");
+}

@@ -1,0 +1,58 @@
+/* Reads limits as people type them. */
+#include "common/stats/limits.h"
+
+#include "common/base/text.h"
+
+#include <math.h>
+
+/* Changes `text`. */
+static char *without_spaces(char *text)
+{
+    text += strspn(text, " ");
+    for (size_t length = strlen(text); length && text[length - 1] == ' ';)
+        text[--length] = '\0';
+    return text;
+}
+
+/* Changes `item`. */
+static bool parse_limit(limit_list *limits, char *item)
+{
+    char *equals = strrchr(item, '='), *number = without_spaces(equals ? equals + 1 : item);
+    if (text_ends_with(number, "%"))
+        number[strlen(number) - 1] = '\0';
+    if (equals)
+        *equals = '\0';
+    const char *metric = equals ? without_spaces(item) : NULL;
+    double percent;
+    if (!text_to_double(without_spaces(number), &percent) || (metric && !*metric))
+        return false;
+    VEC_PUSH(limits, {metric ? xstrdup(metric) : NULL, percent / 100});
+    return true;
+}
+
+bool limit_list_parse(limit_list *limits, const char *text, struct error *err)
+{
+    char *copy = xstrdup(text), *rest = copy;
+    bool valid = true;
+    /* "2,5" is somebody's two and a half, not two limits. */
+    while (valid && rest)
+        valid = parse_limit(limits, strsep(&rest, strchr(text, '=') ? "," : ""));
+    free(copy);
+    return valid || fail(err, "--fail-over needs a percentage such as 2.5, or time=5,size=1; not '%s'", text);
+}
+
+void limit_list_free(limit_list *limits)
+{
+    VEC_EACH (limit, limits)
+        free(limit->metric);
+    VEC_FREE(limits);
+}
+
+double limit_list_find(const limit_list *limits, const char *metric)
+{
+    double fraction = NAN;
+    VEC_EACH (limit, limits)
+        if (metric && limit->metric ? text_equal(limit->metric, metric) : limit->metric == metric)
+            fraction = limit->fraction;
+    return fraction;
+}

@@ -1,7 +1,6 @@
 /* Matches the ways of measuring to the kind of work. */
 #include "analyzer/compare/advice.h"
 
-#include "analyzer/compare/time_rows.h"
 #include "analyzer/compare/wording.h"
 #include "common/base/text.h"
 #include "common/stats/work_shape.h"

@@ -3,6 +3,7 @@
 
 #include "analyzer/compare/causes/explain.h"
 #include "analyzer/compare/overload.h"
+#include "analyzer/compare/pairing_measure.h"
 #include "common/base/text.h"
 #include "common/wire/meta.h"
 

@@ -28,12 +28,14 @@ struct pairing {
     string_list warnings; /* sentences about this pairing alone */
 };
 
-/* Fills in the rounds, metrics, jobs and warnings of a pairing that has its two sides. */
-void pairing_measure(struct pairing *pairing, const metric_list *metrics, double confidence, double margin);
 void pairing_free(struct pairing *pairing);
 
 /* The change of the metric with this key, or NULL if it was not compared. */
 const struct change *pairing_change(const struct pairing *pairing, const char *key);
+
+/* The one of them that stands for the pairing: the largest regression, or else the largest improvement, or
+ * else one that is inconclusive. It may be `missing`. NULL if the pairing has no rows. */
+const struct metric_change *pairing_time(const struct pairing *pairing);
 
 /* The row whose verdict stands for the pairing: a regression, or else an improvement, or else the time.
  * NULL if it has none. */

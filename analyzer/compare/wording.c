@@ -1,7 +1,6 @@
 /* Formats changes, and puts a pairing's verdict into a sentence. */
 #include "analyzer/compare/wording.h"
 
-#include "analyzer/compare/time_rows.h"
 #include "common/base/text.h"
 
 #include <math.h>

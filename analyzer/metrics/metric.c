@@ -1,7 +1,6 @@
 /* Lists the metrics of runs, and reads their values: totals over processes, with a scope or a reason. */
 #include "analyzer/metrics/metric.h"
 
-#include "analyzer/metrics/duet.h"
 #include "analyzer/metrics/run_facts.h"
 #include "common/base/text.h"
 
@@ -47,6 +46,28 @@ static struct metric_value read_total(const struct metric *metric, const struct 
     if (!gap && run->lost_records && total.state == VALUE_MEASURED && !metric->exact)
         gap = "records were lost, so a process may be missing";
     return gap ? value_absent(total.state == VALUE_MEASURED ? VALUE_WITHHELD : VALUE_UNKNOWN, gap) : total;
+}
+
+/* In a duet, time on the clock is withheld. Time on the CPU is higher than it would be alone, since the
+ * caches were shared, so its scope keeps it apart from that of other runs. */
+static struct metric_value duet_qualify(const struct metric *metric, struct metric_value value)
+{
+    static const char *const cpu_times[] = {METRIC_CPU, "user_ns", METRIC_SYS};
+    bool is_counter = text_starts_with(metric->key, "counters.");
+    bool is_time = text_equal(metric->unit, METRIC_NS);
+    if (is_time && !is_counter && !text_is_any(metric->key, cpu_times, COUNT_OF(cpu_times)))
+        return value_absent(metric->rank == RANK_DETAIL ? VALUE_NOT_APPLICABLE : VALUE_WITHHELD,
+                            DUET_SHARES_CPU);
+    if (!is_time && (!is_counter || metric->negligible > 0 || metric->redundant))
+        return value;
+    const char **texts[] = {&value.scope.text, &value.scope.method};
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        struct buffer text = {0};
+        scope_remark(&text, *texts[i]);
+        scope_remark(&text, "in a duet, so only the ratio holds");
+        *texts[i] = string_pool_take(metric->texts, buffer_take(&text));
+    }
+    return value;
 }
 
 struct metric_value metric_read(const struct metric *metric, const struct run *run)

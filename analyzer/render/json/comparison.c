@@ -3,7 +3,6 @@
 
 #include "analyzer/compare/advice.h"
 #include "analyzer/compare/gate.h"
-#include "analyzer/compare/time_rows.h"
 #include "analyzer/compare/wording.h"
 #include "analyzer/render/json/jobs.h"
 #include "analyzer/render/json/run.h"

@@ -2,7 +2,6 @@
 #include "analyzer/render/text/comparison.h"
 
 #include "analyzer/compare/advice.h"
-#include "analyzer/compare/time_rows.h"
 #include "analyzer/compare/wording.h"
 #include "analyzer/render/text/verdict.h"
 #include "common/base/text.h"

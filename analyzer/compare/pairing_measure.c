@@ -1,0 +1,125 @@
+/* Lines up the runs of two benchmarks and compares each metric. */
+#include "analyzer/compare/pairing_measure.h"
+
+#include "analyzer/compare/advice.h"
+#include "analyzer/compare/time_rows.h"
+#include "common/base/text.h"
+#include "common/wire/meta.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+/* The runs to compare. If they are paired, those at one index shared a round. */
+struct run_pairs {
+    run_list base, head;
+    bool paired;
+};
+
+static char *round_key(const struct run *run)
+{
+    const char *series = run_meta(run, META_SERIES), *round = run_meta(run, META_ROUND);
+    return series && round ? xformat("%s %s", series, round) : NULL;
+}
+
+static struct run_pairs pair_by_round(const struct benchmark *base, const struct benchmark *head)
+{
+    struct run_pairs runs = {.paired = true};
+    struct string_pool rounds = {0};
+    run_list waiting = {0}; /* the base's run of each round, until the head's takes it */
+    VEC_EACH (run, &base->timed) {
+        char *key = round_key(*run);
+        if (key && string_pool_add(&rounds, key, strlen(key)) == waiting.count)
+            VEC_PUSH(&waiting, *run);
+        free(key);
+    }
+    VEC_EACH (run, &head->timed) {
+        char *key = round_key(*run);
+        uint32_t round = key ? string_pool_find(&rounds, key, strlen(key)) : STRING_POOL_MISSING;
+        if (round < waiting.count && waiting.items[round]) {
+            VEC_PUSH(&runs.base, waiting.items[round]);
+            VEC_PUSH(&runs.head, *run);
+            waiting.items[round] = NULL;
+        }
+        free(key);
+    }
+    string_pool_free(&rounds);
+    VEC_FREE(&waiting);
+    return runs;
+}
+
+/* Drops what was not measured, and from paired runs the partner too. */
+static void keep_measured(number_list *base, number_list *head, bool paired)
+{
+    for (size_t i = 0; paired && i < base->count; i++)
+        if (isnan(base->items[i]) || isnan(head->items[i]))
+            base->items[i] = head->items[i] = NAN;
+    number_list *sides[] = {base, head};
+    for (size_t side = 0; side < COUNT_OF(sides); side++) {
+        size_t kept = 0;
+        VEC_EACH (number, sides[side])
+            if (!isnan(*number))
+                sides[side]->items[kept++] = *number;
+        sides[side]->count = kept;
+    }
+}
+
+static struct metric_change compare_metric(const struct metric *metric, const struct run_pairs *runs,
+                                           double confidence, double margin)
+{
+    number_list base = {0}, head = {0};
+    struct metric_value of_base = metric_read_runs(metric, runs->base.items, runs->base.count, &base);
+    struct metric_value of_head = metric_read_runs(metric, runs->head.items, runs->head.count, &head);
+    struct metric_value both = metric_match(metric, of_base, "the base", of_head, "the head");
+    keep_measured(&base, &head, runs->paired);
+    if (both.state == VALUE_MEASURED && !base.count)
+        both = value_absent(VALUE_UNKNOWN, "no round measured it on both sides");
+    if (both.state == VALUE_NOT_APPLICABLE && of_base.state != of_head.state)
+        both.state = VALUE_UNKNOWN;
+    if (both.state != VALUE_MEASURED)
+        base.count = head.count = 0;
+    struct change_rules rules = {confidence,        margin,        metric->resolution,
+                                 runs->paired,      metric->exact, metric->higher_is_better,
+                                 metric->negligible};
+    struct metric_change row = {metric, change_between(&base, &head, &rules), both.reason, both.state,
+                                both.scope};
+    VEC_FREE(&base);
+    VEC_FREE(&head);
+    return row;
+}
+
+static void warn_about_side(struct pairing *pairing, const struct benchmark *side, const char *role)
+{
+    char *left_out = benchmark_left_out(side);
+    if (!side->timed.count)
+        VEC_PUSH(&pairing->warnings,
+                 xformat("The %s has no run to compare: %s.", role, *left_out ? left_out : "none was timed"));
+    else if (*left_out)
+        VEC_PUSH(&pairing->warnings,
+                 xformat("Runs of the %s are left out of the statistics: %s.", role, left_out));
+    free(left_out);
+}
+
+void pairing_measure(struct pairing *pairing, const metric_list *metrics, double confidence, double margin)
+{
+    const struct benchmark *base = pairing->base, *head = pairing->head;
+    warn_about_side(pairing, base, "base");
+    warn_about_side(pairing, head, "head");
+    if (!base->timed.count || !head->timed.count)
+        return;
+    if (base->timed_while_sampled != head->timed_while_sampled)
+        VEC_PUSH(&pairing->warnings, xformat("Only the %s was timed while being profiled, which slows it.",
+                                             base->timed_while_sampled ? "base" : "head"));
+    struct run_pairs pairs = pair_by_round(base, head), all = {base->timed, head->timed, false};
+    bool interleaved = 2 * pairs.base.count > MIN(base->timed.count, head->timed.count);
+    pairing->rounds = interleaved ? pairs.base.count : 0;
+    VEC_EACH (metric, metrics)
+        VEC_PUSH(&pairing->metrics, compare_metric(metric, interleaved ? &pairs : &all, confidence, margin));
+    time_rows_mark(pairing);
+    advice_warn_about_duet(pairing);
+    const struct run_pairs *runs = interleaved ? &pairs : &all;
+    if (pairing_change(pairing, METRIC_WALL))
+        pairing->jobs =
+            job_changes_find(&runs->base, &runs->head, interleaved, pairing_change(pairing, METRIC_WALL));
+    VEC_FREE(&pairs.base);
+    VEC_FREE(&pairs.head);
+}

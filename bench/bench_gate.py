@@ -1,162 +1,154 @@
-#!/usr/bin/python3
 """The smallest change that each way of measuring finds in 60 seconds, and its false alarms.
 
-The work is gzip, and a change is a longer input. Each mode compares two identical commands several times.
-A verdict of slower or faster is then a false alarm, and the intervals and the scatter of the estimates tell
-which change would be found 9 times in 10. hyperfine's times are judged by Welch's test.
+Method. Each mode compares gzip with itself in TRIES real tries (10) of SECONDS_EACH (3), on an idle
+machine and then under load: about four minutes in all. A verdict of slower or faster is a false alarm.
 
-By default a try takes 3 seconds, and its noise is scaled to 60 by the square root of the time: about four
-minutes in all. Run this file with `--seconds 60 --plant` to scale nothing, and to plant each change too.
+Minute-long experiments are then resampled, not run. Each joins whole tries, drawn at random and with
+their sides swapped at random, so the drift within a try is kept. A change is planted by scaling the
+head's times, and the smallest is the one that 9 experiments in 10 call slower: by assay's signed-rank
+test and its floor, or for hyperfine, which gives no verdict, by Welch's test. Joining tries interleaves
+hyperfine's runs every few seconds, which flatters it; with SECONDS_EACH=60 nothing is joined.
+
+--simulate needs one round, so there the change is real: a longer input.
 """
 
-import argparse
-import contextlib
 import json
 import math
 import os
 import random
 import statistics
-import subprocess
-import sys
-import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Iterator
+from typing import Callable
 
-from measure import ROOT, Bench, output_of, run_once
+from measure import Bench, output_of, run_once
+from noisy_runner import compare, gzip_commands, load, time_verdict
 
-BASE_BYTES = 600_000
-MODES = {"in turn": [], "--duet": ["--duet"], "--simulate": ["--simulate"], "hyperfine": []}
+EXPERIMENTS = 200
+ERRORS = 1.96  # of a 95% interval
 # What assay calls no change, however sure it is.
-FLOORS = {"in turn": 0.005, "--duet": 0.005, "--simulate": 0.001, "hyperfine": 0.0}
-# Other jobs on a shared runner come and go, and use the caches too.
-NEIGHBOUR = """
-import random, time
-memory = bytearray(32 << 20)
-while True:
-    end = time.monotonic() + random.uniform(0.05, 1)
-    while time.monotonic() < end:
-        memory[:]
-    time.sleep(random.uniform(0, 0.5))
-"""
+TIME_FLOOR, COUNT_FLOOR = 0.005, 0.001
+
+Rounds = list[tuple[float, float]]  # the base's figure and the head's
+Judge = Callable[[Rounds, float], bool]  # whether the head, scaled by the factor, is called slower
 
 
 @dataclass
-class Result:
-    """The estimate and the half width of its interval are logarithms of ratios."""
-
-    estimate: float
-    reach: float
-    verdict: str
+class Try:
+    rounds: Rounds
+    alarm: bool
 
 
-def command(side: str, change: float) -> str:
-    generator = random.Random(1)
-    words = ["".join(generator.choices("etaoinshrdlu", k=generator.randint(2, 9))) for _ in range(3000)]
-    text = " ".join(generator.choices(words, k=BASE_BYTES // 2))
-    Path(side).write_text(text[: round(BASE_BYTES * (1 + change))])
-    return f"gzip -c {side}"
+def by_ranks(floor: float) -> Judge:
+    def judge(rounds: Rounds, factor: float) -> bool:
+        shifts = sorted((math.log(head * factor / base / (1 + floor)) for base, head in rounds), key=abs)
+        count = len(shifts)
+        above = sum(rank for rank, shift in enumerate(shifts, 1) if shift > 0)
+        return above - count * (count + 1) / 4 > ERRORS * math.sqrt(
+            count * (count + 1) * (2 * count + 1) / 24
+        )
+
+    return judge
 
 
-@contextlib.contextmanager
-def load(busy: bool) -> Iterator[None]:
-    count = 2 * len(os.sched_getaffinity(0)) if busy else 0
-    neighbours = [subprocess.Popen([sys.executable, "-c", NEIGHBOUR]) for _ in range(count)]
-    try:
-        yield
-    finally:
-        for neighbour in neighbours:
-            neighbour.kill()
-            neighbour.wait()
+def by_means(rounds: Rounds, factor: float) -> bool:
+    sides = [base for base, _ in rounds], [head * factor for _, head in rounds]
+    means = [statistics.fmean(side) for side in sides]
+    squares = sum((time - mean) ** 2 for side, mean in zip(sides, means) for time in side)
+    return means[1] - means[0] > ERRORS * math.sqrt(squares / (len(rounds) - 1) / len(rounds))
 
 
-def try_assay(bench: Bench, options: list[str], commands: list[str]) -> Result:
-    run_once([bench.assay, "bench", "-f", "-o", "ab.assay", *options, *commands])
-    (pairing,) = json.loads(output_of([bench.assay, "compare", "--json", "ab.assay"]))["benchmarks"]
-    change = pairing["metrics"][pairing["time_metric"]]
-    low, high = change["interval"]
-    return Result(math.log(change["ratio"]), math.log(high / low) / 2, change["verdict"])
+def swapped(rounds: Rounds) -> Rounds:
+    return [(head, base) for base, head in rounds]
 
 
-def try_hyperfine(seconds: float, commands: list[str]) -> Result:
+def raises_alarm(judge: Judge, rounds: Rounds) -> bool:
+    return judge(rounds, 1) or judge(swapped(rounds), 1)
+
+
+def try_assay(bench: Bench, options: list[str], seconds: float) -> dict[str, Try]:
+    """By the metric that the mode judges, and by instructions where the CPU counts them."""
+    commands = gzip_commands(0)
+    pairing = compare(bench, [*options, f"--time-budget={seconds}", "-n", "base", "-n", "head"], commands)
+    runs = json.loads(output_of([bench.assay, "show", "--json", "ab.assay"]))["runs"]
+    figures = {
+        "time": [run["wall_ns"] or run["user_ns"] + run["sys_ns"] for run in runs],
+        "instructions": [run["counters"].get("instructions") for run in runs],
+    }
+    tries = {}
+    for name, key in dict(time=pairing["time_metric"], instructions="counters.instructions").items():
+        if all(figures[name]):
+            base, head = (
+                [figure for figure, run in zip(figures[name], runs) if run["name"] == side]
+                for side in ("base", "head")
+            )
+            tries[name] = Try(
+                list(zip(base, head)), pairing["metrics"][key]["verdict"] in ("worse", "better")
+            )
+    return tries
+
+
+def try_hyperfine(seconds: float) -> Try:
+    commands = gzip_commands(0)
     runs = max(3, round(seconds / 2 / statistics.mean(run_once(commands[0].split()).wall for _ in range(3))))
     run_once(["hyperfine", "-N", "-w", "1", "-r", str(runs), "--export-json", "ab.json", *commands])
     base, head = json.loads(Path("ab.json").read_text())["results"]
-    estimate = math.log(head["mean"] / base["mean"])
-    reach = 2 * math.hypot(*(side["stddev"] / side["mean"] for side in (base, head))) / math.sqrt(runs)
-    return Result(estimate, reach, "worse" if estimate > reach else "better" if estimate < -reach else "same")
+    rounds = list(zip(base["times"], head["times"]))
+    return Try(rounds, raises_alarm(by_means, rounds))
 
 
-def try_mode(bench: Bench, mode: str, seconds: float, change: float, tries: int) -> list[Result]:
-    commands = [command("base", 0), command("head", change)]
-    if mode == "hyperfine":
-        return [try_hyperfine(seconds, commands) for _ in range(tries)]
-    if mode == "--simulate":
-        return [try_assay(bench, MODES[mode], commands) for _ in range(min(tries, 2))]
-    return [try_assay(bench, [*MODES[mode], f"--time-budget={seconds}"], commands) for _ in range(tries)]
+def resample(tries: list[Try], seconds: float) -> list[Rounds]:
+    generator = random.Random(1)
+    blocks = [rounds for one in tries for rounds in (one.rounds, swapped(one.rounds))]
+    joined = max(1, round(60 / seconds))
+    return [sum(generator.choices(blocks, k=joined), []) for _ in range(EXPERIMENTS)]
 
 
-def found(results: list[Result]) -> str:
-    return f"{sum(result.verdict == 'worse' for result in results)} of {len(results)}"
+def smallest_change(judge: Judge, experiments: list[Rounds]) -> float:
+    low, high = 0.0001, 4.0
+    while high > 1.03 * low:
+        middle = math.sqrt(low * high)
+        is_found = sum(judge(rounds, 1 + middle) for rounds in experiments) >= 0.9 * len(experiments)
+        low, high = (low, middle) if is_found else (middle, high)
+    return high
 
 
-def measure_mode(bench: Bench, mode: str, where: str, seconds: float, tries: int, plant: bool) -> None:
-    same = try_mode(bench, mode, seconds, 0, tries)
-    scatter = math.sqrt(statistics.mean(result.estimate**2 for result in same))
-    noise = statistics.median(result.reach for result in same) + 1.28 * scatter
-    smallest = FLOORS[mode] + math.expm1(noise * (1 if mode == "--simulate" else math.sqrt(seconds / 60)))
-    alarms = sum(result.verdict in ("worse", "better") for result in same)
-    text = f"{smallest:.1%}; false alarms in {alarms} of {len(same)}"
-    if plant or mode == "--simulate":
-        planted = math.ceil(smallest * 1000 + 0.5) / 1000
-        text += f"; {planted:.1%} found in {found(try_mode(bench, mode, seconds, planted, tries))}"
-    bench.report(f"Smallest change found in 60 s, {mode}, {where}", text)
-
-
-def measure_duet_target(bench: Bench, where: str, tries: int) -> None:
-    commands = [command("base", 0), command("head", 0.02)]
-    start = time.monotonic()
-    results = [try_assay(bench, ["--duet"], commands) for _ in range(tries)]
-    seconds = (time.monotonic() - start) / tries
-    met = sum(result.verdict == "worse" for result in results) >= 0.9 * tries and seconds <= 20
-    bench.report(
-        f"A 2% change, --duet, {where}",
-        f"found in {found(results)}, {seconds:.0f} s each",
-        "9 of 10, 20 s",
-        met,
+def describe(judge: Judge, tries: list[Try], seconds: float) -> str:
+    if not tries:
+        return "not measured: this machine has no hardware counters"
+    experiments = resample(tries, seconds)
+    rate = statistics.mean(raises_alarm(judge, rounds) for rounds in experiments)
+    return (
+        f"{smallest_change(judge, experiments):.1%}; false alarms in {rate:.0%} of resampled minutes, "
+        f"and {sum(one.alarm for one in tries)} of {len(tries)} real tries"
     )
 
 
+def describe_simulation(bench: Bench) -> str:
+    def verdict(change: float) -> str:
+        return time_verdict(compare(bench, ["--simulate"], gzip_commands(change)))
+
+    found = next((f"{c:.1%}" for c in (0.002, 0.005, 0.01) if verdict(c) == "worse"), "over 1%")
+    return f"{found}; false alarms in {sum(verdict(0) != 'same' for _ in range(2))} of 2 real tries"
+
+
 def measure(bench: Bench) -> None:
+    count, seconds = int(os.environ.get("TRIES", 10)), float(os.environ.get("SECONDS_EACH", 3))
     for where in ("idle", "under load"):
+        in_turn, duets, of_hyperfine = [], [], []
         with load(where != "idle"):
-            for mode in MODES:
-                measure_mode(bench, mode, where, 3, 8, False)
-            if where != "idle":
-                measure_duet_target(bench, where, 10)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--prefix", type=Path, default=ROOT / "build", help="a build folder or installation")
-    parser.add_argument("--seconds", type=float, default=3, help="of each try")
-    parser.add_argument("--tries", type=int, default=8)
-    parser.add_argument("--plant", action="store_true", help="check each smallest change by planting it")
-    parser.add_argument("--mode", action="append", choices=MODES, help="as in --mode=--duet; all by default")
-    parser.add_argument("--load", action="store_true", help="keep the machine busy meanwhile")
-    parser.add_argument("--target", action="store_true", help="only try a duet on a change of 2%%")
-    options = parser.parse_args()
-    where = "under load" if options.load else "no added load"
-    with tempfile.TemporaryDirectory(prefix="assay-bench-") as scratch, load(options.load):
-        bench = Bench(options.prefix.resolve(), Path(scratch))
-        os.chdir(scratch)
-        if options.target:
-            measure_duet_target(bench, where, options.tries)
-        for mode in [] if options.target else options.mode or MODES:
-            measure_mode(bench, mode, where, options.seconds, options.tries, options.plant)
-        os.chdir(ROOT)
-
-
-if __name__ == "__main__":
-    main()
+            for _ in range(count):
+                in_turn.append(try_assay(bench, [], seconds))
+                duets.append(try_assay(bench, ["--duet"], seconds))
+                of_hyperfine.append(try_hyperfine(seconds))
+            simulated = describe_simulation(bench)
+        counted = [one["instructions"] for one in in_turn if "instructions" in one]
+        rows = {
+            "hyperfine": describe(by_means, of_hyperfine, seconds),
+            "bench": describe(by_ranks(TIME_FLOOR), [one["time"] for one in in_turn], seconds),
+            "bench --duet": describe(by_ranks(TIME_FLOOR), [one["time"] for one in duets], seconds),
+            "bench, by counted instructions": describe(by_ranks(COUNT_FLOOR), counted, seconds),
+            "bench --simulate": simulated,
+        }
+        for mode, text in rows.items():
+            bench.report(f"Smallest change found in 60 s: {mode}, {where}", text)

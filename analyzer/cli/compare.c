@@ -13,7 +13,7 @@
 
 #include <stddef.h>
 
-enum { USUAL_LISTINGS = 5, ALL_LISTINGS = 50, STATUS_UNDECIDED = 4 };
+enum { USUAL_LISTINGS = 5, ALL_LISTINGS = 50 };
 
 struct settings {
     bool json, markdown, all, strict;
@@ -45,6 +45,7 @@ static const struct option_spec options[] = {
      "Count the functions whose name or path matches as your own code, which gets the blame"},
     {0, "not-own", OPTION_TEXT, offsetof(struct settings, not_own), "REGEX",
      "Lay the time of the functions that match on their callers"},
+    {0, "interim", OPTION_FLAG, offsetof(struct settings, gate.interim)},
     STREAM_OPTIONS(offsetof(struct settings, stream)),
     {0},
 };
@@ -102,6 +103,8 @@ static int conclude(struct comparison *comparison, const struct settings *settin
 {
     const struct gate *gate = &comparison->gate;
     gate_apply(comparison, &settings->gate);
+    if (settings->gate.interim)
+        return gate->outcome == GATE_UNDECIDED && gate->needs_runs ? STATUS_UNDECIDED : STATUS_DONE;
     bool found = settings->json       ? print_json(comparison, settings)
                  : settings->markdown ? print_markdown(comparison, settings)
                                       : print_text(comparison, settings, stdout);
@@ -137,9 +140,12 @@ static int compare(const string_list *paths, const struct settings *settings)
         struct comparison_options wanted = {
             settings->margin_percent / 100,
             settings->all ? ALL_LISTINGS : USUAL_LISTINGS,
-            {settings->owners, settings->stream.kind, settings->stream.event}};
+            {settings->owners, settings->stream.kind, settings->stream.event}, settings->gate.interim};
         struct comparison *comparison = comparison_new(&sets[0], &sets[1], &wanted, &err);
-        status = comparison ? conclude(comparison, settings) : error_report(&err, STATUS_FAILED);
+        if (comparison)
+            status = conclude(comparison, settings);
+        else if (!settings->gate.interim)
+            error_report(&err, STATUS_FAILED);
         comparison_free(comparison);
     }
     for (size_t i = 0; i < opened; i++) {

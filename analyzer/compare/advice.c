@@ -7,32 +7,13 @@
 
 #include <math.h>
 
-static enum work_shape shape_in_duet(const struct benchmark *side)
-{
-    const char *name = run_meta(benchmark_example(side), META_DUET);
-    for (enum work_shape shape = WORK_PARALLEL; name && shape <= WORK_WAITING; shape++)
-        if (text_equal(name, work_shape_name(shape)))
-            return shape;
-    return WORK_SERIAL;
-}
-
-void advice_warn_about_duet(struct pairing *pairing)
-{
-    enum work_shape base = shape_in_duet(pairing->base), head = shape_in_duet(pairing->head);
-    if (base != WORK_SERIAL && base != head)
-        VEC_PUSH(&pairing->warnings, xformat("The base %s.", work_shape_objection(base)));
-    if (head != WORK_SERIAL)
-        VEC_PUSH(&pairing->warnings,
-                 xformat("%s %s.", base == head ? "Each side" : "The head", work_shape_objection(head)));
-}
-
 static enum work_shape shape_of_head(const struct pairing *pairing)
 {
     const struct change *wall = pairing_change(pairing, METRIC_WALL),
                         *cpu = pairing_change(pairing, METRIC_CPU),
                         *ready = pairing_change(pairing, METRIC_RUNQUEUE);
     if (!wall || !cpu)
-        return shape_in_duet(pairing->head);
+        return work_shape_named(run_meta(benchmark_example(pairing->head), META_DUET));
     return work_shape_of((cpu->head.median + (ready ? ready->head.median : 0)) / wall->head.median);
 }
 

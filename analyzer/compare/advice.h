@@ -6,6 +6,3 @@
 /* A sentence that names the way of measuring that would decide it, or NULL if nothing is open. The caller
  * frees it. */
 char *pairing_advice(const struct pairing *pairing);
-
-/* Adds a warning for each side of a duet that is unfit for one. */
-void advice_warn_about_duet(struct pairing *pairing);

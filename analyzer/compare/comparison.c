@@ -5,6 +5,7 @@
 #include "analyzer/compare/overload.h"
 #include "analyzer/compare/pairing_measure.h"
 #include "common/base/text.h"
+#include "common/stats/sequential.h"
 #include "common/wire/meta.h"
 
 static void add_pairing(struct comparison *c, const struct benchmark *base, const struct benchmark *head)
@@ -181,9 +182,13 @@ static void measure_all(struct comparison *c, const struct comparison_options *o
         list_metrics(c, pairing->head);
     }
     c->confidence = confidence_for_each(c->pairings.count);
+    if (options->interim)
+        c->confidence = sequential_confidence(c->pairings.items->head->runs.count, c->confidence);
     VEC_EACH (pairing, &c->pairings) {
         pairing_measure(pairing, &c->metrics, c->confidence, c->margin);
         overload_weigh(pairing);
+        if (options->interim)
+            continue;
         pairing->conditions = conditions_compare(pairing->base, pairing->head);
         why_explain(pairing, c->base.symbols, options->listings, &options->why);
     }

@@ -8,6 +8,7 @@ struct comparison_options {
     double margin;   /* see change_rules */
     size_t listings; /* how many functions of each pairing get their instructions */
     struct why_options why;
+    bool interim; /* the series goes on: the intervals hold at every look, and no causes are sought */
 };
 
 /* A later one overrides an earlier. */
@@ -19,6 +20,7 @@ struct gate {
     string_list breaches;  /* what is over its limit, or fails more often */
     string_list unchecked; /* what had to be checked, and has no figures */
     string_list unjudged;  /* what is neither clearly over its limit nor clearly under it */
+    bool needs_runs;       /* more of them could settle one of those */
 };
 
 struct comparison {

@@ -1,6 +1,7 @@
 /* Checks first that every benchmark ran, and then each guarded metric against its limit. */
 #include "analyzer/compare/gate.h"
 
+#include "analyzer/compare/blind_spots.h"
 #include "analyzer/compare/wording.h"
 #include "common/base/text.h"
 
@@ -8,6 +9,8 @@
 
 /* Standard errors by which one flaky side outdoes an equally flaky one once in ten. */
 #define FAILS_MORE_OFTEN 1.28
+
+enum { SUSPICIOUS_SLOW_RUNS = 3 };
 
 const char *gate_outcome_name(enum gate_outcome outcome)
 {
@@ -30,18 +33,28 @@ static void find(struct gate *gate, enum gate_outcome outcome, char *sentence)
     worsen(gate, outcome);
 }
 
-/* --ignore-failure lets a run count whatever its exit code, but a head that gives up early is no faster. */
-static size_t count_failures(const struct benchmark *side)
+static bool has_exit_code(const struct benchmark *side, int code)
+{
+    VEC_EACH (run, &side->timed)
+        if ((*run)->exit.code == code)
+            return true;
+    return false;
+}
+
+/* --ignore-failure lets a run count whatever its exit code, but a head that gives up early is no faster. A base
+ * that never ends with 0 shows which codes mean success. */
+static size_t count_failures(const struct benchmark *side, const struct benchmark *base)
 {
     size_t count = side->failed.count + side->incomplete.count;
+    bool only_zero = has_exit_code(base, 0);
     VEC_EACH (run, &side->timed)
-        count += (*run)->exit.code > 0;
+        count += (*run)->exit.code > 0 && (only_zero || !has_exit_code(base, (*run)->exit.code));
     return count;
 }
 
 static void check_failures(struct gate *gate, const struct pairing *pairing)
 {
-    size_t base = count_failures(pairing->base), head = count_failures(pairing->head);
+    size_t base = count_failures(pairing->base, pairing->base), head = count_failures(pairing->head, pairing->base);
     size_t base_runs =
         pairing->base->timed.count + pairing->base->failed.count + pairing->base->incomplete.count;
     size_t head_runs =
@@ -113,6 +126,7 @@ static void check_row(struct gate *gate, const limit_list *limits, const char *n
     row->undecided = !row->exceeded && !row->benchmarks && !change_is_within(change, limit);
     if (row->undecided)
         change->more_runs = change_runs_to_decide(change, limit);
+    gate->needs_runs |= row->undecided && change->more_runs;
     if (!row->exceeded)
         return;
     bool fell = change->higher_is_better;
@@ -122,6 +136,51 @@ static void check_row(struct gate *gate, const limit_list *limits, const char *n
     find(gate, GATE_EXCEEDED,
          xformat("%s: %s is %s%s, over the limit of %g%%", name, row->metric->label, least.text,
                  change->delta_low == change->delta_high ? "" : " or more", limit * 100));
+}
+
+static void check_slow_runs(struct gate *gate, const struct gate_rules *rules, const struct pairing *pairing,
+                            struct metric_change *row, double limit)
+{
+    size_t count = slow_runs_count(pairing, row, limit);
+    if (count < (rules->interim ? 1 : SUSPICIOUS_SLOW_RUNS))
+        return;
+    /* Without interleaving, one spell of load can slow many runs of one side. */
+    row->exceeded = pairing->rounds && count >= SLOW_RUNS_BEYOND_CHANCE;
+    row->undecided &= !row->exceeded;
+    gate->needs_runs |= !row->exceeded;
+    char *text = slow_runs_describe(row, count);
+    find(gate, row->exceeded ? GATE_EXCEEDED : GATE_UNDECIDED,
+         xformat("%s: %s, %s the limit of %g%%", pairing->head->name, text,
+                 row->exceeded ? "over" : "which may be chance, or over", limit * 100));
+    free(text);
+}
+
+/* For a limit on time that CPU time has to answer for. */
+static void check_duet(struct gate *gate, const struct pairing *pairing, double limit)
+{
+    double wait_ns = duet_longer_wait_ns(pairing, limit);
+    const char *objection = duet_objection(pairing);
+    if (wait_ns > 0)
+        find(gate, GATE_EXCEEDED,
+             xformat("%s: it waits %s longer in each run, over the limit of %g%% of its time",
+                     pairing->head->name, human_ns(wait_ns).text, limit * 100));
+    else if (objection)
+        find(gate, GATE_UNDECIDED,
+             xformat("--fail-over could not judge the time of %s: %s; drop --duet, or guard cpu=PERCENT",
+                     pairing->head->name, objection));
+}
+
+static void check_blind_spots(struct gate *gate, const struct gate_rules *rules, const struct pairing *pairing)
+{
+    VEC_EACH (row, &pairing->metrics) {
+        double limit = limit_of(&rules->limits, row);
+        if (isnan(limit) || row->missing || row->exceeded)
+            continue;
+        check_slow_runs(gate, rules, pairing, row, limit);
+        limit = limit_list_for_time(&rules->limits);
+        if (row->is_time && text_equal(row->metric->key, METRIC_CPU) && !isnan(limit))
+            check_duet(gate, pairing, limit);
+    }
 }
 
 /* A counter or a region may belong to only some benchmarks of a suite. */
@@ -199,6 +258,8 @@ void gate_apply(struct comparison *c, const struct gate_rules *rules)
     VEC_EACH (pairing, &c->pairings)
         VEC_EACH (row, &pairing->metrics)
             check_row(&c->gate, limits, pairing->head->name, row);
+    VEC_EACH (pairing, &c->pairings)
+        check_blind_spots(&c->gate, rules, pairing);
     VEC_EACH (row, &c->means)
         check_row(&c->gate, limits, "the geometric mean", row);
     for (size_t index = 0; index < c->metrics.count; index++) {

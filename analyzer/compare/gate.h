@@ -6,6 +6,7 @@
 struct gate_rules {
     limit_list limits;
     bool allow_missing; /* a benchmark that only the base has */
+    bool interim;       /* the series goes on, so a suspicion is enough to leave it undecided */
 };
 
 /* Fills in the comparison's `gate`, and marks its rows. It does nothing if there are no limits. */

@@ -1,7 +1,7 @@
 /* Lines up the runs of two benchmarks and compares each metric. */
 #include "analyzer/compare/pairing_measure.h"
 
-#include "analyzer/compare/advice.h"
+#include "analyzer/compare/blind_spots.h"
 #include "analyzer/compare/time_rows.h"
 #include "common/base/text.h"
 #include "common/wire/meta.h"
@@ -115,7 +115,7 @@ void pairing_measure(struct pairing *pairing, const metric_list *metrics, double
     VEC_EACH (metric, metrics)
         VEC_PUSH(&pairing->metrics, compare_metric(metric, interleaved ? &pairs : &all, confidence, margin));
     time_rows_mark(pairing);
-    advice_warn_about_duet(pairing);
+    blind_spots_warn(pairing);
     const struct run_pairs *runs = interleaved ? &pairs : &all;
     if (pairing_change(pairing, METRIC_WALL))
         pairing->jobs =

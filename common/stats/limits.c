@@ -56,3 +56,9 @@ double limit_list_find(const limit_list *limits, const char *metric)
             fraction = limit->fraction;
     return fraction;
 }
+
+double limit_list_for_time(const limit_list *limits)
+{
+    double named = limit_list_find(limits, LIMIT_TIME);
+    return isnan(named) ? limit_list_find(limits, NULL) : named;
+}

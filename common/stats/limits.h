@@ -20,6 +20,9 @@ static inline double confidence_for_each(size_t count)
 #define LIMIT_TIME "time"
 #define LIMIT_SIZE "size"
 
+/* The exit status of `compare --strict`. */
+enum { STATUS_UNDECIDED = 4 };
+
 struct limit {
     char *metric; /* a key or a short name; NULL for each headline metric that has no limit of its own */
     double fraction;
@@ -32,3 +35,6 @@ void limit_list_free(limit_list *limits);
 
 /* The last limit with this name, which may be NULL. NaN if there is none. */
 double limit_list_find(const limit_list *limits, const char *metric);
+
+/* The limit for "time", or else the bare one. NaN if there is neither. */
+double limit_list_for_time(const limit_list *limits);

@@ -9,11 +9,16 @@ enum { FEWEST_PAIRS = 6 };
 /* The mixture's weight, in pairs. This one makes the boundary tightest at about 30 of them. */
 #define PRIOR_PAIRS 4.0
 
+double sequential_confidence(size_t pairs, double confidence)
+{
+    double count = (double)pairs;
+    double errors = sqrt((1 + PRIOR_PAIRS / count) * (log1p(count / PRIOR_PAIRS) - 2 * log(1 - confidence)));
+    return erf(errors / M_SQRT2);
+}
+
 struct shift shift_sequential(const number_list *differences, double confidence)
 {
-    double count = (double)differences->count;
-    double errors = sqrt((1 + PRIOR_PAIRS / count) * (log1p(count / PRIOR_PAIRS) - 2 * log(1 - confidence)));
-    struct shift shift = shift_paired(differences, erf(errors / M_SQRT2));
+    struct shift shift = shift_paired(differences, sequential_confidence(differences->count, confidence));
     if (differences->count < FEWEST_PAIRS)
         shift.low = shift.high = NAN;
     return shift;

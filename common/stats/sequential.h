@@ -4,6 +4,9 @@
 
 #include "common/stats/shift.h"
 
+/* The confidence at which an ordinary interval of that many pairs is such a one. */
+double sequential_confidence(size_t pairs, double confidence);
+
 /* As shift_paired, but a caller may stop as soon as it likes what it sees. It is about 1.6 times as wide,
  * and its bounds are NaN below six pairs. */
 struct shift shift_sequential(const number_list *differences, double confidence);

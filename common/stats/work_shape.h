@@ -1,6 +1,8 @@
 /* Whether a command's CPU time says how long it takes. */
 #pragma once
 
+#include <string.h>
+
 enum work_shape { WORK_SERIAL, WORK_PARALLEL, WORK_WAITING };
 
 /* From the mean number of its threads that ran or were ready to, which a busy machine leaves alone. */
@@ -13,6 +15,15 @@ static inline enum work_shape work_shape_of(double awake_threads)
 static inline const char *work_shape_name(enum work_shape shape)
 {
     return shape == WORK_PARALLEL ? "parallel" : shape == WORK_WAITING ? "waiting" : "serial";
+}
+
+/* Serial, unless the name is another's. It may be NULL. */
+static inline enum work_shape work_shape_named(const char *name)
+{
+    for (enum work_shape shape = WORK_PARALLEL; name && shape <= WORK_WAITING; shape++)
+        if (strcmp(name, work_shape_name(shape)) == 0)
+            return shape;
+    return WORK_SERIAL;
 }
 
 /* Why a duet does not suit work of that shape, to follow the command's name. */

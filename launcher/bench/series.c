@@ -257,6 +257,17 @@ static uint64_t profile_rounds(const struct series *s)
     return MIN((uint64_t)fmin(enough, MOST_PROFILE_ROUNDS), s->rounds[TIMING]);
 }
 
+/* The judge reads the whole recording, so it is asked last, and seldom. */
+static uint64_t choose_next_look(const struct series *s, double spent_ns)
+{
+    const struct series_plan *plan = s->plan;
+    uint64_t next = stopping_next_look(&plan->rule, s->commands, s->round, spent_ns);
+    uint64_t last = stopping_last_round(&plan->rule, s->round, spent_ns);
+    if (next == s->round && s->round < last && plan->judge && judge_needs_runs(plan->judge, &s->output->file))
+        return MIN(s->round + 1 + s->round / 2, last);
+    return next;
+}
+
 /* After a timed round. The statistics take longer as the rounds add up, so they are redone ever less often.
  */
 static void estimate_rounds(struct series *s, double spent_ns)
@@ -267,7 +278,7 @@ static void estimate_rounds(struct series *s, double spent_ns)
         s->precision = stopping_precision(rule, s->commands);
     s->rounds[TIMING] = stopping_total_rounds(rule, s->round, spent_ns, s->precision);
     if (s->rounds[TIMING] == s->round && s->round >= s->next_look)
-        s->next_look = stopping_next_look(rule, s->commands, s->round, spent_ns);
+        s->next_look = choose_next_look(s, spent_ns);
     s->rounds[TIMING] = MAX(s->rounds[TIMING], s->next_look);
     if (due)
         s->rounds[PROFILING] = profile_rounds(s);

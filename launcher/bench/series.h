@@ -2,6 +2,7 @@
  * machine does meanwhile falls on all of them alike. */
 #pragma once
 
+#include "launcher/bench/judge.h"
 #include "launcher/bench/stopping_rule.h"
 #include "launcher/driver/series_file.h"
 
@@ -9,6 +10,7 @@ struct series_plan {
     const struct run_options *options; /* with `profile`, sampled rounds follow the timed ones */
     uint64_t warmups, seed;
     struct stopping_rule rule;
+    const struct judge *judge; /* may ask for more rounds than the rule, within its patience; or NULL */
     uint64_t profile_rounds; /* 0 for as many as give enough samples */
     bool show_output, any_status;
     bool duet;       /* the timed runs of a round share one CPU; see duet.h */

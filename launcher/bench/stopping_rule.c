@@ -37,8 +37,7 @@ static struct stopping_question question_of(double limit)
 static void choose_questions(const struct stopping_options *s, size_t commands, struct stopping_rule *rule)
 {
     bool aimed = !isnan(s->precision_percent), budgeted = !isnan(s->budget_seconds);
-    double time = limit_list_find(&s->limits, LIMIT_TIME);
-    time = isnan(time) ? limit_list_find(&s->limits, NULL) : time;
+    double time = limit_list_for_time(&s->limits);
     double wall = limit_list_find(&s->limits, "wall_ns");
     double cpu = fmin(limit_list_find(&s->limits, "cpu"), limit_list_find(&s->limits, "cpu_ns"));
     rule->wall = question_of(s->duet ? NAN : isnan(wall) ? time : wall);
@@ -200,13 +199,18 @@ const struct bench_command *stopping_undecided(const struct stopping_rule *rule,
     return NULL;
 }
 
+uint64_t stopping_last_round(const struct stopping_rule *rule, uint64_t rounds, double spent_ns)
+{
+    double affordable =
+        fmax(floor((double)rounds * rule->patience_ns / spent_ns), (double)rule->patience_rounds);
+    return (uint64_t)fmin(affordable, (double)rule->most);
+}
+
 /* The statistics take longer as the rounds add up, so the looks grow further apart. */
 uint64_t stopping_next_look(const struct stopping_rule *rule, const bench_command_list *commands,
                             uint64_t rounds, double spent_ns)
 {
-    double affordable =
-        fmax(floor((double)rounds * rule->patience_ns / spent_ns), (double)rule->patience_rounds);
-    uint64_t last = (uint64_t)fmin(affordable, (double)rule->most);
+    uint64_t last = stopping_last_round(rule, rounds, spent_ns);
     return rounds < last && stopping_undecided(rule, commands) ? MIN(rounds + 1 + rounds / 16, last) : rounds;
 }
 

@@ -52,6 +52,9 @@ double stopping_precision(const struct stopping_rule *rule, const bench_command_
 const struct bench_command *stopping_undecided(const struct stopping_rule *rule,
                                                const bench_command_list *commands);
 
+/* The round at which patience runs out, judged after `rounds` of them that took `spent_ns`. */
+uint64_t stopping_last_round(const struct stopping_rule *rule, uint64_t rounds, double spent_ns);
+
 /* For a series that would otherwise stop after `rounds`: the round after which to ask again. It is `rounds`
  * if no question is open, or there is no patience left. */
 uint64_t stopping_next_look(const struct stopping_rule *rule, const bench_command_list *commands,

@@ -18,8 +18,7 @@ struct settings {
     struct command_options listed;
     struct series_plan plan;
     struct stopping_options stopping;
-    string_list fail_over;
-    bool strict;
+    struct judge judge;
     bool host_judges; /* a target has no analyzer */
     bool advise;      /* even with -o: a target writes the file that its host then prints */
 };
@@ -33,9 +32,11 @@ static const struct option_spec options[] = {
      "Stop once each ratio of times is known to within this much"},
     {0, "time-budget", OPTION_NUMBER, AT(stopping.budget_seconds), "SECONDS",
      "Stop once the timed rounds have taken this long"},
-    {0, "fail-over", OPTION_LIST, AT(fail_over), "[METRIC=]PERCENT",
-     "Stop once each time is clearly over this limit or under it, and end as 'assay compare' does with it"},
-    {0, "strict", OPTION_FLAG, AT(strict), NULL, "With --fail-over: exit with 4 if the runs did not decide"},
+    {0, "fail-over", OPTION_LIST, AT(judge.fail_over), "[METRIC=]PERCENT",
+     "Stop once each guarded metric is clearly over this limit or under it, and end as 'assay compare' does with it"},
+    {0, "strict", OPTION_FLAG, AT(judge.strict), NULL, "With --fail-over: exit with 4 if the runs did not decide"},
+    {0, "allow-missing", OPTION_FLAG, AT(judge.allow_missing), NULL,
+     "With --fail-over: pass a harness that lacks some of the base's benchmarks"},
     {0, "duet", OPTION_FLAG, AT(plan.duet), NULL,
      "Run the commands of a round at the same time on one CPU, and judge CPU time: it sees 1 or 2% on a "
      "noisy machine"},
@@ -91,14 +92,14 @@ static const struct command_spec spec = {
 
 static bool check_gate(struct settings *s, size_t commands, struct error *err)
 {
-    VEC_EACH (text, &s->fail_over)
+    VEC_EACH (text, &s->judge.fail_over)
         if (!limit_list_parse(&s->stopping.limits, *text, err))
             return false;
-    if (s->strict && !s->fail_over.count)
+    if (s->judge.strict && !s->judge.fail_over.count)
         return fail(err, "--strict needs a limit: give --fail-over too");
-    if (s->fail_over.count && commands < 2)
+    if (s->judge.fail_over.count && commands < 2)
         return fail(err, "--fail-over needs two commands: the base, and then the head");
-    if (s->fail_over.count && s->run.target && (!s->run.output || text_ends_with(s->run.output, "/")))
+    if (s->judge.fail_over.count && s->run.target && (!s->run.output || text_ends_with(s->run.output, "/")))
         return fail(err, "with --target, --fail-over needs -o FILE");
     return true;
 }
@@ -117,22 +118,9 @@ static bool choose_order(struct settings *s, const bench_command_list *commands,
             "it would let them be interleaved");
     s->plan.sequential |= needs_turns;
     s->stopping.duet = s->plan.duet;
+    if (s->judge.fail_over.count && !s->host_judges && !s->plan.sequential)
+        s->plan.judge = &s->judge;
     return true;
-}
-
-/* Prints the comparison, and returns the gate's status. */
-static int judge(const struct settings *s, const char *path, int fd)
-{
-    string_list words = {0};
-    string_list_add(&words, "compare");
-    VEC_EACH (limit, &s->fail_over)
-        string_list_add(&words, "--fail-over=%s", *limit);
-    if (s->strict)
-        string_list_add(&words, "--strict");
-    string_list_add_all(&words, (char *[]){"--", (char *)path, NULL});
-    int status = analyzer_status(words.items, fd, NULL);
-    string_list_free(&words);
-    return status;
 }
 
 /* Returns false if some command has nothing to show for its runs. */
@@ -166,7 +154,7 @@ static void report_ending(const struct settings *s, const bench_command_list *co
         warn_user("stopped after %zu rounds at a precision of %.2g%%, short of %g%%",
                   commands->items[0].wall_ns.count, reached, s->stopping.precision_percent);
     /* A comparison that is printed says the same. */
-    if (!s->run.output || s->fail_over.count)
+    if (!s->run.output || s->judge.fail_over.count)
         return;
     VEC_EACH (command, commands)
         if (command->fitness.shape != WORK_SERIAL)
@@ -217,8 +205,8 @@ static int record(const struct settings *s, bench_command_list *commands)
         error_report(&err, STATUS_FAILED);
     bool all_measured = output.runs && report_failures(commands);
     int status = done && all_measured ? STATUS_DONE : STATUS_FAILED;
-    if (status == STATUS_DONE && s->fail_over.count && !s->host_judges && !interrupt_signal())
-        status = judge(s, output.file.path, output.file.fd);
+    if (status == STATUS_DONE && s->judge.fail_over.count && !s->host_judges && !interrupt_signal())
+        status = judge_conclude(&s->judge, output.file.path, output.file.fd);
     else if (output.runs && !s->run.output)
         analyzer_present(&output.file, commands->count > 1 && all_measured ? "compare" : "show");
     if (done && advises(s) && !interrupt_signal())
@@ -247,15 +235,15 @@ static int bench(struct settings *s, int argc, char **argv, const struct operand
                                     &s->run,
                                     .summary = commands.count > 1 ? "compare" : "show",
                                     .seal = true,
-                                    .more_options = (char *[]){s->fail_over.count ? "--host-judges"
+                                    .more_options = (char *[]){s->judge.fail_over.count ? "--host-judges"
                                                                : advises(s)       ? "--advise"
                                                                                   : NULL,
                                                                NULL}};
     int status = !valid          ? options_wrong(&spec, "%s", err.message)
                  : s->run.target ? forward_to_target(&forwarding)
                                  : record(s, &commands);
-    if (status == STATUS_DONE && s->run.target && s->fail_over.count)
-        status = judge(s, s->run.output, 0);
+    if (status == STATUS_DONE && s->run.target && s->judge.fail_over.count)
+        status = judge_conclude(&s->judge, s->run.output, 0);
     limit_list_free(&s->stopping.limits);
     bench_command_list_free(&commands);
     return status;

@@ -137,10 +137,10 @@ static int compare(const string_list *paths, const struct settings *settings)
     int status = STATUS_FAILED;
     if (opened == paths->count) {
         struct error err;
-        struct comparison_options wanted = {
-            settings->margin_percent / 100,
-            settings->all ? ALL_LISTINGS : USUAL_LISTINGS,
-            {settings->owners, settings->stream.kind, settings->stream.event}, settings->gate.interim};
+        struct comparison_options wanted = {settings->margin_percent / 100,
+                                            settings->all ? ALL_LISTINGS : USUAL_LISTINGS,
+                                            {settings->owners, settings->stream.kind, settings->stream.event},
+                                            settings->gate.interim};
         struct comparison *comparison = comparison_new(&sets[0], &sets[1], &wanted, &err);
         if (comparison)
             status = conclude(comparison, settings);

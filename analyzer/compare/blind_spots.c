@@ -31,8 +31,9 @@ size_t slow_runs_count(const struct pairing *pairing, const struct metric_change
 char *slow_runs_describe(const struct metric_change *row, size_t count)
 {
     const struct change *c = &row->change;
-    return xformat("%s is far higher in %zu of the head's %zu runs than in any of the base's, and its mean is %s",
-                   row->metric->label, count, c->head.count, human_change(c->head.mean / c->base.mean).text);
+    return xformat(
+        "%s is far higher in %zu of the head's %zu runs than in any of the base's, and its mean is %s",
+        row->metric->label, count, c->head.count, human_change(c->head.mean / c->base.mean).text);
 }
 
 /* The time in which no thread ran or was ready to. The caller frees the list. */

@@ -1,4 +1,5 @@
-/* Regressions that a row's verdict cannot see: a median ignores a minority of runs, and a duet ignores waits. */
+/* Regressions that a row's verdict cannot see: a median ignores a minority of runs, and a duet ignores waits.
+ */
 #pragma once
 
 #include "analyzer/compare/pairing.h"

@@ -41,8 +41,8 @@ static bool has_exit_code(const struct benchmark *side, int code)
     return false;
 }
 
-/* --ignore-failure lets a run count whatever its exit code, but a head that gives up early is no faster. A base
- * that never ends with 0 shows which codes mean success. */
+/* --ignore-failure lets a run count whatever its exit code, but a head that gives up early is no faster. A
+ * base that never ends with 0 shows which codes mean success. */
 static size_t count_failures(const struct benchmark *side, const struct benchmark *base)
 {
     size_t count = side->failed.count + side->incomplete.count;
@@ -54,7 +54,8 @@ static size_t count_failures(const struct benchmark *side, const struct benchmar
 
 static void check_failures(struct gate *gate, const struct pairing *pairing)
 {
-    size_t base = count_failures(pairing->base, pairing->base), head = count_failures(pairing->head, pairing->base);
+    size_t base = count_failures(pairing->base, pairing->base),
+           head = count_failures(pairing->head, pairing->base);
     size_t base_runs =
         pairing->base->timed.count + pairing->base->failed.count + pairing->base->incomplete.count;
     size_t head_runs =
@@ -170,7 +171,8 @@ static void check_duet(struct gate *gate, const struct pairing *pairing, double 
                      pairing->head->name, objection));
 }
 
-static void check_blind_spots(struct gate *gate, const struct gate_rules *rules, const struct pairing *pairing)
+static void check_blind_spots(struct gate *gate, const struct gate_rules *rules,
+                              const struct pairing *pairing)
 {
     VEC_EACH (row, &pairing->metrics) {
         double limit = limit_of(&rules->limits, row);

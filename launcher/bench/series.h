@@ -11,7 +11,7 @@ struct series_plan {
     uint64_t warmups, seed;
     struct stopping_rule rule;
     const struct judge *judge; /* may ask for more rounds than the rule, within its patience; or NULL */
-    uint64_t profile_rounds; /* 0 for as many as give enough samples */
+    uint64_t profile_rounds;   /* 0 for as many as give enough samples */
     bool show_output, any_status;
     bool duet;       /* the timed runs of a round share one CPU; see duet.h */
     bool sequential; /* each command goes from its setup to its cleanup, by `rule`, before the next begins */

@@ -33,8 +33,10 @@ static const struct option_spec options[] = {
     {0, "time-budget", OPTION_NUMBER, AT(stopping.budget_seconds), "SECONDS",
      "Stop once the timed rounds have taken this long"},
     {0, "fail-over", OPTION_LIST, AT(judge.fail_over), "[METRIC=]PERCENT",
-     "Stop once each guarded metric is clearly over this limit or under it, and end as 'assay compare' does with it"},
-    {0, "strict", OPTION_FLAG, AT(judge.strict), NULL, "With --fail-over: exit with 4 if the runs did not decide"},
+     "Stop once each guarded metric is clearly over this limit or under it, and end as 'assay compare' does "
+     "with it"},
+    {0, "strict", OPTION_FLAG, AT(judge.strict), NULL,
+     "With --fail-over: exit with 4 if the runs did not decide"},
     {0, "allow-missing", OPTION_FLAG, AT(judge.allow_missing), NULL,
      "With --fail-over: pass a harness that lacks some of the base's benchmarks"},
     {0, "duet", OPTION_FLAG, AT(plan.duet), NULL,
@@ -236,8 +238,8 @@ static int bench(struct settings *s, int argc, char **argv, const struct operand
                                     .summary = commands.count > 1 ? "compare" : "show",
                                     .seal = true,
                                     .more_options = (char *[]){s->judge.fail_over.count ? "--host-judges"
-                                                               : advises(s)       ? "--advise"
-                                                                                  : NULL,
+                                                               : advises(s)             ? "--advise"
+                                                                                        : NULL,
                                                                NULL}};
     int status = !valid          ? options_wrong(&spec, "%s", err.message)
                  : s->run.target ? forward_to_target(&forwarding)

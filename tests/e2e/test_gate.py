@@ -46,6 +46,24 @@ def test_a_crash_a_cut_run_and_an_ignored_exit_code_count_as_failures(stage, how
     assert [gate(500, *files).returncode for files in ("ab", "ba", "bb")] == [3, 0, 0]
 
 
+def test_an_ignored_exit_code_that_the_base_never_has_is_a_failure(stage):
+    for code in range(3):
+        save(str(code), stage.runs("x", [1] * 6, status=code << 8, meta={"any_status": "1"}))
+    assert [gate(500, *files).returncode for files in ("11", "10", "12")] == [0, 0, 3]
+
+
+@pytest.mark.parametrize("slow, status", [(0, 0), (2, 0), (3, 4), (6, 3)])
+def test_a_minority_of_far_slower_runs_does_not_hide_behind_the_median(stage, slow, status):
+    stage.interleaved("f", old=noisy(100, 60, 1), new=noisy(100, 60 - slow, 2) + [500] * slow)
+    assert only("f")["metrics"]["wall_ns"]["verdict"] == "same"
+    assert bool(only("f")["warnings"]) == (status == 3)
+    result = gate(5, "--strict", "f")
+    assert result.returncode == status and (f"in {slow} of the head's 60 runs" in result.stderr) == bool(
+        status
+    )
+    assert gate(50, "--strict", "f").returncode == 0
+
+
 def test_a_benchmark_that_is_missing_or_new_and_broken_fails_the_gate(stage):
     one, two = stage.runs("one", [1] * 3), stage.runs("two", [1] * 3)
     save("both", one, two), save("one", one), save("broken", one, stage.run("two", 1, status=FAILED))
@@ -111,6 +129,29 @@ def test_bench_stops_once_its_limit_is_decided_and_ends_as_the_gate_does():
     assert bench("time=10000", "--strict", "true", "true").returncode == 0
     assert bench("time=5", "--strict", "-r", 2, "true", "true").returncode == 4
     assert [bench(*wrong).returncode for wrong in (["5", "true"], ["fast", "true", "true"])] == [2, 2]
+
+
+def test_bench_goes_on_while_a_limit_on_any_metric_is_undecided():
+    """Every other run of the head takes twice the memory, so that limit is never decided."""
+    job = "echo >> {0}; exec dd if=/dev/zero of=/dev/null count=1 bs=$((4 + $(wc -l < {0}) % 2 * {1}))M"
+
+    def rounds(limit):
+        options = [
+            "--fail-over",
+            f"time=100000,memory={limit}",
+            "--strict",
+            "--shell",
+            "-f",
+            "-o",
+            "f",
+            "-M",
+            24,
+        ]
+        result = assay("bench", *options, job.format("a", 0), job.format("b", 6), check=False)
+        return len(runs_of("f")) // 2, result.returncode
+
+    assert rounds(50)[0] == 24
+    assert rounds(1000) == (10, 0)
 
 
 def test_commands_that_only_their_setup_tells_apart_run_one_after_the_other():
@@ -190,6 +231,24 @@ def test_the_limit_on_time_guards_a_duets_cpu_time_and_no_other_run_is_compared_
     assert gate(50, save("a", stage.runs("x", [100] * 6)), save("b", runs("x", 100, 0))).returncode == 1
 
 
+def test_a_duet_does_not_pass_a_limit_on_time_for_work_that_it_cannot_see(stage):
+    def status(base, head, limit="time=5"):
+        parts = []
+        for position, shape in enumerate((base, head)):
+            labels = {"series": "s", "position": str(position), "duet": shape}
+            parts += [stage.run(str(position), 100, {**labels, "round": str(n)}) for n in range(6)]
+        return gate(limit, "--strict", save("f", *parts)).returncode
+
+    assert [status("parallel", "parallel"), status("waiting", "waiting", "cpu=5")] == [0, 0]
+    assert [status("parallel", "serial"), status("waiting", "waiting")] == [4, 4]
+
+
+@pytest.mark.statistical
+def test_a_wait_that_only_the_head_has_fails_a_duets_gate():
+    result = assay("bench", "--duet", "-r", 6, "--fail-over", 1000, "sleep 0", "sleep 0.5", check=False)
+    assert result.returncode == 3 and re.search(r"it waits [45]\d\d ms longer", result.stderr)
+
+
 @pytest.mark.statistical
 def test_a_duet_warns_about_work_that_waits_or_is_parallel_and_no_other():
     count = "awk 'BEGIN { for (i = 0; i < 1500000; i++) s += i }'"
@@ -220,6 +279,13 @@ def test_markdown_leads_with_the_verdict_and_the_changes_and_folds_the_rest(stag
     assert top.startswith("### The gate failed. 2 comparisons: 1 slower")
     assert "steady" not in top and "steady" in rest
     assert re.search(r"slow *\| *wall time *\|.*[12]\.\d\d×\W*\| *1\.9\d× … 2\.0\d× *\|", top), top
+
+
+def test_markdown_of_one_benchmark_folds_the_metrics_that_did_not_change(stage):
+    stage.interleaved("f", old=noisy(100, 8, 1), new=noisy(120, 8, 2))
+    top, rest = gate(5, "--markdown", "f").stdout.split("<details>", 1)
+    assert top.startswith("### The gate failed. new is") and "| wall time |" in top
+    assert "peak memory" not in top and "peak memory" in rest
 
 
 def test_markdown_fits_a_comment_however_much_there_is(stage):

@@ -159,23 +159,6 @@ static void real_changes_are_found(void **state)
     assert_int_equal(count_verdicts((struct experiment){steady, 2, 5, true}, VERDICT_INCONCLUSIVE), 1000);
 }
 
-static void the_runs_asked_for_usually_settle_it(void **state)
-{
-    (void)state;
-    uint64_t seed = 3;
-    unsigned asked = 0, settled = 0;
-    for (unsigned trial = 0; trial < 500; trial++) {
-        struct change first = simulate((struct experiment){worst, 10, 1, true}, &seed);
-        if (first.verdict != VERDICT_INCONCLUSIVE)
-            continue;
-        asked++;
-        struct experiment longer = {worst, 10 + first.more_runs, 1, true};
-        settled += simulate(longer, &seed).verdict != VERDICT_INCONCLUSIVE;
-    }
-    printf("%u of %u were settled\n", settled, asked);
-    assert_true(asked > 400 && settled > asked * 2 / 5);
-}
-
 /* With a limit of NaN, the question is the verdict. */
 static size_t runs_asked_for(const struct change *change, double limit)
 {
@@ -198,32 +181,59 @@ static double rounds_needed(struct experiment e, double limit)
     return (double)e.rounds;
 }
 
-static void the_runs_asked_for_are_typically_within_a_factor_of_two(void **state)
+static const struct machine shared = {"shared", .noise = 0.08, .outliers = 0.03};
+static const struct {
+    size_t rounds;
+    double limit;
+} questions[] = {{5, NAN}, {10, NAN}, {20, NAN}, {10, 0.02}, {20, 0.02}, {10, 0.05}};
+
+static void twice_the_runs_asked_for_mostly_settle_it_and_half_of_them_mostly_do_not(void **state)
 {
     (void)state;
-    static const struct {
-        size_t rounds;
-        double ratio, limit;
-    } cases[] = {{5, 1, NAN},     {10, 1, NAN},  {20, 1, NAN},  {10, 1.02, NAN}, {10, 1.05, NAN},
-                 {20, 1.04, NAN}, {10, 1, 0.02}, {10, 1, 0.05}, {10, 1.1, 0.05}};
-    static const struct machine shared = {"shared", .noise = 0.08, .outliers = 0.03};
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        struct experiment e = {&shared, cases[i].rounds, cases[i].ratio, true};
-        double needed = rounds_needed(e, cases[i].limit) - (double)e.rounds, close = 0;
+    static const double ratios[] = {1, 1, 1.01, 1.03, 1.07, 1.1, 1.15}, factors[] = {0.5, 1, 2};
+    enum { TRIALS = 100 };
+    for (size_t i = 0; i < COUNT_OF(questions); i++) {
+        unsigned settled[COUNT_OF(factors)] = {0};
+        uint64_t seed = i;
+        for (unsigned asked = 0; asked < TRIALS;) {
+            struct experiment e = {&shared, questions[i].rounds,
+                                   ratios[next_random(&seed) % COUNT_OF(ratios)], true};
+            /* The same seed gives the same first rounds, so the series is continued. */
+            uint64_t start = next_random(&seed), series = start;
+            struct change change = simulate(e, &series);
+            double more = (double)runs_asked_for(&change, questions[i].limit);
+            for (size_t f = 0; more && f < COUNT_OF(factors); f++) {
+                e.rounds = questions[i].rounds + (size_t)(more * factors[f]);
+                series = start;
+                change = simulate(e, &series);
+                settled[f] += !runs_asked_for(&change, questions[i].limit);
+            }
+            asked += more > 0;
+        }
+        printf("%zu rounds, limit %.2f: half of the runs asked for settle %u%%, all %u%%, twice %u%%\n",
+               questions[i].rounds, questions[i].limit, settled[0], settled[1], settled[2]);
+        assert_true(settled[0] <= TRIALS / 2 && settled[2] > TRIALS / 2);
+    }
+}
+
+static void where_nothing_changed_the_runs_asked_for_are_typically_within_a_factor_of_two(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(questions); i++) {
+        struct experiment e = {&shared, questions[i].rounds, 1, true};
+        double needed = rounds_needed(e, questions[i].limit) - (double)e.rounds;
         number_list asked = {0};
-        for (uint64_t seed = i; asked.count < 100;) {
+        for (uint64_t seed = i; asked.count < 200;) {
             struct change change = simulate(e, &seed);
-            double more = (double)runs_asked_for(&change, cases[i].limit);
+            double more = (double)runs_asked_for(&change, questions[i].limit);
             if (more)
                 VEC_PUSH(&asked, more);
-            close += more >= needed / 2 && more <= needed * 2;
         }
         double typical = summary_of(asked.items, asked.count).median;
-        printf("ratio %.2f, limit %.2f, %zu rounds: needs %.0f more, asks for %.0f; %.0f%% are within a "
-               "factor of two\n",
-               e.ratio, cases[i].limit, e.rounds, needed, typical, close);
         VEC_FREE(&asked);
-        assert_true(cases[i].ratio > 1 || (typical >= needed / 3 && typical <= needed * 3));
+        printf("%zu rounds, limit %.2f: needs %.0f more, asks for %.0f\n", e.rounds, questions[i].limit,
+               needed, typical);
+        assert_true(typical >= needed / 2 && typical <= needed * 2);
     }
 }
 
@@ -273,8 +283,8 @@ int main(void)
         cmocka_unit_test(a_suite_of_100_identical_pairs_passes_the_gate_95_times_in_100),
         cmocka_unit_test(load_that_starts_halfway_raises_no_alarm),
         cmocka_unit_test(real_changes_are_found),
-        cmocka_unit_test(the_runs_asked_for_usually_settle_it),
-        cmocka_unit_test(the_runs_asked_for_are_typically_within_a_factor_of_two),
+        cmocka_unit_test(twice_the_runs_asked_for_mostly_settle_it_and_half_of_them_mostly_do_not),
+        cmocka_unit_test(where_nothing_changed_the_runs_asked_for_are_typically_within_a_factor_of_two),
         cmocka_unit_test(a_change_that_is_the_same_can_still_be_over_a_narrow_limit),
         cmocka_unit_test(where_higher_is_better_a_fall_is_the_regression),
         cmocka_unit_test(an_exact_metric_needs_one_run_and_a_rise_from_zero_has_no_ratio),

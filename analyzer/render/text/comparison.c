@@ -11,6 +11,8 @@
 
 enum { MOST_PAIRINGS_IN_DETAIL = 5, MOST_CHANGES_LISTED = 30, LONGEST_NAME_AS_HEADING = 14 };
 
+typedef VEC(const struct metric_change *) row_list;
+
 static void print_warnings(struct document *document, const string_list *warnings)
 {
     VEC_EACH (warning, warnings)
@@ -28,6 +30,10 @@ static void print_basis(struct document *document, const struct pairing *pairing
     else
         document_line(document, TONE_DIM, "Medians of %zu run%s of the base and %zu of the head.", base,
                       plural(base), head);
+}
+
+static void print_open_time(struct document *document, const struct pairing *pairing)
+{
     const struct change *time = &pairing_time(pairing)->change;
     if (time->verdict == VERDICT_INCONCLUSIVE && time->more_runs)
         document_line(
@@ -71,8 +77,8 @@ static void print_remarks(struct document *document, const struct pairing *pairi
     buffer_free(&labels);
 }
 
-static void print_metrics(struct document *document, const struct pairing *pairing, double confidence,
-                          bool everything)
+static void print_rows(struct document *document, const struct pairing *pairing, double confidence,
+                       const row_list *rows)
 {
     const char *base = pairing->base->name, *head = pairing->head->name;
     bool by_name = !text_equal(base, head) && MAX(strlen(base), strlen(head)) <= LONGEST_NAME_AS_HEADING;
@@ -81,16 +87,59 @@ static void print_metrics(struct document *document, const struct pairing *pairi
     table_headings(&table, "", by_name ? base : "base", by_name ? head : "head", "change", interval,
                    "verdict");
     free(interval);
-    VEC_EACH (row, &pairing->metrics) {
-        if (!row->missing && (everything || metric_change_notable(row))) {
-            table_cell(&table, TONE_PLAIN, "%s", row->metric->label);
-            change_add_cells(&table, row);
-        }
+    VEC_EACH (row, rows) {
+        table_cell(&table, TONE_PLAIN, "%s", (*row)->metric->label);
+        change_add_cells(&table, *row);
     }
     document_table(document, &table);
+}
+
+static void print_metrics(struct document *document, const struct pairing *pairing, double confidence,
+                          bool everything, bool with_advice)
+{
+    row_list rows = {0};
+    VEC_EACH (row, &pairing->metrics)
+        if (!row->missing && (everything || metric_change_notable(row)))
+            VEC_PUSH(&rows, row);
+    print_rows(document, pairing, confidence, &rows);
+    VEC_FREE(&rows);
     print_basis(document, pairing);
+    if (with_advice)
+        print_open_time(document, pairing);
     print_remarks(document, pairing, false, everything);
     print_remarks(document, pairing, true, everything);
+}
+
+/* What is over its limit, then what else is worse, each in the table's order. */
+static int row_order(const void *left, const void *right)
+{
+    const struct metric_change *const *a = left, *const *b = right;
+    int order = ORDER((*b)->exceeded, (*a)->exceeded);
+    order =
+        order ? order : ORDER((*b)->change.verdict == VERDICT_WORSE, (*a)->change.verdict == VERDICT_WORSE);
+    return order ? order : ORDER(*a, *b);
+}
+
+/* The time, and the leading rows that changed or that the gate did not pass. */
+static void print_changed_rows(struct document *document, const struct pairing *pairing, double confidence)
+{
+    const struct metric_change *time = pairing_time(pairing);
+    row_list rows = {0};
+    VEC_EACH (row, &pairing->metrics) {
+        bool leads = row->is_time || row->metric->rank != RANK_DETAIL;
+        if (!row->missing &&
+            (row == time || row->exceeded || row->undecided || (leads && change_is_certain(&row->change))))
+            VEC_PUSH(&rows, row);
+    }
+    VEC_SORT(&rows, row_order);
+    size_t count = rows.count;
+    rows.count = MIN(count, MOST_CHANGES_LISTED);
+    if (count)
+        print_rows(document, pairing, confidence, &rows);
+    if (rows.count < count)
+        document_line(document, TONE_DIM, "… and %zu more.", count - rows.count);
+    VEC_FREE(&rows);
+    print_open_time(document, pairing);
 }
 
 static void print_pairing(struct document *document, const struct comparison *comparison,
@@ -105,14 +154,21 @@ static void print_pairing(struct document *document, const struct comparison *co
     else
         document_open(document, true, "%s", headline);
     free(headline);
-    if (pairing->metrics.count)
-        print_metrics(document, pairing, comparison->confidence, everything);
+    bool folds_metrics = alone && document->markdown && pairing->metrics.count;
+    if (folds_metrics)
+        print_changed_rows(document, pairing, comparison->confidence);
+    else if (pairing->metrics.count)
+        print_metrics(document, pairing, comparison->confidence, everything, true);
     if (alone) {
         print_warnings(document, &comparison->warnings);
         print_warnings(document, &pairing->warnings);
     }
     why_print(document, pairing, everything);
-    document_close(document, !alone);
+    if (folds_metrics) {
+        document_open(document, true, "All metrics");
+        print_metrics(document, pairing, comparison->confidence, everything, false);
+    }
+    document_close(document, !alone || folds_metrics);
 }
 
 /* The time has five. A family may have any number of members. */

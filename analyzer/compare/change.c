@@ -12,6 +12,8 @@
 /* The fewest pairs whose ranks alone give 95%. */
 enum { USEFUL_RUNS = 6 };
 
+#define CORE_CONFIDENCE 0.7
+
 const char *verdict_name(enum verdict verdict)
 {
     static const char *const names[] = {"inconclusive", "same", "better", "worse"};
@@ -21,7 +23,7 @@ const char *verdict_name(enum verdict verdict)
 static struct change unknown_change(const number_list *base, const number_list *head)
 {
     struct change change = {summary_of(base->items, base->count), summary_of(head->items, head->count)};
-    change.ratio = change.ratio_low = change.ratio_high = change.log_error = NAN;
+    change.ratio = change.ratio_low = change.ratio_high = change.log_error = change.core_error = NAN;
     change.delta = change.delta_low = change.delta_high = NAN;
     return change;
 }
@@ -94,7 +96,7 @@ static size_t runs_to_settle(const struct change *c, size_t runs, double above, 
     /* An interval from few runs is wider than their noise alone would make it. */
     double widening = critical_student(DEFAULT_CONFIDENCE, runs - 1) / critical_normal(DEFAULT_CONFIDENCE);
     double errors = critical_normal(c->confidence);
-    struct open_question question = {runs,   log(c->ratio), c->log_error / widening,
+    struct open_question question = {runs,   log(c->ratio), fmin(c->core_error, c->log_error / widening),
                                      errors, log1p(above),  log1p(fmax(below, -0.99)),
                                      margin};
     if (isnan(c->log_error))
@@ -133,8 +135,13 @@ struct change change_between(const number_list *base, const number_list *head,
         shift.low = shift.high = NAN;
     (logarithms ? set_from_logarithms : set_from_differences)(&c, shift, typical);
     if (logarithms && runs >= FEWEST_RUNS) {
-        struct shift usual = measure(base, head, true, rules->paired, DEFAULT_CONFIDENCE);
+        struct shift usual = rules->confidence == DEFAULT_CONFIDENCE
+                                 ? shift
+                                 : measure(base, head, true, rules->paired, DEFAULT_CONFIDENCE);
         c.log_error = (usual.high - usual.low) / 2 / critical_normal(DEFAULT_CONFIDENCE);
+        struct shift core = measure(base, head, true, rules->paired, CORE_CONFIDENCE);
+        c.core_error =
+            core.high > core.low ? (core.high - core.low) / 2 / critical_normal(CORE_CONFIDENCE) : NAN;
     }
     double least = rules->negligible > 0 ? rules->negligible : NEGLIGIBLE_CHANGE;
     c.negligible = fmax(least * typical, rules->resolution);

@@ -20,6 +20,7 @@ struct change {
     double ratio, ratio_low, ratio_high; /* head over base */
     double delta, delta_low, delta_high; /* head less base, in the metric's unit */
     double log_error;                    /* the standard error of log(ratio) */
+    double core_error;                   /* the same, but one outlier among few runs does not inflate it */
     double negligible;                   /* a delta no larger is none */
     double confidence;
     bool higher_is_better;

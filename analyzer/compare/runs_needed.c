@@ -5,9 +5,8 @@
 #include <math.h>
 
 #define MOST_RUNS_ADVISED 100000
-#define WANTED_CHANCE 0.55
-/* Beforehand: the odds that something changed, and the spread of real changes. */
-#define ODDS_OF_CHANGE 2
+#define WANTED_CHANCE 0.5
+/* The spread of real changes, beforehand. */
 #define USUAL_CHANGE 0.1
 
 static double chance_below(double bound, double mean, double deviation)
@@ -29,8 +28,8 @@ static double chance_with(const struct open_question *q, double total_runs)
 {
     double share = (double)q->runs / total_runs, reach = q->reach_in_errors * q->error * sqrt(share);
     double spread = hypot(fmax(USUAL_CHANGE, q->error), q->error);
-    double odds_of_change = ODDS_OF_CHANGE * q->error / spread *
-                            exp((pow(q->estimate / q->error, 2) - pow(q->estimate / spread, 2)) / 2);
+    double odds_of_change =
+        q->error / spread * exp((pow(q->estimate / q->error, 2) - pow(q->estimate / spread, 2)) / 2);
     double unchanged = 1 / (1 + odds_of_change);
     return unchanged * chance_settled(q, reach, share * q->estimate, q->error * sqrt(share * (1 - share))) +
            (1 - unchanged) * chance_settled(q, reach, q->estimate, q->error * sqrt(1 - share));

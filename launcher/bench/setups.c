@@ -30,9 +30,10 @@ bool setups_alone_differ(const bench_command_list *commands)
         char *turn = turn_text(command);
         uint32_t id = string_pool_add(&turns, turn, strlen(turn));
         free(turn);
-        if (id == setups.count)
+        if (id >= setups.count)
             VEC_PUSH(&setups, script_of(command, HOOK_SETUP));
-        differ |= !text_equal(setups.items[id], script_of(command, HOOK_SETUP));
+        else
+            differ |= !text_equal(setups.items[id], script_of(command, HOOK_SETUP));
     }
     string_pool_free(&turns);
     VEC_FREE(&setups);

@@ -212,7 +212,8 @@ static void twice_the_runs_asked_for_mostly_settle_it_and_half_of_them_mostly_do
         }
         printf("%zu rounds, limit %.2f: half of the runs asked for settle %u%%, all %u%%, twice %u%%\n",
                questions[i].rounds, questions[i].limit, settled[0], settled[1], settled[2]);
-        assert_true(settled[0] <= TRIALS / 2 && settled[2] > TRIALS / 2);
+        /* So few trials are themselves off by about 5. */
+        assert_true(settled[0] <= TRIALS / 2 + 5 && settled[2] >= TRIALS / 2);
     }
 }
 

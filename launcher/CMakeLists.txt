@@ -21,6 +21,7 @@ assay_library(assay_background background assay_record assay_sampler assay_sessi
               assay_base dep::msgpack)
 assay_library(assay_compat compat assay_background assay_record assay_sampler assay_session assay_perf assay_wire
               assay_base m)
+assay_library(assay_hyperfine hyperfine assay_bench assay_driver assay_stats assay_base dep::jansson m)
 assay_library(assay_commands cli assay_bench assay_suite assay_remote assay_background assay_driver assay_record
               assay_session assay_channel assay_perf assay_wire assay_base dep::msgpack)
 
@@ -29,10 +30,10 @@ assay_program(assay bin cli/programs/assay.c assay_commands assay_base)
 assay_link_statically(assay)
 foreach(program sample drive background compat)
   assay_program(assay-${program} ${ASSAY_LIBEXEC} cli/programs/${program}.c assay_commands assay_compat assay_sampler
-                assay_driver assay_base)
+                assay_hyperfine assay_driver assay_base)
   assay_link_statically(assay-${program})
 endforeach()
-foreach(stand_in orun perf time)
+foreach(stand_in hyperfine orun perf time)
   assay_symlink(${ASSAY_LIBEXEC}/compat/${stand_in} ../assay-compat)
 endforeach()
 install(PROGRAMS ../scripts/suite.sbatch DESTINATION share/assay)

@@ -20,7 +20,7 @@ set(CPACK_PACKAGE_CONTACT "The assay authors")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "benchmark recorder for whole process trees")
 set(CPACK_PACKAGE_DESCRIPTION "assay records the time, memory, counters, GC statistics and profile of any
 command and all that it starts, and explains what got slower or bigger between
-two builds. It has stand-ins for GNU time, perf, bloaty and orun.")
+two builds. It has stand-ins for GNU time, perf, hyperfine, bloaty and orun.")
 set(CPACK_PACKAGE_FILE_NAME assay-${PROJECT_VERSION}-linux-${ASSAY_ARCH})
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_SOURCE_DIR}/Stage.cmake)

@@ -3,6 +3,7 @@
 #include "common/base/text.h"
 #include "launcher/bench/command_list.h"
 #include "launcher/bench/duet.h"
+#include "launcher/bench/habits.h"
 #include "launcher/bench/series.h"
 #include "launcher/bench/setups.h"
 #include "launcher/cli/commands.h"
@@ -259,6 +260,7 @@ int bench_main(int argc, char **argv)
     };
     struct operands commands;
     int status;
+    habits_warn(argc, argv);
     if (options_read(&spec, argc, argv, &settings, &commands, &status))
         status = bench(&settings, argc, argv, &commands);
     options_free(&spec, &settings, &commands);

@@ -33,7 +33,13 @@ def test_the_package_works_names_its_dependencies_and_follows_debians_policy():
     run("dpkg-deb", "-x", package, "root")
     assert_does_the_main_job("root/usr/bin/assay")
     assert os.listdir("root/usr/bin") == ["assay"]
-    assert sorted(os.listdir("root/usr/libexec/assay/compat")) == ["bloaty", "orun", "perf", "time"]
+    assert sorted(os.listdir("root/usr/libexec/assay/compat")) == [
+        "bloaty",
+        "hyperfine",
+        "orun",
+        "perf",
+        "time",
+    ]
     for path in (
         "share/man/man1/assay-run.1.gz",
         "share/zsh/vendor-completions/_assay",

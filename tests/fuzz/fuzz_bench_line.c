@@ -3,6 +3,7 @@
 #include "common/base/text.h"
 #include "launcher/bench/parameters.h"
 #include "launcher/bench/shell_words.h"
+#include "launcher/hyperfine/benchmarks.h"
 #include "tests/fuzz/fuzz.h"
 
 /* Quoting the words and splitting them again must give the same words. */
@@ -33,10 +34,30 @@ static void check_scan(bool (*add)(parameter_scan *, const char *, struct error 
     scan_free(&scan);
 }
 
+/* Each line is a word of hyperfine's parameters. */
+static void check_hyperfine(char *text)
+{
+    struct error err;
+    string_list words = {0};
+    string_list_split(&words, text, '\n');
+    struct hyperfine_options options = {.commands = {words.items, 1}};
+    if (words.count >= 3 && words.count <= 5) {
+        *(words.count == 4 ? &options.range : &options.lists) =
+            (string_list){words.items + 1, words.count - 1};
+        options.step = words.count == 4 ? words.items[0] : NULL;
+        struct timed_benchmarks benchmarks;
+        if (timed_benchmarks_expand(&benchmarks, &options, &err) && !benchmarks.all.count)
+            abort();
+        timed_benchmarks_free(&benchmarks);
+    }
+    string_list_free(&words);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     char *text = xmemdup(data, size);
     check_words(text);
+    check_hyperfine(text);
     check_scan(scan_add_list, text);
     check_scan(scan_add_range, text);
     struct error err;

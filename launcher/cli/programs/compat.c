@@ -1,6 +1,7 @@
 /* assay-compat: runs the stand-in that it was started as, or the one named by its first argument. */
 #include "common/base/text.h"
 #include "launcher/compat/commands.h"
+#include "launcher/hyperfine/hyperfine.h"
 
 #include <sys/prctl.h>
 
@@ -8,6 +9,7 @@ static const struct stand_in {
     const char *name;
     int (*main)(int argc, char **argv);
 } stand_ins[] = {
+    {"hyperfine", hyperfine_main},
     {"orun", orun_main},
     {"perf", perf_main},
     {"time", time_main},

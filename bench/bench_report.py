@@ -110,13 +110,18 @@ def write_recording(bench: Bench, path: str) -> None:
     assert json.loads(output_of([bench.assay, "top", "--json", path]))["samples"] == SAMPLES
 
 
+def open_seconds(page: Path) -> list[float]:
+    """How long Chromium takes to draw the page, and then to invert its flame graph if it has one."""
+    os.environ["BROWSER_PATH"] = shutil.which("chromium") or "chromium"
+    timer = ROOT / "tests" / "browser" / "open_time.js"
+    return [float(word) for word in output_of(["node", timer, page]).split()]
+
+
 def measure(bench: Bench) -> None:
     write_recording(bench, "million.assay")
     cost = run_once([bench.assay, "report", "-o", "million.html", "million.assay"])
     megabytes = Path("million.html").stat().st_size / 1e6
-    os.environ["CHROMIUM"] = shutil.which("chromium") or "chromium"
-    timer = ROOT / "tests" / "browser" / "open_time.js"
-    opening, inverting = map(float, output_of(["node", timer, "million.html"]).split())
+    opening, inverting = open_seconds(Path("million.html"))
     bench.report("writing the page of a million samples", f"{cost.wall:.2f} s")
     bench.report("size of that page", f"{megabytes:.1f} MB", "10 MB", megabytes < 10)
     bench.report("opening it in Chromium", f"{opening:.2f} s", "2 s", opening < 2)

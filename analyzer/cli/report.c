@@ -56,28 +56,25 @@ static bool add_files(const string_list *paths, struct benchmark_set *set, recor
     return true;
 }
 
-static json_t *compare(const struct settings *settings, struct benchmark_set *base,
-                       struct benchmark_set *head, string_list *warnings, struct error *err)
-{
-    struct comparison *comparison =
-        comparison_new(base, head, &(struct comparison_options){.listings = LISTINGS}, err);
-    json_t *report = comparison ? report_of_comparison(comparison, settings->stream, warnings) : NULL;
-    comparison_free(comparison);
-    return report;
-}
-
 static bool write_page(const struct settings *settings, struct benchmark_set *base,
                        struct benchmark_set *head, string_list *warnings, struct error *err)
 {
-    json_t *report = settings->bases.count > 0 ? compare(settings, base, head, warnings, err)
-                     : !settings->index && report_is_one_series(head)
-                         ? compare(settings, head, base, warnings, err)
-                         : report_of_benchmarks(head, settings->stream, warnings);
+    struct comparison *comparison = NULL;
+    bool has_base = settings->bases.count > 0;
+    if (has_base || (!settings->index && report_is_one_series(head))) {
+        struct comparison_options wanted = {.listings = LISTINGS};
+        comparison = comparison_new(has_base ? base : head, has_base ? head : base, &wanted, err);
+        if (!comparison)
+            return false;
+    }
+    struct report_options page = {settings->title, settings->stream, warnings};
     struct output_file out;
-    bool opened = report && output_file_open(&out, settings->output, OUTPUT_UNCHECKED, err);
-    if (opened)
-        report_write_page(report, settings->title, out.stream);
-    json_decref(report);
+    bool opened = output_file_open(&out, settings->output, OUTPUT_UNCHECKED, err);
+    if (opened && comparison)
+        report_write_comparison(comparison, &page, out.stream);
+    else if (opened)
+        report_write_benchmarks(head, &page, out.stream);
+    comparison_free(comparison);
     return opened && output_file_commit(&out, err);
 }
 

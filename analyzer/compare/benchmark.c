@@ -13,29 +13,23 @@ static bool typed_before(const struct run *a, const struct run *b)
            strtoull(positions[0], NULL, 10) < strtoull(positions[1], NULL, 10);
 }
 
-/* Names are interned, so that the pointer identifies one. */
-static struct benchmark *with_name(const struct benchmark_set *set, const char *interned)
-{
-    VEC_EACH (benchmark, &set->benchmarks)
-        if (benchmark->name == interned)
-            return benchmark;
-    return NULL;
-}
-
 static struct benchmark *benchmark_for(struct benchmark_set *set, const struct run *run)
 {
     const char *own = string_pool_intern(&set->names, run->name ? run->name : "");
     const char *side = run_meta(run, META_SIDE);
     bool is_base = side && text_equal(side, META_SIDE_BASE);
     const char *name = is_base ? string_pool_take(&set->names, xformat("%s (base)", own)) : own;
-    struct benchmark *found = with_name(set, name);
-    if (found)
-        return found;
+    uint64_t *number = int_map_slot(&set->numbers, (uintptr_t)name);
+    if (*number)
+        return &set->benchmarks.items[*number - 1];
     VEC_PUSH(&set->benchmarks, {0});
     struct benchmark *at = &set->benchmarks.items[set->benchmarks.count - 1];
-    for (; at > set->benchmarks.items && typed_before(run, at[-1].runs.items[0]); at--)
+    for (; at > set->benchmarks.items && typed_before(run, at[-1].runs.items[0]); at--) {
         at[0] = at[-1];
+        ++*int_map_find(&set->numbers, (uintptr_t)at->name);
+    }
     *at = (struct benchmark){.name = name, .base_of = is_base ? own : NULL, .is_head = side && !is_base};
+    *number = (uint64_t)(at - set->benchmarks.items) + 1;
     return at;
 }
 
@@ -91,6 +85,7 @@ void benchmark_set_free(struct benchmark_set *set)
         VEC_FREE(&benchmark->incomplete);
     }
     VEC_FREE(&set->benchmarks);
+    int_map_free(&set->numbers);
     metric_list_free(&set->metrics);
     symbols_free(set->symbols);
     string_pool_free(&set->names);
@@ -101,7 +96,9 @@ void benchmark_set_free(struct benchmark_set *set)
 const struct benchmark *benchmark_find(const struct benchmark_set *set, const char *name)
 {
     uint32_t id = string_pool_find(&set->names, name, strlen(name));
-    return id == STRING_POOL_MISSING ? NULL : with_name(set, string_pool_text(&set->names, id));
+    const char *interned = id == STRING_POOL_MISSING ? NULL : string_pool_text(&set->names, id);
+    const uint64_t *number = int_map_find(&set->numbers, (uintptr_t)interned);
+    return number ? &set->benchmarks.items[*number - 1] : NULL;
 }
 
 number_list benchmark_values(const struct benchmark *benchmark, const struct metric *metric)

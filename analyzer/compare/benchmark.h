@@ -27,6 +27,7 @@ struct benchmark_set {
     metric_list metrics;              /* those of any run */
     struct symbols *symbols;
     struct string_pool names, run_ids;
+    struct int_map numbers; /* in `benchmarks`, from 1, by the address of a name in `names` */
 };
 
 /* Adds the runs, but for any that the set already has. The recording must outlive the set. */

@@ -19,62 +19,99 @@ static const struct run *typical_run(const struct benchmark *benchmark, const me
     return nearest;
 }
 
-/* The patterns of a selection would name the harness, which stays off the page. */
-static json_t *scope_json(struct metric_scope scope)
+json_t *report_metric_kind(struct page *page, const struct metric *metric, const char *missing,
+                           struct metric_scope scope)
 {
-    struct buffer text = {0};
-    scope_remark(&text, scope.method);
-    scope_remark(&text, text_equal(scope.text, scope.method) ? "" : "selected processes");
-    json_t *json = json_text(buffer_text(&text));
-    buffer_free(&text);
-    return json;
+    /* The patterns of a selection would name the harness, which stays off the page. */
+    const char *selection = text_equal(scope.text, scope.method) ? "" : "selected processes";
+    bool headline = metric->rank == RANK_HEADLINE;
+    const char *const parts[] = {metric->key, metric->unit, missing ? missing : "", scope.method, selection};
+    struct buffer key = {0}, remark = {0};
+    buffer_putc(&key, (char)(metric->rank << 1 | metric->higher_is_better));
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        buffer_append(&key, parts[i], strlen(parts[i]) + 1);
+    json_t *position = page_find_shared(page, &key);
+    if (!position) {
+        scope_remark(&remark, scope.method);
+        scope_remark(&remark, selection);
+        json_t *json = json_object();
+        json_put(json, "key", json_text(metric->key));
+        json_put(json, "label", json_text(metric->label));
+        json_put(json, "unit", json_text(metric->unit));
+        json_put(json, "column", json_text(!headline ? NULL : metric->column ?: metric->label));
+        json_put(json, "headline", json_boolean(headline || text_equal(metric->key, METRIC_CPU)));
+        json_put(json, "higher_is_better", json_boolean(metric->higher_is_better));
+        json_put(json, "missing", json_text(missing));
+        json_put(json, "scope", json_text(buffer_text(&remark)));
+        position = page_share_as(page, &key, json);
+    }
+    buffer_free(&key);
+    buffer_free(&remark);
+    return position;
 }
 
-static json_t *metric_json(const struct benchmark *benchmark, const struct metric *metric,
-                           const struct run *typical)
+/* Its kind, its median, and unless it is a detail its value in each run. NULL if it is another benchmark's.
+ */
+static json_t *metric_row(struct page *page, const struct benchmark *benchmark, const struct metric *metric,
+                          const struct run *typical)
 {
-    number_list values = benchmark_values(benchmark, metric);
-    struct summary summary;
-    struct metric_value value = benchmark_read(benchmark, metric, &summary);
+    number_list values = {0};
+    struct metric_value value =
+        metric_read_runs(metric, benchmark->timed.items, benchmark->timed.count, &values);
+    value.number = summary_of(values.items, values.count).median;
     if (!benchmark->timed.count)
         value = metric_read(metric, typical);
-    json_t *json = json_object(), *measured = json_array();
-    VEC_EACH (number, &values)
-        if (metric->rank != RANK_DETAIL && isfinite(*number))
-            json_array_append_new(measured, json_real(*number));
+    json_t *row = NULL;
+    if (!metric->member || value.state != VALUE_NOT_APPLICABLE) {
+        row = json_pack("[oo]", report_metric_kind(page, metric, value.reason, value.scope),
+                        json_amount(value.number));
+        VEC_EACH (number, &values)
+            if (metric->rank != RANK_DETAIL && isfinite(*number))
+                json_array_append_new(row, json_amount(*number));
+    }
     VEC_FREE(&values);
-    json_put(json, "key", json_text(metric->key));
-    json_put(json, "label", json_text(metric->label));
-    json_put(json, "unit", json_text(metric->unit));
-    if (metric->rank == RANK_HEADLINE)
-        json_put(json, "column", json_text(metric->column ? metric->column : metric->label));
-    json_put(json, "headline",
-             json_boolean(metric->rank == RANK_HEADLINE || text_equal(metric->key, METRIC_CPU)));
-    json_put(json, "values", measured);
-    json_put(json, "typical", json_finite(value.number));
-    json_put(json, "median", json_finite(summary.median));
-    json_put(json, "min", json_finite(summary.min));
-    json_put(json, "max", json_finite(summary.max));
-    json_put(json, "missing", json_text(value.reason));
-    json_put(json, "scope", scope_json(value.scope));
-    return json;
+    return row;
+}
+
+static bool same_source(const struct run *a, const struct run *b)
+{
+    bool same = a->recording == b->recording && a->tags.count == b->tags.count;
+    VEC_EACH (tag, &a->tags)
+        same = same && property_equal(tag, property_find(&b->tags, tag->key));
+    return same;
+}
+
+/* The files that its runs came from, each with their tags. */
+static json_t *sources_json(const run_list *runs)
+{
+    json_t *sources = json_array();
+    VEC_EACH (run, runs)
+        if (run == runs->items || !same_source(run[-1], *run))
+            json_array_append_new(sources, json_pack("{so so}", "file", json_text((*run)->recording->path),
+                                                     "tags", properties_to_json(&(*run)->tags)));
+    return sources;
 }
 
 json_t *report_benchmark(const struct report_context *context, const struct benchmark *benchmark,
                          const metric_list *metrics)
 {
+    struct page *page = context->page;
     const struct run *typical = typical_run(benchmark, metrics);
     json_t *json = json_object(), *rows = json_array(), *warnings = json_array();
-    VEC_EACH (metric, metrics)
-        json_array_append_new(rows, metric_json(benchmark, metric, typical));
+    VEC_EACH (metric, metrics) {
+        json_t *row = metric_row(page, benchmark, metric, typical);
+        if (row)
+            json_array_append_new(rows, row);
+    }
     /* If no profiled run succeeded, the profile of one that crashed or timed out is still worth seeing. */
     run_list sampled = benchmark->profiled.count ? benchmark->profiled : (run_list){&typical, 1};
-    json_t *profiles = json_array();
-    struct profile *profile = report_profiles(context, &sampled, profiles, warnings);
-    const struct run *sealed = benchmark->profiled.count > 0 ? benchmark->profiled.items[0] : typical;
+    json_t *streams = json_array();
+    profile_list profiles = report_profiles(context, &sampled, streams, warnings);
+    const struct run *sealed = sampled.items[0];
 
     json_put(json, "name", json_text(benchmark->name));
-    json_put(json, "subject", report_subject(context->symbols, sealed));
+    json_put(json, "subject", page_share(page, report_subject(context->symbols, sealed)));
+    json_put(json, "sources", page_share(page, sources_json(&benchmark->runs)));
     json_put(json, "unix_ms", json_figure(benchmark->runs.items[0]->started_unix_ns / NS_PER_MS));
     json_put(json, "timed", json_figure(benchmark->timed.count));
     json_put(json, "failed", json_figure(benchmark->failed.count));
@@ -82,9 +119,8 @@ json_t *report_benchmark(const struct report_context *context, const struct benc
     json_put(json, "warnings", warnings);
     json_put(json, "metrics", rows);
     json_put(json, "run", report_run(context, typical));
-    json_put(json, "profiles", profiles);
-    json_put(json, "objects", report_sizes(context, sealed, profile));
-    json_put(json, "history", json_array());
-    profile_free(profile);
+    json_put(json, "profiles", streams);
+    json_put(json, "objects", report_sizes(context, sealed, &profiles));
+    VEC_FREE_ALL(&profiles, profile_free);
     return json;
 }

@@ -35,7 +35,7 @@ static int date_order(const void *first, const void *second)
     return ORDER(a->started_unix_ns, b->started_unix_ns) ?: strcmp(a->id, b->id);
 }
 
-batch_list batches_of(const struct benchmark *benchmark)
+batch_list batches_of(const struct benchmark *benchmark, struct symbols *symbols)
 {
     run_list runs = {0};
     VEC_EACH (run, &benchmark->runs)
@@ -47,7 +47,7 @@ batch_list batches_of(const struct benchmark *benchmark)
         char *key = batch_key(*run);
         uint64_t *number = int_map_slot(&latest, hash_bytes(key, strlen(key)));
         if (*number == 0 || !batches.items || !follows_closely(&batches.items[*number - 1], *run)) {
-            VEC_PUSH(&batches, (struct benchmark_set){0});
+            VEC_PUSH(&batches, (struct benchmark_set){.symbols = symbols});
             *number = batches.count;
         }
         benchmark_set_add_run(&batches.items[*number - 1], *run);
@@ -60,8 +60,10 @@ batch_list batches_of(const struct benchmark *benchmark)
 
 void batches_free(batch_list *batches)
 {
-    VEC_EACH (batch, batches)
+    VEC_EACH (batch, batches) {
+        batch->symbols = NULL;
         benchmark_set_free(batch);
+    }
     VEC_FREE(batches);
 }
 
@@ -94,10 +96,11 @@ static json_t *batch_json(const struct benchmark_set *batch, const struct benchm
     }
     const struct run *run = benchmark->runs.items[0];
     const char *cpu = property_text(&run->conditions, "host.cpu");
-    return json_pack("{so so so so* so so so}", "unix_ms", json_figure(run->started_unix_ns / NS_PER_MS),
-                     "file", json_text(path_base_name(run->recording->path)), "tags",
-                     properties_to_json(&run->tags), "cpu", cpu ? json_text(cpu) : NULL, "runs",
-                     json_figure(benchmark->timed.count), "quartiles", figures, "withheld", withheld);
+    return json_pack("{so so so so* so so so so}", "unix_ms", json_figure(run->started_unix_ns / NS_PER_MS),
+                     "file", json_text(run->recording->path), "tags", properties_to_json(&run->tags), "cpu",
+                     cpu ? json_text(cpu) : NULL, "runs", json_figure(benchmark->timed.count), "left_out",
+                     json_figure(benchmark->failed.count + benchmark->incomplete.count), "quartiles", figures,
+                     "withheld", withheld);
 }
 
 json_t *batches_json(const batch_list *batches)

@@ -8,7 +8,8 @@
  * tags and no long pause between them. Oldest first, and at least one. */
 typedef VEC(struct benchmark_set) batch_list;
 
-batch_list batches_of(const struct benchmark *benchmark);
+/* The sets borrow `symbols`. */
+batch_list batches_of(const struct benchmark *benchmark, struct symbols *symbols);
 void batches_free(batch_list *batches);
 
 /* A new array with the date, label and figures of each batch. */

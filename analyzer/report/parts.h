@@ -1,17 +1,18 @@
 /* The parts of a report's JSON. Each function returns a new reference. */
 #pragma once
 
-#include "analyzer/compare/benchmark.h"
+#include "analyzer/compare/pairing.h"
 #include "analyzer/profile/profile.h"
-#include "analyzer/render/json/values.h"
+#include "analyzer/report/page.h"
 
 /* What the benchmarks of one page share. */
 struct report_context {
+    struct page *page;
+    string_list *warnings;     /* as in report_options */
+    struct stream_query query; /* which streams to show */
     struct symbols *symbols;
-    size_t benchmark_count; /* they divide the page's limits among them */
-    bool with_identities;   /* functions will be matched with those of another build */
-    string_list *warnings;
-    struct stream_query query;    /* which streams to show */
+    size_t benchmark_count;       /* they divide the page's limits among them */
+    bool with_identities;         /* functions will be matched with those of another build */
     const struct benchmark *base; /* of the benchmark in hand, or NULL */
 };
 
@@ -25,19 +26,37 @@ static inline size_t report_allowance(const struct report_context *context, size
 json_t *report_benchmark(const struct report_context *context, const struct benchmark *benchmark,
                          const metric_list *metrics);
 
+/* The shared position of all that is said of a metric but its figures. `missing` is a reason, or NULL. */
+json_t *report_metric_kind(struct page *page, const struct metric *metric, const char *missing,
+                           struct metric_scope scope);
+
+/* `base` and `head` are the positions of its benchmarks in the page. */
+json_t *report_pairing(struct page *page, const struct pairing *pairing, size_t base, size_t head);
+
+/* Sentences about the recordings of these sets that are cut short or damaged. */
+json_t *report_damage(const struct benchmark_set *const *sets, size_t count);
+
 /* The machine, compiler and options that a run's title names. */
 json_t *report_subject(struct symbols *symbols, const struct run *run);
 
-/* A run as `show --json` gives it, with only the selected processes, and their place in time. */
+/* A run's command, conditions and counters, and its selected processes with their place in time. */
 json_t *report_run(const struct report_context *context, const struct run *run);
 
-/* Appends one for each stream of the runs. Returns the first, for the caller to free; or NULL. */
-struct profile *report_profiles(const struct report_context *context, const run_list *runs, json_t *profiles,
-                                json_t *warnings);
+typedef VEC(struct profile *) profile_list;
+
+/* Appends one to `json` for each stream of the runs, and returns them for the caller to free. */
+profile_list report_profiles(const struct report_context *context, const run_list *runs, json_t *json,
+                             json_t *warnings);
+
+/* The annotated code of the hottest functions. */
+json_t *report_listings(const struct report_context *context, const struct profile *profile);
+
+/* A tally's weight in one run. */
+json_t *report_weight(const struct profile *profile, struct tally tally);
 
 /* Keeps `node_limit` nodes at most. One more function, after the profile's last, stands for the rest. */
 json_t *report_call_tree(const struct profile *profile, size_t node_limit);
 
-/* The sizes of the functions in the benchmark's own objects. `profile` may be NULL. */
+/* The shared positions of the benchmark's own objects, each with the sizes of its functions. */
 json_t *report_sizes(const struct report_context *context, const struct run *run,
-                     const struct profile *profile);
+                     const profile_list *profiles);

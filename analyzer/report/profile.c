@@ -1,81 +1,30 @@
-/* A profile's functions, the annotated code of the hottest, and its call tree. Weights are per run. */
-#include "analyzer/profile/annotation.h"
-#include "analyzer/profile/ranking.h"
+/* Each stream's profile: its functions, their code and its call tree. Weights are per run. */
 #include "analyzer/report/parts.h"
 #include "common/base/text.h"
 
 enum { NODES_PER_PAGE = 100000, LEAST_NODES = 2000 };
-enum { LISTINGS_PER_PAGE = 100, LEAST_LISTINGS = 5 };
-/* A function of no more rows than this is shown whole. */
-enum { WHOLE_LISTING_ROWS = 80 };
 
-static json_t *weight_json(const struct profile *profile, struct tally tally)
+json_t *report_weight(const struct profile *profile, struct tally tally)
 {
     return json_figure(tally.weight / profile->run_count);
-}
-
-static json_t *row_json(const struct profile *profile, const struct annotation_row *row)
-{
-    if (row->kind == ANNOTATION_SKIPPED)
-        return json_pack("{so}", "skipped", json_figure(row->skipped));
-    bool source = row->kind != ANNOTATION_INSTRUCTION;
-    char *place = source ? xformat("%s:%u", path_base_name(row->file ? row->file : "?"), row->line)
-                         : xformat("%llx", (unsigned long long)row->addr);
-    json_t *json =
-        json_pack("{so so}", source ? "line" : "address", json_text(place), "text", json_text(row->text));
-    if (row->self.weight > 0)
-        json_put(json, "self", weight_json(profile, row->self));
-    if (row->kind == ANNOTATION_LINE)
-        json_put(json, "total", weight_json(profile, row->total));
-    free(place);
-    return json;
-}
-
-static json_t *listing_json(const struct report_context *context, const struct profile *profile,
-                            uint32_t function)
-{
-    struct annotation annotation = annotation_build(profile, function);
-    if (annotation.rows.count > WHOLE_LISTING_ROWS)
-        annotation_trim(&annotation, profile, ANNOTATION_INSTRUCTION_SHARE, ANNOTATION_CONTEXT_ROWS);
-    json_t *rows = json_array();
-    VEC_EACH (row, &annotation.rows)
-        json_array_append_new(rows, row_json(profile, row));
-    VEC_EACH (warning, &annotation.warnings)
-        VEC_PUSH(context->warnings, xstrdup(*warning));
-    json_t *json = json_pack("{sI so so so}", "function", (json_int_t)function, "rows", rows, "reason",
-                             json_text(annotation.reason), "notes", json_texts(&annotation.notes));
-    annotation_free(&annotation);
-    return json;
-}
-
-static json_t *listings_json(const struct report_context *context, const struct profile *profile)
-{
-    json_t *listings = json_array();
-    size_t limit = report_allowance(context, LISTINGS_PER_PAGE, LEAST_LISTINGS);
-    function_list hot = {0};
-    find_hot_functions(profile, ANNOTATION_FUNCTION_SHARE, &hot);
-    if (!hot.count && profile->stream.all.weight)
-        VEC_PUSH(&hot, profile->hottest.items[0]);
-    for (size_t rank = 0; rank < hot.count && rank < limit; rank++)
-        json_array_append_new(listings, listing_json(context, profile, hot.items[rank]));
-    VEC_FREE(&hot);
-    return listings;
 }
 
 static json_t *function_json(const struct report_context *context, const struct profile *profile,
                              const struct function *function, struct function_cost cost)
 {
     json_t *json = json_pack("{so so so so so so}", "name", json_text(function->name), "object",
-                             json_text(function->object), "self", weight_json(profile, cost.self), "total",
-                             weight_json(profile, cost.total), "samples", json_figure(cost.self.samples),
+                             json_text(function->object), "self", report_weight(profile, cost.self), "total",
+                             report_weight(profile, cost.total), "samples", json_figure(cost.self.samples),
                              "bytes", json_figure(function->size_bytes));
     if (function->kind != CODE_NATIVE && function->file && function->line) {
         char *place = xformat("%s:%u", path_base_name(function->file), function->line);
         json_put(json, "place", json_text(place));
         free(place);
     }
+    if (context->with_identities && !text_equal(function->short_name, function->name))
+        json_put(json, "short", json_text(function->short_name));
     if (function->inlined)
-        json_put(json, "inlined", json_true());
+        json_put(json, "inlined", report_weight(profile, cost.innermost));
     if (context->with_identities && !text_equal(function->identity, function->name))
         json_put(json, "identity", json_text(function->identity));
     return json;
@@ -87,8 +36,11 @@ static json_t *profile_json(const struct report_context *context, const struct p
     VEC_EACH (function, &profile->functions)
         json_array_append_new(functions, function_json(context, profile, function,
                                                        profile->costs[function - profile->functions.items]));
-    struct function stand_in = {
-        .name = "[rare stacks]", .identity = "[rare stacks]", .object = "", .size_bytes = UNMEASURED};
+    struct function stand_in = {.name = "[rare stacks]",
+                                .short_name = "[rare stacks]",
+                                .identity = "[rare stacks]",
+                                .object = "",
+                                .size_bytes = UNMEASURED};
     json_array_append_new(functions, function_json(context, profile, &stand_in, (struct function_cost){0}));
     size_t node_limit = report_allowance(context, NODES_PER_PAGE, LEAST_NODES);
 
@@ -103,7 +55,7 @@ static json_t *profile_json(const struct report_context *context, const struct p
     json_put(json, "unit",
              json_text(stream->unit == WEIGHT_EVENTS ? "count" : weight_units[stream->unit].name));
     json_put(json, "runs", json_figure(profile->run_count));
-    json_put(json, "total", weight_json(profile, stream->all));
+    json_put(json, "total", report_weight(profile, stream->all));
     json_put(json, "samples", json_figure(stream->all.samples));
     json_put(json, "lost", json_figure(stream->lost));
     json_put(json, "truncated", json_figure(flawed));
@@ -111,7 +63,7 @@ static json_t *profile_json(const struct report_context *context, const struct p
     json_put(json, "notes", json_texts(&stream->notes));
     json_put(json, "warnings", json_texts(&profile->warnings));
     json_put(json, "functions", functions);
-    json_put(json, "listings", listings_json(context, profile));
+    json_put(json, "listings", report_listings(context, profile));
     json_put(json, "tree", report_call_tree(profile, node_limit));
     return json;
 }
@@ -130,10 +82,10 @@ static json_t *align_with_base(const struct report_context *context, const struc
     return unlike ? json_text(err.message) : json_null();
 }
 
-struct profile *report_profiles(const struct report_context *context, const run_list *runs, json_t *profiles,
-                                json_t *warnings)
+profile_list report_profiles(const struct report_context *context, const run_list *runs, json_t *streams,
+                             json_t *warnings)
 {
-    struct profile *first = NULL;
+    profile_list profiles = {0};
     struct string_pool seen = {0};
     VEC_EACH (run, runs) {
         VEC_EACH (stream, &(*run)->profile.streams) {
@@ -153,14 +105,11 @@ struct profile *report_profiles(const struct report_context *context, const run_
             json_t *unlike_base = context->base ? align_with_base(context, &query, profile) : json_null();
             json_t *json = profile_json(context, profile);
             json_put(json, "unlike_base", unlike_base);
-            json_put(json, "ordinal", json_figure(json_array_size(profiles)));
-            json_array_append_new(profiles, json);
-            if (first)
-                profile_free(profile);
-            else
-                first = profile;
+            json_put(json, "ordinal", json_figure(profiles.count));
+            json_array_append_new(streams, json);
+            VEC_PUSH(&profiles, profile);
         }
     }
     string_pool_free(&seen);
-    return first;
+    return profiles;
 }

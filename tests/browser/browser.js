@@ -1,37 +1,48 @@
-// Opens a report in the system's Chromium, and fails a test on any error or request that the page makes.
+// Opens a report in a browser, and fails a test on any error or request that the page makes.
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
-import { launch, pageUrl } from "./chromium.js";
+import axe from "axe-core";
+import { launch, pageUrl } from "./launch.js";
 
-let browser;
-before(async () => (browser = await launch()));
+const DESKTOP = { width: 1280, height: 900 };
+export const PHONE = { width: 360, height: 740 };
+
+// The tests of a file share one tab, as a new one costs more than a test does.
+let browser, page, faults;
+before(async () => {
+  browser = await launch();
+  page = await browser.newPage();
+  page.on("console", (message) => faults.push(`console: ${message.text()}`));
+  page.on("pageerror", (error) => faults.push(`exception: ${error.stack}`));
+  page.on("dialog", (dialog) => faults.push(`dialog: ${dialog.message()}`) && dialog.dismiss());
+  page.on(
+    "request",
+    (request) => /^(file:[^#]*\.html(#|$)|data:|about:)/.test(request.url()) || faults.push(request.url()),
+  );
+});
 after(() => browser.close());
 
-/** A test that is given the page named by $PAGE. `options` are those of a Playwright context. */
-export function pageTest(name, body, options = {}) {
+/** Loads an address as a colleague who was sent it would: with nothing of the last visit. */
+export async function openAfresh(page, url) {
+  await page.goto("about:blank");
+  await page.goto(url);
+  await page.locator("h1").waitFor();
+  await settled(page);
+}
+
+/** A test that is given the page named by $PAGE, or by `file`. */
+export function pageTest(name, body, { viewport = DESKTOP, file = process.env.PAGE } = {}) {
   test(name, async () => {
-    const context = await browser.newContext({ viewport: { width: 1280, height: 900 }, ...options });
-    const page = await context.newPage();
-    const url = pageUrl(process.env.PAGE);
-    const faults = [];
-    page.on("console", (message) => faults.push(`console: ${message.text()}`));
-    page.on("pageerror", (error) => faults.push(`exception: ${error.stack}`));
-    page.on("dialog", (dialog) => faults.push(`dialog: ${dialog.message()}`) && dialog.dismiss());
-    page.on(
-      "request",
-      (request) => request.url().startsWith(url) || faults.push(`request: ${request.url()}`),
-    );
+    faults = [];
     try {
-      await page.goto(url);
-      await page.locator("h1").waitFor();
-      await settled(page);
+      await page.setViewportSize(viewport);
+      await openAfresh(page, pageUrl(file));
       await body(page);
       assert.doesNotMatch(
         await page.locator("main").innerText(),
         /\b(undefined|NaN|null|Infinity)\b|\[object /,
       );
     } finally {
-      await context.close();
       assert.deepEqual(faults, []);
     }
   });
@@ -39,7 +50,9 @@ export function pageTest(name, body, options = {}) {
 
 /** Waits until the charts of a new view are drawn. */
 export function settled(page) {
-  return page.evaluate(() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))));
+  return page.evaluate(
+    () => new Promise((done) => requestAnimationFrame(() => setTimeout(() => requestAnimationFrame(done)))),
+  );
 }
 
 export async function assertText(locator, pattern) {
@@ -54,10 +67,49 @@ export async function column(parent, title) {
   return cells.map((text) => text.trim());
 }
 
-/** The tests that every page must pass. */
+export async function assertInView(locator) {
+  const { top, bottom, left, right, height, width } = await locator.evaluate((element) => ({
+    ...element.getBoundingClientRect().toJSON(),
+    height: innerHeight,
+    width: innerWidth,
+  }));
+  assert.ok(top >= 45 && bottom <= height && left >= 0 && right <= width, `${locator} is at ${left}, ${top}`);
+}
+
+export async function openEverything(page) {
+  await page.evaluate(() => document.querySelectorAll("details").forEach((details) => (details.open = true)));
+  await settled(page);
+}
+
+/** Checks the view with axe-core, and its colours again in the other theme. */
+export async function assertAccessible(page) {
+  await page.evaluate(axe.source);
+  const violations = await page.evaluate(async () => {
+    const found = [];
+    for (const [theme, options] of [
+      ["light", {}],
+      ["dark", { runOnly: "color-contrast" }],
+    ]) {
+      document.documentElement.dataset.theme = theme;
+      const { violations } = await window.axe.run({ ...options, resultTypes: ["violations"] });
+      for (const { id, nodes } of violations)
+        found.push(`${theme} ${id}: ${nodes[0].html} ${nodes[0].failureSummary}`);
+    }
+    return found;
+  });
+  assert.deepEqual(violations, []);
+}
+
+/** The test that every page must pass. */
 export function commonTests() {
-  const phone = { viewport: { width: 360, height: 740 } };
-  const fits = async (page) =>
-    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
-  pageTest("it fits a narrow screen", fits, phone);
+  const fits = async (page) => {
+    await openEverything(page);
+    const overflowing = await page.evaluate(() =>
+      [document.documentElement, ...document.querySelectorAll(".scrolls")]
+        .filter((element) => element.scrollWidth > element.clientWidth)
+        .map((element) => element.innerText.slice(0, 80)),
+    );
+    assert.deepEqual(overflowing, []);
+  };
+  pageTest("on a phone, neither the page nor a table scrolls sideways", fits, { viewport: PHONE });
 }

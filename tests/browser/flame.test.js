@@ -1,7 +1,7 @@
 // The flame graph of `assay export --format svg`, which $PAGE names.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { launch, pageUrl } from "./chromium.js";
+import { launch, pageUrl } from "./launch.js";
 
 test("frames zoom when clicked, and a search adds up its matches once", async (context) => {
   const browser = await launch();

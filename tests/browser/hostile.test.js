@@ -1,12 +1,11 @@
 // A comparison of tests/fixtures/report/hostile.c, whose every name is markup.
 import assert from "node:assert/strict";
-import { commonTests, pageTest, settled } from "./browser.js";
+import { commonTests, openEverything, pageTest } from "./browser.js";
 
 const FUNCTION = "</script><img src=x onerror=alert(1)>";
 
 async function assertInert(page, places) {
-  await page.evaluate(() => document.querySelectorAll("details").forEach((details) => (details.open = true)));
-  await settled(page);
+  await openEverything(page);
   for (const [selector, text] of Object.entries(places))
     assert.ok((await page.locator(selector).innerText()).includes(text), `${text} in ${selector}`);
   assert.equal(await page.locator("img, u").count(), 0);

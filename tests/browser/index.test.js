@@ -12,7 +12,7 @@ pageTest("columns sort both ways, with what was not measured last", async (page)
   assert.deepEqual(await names(page), ["naps", "steady", "broken"]);
   await heading.press("Enter");
   assert.deepEqual(await names(page), ["steady", "naps", "broken"]);
-  assert.equal((await column(page, "Wall time"))[2], "not measured");
+  assert.equal((await column(page, "Wall time"))[2], "");
   await page.getByLabel("Filter benchmarks").fill("nap");
   assert.deepEqual(await names(page), ["naps"]);
 });
@@ -34,5 +34,6 @@ pageTest("each benchmark has a trend, in order of date", async (page) => {
 pageTest("a benchmark that failed says so", async (page) => {
   await assertText(page.locator("tr", { hasText: "broken" }), /1 failed/);
   await page.getByRole("link", { name: "broken" }).click();
-  await assertText(page.locator(".warning"), /failed \(exit 1\)/);
+  await page.locator(".tiles").waitFor();
+  await assertText(page.locator(".warning").first(), /failed \(exit 1\)/);
 });

@@ -3,6 +3,9 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { ticks } from "../../analyzer/report/web/axis.js";
 import { calleeTree, callerTree, childrenOf, treeToDraw } from "../../analyzer/render/flame/calltree.js";
+import { searchNames } from "../../analyzer/render/flame/search.js";
+import { neighboursOf } from "../../analyzer/report/web/function_panel.js";
+import { sizeGroup, tileColour } from "../../analyzer/report/web/treemap.js";
 import { formatBytes, formatQuantity, formatRatio, formatTime } from "../../analyzer/report/web/format.js";
 import { shortName } from "../../analyzer/report/web/names.js";
 import { squarify } from "../../analyzer/report/web/squarify.js";
@@ -52,6 +55,41 @@ test("a treemap's boxes have their areas, stay inside, and never overlap", () =>
     for (const other of boxes.slice(0, i))
       assert.ok(Math.min(shared(box, other, "x", "width"), shared(box, other, "y", "height")) < 1e-6);
   });
+});
+
+test("a search finds names as the page shows them, and only then tries a regular expression", () => {
+  const names = [["void std::sort<int*>(int*)", "std::sort<…>(…)"], ["[kernel]"], ["main"]];
+  const found = (text) => searchNames(text, names).flatMap((is, index) => (is ? index : []));
+  for (const text of ["std::sort<…>(…)", "sort<...>", "<INT*>", " sort "]) assert.deepEqual(found(text), [0]);
+  assert.deepEqual(found("[kernel]"), [1]);
+  assert.deepEqual(found("^main$|kern"), [1, 2]);
+});
+
+test("in a recursion, a stack counts for one caller and one callee", () => {
+  const [main, walk, visit, leaf] = [0, 1, 2, 3];
+  const tree = {
+    parent: [-1, 0, 1, 2, 3],
+    function: [main, walk, visit, walk, leaf],
+    self: [1, 2, 4, 8, 16],
+  };
+  const { callers, callees } = neighboursOf(tree, walk);
+  assert.deepEqual([...callers], [[main, 30]]);
+  assert.deepEqual(
+    [...callees],
+    [
+      [visit, 4],
+      [leaf, 16],
+    ],
+  );
+});
+
+test("a group of the treemap is as warm as its area, not as its hottest member", () => {
+  const hot = { name: "hot", bytes: 10, weight: 1, cold: 0 };
+  const cold = { name: "cold", bytes: 990, weight: 0, cold: 990 };
+  const strength = (node) => parseFloat(/([\d.]+)%, var\(--neutral/.exec(tileColour(node, 1))?.[1] ?? 0);
+  assert.deepEqual([strength(hot), strength(cold)], [100, 0]);
+  const mixed = strength(sizeGroup("group", [hot, cold]));
+  assert.ok(mixed > 0 && mixed < 20);
 });
 
 test("figures round into the next unit, and a missing one is never 0", () => {

@@ -1,5 +1,5 @@
-// For bench/bench_report.py: prints the median seconds to a drawn flame graph, and to an inverted one.
-import { launch, pageUrl } from "./chromium.js";
+// For bench/bench_report.py: prints the median seconds to a drawn page, and to its flame graph inverted.
+import { launch, pageUrl } from "./launch.js";
 
 const ROUNDS = 5;
 const painted = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
@@ -7,7 +7,7 @@ const painted = () => new Promise((done) => requestAnimationFrame(() => setTimeo
 async function seconds(page, action) {
   const start = performance.now();
   await action();
-  await page.locator(".frame").first().waitFor();
+  await page.locator(".frame, td").first().waitFor();
   await page.evaluate(painted);
   return (performance.now() - start) / 1000;
 }
@@ -17,8 +17,9 @@ const times = { open: [], invert: [] };
 for (let round = 0; round < ROUNDS; round++) {
   const page = await browser.newPage();
   times.open.push(await seconds(page, () => page.goto(pageUrl(process.argv[2]))));
-  times.invert.push(await seconds(page, () => page.locator("button", { hasText: "Invert" }).click()));
+  const invert = page.locator("button", { hasText: "Invert" });
+  if (await invert.count()) times.invert.push(await seconds(page, () => invert.click()));
   await page.close();
 }
 await browser.close();
-console.log(...Object.values(times).map((all) => all.sort((a, b) => a - b)[ROUNDS >> 1]));
+console.log(...Object.values(times).map((all) => all.sort((a, b) => a - b)[ROUNDS >> 1] ?? ""));

@@ -1,5 +1,6 @@
 // The page of a profiled run of tests/fixtures/report/callers.c, below a shell that was skipped.
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { assertText, column, commonTests, pageTest, settled } from "./browser.js";
 
 const frames = (page, name) => page.locator(".frame", { hasText: new RegExp(`^${name}$`) });
@@ -56,7 +57,7 @@ pageTest("the keyboard alone reaches the flame graph, walks it and zooms", async
   for (let i = 0; i < 10 && !/^first_caller/.test(await flameStatus(page).innerText()); i++)
     await page.keyboard.press("ArrowDown");
   await page.keyboard.press("ArrowRight");
-  await assertText(flameStatus(page), /^second_caller \d+\.\d% · [\d.]+ ms/);
+  await assertText(flameStatus(page), /^second_caller\s+\d+\.\d% · [\d.]+ ms/);
   await page.keyboard.press("Enter");
   assert.equal(await frames(page, "first_caller").count(), 0);
   await page.keyboard.press("Escape");
@@ -73,24 +74,34 @@ pageTest("a hot function links to its source and instructions", async (page) => 
   for (const visit of [() => {}, () => page.reload()]) {
     await visit();
     await assertText(
-      page.locator("#code-2[open] .listing"),
-      /sink = sink \* 29 \+ 1;\s+callers\.c:\d+[^]*\b(mov|ldr)/,
+      page.locator("[id='code:light'][open] .listing"),
+      /callers\.c:\d+\s+sink = sink \* 29 \+ 1;[^]*\b(mov|ldr)/,
     );
   }
 });
 
-pageTest("the treemap colours hot code, and shows code that never ran", async (page) => {
-  const tile = (name) => page.locator(".tile", { hasText: name });
-  const [hot, cold, idle] = await Promise.all(
-    ["heavy", "never_called", "[other code]"].map((name) => style(tile(name), "backgroundColor")),
-  );
-  assert.notEqual(hot, cold);
-  assert.equal(cold, idle);
-  await tile("never_called").hover();
-  await assertText(page.locator("#size .status"), /^never_called · \d+ B, [\d.]+% of callers$/);
-  await tile("light").click();
-  await assertText(page.locator("summary:focus"), /light/);
-});
+pageTest(
+  "the treemap tells hot code from its callers and from what never ran, which it totals",
+  async (page) => {
+    const tile = (name) => page.locator(".tile", { hasText: name });
+    const [hot, caller, cold, idle] = await Promise.all(
+      ["heavy", "first_caller", "never_called", "[other code]"].map((name) =>
+        style(tile(name), "backgroundColor"),
+      ),
+    );
+    assert.equal(new Set([hot, caller, cold]).size, 3);
+    assert.equal(cold, idle);
+    const [, bytes] = /(\d+) B never ran/.exec(await page.locator("#size").innerText());
+    assert.equal(bytes, readFileSync("cold_bytes", "utf8"));
+    await tile("never_called").hover();
+    await assertText(
+      page.locator("#size .status"),
+      /^never_called · \d+ B, [\d.]+% of callers · never on a stack$/,
+    );
+    await tile("light").click();
+    await assertText(page.locator("summary:focus"), /light/);
+  },
+);
 
 pageTest("counters have rates, and the conditions are listed", async (page) => {
   await assertText(page.locator("#counters"), /page-faults\s+[\d,]+\s+.* per CPU second/);
@@ -103,13 +114,14 @@ pageTest("the harness stays out", async (page) => {
 });
 
 pageTest(
-  "it follows the system's dark theme until the button is pressed",
+  "it follows the system's dark theme until the button is pressed, and a reload keeps that",
   async (page) => {
     const background = () => style(page.locator("body"), "backgroundColor");
+    await page.emulateMedia({ colorScheme: "dark" });
     assert.equal(await background(), "rgb(20, 23, 28)");
     await page.getByLabel("Switch between light and dark").click();
+    await page.reload();
     await settled(page);
     assert.equal(await background(), "rgb(255, 255, 255)");
   },
-  { colorScheme: "dark" },
 );

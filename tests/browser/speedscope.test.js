@@ -1,7 +1,7 @@
 // Opens the profile that $PAGE names in speedscope, from npm.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { launch } from "./chromium.js";
+import { launch } from "./launch.js";
 
 const speedscope = new URL("../node_modules/speedscope/dist/release/index.html", import.meta.url);
 

@@ -6,7 +6,7 @@ commonTests();
 
 pageTest("a script's functions have their places, and its lines their shares", async (page) => {
   assert.equal((await column(page.locator("#hot-functions"), "Where"))[0], "app.py:2");
-  await assertText(page.locator("#code-1 tr", { hasText: "found = key" }), /70\.0%\s+app\.py:3/);
+  await assertText(page.locator("#code details tr", { hasText: "found = key" }), /70\.0%\s+app\.py:3/);
 });
 
 pageTest("each stream has its own graph and unit", async (page) => {

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { launch } from "./chromium.js";
+import { launch } from "./launch.js";
 
 /** The outermost slices of each thread, by its name. */
 async function threadsOf(text) {

@@ -1,7 +1,10 @@
 """What the end-to-end tests share: running assay, building fixtures, and asking for tools."""
 
+import atexit
+import functools
 import json
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -83,10 +86,36 @@ def unprivileged():
     return {"user": NOBODY, "group": NOBODY, "extra_groups": []} if os.geteuid() == 0 else {}
 
 
-def browse(tests, page="page.html"):
-    """Runs tests/browser/TESTS.test.js on a page, in Chromium."""
-    if not (ROOT / "tests" / "node_modules" / "playwright-core").exists():
-        missing("playwright-core: run `npm ci` in tests/")
-    env = {"CHROMIUM": need("chromium"), "PAGE": Path(page).resolve()}
+@functools.cache
+def browser_server(program):
+    """One browser for all the tests of this process, and its endpoint. It ends when its input does."""
+    script, pipe = ROOT / "tests" / "browser" / "server.js", subprocess.PIPE
+    env = {**os.environ, "BROWSER_PATH": program}
+    server = subprocess.Popen([need("node"), script], stdin=pipe, stdout=pipe, text=True, env=env, cwd="/")
+    atexit.register(server.communicate)
+    endpoint = server.stdout.readline().strip()
+    assert endpoint, f"{program} did not start"
+    return endpoint
+
+
+def browse(tests, page="page.html", browser="chromium"):
+    """Runs tests/browser/TESTS.test.js on a page."""
+    if not (ROOT / "tests" / "node_modules" / "axe-core").exists():
+        missing("playwright-core and axe-core: run `npm ci` in tests/")
+    program = need(browser)
+    env = {"BROWSER_PATH": program, "BROWSER_ENDPOINT": browser_server(program), "PAGE": Path(page).resolve()}
     result = run(need("node"), ROOT / "tests" / "browser" / f"{tests}.test.js", env=env, check=False)
     assert result.returncode == 0, result.stdout + result.stderr
+
+
+def page_data(*arguments):
+    """Writes page.html, and returns the data in it, with each benchmark's metrics unpacked."""
+    assay("report", "-o", "page.html", *arguments)
+    text = re.search(r'<script id="data"[^>]*>(.*?)</script>', Path("page.html").read_text(), re.S)[1]
+    data = json.loads(text)
+    for benchmark in data["benchmarks"]:
+        benchmark["metrics"] = [
+            {**data["shared"][kind], "typical": typical, "values": values}
+            for kind, typical, *values in benchmark["metrics"]
+        ]
+    return data

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 from staging import Stage, save
-from support import ROOT, assay, need, need_root, record, run, runs_of, unprivileged
+from support import ROOT, assay, page_data, need, need_root, record, run, runs_of, unprivileged
 
 TIMES = [10, 10.1, 9.9, 10.2, 9.8, 10]
 USER = {"user_only": True}
@@ -71,11 +71,6 @@ def database(path):
         return {row["metric"]: row for row in db.execute("select * from metrics")}
 
 
-def page(*arguments):
-    text = assay("report", "-o", "-", *arguments).stdout
-    return json.loads(re.search(r'<script id="data"[^>]*>(.*?)</script>', text, re.S).group(1))
-
-
 def test_every_row_of_the_table_is_in_every_output(stage):
     """A new row needs records here that give it a value."""
     more = [
@@ -86,7 +81,7 @@ def test_every_row_of_the_table_is_in_every_output(stage):
         *child(stage, 7, "ocaml", {**GC, "native": {"minor_collections": 1}}),
     ]
     save("f", stage.runs("x", TIMES, more=more))
-    (benchmark,) = page("f")["benchmarks"]
+    (benchmark,) = page_data("f")["benchmarks"]
     metrics = {metric["key"]: metric for metric in benchmark["metrics"]}
     source = (ROOT / "analyzer/metrics/table.c").read_text()
     assert len(metrics) == len(re.findall(r'^    \{(?:"|METRIC_)', source, re.M))
@@ -189,14 +184,14 @@ def test_runs_of_unlike_scope_have_no_median(stage):
     for kind in ("bencher", "github-action-benchmark"):
         result = assay("export", "--format", kind, "f")
         assert "cycles" not in result.stdout and "cycles is left out" in result.stderr
-    (cycles,) = [one for one in page("f")["benchmarks"][0]["metrics"] if one["label"] == "cycles"]
+    (cycles,) = [one for one in page_data("f")["benchmarks"][0]["metrics"] if one["label"] == "cycles"]
     assert (cycles["typical"], cycles["values"]) == (None, []) and "scopes differ" in cycles["missing"]
 
 
 def test_a_trend_has_only_the_points_of_the_latest_scope(stage):
     for name, reading in dict(a=9000, b=(1000, USER), c=(1100, USER)).items():
         save(name, stage.run("x", 1, started_unix_ns=ord(name), more=[counted(cycles=reading)]))
-    history = page("a", "b", "c")["benchmarks"][0]["history"]
+    history = page_data("a", "b", "c")["benchmarks"][0]["history"]
     assert ["counters.cycles" in point["quartiles"] for point in history] == [False, True, True]
     assert "the latest" in history[0]["withheld"]["cycles"] and "wall_ns" in history[0]["quartiles"]
 

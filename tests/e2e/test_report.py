@@ -1,20 +1,22 @@
-"""assay report. Each test_*_page makes a page, which the tests of tests/browser then use in Chromium."""
+"""assay report. Each test_*_page makes a page, which the tests of tests/browser then use in a browser."""
 
 import json
-import re
 import shutil
 from collections import Counter
 from pathlib import Path
 
 import pytest
-from support import FIXTURES, assay, browse, need, run
+from staging import Stage, noisy, save
+from support import FIXTURES, assay, browse, need, page_data, run
 
 
-def report(*arguments):
-    """Writes page.html, and returns the data in it."""
-    assay("report", "-o", "page.html", *arguments)
-    page = Path("page.html").read_text()
-    return json.loads(re.search(r'<script id="data"[^>]*>(.*?)</script>', page, re.S).group(1))
+BROWSERS = pytest.mark.parametrize("browser", ["chromium", "firefox-esr"])
+DAY_NS = 86400 * 10**9
+
+
+@pytest.fixture(scope="module")
+def stage(tmp_path_factory):
+    return Stage(tmp_path_factory.mktemp("stage"))
 
 
 def record_suite(path, commands, *options, runs=1):
@@ -31,14 +33,85 @@ def test_run_page(build):
     shutil.copy("/bin/sh", "harness")
     options = "--profile --name callers --tag machine=rig --skip harness -o r.assay".split()
     assay("run", *options, "--", "./harness", "-c", f"{build('report/callers.c')} 60000000; true")
-    report("r.assay")
+    page_data("r.assay")
+    code = json.loads(assay("top", "--json", "r.assay").stdout)["code"]
+    Path("cold_bytes").write_text(str(code["cold_bytes"]))
     browse("run")
+
+
+@BROWSERS
+def test_code_page(build, browser):
+    for page, flags in {"bare.html": ["-g0"], "page.html": []}.items():
+        assay("run", "--profile", "--force", "-o", "r.assay", "--", build("report/inlined.c", *flags))
+        assay("report", "-o", page, "r.assay")
+    browse("code", browser=browser)
+
+
+def test_timeline_page():
+    Path("script").write_text(
+        "for i in $(seq 30); do /bin/true $i; done; sleep 1; for i in $(seq 30); do /bin/true $i; done\n"
+        f"/bin/true {'-Ifolder ' * 12} last.c; /bin/true {'x' * 900} middle.c {'y' * 900}\n"
+        "sh -c '/bin/false; :'\n"
+    )
+    assay("run", "-o", "r.assay", "--", "sh", "script")
+    page_data("r.assay")
+    browse("timeline")
+
+
+def test_a_failed_process_stays_on_a_crowded_page(stage):
+    assay(
+        "run",
+        "-o",
+        "r.assay",
+        "--",
+        "sh",
+        "-c",
+        "for i in $(seq 60); do sleep 0.02 & done; wait; /bin/false; :",
+    )
+    save("others.assay", *[stage.run(f"other{n}", 1) for n in range(40)])
+    shown = page_data("r.assay", "others.assay")["benchmarks"][0]["run"]["processes"]
+    assert len(shown) == 50 and [one["label"] for one in shown if one["exit"]["code"]] == ["false"]
+
+
+@BROWSERS
+def test_nightly_page(stage, browser):
+    names = [f"bench{n}" for n in range(60)]
+    for night in (1, 2, 3):
+        header = {"tags": {"commit": f"c{night}"}, "started_unix_ns": 1000 * DAY_NS + night * 10**12}
+        runs = [stage.run(name, 100 + n + night, **header) for n, name in enumerate(names)]
+        runs += [stage.run("retired", 5, **header)] * (night < 3)
+        runs += [stage.run("crashes", 7, status=11 * (night == 3), **header)]
+        Path(f"night{night}").mkdir()
+        save(f"night{night}/r.assay", *runs, stage.run("last", 9, **header)[: -20 if night == 3 else None])
+    assay("report", "-o", "later.html", "night3/r.assay", save("more.assay", stage.run("added", 1)))
+    page_data(*[f"night{night}/r.assay" for night in (1, 2, 3)])
+    browse("nightly", browser=browser)
+
+
+def test_page_of_a_suite_that_broke(stage):
+    def side(commit, factor, status):
+        tags = {"tags": {"commit": commit}}
+        times = [ms * factor for ms in noisy(100, 6, commit)]
+        return stage.runs("slower", times, **tags), stage.runs("breaks", [5] * 3, status=status, **tags)
+
+    page_data(save("new.assay", *side("bbb", 1.5, 256)), "--base", save("old.assay", *side("aaa", 1, 0)))
+    browse("broken_suite")
+
+
+def test_a_suite_that_stopped_between_two_runs_is_called_unfinished():
+    record_suite("whole.assay", {"a": ["true"], "b": ["true"]}, runs=2)
+    whole = Path("whole.assay").read_bytes()
+    assert page_data("whole.assay")["damage"] == []
+    save("cut.assay", whole[: whole.rindex(b"\xa4type\xa3run") - 3])
+    assert page_data("cut.assay")["damage"] == [
+        "cut.assay holds an unfinished suite: it lacks 1 of the planned runs"
+    ]
 
 
 def test_gc_page():
     churn = "let kept; for (let i = 0; i < 3e6; i++) kept = [i, {i}]"
     assay("run", "-o", "r.assay", "--", "sh", "-c", f"{need('node')} -e '{churn}'; /bin/false; true")
-    report("r.assay")
+    page_data("r.assay")
     browse("gc")
 
 
@@ -46,7 +119,7 @@ def test_comparison_page(build):
     programs = build("report/callers.c"), build("report/callers.c", "-DSLOWER")
     assay("bench", *"--profile -w 0 -r 8 -n before -n after -o ab.assay".split(), *programs)
     Path("expected.json").write_text(assay("compare", "--json", "ab.assay").stdout)
-    report("ab.assay")
+    page_data("ab.assay")
     browse("comparison")
 
 
@@ -54,7 +127,7 @@ def test_suite_page():
     record_suite("base.assay", {"steady": ["true"], "naps": ["sleep", "0.01"], "old": ["true"]}, runs=4)
     commands = {"steady": ["true"], "naps": ["sleep", "0.05"], "new": ["true"]}
     record_suite("head.assay", commands, "--env", "GOGC=50", runs=4)
-    report("head.assay", "--base", "base.assay")
+    page_data("head.assay", "--base", "base.assay")
     browse("suite")
 
 
@@ -63,7 +136,7 @@ def test_index_page():
         record_suite(
             f"night{night}.assay", {"steady": ["true"], "broken": ["false"], "naps": ["sleep", seconds]}
         )
-    report("night2.assay", "night3.assay", "night1.assay")
+    page_data("night2.assay", "night3.assay", "night1.assay")
     browse("index")
 
 
@@ -71,7 +144,7 @@ def test_hostile_page(build):
     programs = [f"'{build('report/hostile.c', f'-DROUNDS={n}0000000', name='<u>exe')}'" for n in (2, 6)]
     names = ["-n", "<u>base", "-n", b"<u>head \xff", "--tag", "machine=<img src=m>", "--tag", "__proto__=<u>"]
     assay("bench", *"--profile -w 0 -r 3 -o ab.assay".split(), *names, *programs)
-    report("--title", "</title><img src=t> <!--DATA-->", "ab.assay")
+    page_data("--title", "</title><img src=t> <!--DATA-->", "ab.assay")
     browse("hostile")
 
 
@@ -92,8 +165,8 @@ def test_a_sealed_recording_gives_the_same_pages_after_its_binaries_and_sources_
 def test_rare_stacks_are_joined_and_every_function_keeps_its_self_time(build):
     assay("run", "--profile", "-o", "maze.assay", "--", build("report/maze.c"))
     record_suite("others.assay", {f"other{n}": ["true"] for n in range(80)})
-    whole = report("maze.assay")["benchmarks"][0]["profiles"][0]["tree"]
-    crowded = report("maze.assay", "others.assay")["benchmarks"]
+    whole = page_data("maze.assay")["benchmarks"][0]["profiles"][0]["tree"]
+    crowded = page_data("maze.assay", "others.assay")["benchmarks"]
     (cut,) = [benchmark["profiles"][0]["tree"] for benchmark in crowded if benchmark["profiles"]]
     stand_in = len(cut["rare"])
     assert len(whole["self"]) > 2000 >= sum(function != stand_in for function in cut["function"]) > 20
@@ -113,7 +186,7 @@ def test_an_incomplete_run_is_counted_and_left_out():
         assay("run", "--name", "same", "-o", name, "--", "true")
     whole = b"".join(Path(name).read_bytes() for name in "abc")
     Path("cut.assay").write_bytes(whole[: whole.rindex(b"\xa4type\xa3end")])
-    (benchmark,) = report("cut.assay")["benchmarks"]
+    (benchmark,) = page_data("cut.assay")["benchmarks"]
     assert (benchmark["timed"], benchmark["incomplete"], len(benchmark["metrics"][0]["values"])) == (2, 1, 2)
 
 

@@ -16,7 +16,7 @@ static void compare(struct benchmark_set *set, bool for_page, bool markdown, str
     struct limit limits[] = {{NULL, 0.01}, {"cpu", 0}};
     gate_apply(comparison, &(struct gate_rules){{limits, COUNT_OF(limits)}});
     if (for_page)
-        json_decref(report_of_comparison(comparison, (struct stream_query){0}, remarks));
+        report_write_comparison(comparison, &(struct report_options){.warnings = remarks}, discarded());
     else
         comparison_print(&(struct document){{discarded(), true, 60}, markdown}, comparison, !markdown);
     comparison_free(comparison);
@@ -47,7 +47,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     else if (report == SHOW)
         benchmark_print(set.benchmarks.items, &set.metrics, &(struct terminal){discarded()});
     else if (report == PAGE)
-        json_decref(report_of_benchmarks(&set, (struct stream_query){0}, &remarks));
+        report_write_benchmarks(&set, &(struct report_options){.warnings = &remarks}, discarded());
     else
         compare(&set, report == COMPARISON_PAGE, report == MARKDOWN, &remarks);
     string_list_free(&remarks);

@@ -1,7 +1,7 @@
 // Ties the frames that svg.c drew to the zoom and search of the page's flame graph.
 import { calleeTree, matchedShare } from "../flame/calltree.js";
 import { placeFrames } from "../flame/flame_layout.js";
-import { nameMatcher } from "../flame/search.js";
+import { searchNames } from "../flame/search.js";
 
 const NARROWEST_LABELLED = 0.02;
 const byId = (id) => document.getElementById(id);
@@ -36,8 +36,9 @@ function zoom(target) {
 }
 
 byId("search").addEventListener("input", (event) => {
-  const matches = nameMatcher(event.target.value);
-  const found = elements.map((element) => !!matches?.(element.querySelector("text").textContent));
+  const names = elements.map((element) => [element.querySelector("text").textContent]);
+  const matches = searchNames(event.target.value, names);
+  const found = matches ?? names.map(() => false);
   elements.forEach((element, node) => element.classList.toggle("match", found[node]));
   const percent = 100 * matchedShare(tree, found, tree.self);
   byId("matched").textContent = matches ? `${percent.toFixed(1)}% matched` : "";

@@ -1,17 +1,22 @@
 // What a search box matches.
 
 /**
- * Text that is in a name as typed matches, in either case, and so does a regular expression.
+ * The text is looked for as typed, in either case: names are full of special characters, and "[kernel]" is
+ * not meant as a set of letters. Only if no name holds it is it a regular expression.
  * @param {string} text
- * @returns {((name: string) => boolean) | null} null for no text
+ * @param {string[][]} things each with the names that it goes by
+ * @returns {boolean[] | null} for each thing; null for no text
  */
-export function nameMatcher(text) {
-  if (!text) return null;
-  const holdsText = (/** @type {string} */ name) => name.toLowerCase().includes(text.toLowerCase());
+export function searchNames(text, things) {
+  const plain = (/** @type {string} */ name) => name.toLowerCase().replaceAll("…", "...");
+  const wanted = plain(text.trim());
+  if (!wanted) return null;
+  const found = things.map((names) => names.some((name) => plain(name).includes(wanted)));
+  if (found.includes(true)) return found;
   try {
-    const pattern = new RegExp(text, "i");
-    return (name) => holdsText(name) || pattern.test(name);
+    const pattern = new RegExp(text.trim(), "i");
+    return things.map((names) => names.some((name) => pattern.test(name)));
   } catch {
-    return holdsText;
+    return found;
   }
 }

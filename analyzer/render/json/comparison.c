@@ -126,7 +126,7 @@ static void put_why(json_t *object, const struct why *why)
     json_put(object, "wall_delta_ns", parts);
 }
 
-static json_t *pairing_json(const struct pairing *pairing)
+json_t *pairing_findings_json(const struct pairing *pairing)
 {
     json_t *object = json_object(), *environment = json_array();
     char *headline = pairing_headline(pairing);
@@ -142,7 +142,6 @@ static json_t *pairing_json(const struct pairing *pairing)
     json_put(object, "head", side_json(pairing->head));
     json_put(object, "interleaved", json_boolean(pairing->rounds));
     json_put(object, "warnings", json_texts(&pairing->warnings));
-    put_metrics(object, pairing);
     put_why(object, &pairing->why);
     json_put(object, "jobs", job_changes_to_json(&pairing->jobs));
     VEC_EACH (condition, &pairing->conditions)
@@ -161,21 +160,30 @@ static json_t *gate_json(const struct gate *gate)
                      json_texts(&gate->breaches), "unchecked", json_texts(&gate->unchecked));
 }
 
-json_t *comparison_json(const struct comparison *comparison)
+json_t *comparison_totals_json(const struct comparison *comparison)
 {
-    json_t *benchmarks = json_array(), *means = json_object(), *only_base = json_array(),
-           *only_head = json_array();
-    VEC_EACH (pairing, &comparison->pairings)
-        json_array_append_new(benchmarks, pairing_json(pairing));
+    json_t *means = json_object(), *only_base = json_array(), *only_head = json_array();
     VEC_EACH (row, &comparison->means)
         json_put(means, row->metric->key, change_json(row));
     VEC_EACH (benchmark, &comparison->only_base)
         json_array_append_new(only_base, json_text((*benchmark)->name));
     VEC_EACH (benchmark, &comparison->only_head)
         json_array_append_new(only_head, json_text((*benchmark)->name));
-    return json_pack("{si sf sf so so so so so so so}", "schema", JSON_SCHEMA, "confidence",
+    return json_pack("{si sf sf so so so so so so}", "schema", JSON_SCHEMA, "confidence",
                      comparison->confidence, "margin", comparison->margin, "warnings",
                      json_texts(&comparison->warnings), "unjudged", json_texts(&comparison->gate.unjudged),
-                     "gate", gate_json(&comparison->gate), "benchmarks", benchmarks, "geometric_mean", means,
-                     "only_in_base", only_base, "only_in_head", only_head);
+                     "gate", gate_json(&comparison->gate), "geometric_mean", means, "only_in_base", only_base,
+                     "only_in_head", only_head);
+}
+
+json_t *comparison_json(const struct comparison *comparison)
+{
+    json_t *object = comparison_totals_json(comparison), *benchmarks = json_array();
+    VEC_EACH (pairing, &comparison->pairings) {
+        json_t *benchmark = pairing_findings_json(pairing);
+        put_metrics(benchmark, pairing);
+        json_array_append_new(benchmarks, benchmark);
+    }
+    json_put(object, "benchmarks", benchmarks);
+    return object;
 }

@@ -6,3 +6,7 @@
 
 /* Returns a new reference. */
 json_t *comparison_json(const struct comparison *comparison);
+
+/* Parts of it: all but "benchmarks"; and one of those, without its "metrics" and "unavailable". */
+json_t *comparison_totals_json(const struct comparison *comparison);
+json_t *pairing_findings_json(const struct pairing *pairing);

@@ -45,7 +45,7 @@ static void put_counters(json_t *object, const counter_list *counters)
     json_decref(notes);
 }
 
-static json_t *since_start(const struct run *run, uint64_t t)
+json_t *run_time_to_json(const struct run *run, uint64_t t)
 {
     return t == UNMEASURED || run->start_t == UNMEASURED
                ? json_null()
@@ -124,8 +124,8 @@ json_t *process_to_json(struct symbols *symbols, const struct run *run, const st
     json_put(object, "selected", json_boolean(process->selected));
     json_put(object, "survived", json_boolean(process->survived));
     json_put(object, "exit", exit_to_json(process->exit));
-    json_put(object, "start_ns", since_start(run, process->start_t));
-    json_put(object, "end_ns", since_start(run, process->end_t));
+    json_put(object, "start_ns", run_time_to_json(run, process->start_t));
+    json_put(object, "end_ns", run_time_to_json(run, process->end_t));
     put_usage(object, &process->usage);
     put_counters(object, &process->counters);
     json_put(object, "code", code_to_json(symbols, run, process->exe, reasons));
@@ -139,7 +139,7 @@ json_t *process_to_json(struct symbols *symbols, const struct run *run, const st
     return object;
 }
 
-static json_t *regions_to_json(const struct run *run)
+json_t *regions_to_json(const struct run *run)
 {
     json_t *array = json_array();
     VEC_EACH (region, &run->regions) {

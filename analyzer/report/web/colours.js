@@ -19,9 +19,29 @@ export function heatColour(share) {
   return share > 0 ? tint("--hot", 0.15 + 0.85 * Math.sqrt(share)) : "var(--neutral)";
 }
 
+/**
+ * Code that ran, which never looks like code that did not.
+ * @param {number} heat from 0, for a function that only calls others, to 1
+ * @param {number} part how much of the area ran
+ */
+export function warmthColour(heat, part) {
+  const warm = `color-mix(in oklab, var(--hot) ${cssPercent(heat)}, var(--ran))`;
+  return `color-mix(in oklab, ${warm} ${cssPercent(0.15 + 0.85 * part)}, var(--neutral))`;
+}
+
 /** @param {number} change from -1, much faster, to 1, much slower */
 export function changeColour(change) {
   return tint(change > 0 ? "--slower" : "--faster", Math.abs(change));
+}
+
+/**
+ * FNV-1a.
+ * @param {string} name
+ */
+export function nameHash(name) {
+  let hash = 0x811c9dc5;
+  for (let i = 0; i < name.length; i++) hash = Math.imul(hash ^ name.charCodeAt(i), 0x1000193);
+  return hash >>> 0;
 }
 
 /**
@@ -29,9 +49,7 @@ export function changeColour(change) {
  * @param {number} rank
  */
 export function seriesColour(rank, name = "") {
-  let hash = 0;
-  for (let i = 0; i < name.length; i++) hash = (hash * 31 + name.charCodeAt(i)) % 1009;
-  return tint(`--series-${Math.min(rank, SERIES_COLOURS - 1)}`, 1 - 0.04 * (hash % 10));
+  return tint(`--series-${Math.min(rank, SERIES_COLOURS - 1)}`, 1 - 0.04 * (nameHash(name) % 10));
 }
 
 /**

@@ -1,9 +1,11 @@
 // The flame graph, with zoom, search and inversion. Only the rows in view are in the document.
-import { calleeTree, callerTree, matchedShare } from "../../render/flame/calltree.js";
+import { calleeTree, callerTree, childrenOf, matchedShare } from "../../render/flame/calltree.js";
+import { recalled, remember } from "./address.js";
+import { nameHash } from "./colours.js";
 import { cssPercent, fill, html, onWidth } from "./dom.js";
 import { neighbourOf, placeFrames } from "../../render/flame/flame_layout.js";
 import { formatShare, plural } from "./format.js";
-import { statusLine } from "./inspector.js";
+import { readout } from "./inspector.js";
 import { shortName } from "./names.js";
 import { button, searchBox, toggle } from "./widgets.js";
 
@@ -15,10 +17,11 @@ import { button, searchBox, toggle } from "./widgets.js";
  * @property {(frame: Frame, root: Frame) => string} colour
  * @property {(frame: Frame, root: Frame) => string} describe
  * @property {HTMLElement} legend
- * @property {(index: number) => HTMLElement | false} [link] to more about a function
+ * @property {(index: number) => HTMLElement[]} links to more about a function
  */
 
-const FRAME_HEIGHT = 20;
+/** A finger needs more than a mouse does. */
+const FRAME_HEIGHT = matchMedia("(pointer: coarse), (max-width: 700px)").matches ? 26 : 20;
 const ROWS_IN_VIEW = 24;
 const LEAST_FRAME_PIXELS = 2;
 const LEAST_LABEL_PIXELS = 26;
@@ -26,19 +29,25 @@ const FLAME_HINT = "Callers are above their callees. Click to zoom, or use the a
 
 export class FlameGraph {
   /**
+   * @param {string} name under which the address keeps its state
    * @param {(inverted: boolean) => CallTree} treeFor
-   * @param {{name: string}[]} functions
+   * @param {ProfileFunction[]} functions
    * @param {FlameStyle} style
    */
-  constructor(treeFor, functions, style) {
+  constructor(name, treeFor, functions, style) {
+    const inverted = !!recalled(`${name}.inverted`);
+    this.name = name;
     this.treeFor = treeFor;
-    this.tree = treeFor(false);
+    this.tree = treeFor(inverted);
     this.functions = functions;
     this.labels = functions.map(({ name }) => shortName(name));
     this.style = style;
-    this.root = this.zoomed = this.cursor = calleeTree(this.tree);
-    this.widthsFromBase = false;
+    this.root = inverted ? callerTree(this.tree) : calleeTree(this.tree);
+    this.zoomed = this.cursor = this.frameAt(recalled(`${name}.zoom`));
+    this.widthsFromBase = !!recalled(`${name}.base`);
     this.pixels = 0;
+    /** @type {Frame | null} */
+    this.described = null;
     /** @type {import("../../render/flame/flame_layout.js").Placed[][]} */
     this.rows = [];
     /** @type {boolean[] | null} by function */
@@ -46,13 +55,14 @@ export class FlameGraph {
 
     this.sheet = html("div");
     this.viewport = this.makeViewport();
-    this.status = statusLine(FLAME_HINT);
+    this.status = readout(FLAME_HINT);
     this.remarks = html("output", { class: "dim" });
-    this.reset = button("Reset zoom", () => this.zoom(this.root), { disabled: true });
-    this.element = html("div", {}, this.makeToolbar(), this.viewport, this.status, style.legend);
+    this.reset = button("Reset zoom", () => this.zoom(this.root), { disabled: this.zoomed === this.root });
+    this.element = html("div", {}, this.makeToolbar(), this.status, this.viewport, style.legend);
     onWidth(this.viewport, (pixels) => {
       this.pixels = pixels;
       this.layOut();
+      if (this.zoomed !== this.root) this.point(this.cursor);
     });
   }
 
@@ -80,16 +90,17 @@ export class FlameGraph {
       this.widthsFromBase = pressed;
       this.zoom(this.root);
     };
-    const search = searchBox("Search frames", (matches) => {
-      this.matches = matches && this.functions.map(({ name }) => matches(name));
-      this.layOut();
+    const names = () => this.functions.map(({ name }, index) => [name, this.labels[index]]);
+    const search = searchBox(`${this.name}.search`, "Search frames", names, (matches) => {
+      this.matches = matches;
+      if (this.pixels) this.layOut();
     });
-    const sides = this.tree.base_self && toggle("Widths from base", useBase);
+    const sides = this.tree.base_self && toggle(`${this.name}.base`, "Widths from base", useBase);
     return html(
       "div",
       { class: "toolbar" },
       search,
-      toggle("Invert", invert),
+      toggle(`${this.name}.inverted`, "Invert", invert),
       sides,
       this.reset,
       this.remarks,
@@ -101,8 +112,34 @@ export class FlameGraph {
     return this.labels[frame.index] ?? "all";
   }
 
+  /**
+   * A frame's step in an address. A path of whole names could run to many kilobytes.
+   * @param {Frame} frame
+   */
+  stepTo({ index }) {
+    const { name, place = "" } = this.functions[index];
+    return (nameHash(name + place) % 36 ** 5).toString(36);
+  }
+
+  /**
+   * The frame that a path leads to, or the last on the way that there is.
+   * @param {string} path
+   */
+  frameAt(path) {
+    let frame = this.root;
+    for (const step of path.split(".")) {
+      const next = childrenOf(this.tree, frame).find((child) => this.stepTo(child) === step);
+      if (!next) break;
+      frame = next;
+    }
+    return frame;
+  }
+
   /** @param {Frame} frame */
   zoom(frame) {
+    const steps = [];
+    for (let at = frame; at.parent; at = at.parent) steps.push(this.stepTo(at));
+    remember(`${this.name}.zoom`, steps.reverse().join("."));
     this.zoomed = this.cursor = frame;
     this.reset.disabled = frame === this.root;
     this.layOut();
@@ -152,8 +189,12 @@ export class FlameGraph {
 
   /** @param {Frame} frame */
   describe(frame) {
+    // A link that is about to be pressed must stay the same element.
+    if (frame === this.described) return;
+    this.described = frame;
     const name = html("b", {}, this.nameOf(frame));
-    fill(this.status, name, ` ${this.style.describe(frame, this.root)} `, this.style.link?.(frame.index));
+    const links = frame.parent ? this.style.links(frame.index) : [];
+    fill(this.status, name, " ", html("span", {}, this.style.describe(frame, this.root)), " ", links);
   }
 
   /**

@@ -3,6 +3,8 @@ import { treeToDraw } from "../../render/flame/calltree.js";
 import { changeColour } from "./colours.js";
 import { FlameGraph } from "./flame.js";
 import { formatDelta, formatQuantity, formatRatio } from "./format.js";
+import { partName } from "./function_panel.js";
+import { instructionsLink, sideLinks } from "./reasons.js";
 import { legend } from "./widgets.js";
 
 /** A change of this share of the whole gets the full colour, unless there are larger ones. */
@@ -64,10 +66,11 @@ function mergeTrees(trees, indices) {
 }
 
 /**
+ * @param {Pairing} pairing
  * @param {Profile} base
  * @param {Profile} head
  */
-export function differentialFlame(base, head) {
+export function differentialFlame(pairing, base, head) {
   const { functions, indices } = mergeFunctions([head, base]);
   const treeFor = (/** @type {boolean} */ inverted) =>
     mergeTrees(
@@ -75,12 +78,20 @@ export function differentialFlame(base, head) {
       indices,
     );
   const full = Math.max(LEAST_FULL_CHANGE * base.total, Math.abs(head.total - base.total));
-  return new FlameGraph(treeFor, functions, {
+  return new FlameGraph(partName(head, "flame"), treeFor, functions, {
     legend: legend([
       [changeColour(1), `more ${head.quantity} in the head`],
       [changeColour(0), "the same"],
       [changeColour(-1), "less"],
     ]),
+    links: (index) => [
+      ...instructionsLink(pairing, functions[index].identity ?? functions[index].name),
+      ...sideLinks(
+        pairing,
+        [head, base],
+        indices.map((own) => own.indexOf(index)),
+      ),
+    ],
     colour: ({ time, baseTime }) => changeColour((time - baseTime) / full),
     describe({ time, baseTime }) {
       const [before, after] = [baseTime, time].map((weight) => formatQuantity(weight, head.unit));

@@ -21,6 +21,7 @@ function scaled(value, step, units) {
 
 /** @param {number} ns */
 export function formatTime(ns) {
+  if (ns < 100 && !Number.isInteger(ns)) return `${Number(ns.toPrecision(3))} ns`;
   if (ns < 120e9) return scaled(ns, 1000, ["ns", "µs", "ms", "s"]);
   const seconds = Math.round(ns / 1e9);
   const pair = (/** @type {number} */ count, /** @type {string} */ units) =>
@@ -52,7 +53,8 @@ export function formatQuantity(value, unit) {
   if (value === null || value === undefined) return NOT_MEASURED;
   if (unit === "ns") return formatTime(value);
   if (unit === "bytes") return formatBytes(value);
-  return unit === "count" ? formatCount(value) : `${Number(value.toPrecision(4))} ${unit}`;
+  if (unit === "count") return formatCount(value);
+  return `${Math.abs(value) < 1000 ? Number(value.toPrecision(4)) : formatCount(value)} ${unit}`.trim();
 }
 
 /**

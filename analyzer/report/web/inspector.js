@@ -1,12 +1,22 @@
-// The line below a chart that describes the mark under the pointer, or the one chosen by the arrow keys.
+// The line beside a chart that describes the mark under the pointer, or the one chosen by the arrow keys.
 import { fill, html } from "./dom.js";
 
 /** @type {Record<string, number>} */
 const ARROW_STEPS = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 };
 
 /** @param {string} hint */
-export function statusLine(hint) {
+function statusLine(hint) {
   return html("p", { class: "status", role: "status" }, hint);
+}
+
+/**
+ * The status line of a tall chart. It goes above it, and stays in view while any of the chart is.
+ * @param {string} hint
+ */
+export function readout(hint) {
+  const line = statusLine(hint);
+  line.classList.add("readout");
+  return line;
 }
 
 /** A chart is one stop for the Tab key, however many marks it has. */
@@ -16,12 +26,12 @@ export class Inspector {
    * @param {string} label
    * @param {string} hint
    */
-  constructor(chart, label, hint) {
+  constructor(chart, label, hint, status = statusLine(hint)) {
     /** @type {{element: Element, text: string, activate?: () => void}[]} */
     this.marks = [];
     this.current = -1;
     this.hint = hint;
-    this.status = statusLine(hint);
+    this.status = status;
     Object.assign(chart, { tabIndex: 0, role: "application", ariaLabel: `${label}; use the arrow keys` });
     chart.addEventListener("keydown", (event) => this.onKey(event));
     chart.addEventListener("blur", () => this.choose(-1));

@@ -2,6 +2,7 @@
 import { linearScale } from "./axis.js";
 import { svg } from "./dom.js";
 import { formatRatio } from "./format.js";
+import { note } from "./widgets.js";
 
 const INTERVAL_WIDTH = 180;
 
@@ -38,7 +39,24 @@ export function intervalCharts(changes, margin) {
     );
 }
 
+/**
+ * Why a change is not the quotient of the two figures beside it.
+ * @param {Pairing[]} pairings
+ */
+export function estimateNote(pairings) {
+  const paired = pairings.filter(({ interleaved }) => interleaved).length;
+  const pairs = [
+    paired > 0 && "the two runs of each round",
+    paired < pairings.length && "every run of the head and every run of the base",
+  ];
+  return note(
+    "Base and Head are medians, but the change is not their quotient. ",
+    `It is the typical ratio between ${pairs.filter(Boolean).join(", or between ")} `,
+    "(the Hodges–Lehmann estimate), which noise moves less.",
+  );
+}
+
 /** @param {Comparison} comparison */
 export function intervalTitle({ confidence }) {
-  return `${Number((100 * confidence).toPrecision(4))}% interval`;
+  return `${Number((100 * confidence).toFixed(Math.ceil(-Math.log10(1 - confidence)) - 1))}% interval`;
 }

@@ -47,12 +47,13 @@ function loadChart({ wall_ns, jobs_running, cpus_busy }) {
 }
 
 /**
+ * @param {string} key
  * @param {Job[]} rows
  * @param {number} span of the whole timeline
  * @param {import("./table.js").Column<Job>[]} figures
  * @param {number} shown
  */
-function jobTable(rows, span, figures, shown) {
+function jobTable(key, rows, span, figures, shown) {
   const lane = (/** @type {Job} */ { start_ns, end_ns, children, failed }) => {
     const style = `left:${cssPercent(start_ns / span)};width:${cssPercent(((end_ns ?? span) - start_ns) / span)}`;
     const title = `from ${formatTime(start_ns)} to ${end_ns === null ? "an unknown time" : formatTime(end_ns)}`;
@@ -61,13 +62,19 @@ function jobTable(rows, span, figures, shown) {
   };
   const name = (/** @type {Job} */ job) => [code(job.name), !!job.pid && job.children > 0 && dim(" itself")];
   return new Table(
+    key,
     [
       { title: "Job", kind: "name", cell: name, key: (job) => job.name },
-      { title: `Timeline, 0 to ${formatTime(span)}`, cell: lane, key: (job) => job.start_ns },
+      {
+        title: `Timeline, 0 to ${formatTime(span)}`,
+        kind: "timeline",
+        cell: lane,
+        key: (job) => job.start_ns,
+      },
       ...figures,
     ],
     rows,
-    shown,
+    { first: shown },
   ).element;
 }
 
@@ -76,8 +83,8 @@ function jobTable(rows, span, figures, shown) {
  * @param {"own_ns" | "cpu_ns" | "path_ns"} key
  * @returns {import("./table.js").Column<Job>}
  */
-function timeColumn(title, key, kind = "number") {
-  return { title, kind, cell: (job) => figure(job[key], "ns"), key: (job) => job[key] };
+function timeColumn(title, key) {
+  return { title, kind: "number", cell: (job) => figure(job[key], "ns"), key: (job) => job[key] };
 }
 
 /** @param {Run} run */
@@ -92,7 +99,7 @@ export function jobsSection({ jobs }) {
     kind: "number wide",
     cell: (/** @type {Job} */ job) => shareBar(job.path_ns / wall_ns),
   };
-  const times = [timeColumn("Wall time", "own_ns"), timeColumn("CPU time", "cpu_ns", "number wide")];
+  const times = [timeColumn("Wall time", "own_ns"), timeColumn("CPU time", "cpu_ns")];
   return section(
     "Jobs",
     loadChart(jobs),
@@ -101,10 +108,16 @@ export function jobsSection({ jobs }) {
       note(`Left out, with no end on record: ${plural(untimed_processes, "process", "processes")}.`),
     html("h3", {}, "Critical path"),
     steps.length > 0 &&
-      jobTable(steps, wall_ns, [timeColumn("On the path", "path_ns"), share], 2 * FIRST_JOBS),
+      jobTable(
+        "critical-path",
+        steps,
+        wall_ns,
+        [timeColumn("On the path", "path_ns"), share],
+        2 * FIRST_JOBS,
+      ),
     note(rest > 0 && `Shorter steps take ${formatTime(rest)}. `, `Estimated: ${estimated.critical_path}.`),
     html("h3", {}, `The slowest of ${plural(jobs.count, "job")}`),
-    jobTable(slowest, wall_ns, times, FIRST_JOBS),
+    jobTable("slowest-jobs", slowest, wall_ns, times, FIRST_JOBS),
   );
 }
 
@@ -118,10 +131,11 @@ export function jobChangeSection({ jobs }) {
   const remark = (/** @type {JobChange} */ { change, measure }) =>
     dim(` ${change}, ${measure === "cpu" ? "CPU" : "wall"} time`);
   const table = new Table(
+    "jobs",
     [
       { title: "Job", kind: "name", cell: (job) => [code(job.name), remark(job)], key: (job) => job.name },
-      { title: "Base", kind: "number wide", cell: (job) => time(job.base_ns), key: (job) => job.base_ns },
-      { title: "Head", kind: "number wide", cell: (job) => time(job.head_ns), key: (job) => job.head_ns },
+      { title: "Base", kind: "number", cell: (job) => time(job.base_ns), key: (job) => job.base_ns },
+      { title: "Head", kind: "number", cell: (job) => time(job.head_ns), key: (job) => job.head_ns },
       { title: "Change", kind: "number", cell: (job) => delta(job.delta_ns), key: (job) => job.delta_ns },
       {
         title: "Noise",
@@ -136,7 +150,7 @@ export function jobChangeSection({ jobs }) {
       },
     ],
     changed,
-    FIRST_JOBS,
+    { first: FIRST_JOBS },
   );
   const pairs = overlaps.map(({ first, second, overlap_in }) =>
     html(

@@ -1,62 +1,80 @@
 // Starts the page: reads the data, and shows the view that the address names.
-import { currentAddress, linkTo, reveal } from "./address.js";
+import { currentView, followAddress, linkTo } from "./address.js";
 import { fill, html } from "./dom.js";
+import { loadReport } from "./load.js";
+import { findStale } from "./standing.js";
+import { themeButton } from "./theme.js";
 import { comparisonView } from "./view_comparison.js";
 import { benchmarkIndex } from "./view_index.js";
 import { runView } from "./view_run.js";
 import { comparisonIndex } from "./view_suite.js";
-import { button } from "./widgets.js";
+import { warning } from "./widgets.js";
 
-/**
- * @param {Report} report
- * @param {string} view
- */
-function contentsOf(report, view) {
-  const [kind, number] = view.split("-");
-  const { benchmarks, comparison } = report;
-  if (kind === "benchmark" && benchmarks[Number(number)]) return runView(benchmarks[Number(number)]);
-  if (!comparison) return benchmarks.length === 1 ? runView(benchmarks[0]) : benchmarkIndex(report);
-  if (kind === "change" && comparison.benchmarks[Number(number)])
-    return comparisonView(report, comparison, Number(number));
-  return comparison.benchmarks.length === 1
-    ? comparisonView(report, comparison, 0)
+const MOST_DAMAGE_NOTES = 5;
+
+/** @param {Report} report */
+function overview(report) {
+  const { benchmarks, comparison, pairings } = report;
+  if (!comparison) return benchmarks.length === 1 ? runView(benchmarks[0]) : benchmarkIndex(benchmarks);
+  return pairings.length === 1
+    ? comparisonView(report, comparison, pairings[0])
     : comparisonIndex(report, comparison);
 }
 
-function themeButton() {
-  const { dataset } = document.documentElement;
-  const flip = () => {
-    const dark = dataset.theme
-      ? dataset.theme === "dark"
-      : matchMedia("(prefers-color-scheme: dark)").matches;
-    dataset.theme = dark ? "light" : "dark";
-  };
-  return button("◐", flip, { "aria-label": "Switch between light and dark", title: "Light or dark" });
+/**
+ * @param {Report} report
+ * @param {import("./address.js").View} view
+ */
+function contentsOf(report, view) {
+  const { benchmarks, comparison, pairings } = report;
+  const named = benchmarks.filter(({ name }) => name === view.benchmark);
+  const benchmark = view.side ? named.find(({ side }) => !side || side === view.side) : named.at(-1);
+  if (benchmark)
+    return runView(
+      benchmark,
+      pairings.find(({ base, head }) => head === benchmark || (base === benchmark && !!base.side)),
+    );
+  const pairing = pairings.find(({ name }) => name === view.compare);
+  if (comparison && pairing) return comparisonView(report, comparison, pairing);
+  const wanted = view.benchmark ?? view.compare;
+  return [
+    wanted !== undefined && warning(`This page has no benchmark called ${wanted}.`),
+    ...overview(report),
+  ];
+}
+
+/** @param {string[]} damage */
+function damageNotes(damage) {
+  const more = damage.length - MOST_DAMAGE_NOTES;
+  return [
+    ...damage.slice(0, MOST_DAMAGE_NOTES).map((sentence) => warning(`${sentence}. Results may be missing.`)),
+    more > 0 && warning(`There are ${more} more such faults; assay show lists them.`),
+  ];
 }
 
 export function start() {
-  /** @type {Report} */
-  const report = JSON.parse(document.getElementById("data")?.textContent ?? "");
+  const report = loadReport(document.getElementById("data")?.textContent ?? "");
+  findStale(report.benchmarks);
   const main = html("main", { id: "top", tabindex: -1 });
   const nav = html("nav", { "aria-label": "Sections" });
-  const header = html("header", { class: "top" }, html("b", {}, "assay"), nav, themeButton());
+  const back = html("a", { href: "#", class: "back" }, "← Overview");
+  const header = html("header", { class: "top" }, html("b", {}, "assay"), back, nav, themeButton());
   document.body.append(header, main, html("footer", {}, `Made by assay ${report.version}`));
 
-  /** @type {Map<string, import("./dom.js").Child[]>} Going back finds a view sorted and zoomed as it was. */
-  const made = new Map();
-  const show = (/** @type {string} */ view) => {
-    if (!made.has(view)) made.set(view, contentsOf(report, view));
-    fill(main, report.heading && html("p", { class: "heading" }, report.heading), made.get(view));
-    const links = [...main.querySelectorAll("section")].map(({ id, ariaLabel }) => linkTo(id, ariaLabel));
-    fill(nav, view && html("a", { href: "#", class: "back" }, "← Overview"), links);
-    main.dataset.view = view;
-  };
-  addEventListener("hashchange", () => {
-    const { view, element } = currentAddress();
-    if (view !== main.dataset.view) show(view);
-    reveal(element || main.id);
+  const title = document.title;
+  // The way back leads to the overview as it was sorted and filtered.
+  main.addEventListener("click", () => back.hidden && (back.href = location.hash.replace(/^#?/, "#")));
+  followAddress(() => {
+    const view = currentView();
+    const name = view.benchmark ?? view.compare;
+    const heading = report.heading && html("p", { class: "heading" }, report.heading);
+    fill(main, heading, damageNotes(report.damage), contentsOf(report, view));
+    const sections = [...main.querySelectorAll("section")];
+    fill(
+      nav,
+      sections.map((section) => linkTo(section.id, section.getAttribute("aria-label"))),
+    );
+    back.hidden = name === undefined;
+    document.title = name === undefined ? title : `${name} · ${title}`;
   });
-  show(currentAddress().view);
-  // Charts have no height until they have been laid out once.
-  requestAnimationFrame(() => setTimeout(() => reveal(currentAddress().element)));
 }

@@ -2,10 +2,12 @@
 import { linkTo } from "./address.js";
 import { html } from "./dom.js";
 import { formatBytes, formatDelta, formatTime } from "./format.js";
+import { panelIds } from "./function_panel.js";
 import { jobChangeSection } from "./jobs.js";
 import { pairedListing } from "./listing.js";
 import { functionName, shortName } from "./names.js";
 import { settingText } from "./run_figures.js";
+import { benchmarkLink } from "./standing.js";
 import { Table } from "./table.js";
 import { code, dim, disclosure, facts, note, section } from "./widgets.js";
 
@@ -21,22 +23,98 @@ function deltaCell(delta, unit) {
   return !!delta && html("span", { class: delta > 0 ? "worse" : "better" }, formatDelta(delta, unit));
 }
 
+/** @param {string} name */
+function instructionsId(name) {
+  return `instructions:${name.replace(/\s/g, "_")}`;
+}
+
+/** @param {Pairing} pairing */
+function withInstructions({ functions }) {
+  return functions.filter(({ instructions }) => instructions.length > 0);
+}
+
 /**
- * @param {FunctionChange[]} listed those that have instructions
+ * A link to a function's two builds side by side, if the page has them.
+ * @param {Pairing} pairing
+ * @param {string} name
+ */
+export function instructionsLink(pairing, name, label = html("span", {}, "Compare its instructions")) {
+  return withInstructions(pairing).some((row) => row.name === name)
+    ? [linkTo(instructionsId(name), label)]
+    : [];
+}
+
+/**
+ * Links to a function in the run of each side that has it.
+ * @param {Pairing} pairing
+ * @param {(Profile | undefined)[]} profiles the head's, then the base's
+ * @param {number[]} indices of the function in each, or -1
+ */
+export function sideLinks({ head, base }, profiles, indices) {
+  return Object.entries({ head, base }).flatMap(([role, side], i) => {
+    const profile = profiles[i];
+    const id = profile && panelIds(profile)[indices[i]];
+    return id ? [benchmarkLink(side, `Code in the ${role}`, id)] : [];
+  });
+}
+
+/**
+ * A function by any of its names, in the first of a side's profiles that has it.
+ * @param {Benchmark} side
+ * @param {string} wanted
+ */
+function findFunction({ profiles }, wanted) {
+  for (const profile of profiles) {
+    const index = profile.functions.findIndex(({ name, identity, short }) =>
+      [name, identity, short].includes(wanted),
+    );
+    if (index >= 0) return { profile, index };
+  }
+  return { profile: undefined, index: -1 };
+}
+
+/**
+ * Links to all the code that the page has of a function.
+ * @param {Pairing} pairing
+ * @param {string} name
+ */
+export function codeLinks(pairing, name) {
+  const [head, base] = [findFunction(pairing.head, name), findFunction(pairing.base, name)];
+  const links = sideLinks(pairing, [head.profile, base.profile], [head.index, base.index]);
+  return html("span", { class: "links" }, instructionsLink(pairing, name), links);
+}
+
+/**
+ * @param {Pairing} pairing
  * @param {(row: FunctionChange) => string} remarkOf
  * @returns {ReasonColumn}
  */
-function functionColumn(listed, remarkOf) {
-  const name = (/** @type {FunctionChange} */ row) =>
-    listed.includes(row)
-      ? linkTo(`instructions-${listed.indexOf(row) + 1}`, functionName(row.name))
-      : functionName(row.name);
+function functionColumn(pairing, remarkOf) {
+  const link = (/** @type {string} */ name) => {
+    const toSide = (/** @type {Benchmark} */ side) => {
+      const { profile, index } = findFunction(side, name);
+      return profile && benchmarkLink(side, functionName(name), panelIds(profile)[index]);
+    };
+    const [paired] = instructionsLink(pairing, name, functionName(name));
+    return paired ?? toSide(pairing.head) ?? toSide(pairing.base) ?? functionName(name);
+  };
   return {
     title: "Function",
     kind: "name",
-    cell: (row) => [name(row), " ", dim(remarkOf(row))],
+    cell: (row) => [link(row.name), " ", dim(remarkOf(row))],
     key: (row) => row.name,
   };
+}
+
+/**
+ * @param {string} name
+ * @param {ReasonColumn[]} columns
+ * @param {FunctionChange[]} rows
+ */
+function reasonTable(name, columns, rows) {
+  const texts = (/** @type {FunctionChange} */ row) => [row.name, shortName(row.name)];
+  const filter = rows.length > FIRST_REASONS ? { label: "Filter functions", texts } : undefined;
+  return new Table(name, columns, rows, { first: FIRST_REASONS, filter });
 }
 
 /**
@@ -49,7 +127,7 @@ function amountColumns(unit) {
   const side = (/** @type {string} */ title, /** @type {"base" | "head"} */ which) => {
     const key = (/** @type {FunctionChange} */ row) => row[`${which}_${unit}`] ?? 0;
     const cell = (/** @type {FunctionChange} */ row) => (key(row) ? format(key(row)) : dim("–"));
-    return { title, kind: "number wide", cell, key };
+    return { title, kind: "number", cell, key };
   };
   const delta = (/** @type {FunctionChange} */ row) => row[`delta_${unit}`];
   const change = { title: "Change", kind: "number", key: delta };
@@ -60,16 +138,14 @@ function amountColumns(unit) {
   ];
 }
 
-/**
- * @param {Pairing} pairing
- * @param {PairingLayout} layout
- * @param {FunctionChange[]} listed
- */
-function timeSection({ functions, unavailable, metrics }, { parts }, listed) {
+/** @param {Pairing} pairing */
+function timeSection(pairing) {
+  const { functions, parts, times_missing: missing } = pairing;
   const changed = functions.filter(({ time_changed }) => time_changed);
-  const table = new Table(
+  const table = reasonTable(
+    "time",
     [
-      functionColumn(listed, ({ object, caller }) =>
+      functionColumn(pairing, ({ object, caller }) =>
         caller ? `${object}, from ${shortName(caller)}` : object,
       ),
       ...amountColumns("ns"),
@@ -82,10 +158,8 @@ function timeSection({ functions, unavailable, metrics }, { parts }, listed) {
       },
     ],
     changed,
-    FIRST_REASONS,
   );
-  const missing = unavailable["functions.delta_ns"];
-  const whole = metrics.wall_ns?.delta;
+  const whole = parts.reduce((sum, [, ns]) => sum + ns, 0);
   return section(
     "Time by function",
     changed.length > 0 && table.element,
@@ -107,19 +181,16 @@ function originText({ presence, pulled_in_by }) {
     : presence;
 }
 
-/**
- * @param {Pairing} pairing
- * @param {FunctionChange[]} listed
- */
-function sizeChangeSection({ functions, unavailable }, listed) {
+/** @param {Pairing} pairing */
+function sizeChangeSection(pairing) {
+  const { functions, sizes_missing: missing } = pairing;
   const size = (/** @type {FunctionChange} */ row) => Math.abs(row.delta_bytes ?? 0);
   const resized = functions.filter(size).sort((a, b) => size(b) - size(a));
-  const missing = unavailable["functions.delta_bytes"];
   if (resized.length === 0) return missing && section("Size by function", note(`Not known: ${missing}.`));
-  const table = new Table(
-    [functionColumn(listed, originText), ...amountColumns("bytes")],
+  const table = reasonTable(
+    "size",
+    [functionColumn(pairing, originText), ...amountColumns("bytes")],
     resized,
-    FIRST_REASONS,
   );
   return section("Size by function", table.element);
 }
@@ -129,13 +200,8 @@ function instructionsSection(listed) {
   const panels = listed.map(({ name, instructions, time_changed }, rank) => {
     const differs = instructions.some((pair) => pair.differs);
     const summary = [functionName(name), !differs && dim(" the same instructions")];
-    const panel = disclosure(
-      summary,
-      () => pairedListing(instructions),
-      rank === 0 && time_changed && differs,
-    );
-    panel.id = `instructions-${rank + 1}`;
-    return panel;
+    const open = rank === 0 && time_changed && differs;
+    return disclosure(instructionsId(name), summary, () => pairedListing(instructions), open);
   });
   return panels.length > 0 && section("Instructions", panels);
 }
@@ -145,8 +211,9 @@ function conditionChangeSection({ environment }) {
   const value = (/** @type {string} */ key, /** @type {unknown} */ setting) =>
     setting === null ? dim("not set") : code(settingText(key, setting));
   const table = new Table(
+    "conditions",
     [
-      { title: "Condition", kind: "part", cell: (row) => row.key },
+      { title: "Condition", kind: "part label", cell: (row) => row.key },
       { title: "Base", kind: "part", cell: (row) => value(row.key, row.base) },
       { title: "Head", kind: "part", cell: (row) => value(row.key, row.head) },
     ],
@@ -158,17 +225,13 @@ function conditionChangeSection({ environment }) {
   );
 }
 
-/**
- * @param {Pairing} pairing
- * @param {PairingLayout} layout
- */
-export function reasonSections(pairing, layout) {
-  const listed = pairing.functions.filter(({ instructions }) => instructions.length > 0);
+/** @param {Pairing} pairing */
+export function reasonSections(pairing) {
   return [
     jobChangeSection(pairing),
-    timeSection(pairing, layout, listed),
-    instructionsSection(listed),
-    sizeChangeSection(pairing, listed),
+    pairing.changes.length > 0 && timeSection(pairing),
+    instructionsSection(withInstructions(pairing)),
+    sizeChangeSection(pairing),
     conditionChangeSection(pairing),
   ];
 }

@@ -10,16 +10,10 @@ import {
   plural,
   unitOfKey,
 } from "./format.js";
+import { tagsText } from "./standing.js";
 import { Table } from "./table.js";
 import { trendChart, trendPoints } from "./trend.js";
-import { code, dim, disclosure, facts, figure, note, section, warning } from "./widgets.js";
-
-/** @param {Record<string, unknown>} tags */
-export function tagsText(tags) {
-  return Object.entries(tags)
-    .map(([key, value]) => `${key}=${value}`)
-    .join(" ");
-}
+import { badge, code, dim, disclosure, facts, figure, note, section, warning } from "./widgets.js";
 
 /** @param {Benchmark} benchmark */
 function historyTable({ history }) {
@@ -29,10 +23,18 @@ function historyTable({ history }) {
     ratio: Number(wall(batch)) / Number(wall(history[i - 1])),
   }));
   return new Table(
+    "recordings",
     [
       { title: "Date", cell: (row) => formatDate(row.unix_ms), key: (row) => row.unix_ms },
       { title: "Recording", kind: "name", cell: (row) => [row.file, " ", dim(tagsText(row.tags))] },
-      { title: "Runs", kind: "number", cell: (row) => formatWhole(row.runs) },
+      {
+        title: "Runs",
+        kind: "number",
+        cell: (row) => [
+          formatWhole(row.runs),
+          row.left_out > 0 && badge(`${row.left_out} failed or cut short`, "worse"),
+        ],
+      },
       { title: "Wall time", kind: "number", cell: (row) => figure(wall(row), "ns"), key: wall },
       { title: "Step", kind: "number", cell: (row) => row.ratio > 0 && formatRatio(row.ratio) },
     ],
@@ -46,11 +48,12 @@ export function trendSection(benchmark) {
   if (history.length < 2) return null;
   const charts = (/** @type {boolean} */ headline) =>
     metrics
-      .filter((metric) => metric.headline === headline)
-      .map(({ key, label, unit }) => ({ label, unit, points: trendPoints(benchmark, key) }))
+      .filter(({ kind }) => kind.headline === headline)
+      .map(({ kind: { key, label, unit } }) => ({ label, unit, points: trendPoints(benchmark, key) }))
       .filter(({ points }) => points.length > 1)
       .map(({ label, points, unit }) => trendChart(label, points, unit));
   const others = charts(false);
+  const empty = history.filter(({ runs }) => runs === 0);
   const machines = new Set(history.map(({ cpu }) => cpu).filter(Boolean));
   return section(
     "Trend",
@@ -58,18 +61,23 @@ export function trendSection(benchmark) {
       "The median and the middle half of each recording, by date. The rest of this page is of the latest.",
     ),
     machines.size > 1 && warning(`These come from different machines: ${[...machines].join("; ")}.`),
+    empty.length > 0 &&
+      warning(
+        `No point for ${plural(empty.length, "recording")} in which no run succeeded; the last is ${empty.at(-1)?.file}.`,
+      ),
     missingNotes(Object.assign({}, ...history.map(({ withheld }) => withheld)), "Some points are left out"),
     html("div", { class: "figures" }, charts(true)),
-    others.length > 0 && disclosure("Other metrics", () => html("div", { class: "figures" }, others)),
-    disclosure(plural(history.length, "recording"), () => historyTable(benchmark)),
+    others.length > 0 &&
+      disclosure("other-trends", "Other metrics", () => html("div", { class: "figures" }, others)),
+    disclosure("recordings", plural(history.length, "recording"), () => historyTable(benchmark)),
   );
 }
 
 /** @param {Benchmark} benchmark */
 export function spreadSection({ metrics }) {
   const charts = metrics
-    .filter(({ headline, min, max }) => headline && min !== max)
-    .map(({ label, values, unit }) => distribution(label, [{ name: "", values }], unit));
+    .filter(({ kind, values }) => kind.headline && new Set(values).size > 1)
+    .map(({ kind, values }) => distribution(kind.label, [{ name: "", values }], kind.unit));
   return charts.length > 0 && section("Runs", html("div", { class: "figures" }, charts));
 }
 
@@ -88,31 +96,36 @@ export function missingNotes(reasons, opening = "Not measured") {
 export function everyMetric({ metrics }) {
   /** @type {import("./table.js").Column<Metric>[]} */
   const columns = [
-    { title: "Metric", cell: (row) => row.label },
-    { title: "Value", kind: "number", cell: (row) => figure(row.typical, row.unit) },
-    { title: "Note", kind: "name", cell: (row) => dim(row.missing ?? row.scope) },
+    { title: "Metric", kind: "label", cell: (row) => row.kind.label },
+    { title: "Value", kind: "number", cell: (row) => figure(row.typical, row.kind.unit) },
+    {
+      title: "Note",
+      kind: "remark",
+      cell: ({ kind }) => (kind.missing ?? kind.scope) && dim(kind.missing ?? kind.scope),
+    },
   ];
-  return disclosure(`All ${plural(metrics.length, "metric")}`, () => new Table(columns, metrics).element);
+  const table = () => new Table("metrics", columns, metrics).element;
+  return disclosure("all-metrics", `All ${plural(metrics.length, "metric")}`, table);
 }
 
 /** @param {Benchmark} benchmark */
-export function countersSection({ run, timed }) {
+export function countersSection({ run: { counters, missing_counters }, timed }) {
   const table = new Table(
+    "counters",
     [
-      { title: "Event", cell: (row) => code(row.name) },
-      { title: "Count", kind: "number", cell: (row) => row.count },
-      { title: "Rate", kind: "name", cell: (row) => [row.rate, " ", dim(row.scope)] },
+      { title: "Event", kind: "label", cell: ([name]) => code(name) },
+      { title: "Count", kind: "number", cell: ([, count]) => count },
+      { title: "Rate", kind: "remark", cell: ([, , rate, scope]) => [rate, scope && dim(` ${scope}`)] },
     ],
-    run.counter_rows,
+    counters,
   );
-  const missing = Object.keys(run.counters).filter((name) => run.counters[name] === null);
   return (
-    Object.keys(run.counters).length > 0 &&
+    counters.length + Object.keys(missing_counters).length > 0 &&
     section(
       "Counters",
       timed > 1 && note("From here on, figures are of the run nearest the median wall time."),
-      run.counter_rows.length > 0 && table.element,
-      missingNotes(Object.fromEntries(missing.map((name) => [name, run.unavailable[name]]))),
+      counters.length > 0 && table.element,
+      missingNotes(missing_counters),
     )
   );
 }
@@ -120,7 +133,7 @@ export function countersSection({ run, timed }) {
 /** @param {Benchmark} benchmark */
 export function regionsSection({ run: { regions, wall_ns }, metrics }) {
   const unit = (/** @type {string} */ event) =>
-    metrics.find(({ key }) => key === `counters.${event}`)?.unit ?? "count";
+    metrics.find(({ kind }) => kind.key === `counters.${event}`)?.kind.unit ?? "count";
   const events = [...new Set(regions.flatMap(({ counters }) => Object.keys(counters)))];
   /** @type {import("./table.js").Column<Region>[]} */
   const columns = [
@@ -135,8 +148,8 @@ export function regionsSection({ run: { regions, wall_ns }, metrics }) {
     { title: "Of the run", kind: "number", cell: (row) => !!wall_ns && formatShare(row.wall_ns / wall_ns) },
   ];
   for (const title of events.filter((event) => regions.some(({ counters }) => counters[event] !== null)))
-    columns.push({ title, kind: "number wide", cell: (row) => figure(row.counters[title], unit(title)) });
-  return regions.length > 0 && section("Regions", new Table(columns, regions).element);
+    columns.push({ title, kind: "number", cell: (row) => figure(row.counters[title], unit(title)) });
+  return regions.length > 0 && section("Regions", new Table("regions", columns, regions).element);
 }
 
 /**

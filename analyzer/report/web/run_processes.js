@@ -1,22 +1,21 @@
 // The sections of a run's view that are about its processes: the timeline, and their garbage collectors.
-import { cssPercent, html } from "./dom.js";
+import { cssPercent, fill, html } from "./dom.js";
 import { formatBytes, formatCommand, formatShare, formatTime, plural } from "./format.js";
 import { missingNotes, settingPairs } from "./run_figures.js";
+import { exitText } from "./standing.js";
 import { Table } from "./table.js";
-import { code, dim, disclosure, facts, figure, note, section, tiles } from "./widgets.js";
+import { badge, button, code, dim, disclosure, facts, figure, note, section, tiles } from "./widgets.js";
 
 const MOST_COLLECTORS = 8;
 const DEEPEST_INDENT = 8;
+const FIRST_PROCESSES = 20;
+const LONGEST_UNFOLDED_COMMAND = 400;
 
-/** @param {Exit} exit */
-export function exitText({ code, signal, timed_out }) {
-  if (timed_out) return "timed out";
-  return signal !== null ? `signal ${signal}` : code !== null ? `exit ${code}` : "unknown";
-}
+/** @typedef {Process & {depth: number, rank: number, command: string}} TimelineRow */
 
 /** @param {Process} process */
-function cpuTime({ user_ns, sys_ns }) {
-  return user_ns === null || sys_ns === null ? null : user_ns + sys_ns;
+function hasFailed({ exit }) {
+  return !!(exit.code || exit.signal);
 }
 
 /** @param {Process} process */
@@ -33,36 +32,71 @@ function lifetime({ start_ns, end_ns }) {
  * @param {Process} process
  * @param {number} span of the whole timeline
  */
-function lane({ start_ns, end_ns, exit }, span) {
+function lane(process, span) {
+  const { start_ns, end_ns } = process;
   const [from, to] = [start_ns ?? 0, end_ns ?? span];
   const style = `left:${cssPercent(from / span)};width:${cssPercent((to - from) / span)}`;
-  const bar = html("span", { style, class: exit.code || exit.signal ? "failed" : null });
+  const bar = html("span", { style, class: hasFailed(process) && "failed" });
   const title = `from ${formatTime(from)} to ${end_ns === null ? "an unknown time" : formatTime(to)}`;
   return html("div", { class: "lane", role: "img", title }, bar);
 }
 
-/** @param {Process & {depth: number}} process */
-function processLabel({ argv, label, depth }) {
-  const text = argv?.length ? formatCommand(argv) : label;
-  const attributes = { class: "nested", style: `--depth:${Math.min(depth, DEEPEST_INDENT)}`, title: text };
-  return html("span", attributes, code(text));
+/** @param {TimelineRow} row */
+function processLabel({ command, depth }) {
+  const label = html("span", { class: "nested", style: `--depth:${Math.min(depth, DEEPEST_INDENT)}` });
+  const [half, hidden] = [LONGEST_UNFOLDED_COMMAND / 2, command.length - LONGEST_UNFOLDED_COMMAND];
+  const unfold = () => fill(label, code(command));
+  const more = button(`⋯ ${plural(hidden, "more character")} ⋯`, unfold, { class: "link" });
+  if (hidden > half) fill(label, code(command.slice(0, half)), " ", more, " ", code(command.slice(-half)));
+  else unfold();
+  return label;
+}
+
+/**
+ * The order in which processes earn a row: by turns the longest that failed and the longest of all, each
+ * after its ancestors.
+ * @param {Process[]} processes parents first
+ */
+export function processRanks(processes) {
+  const length = (/** @type {number} */ index) => lifetime(processes[index]) ?? Number.MAX_VALUE;
+  const longest = [...processes.keys()].sort((a, b) => length(b) - length(a));
+  const ranks = processes.map(() => 0);
+  longest.forEach((index, place) => (ranks[index] = place));
+  longest
+    .filter((index) => hasFailed(processes[index]))
+    .forEach((index, place) => (ranks[index] = Math.min(ranks[index], place)));
+  for (const index of [...processes.keys()].reverse()) {
+    const { parent } = processes[index];
+    if (parent >= 0) ranks[parent] = Math.min(ranks[parent], ranks[index]);
+  }
+  return ranks;
 }
 
 /**
  * Each process, followed by its descendants.
  * @param {Process[]} processes
+ * @returns {TimelineRow[]}
  */
 function inTreeOrder(processes) {
   const childrenByParent = Map.groupBy(processes.keys(), (index) => processes[index].parent);
+  const ranks = processRanks(processes);
   const ordered = [];
   const pending = [{ index: -1, depth: -1 }];
   for (let next; (next = pending.pop());) {
     const { index, depth } = next;
-    if (index >= 0) ordered.push({ ...processes[index], depth });
+    const process = processes[index];
+    const command = process && (formatCommand(process.argv) || process.label);
+    if (process) ordered.push({ ...process, depth, command, rank: ranks[index] });
     for (const child of childrenByParent.get(index)?.reverse() ?? [])
       pending.push({ index: child, depth: depth + 1 });
   }
   return ordered;
+}
+
+/** @param {Process} process */
+function endCell(process) {
+  if (hasFailed(process)) return badge(exitText(process.exit), "worse");
+  return dim(process.survived ? "still running" : exitText(process.exit));
 }
 
 /** @param {Run} run */
@@ -72,36 +106,45 @@ export function processesSection({ processes, selected_count, wall_ns }) {
     (latest, { start_ns, end_ns }) => Math.max(latest, end_ns ?? start_ns ?? 0),
     wall_ns ?? 1,
   );
+  const amount = (
+    /** @type {string} */ title,
+    /** @type {Unit} */ unit,
+    /** @type {(row: Process) => Figure | undefined} */ key,
+  ) => ({
+    title,
+    kind: "number",
+    cell: (/** @type {Process} */ row) => figure(key(row), unit),
+    key,
+  });
   const table = new Table(
+    "processes",
     [
-      { title: "Process", kind: "name", cell: processLabel },
-      {
-        title: `Timeline, 0 to ${formatTime(span)}`,
-        cell: (row) => lane(row, span),
-        key: (row) => row.start_ns,
-      },
-      { title: "Lived", kind: "number wide", cell: (row) => figure(lifetime(row), "ns"), key: lifetime },
-      { title: "CPU time", kind: "number", cell: (row) => figure(cpuTime(row), "ns"), key: cpuTime },
-      {
-        title: "Peak memory",
-        kind: "number wide",
-        cell: (row) => figure(row.max_rss_bytes, "bytes"),
-        key: (row) => row.max_rss_bytes,
-      },
-      {
-        title: "Peak heap",
-        kind: "number wide",
-        cell: (row) => figure(peakHeap(row), "bytes"),
-        key: peakHeap,
-      },
-      { title: "End", kind: "wide", cell: (row) => dim(row.survived ? "still running" : exitText(row.exit)) },
+      { title: "Process", kind: "name", cell: processLabel, key: (row) => row.command },
+      { title: "Timeline", kind: "timeline", cell: (row) => lane(row, span), key: (row) => row.start_ns },
+      amount("Lived", "ns", lifetime),
+      amount("CPU time", "ns", (row) => row.cpu_ns),
+      amount("Peak memory", "bytes", (row) => row.max_rss_bytes),
+      ...(processes.some(peakHeap) ? [amount("Peak heap", "bytes", peakHeap)] : []),
+      { title: "End", cell: endCell, key: (row) => Number(!hasFailed(row)) },
     ],
     inTreeOrder(processes),
-    20,
+    {
+      first: FIRST_PROCESSES,
+      rank: (row) => row.rank,
+      filter:
+        processes.length > 1
+          ? { label: "Filter processes", texts: (row) => [row.command, row.argv.join(" ")] }
+          : undefined,
+    },
   );
-  const cut = selected_count > processes.length;
-  const remark = `The ${processes.length} that lived longest, of ${plural(selected_count, "process", "processes")}.`;
-  return section("Processes", cut && note(remark), table.element);
+  const failed = processes.filter(hasFailed).length;
+  const remarks = [
+    `${plural(selected_count, "process", "processes")}, on a timeline from 0 to ${formatTime(span)}.`,
+    selected_count > processes.length && `The page holds ${processes.length} of them.`,
+    failed > 0 && `${failed} failed.`,
+    processes.length > FIRST_PROCESSES && "Those that failed or lived longest are shown first.",
+  ];
+  return section("Processes", note(remarks.filter(Boolean).join(" ")), table.element);
 }
 
 /**
@@ -131,7 +174,8 @@ function collectorOf(process) {
     html("h3", {}, `${label} `, dim(`${runtime?.name ?? ""} ${runtime?.version ?? ""} · pid ${pid}`)),
     collectorTiles(process, gc),
     ...missingNotes(gc.unavailable ?? {}),
-    own.length > 0 && disclosure("The runtime's own figures and settings", () => facts(own)),
+    own.length > 0 &&
+      disclosure(`runtime-${pid}`, "The runtime's own figures and settings", () => facts(own)),
   ];
 }
 
@@ -139,14 +183,15 @@ function collectorOf(process) {
 export function gcSection({ processes }) {
   const collected = processes
     .filter(({ gc, runtime }) => gc && runtime?.name !== "native")
-    .sort((a, b) => (cpuTime(b) ?? 0) - (cpuTime(a) ?? 0));
+    .sort((a, b) => (b.cpu_ns ?? 0) - (a.cpu_ns ?? 0));
   const rest = collected.slice(MOST_COLLECTORS);
   return (
     collected.length > 0 &&
     section(
       "GC",
       collected.slice(0, MOST_COLLECTORS).flatMap(collectorOf),
-      rest.length > 0 && disclosure(`${rest.length} more`, () => rest.flatMap(collectorOf)),
+      rest.length > 0 &&
+        disclosure("more-collectors", `${rest.length} more`, () => rest.flatMap(collectorOf)),
     )
   );
 }

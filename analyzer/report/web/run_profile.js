@@ -2,34 +2,12 @@
 import { linkTo } from "./address.js";
 import { treeToDraw } from "../../render/flame/calltree.js";
 import { seriesColour, seriesLegend } from "./colours.js";
-import { html } from "./dom.js";
 import { FlameGraph } from "./flame.js";
 import { capitalised, formatQuantity, formatShare, formatTime, formatWhole, plural } from "./format.js";
-import { annotatedListing } from "./listing.js";
-import { functionName, shortName } from "./names.js";
+import { functionLink, functionPanels, panelIds, partName } from "./function_panel.js";
+import { shortName } from "./names.js";
 import { Table } from "./table.js";
-import {
-  code,
-  dim,
-  disclosure,
-  figure,
-  legend,
-  note,
-  searchBox,
-  section,
-  shareBar,
-  warning,
-} from "./widgets.js";
-
-/**
- * The id of a function's annotated code, if the page has it.
- * @param {Profile} profile
- * @param {number} index
- */
-export function listingId({ listings, ordinal }, index) {
-  const rank = listings.findIndex((listing) => listing.function === index);
-  return rank >= 0 && `code-${ordinal > 0 ? `${ordinal}-` : ""}${rank + 1}`;
-}
+import { code, dim, figure, legend, note, section, shareBar, warning } from "./widgets.js";
 
 /**
  * Each profile has the same sections, so all but a first one of CPU time say what they are of.
@@ -57,7 +35,7 @@ function objectsByHeat({ functions }) {
 function profileFlame(profile) {
   const { functions, tree, unit } = profile;
   const objects = objectsByHeat(profile);
-  return new FlameGraph((inverted) => treeToDraw(tree, inverted), functions, {
+  return new FlameGraph(partName(profile, "flame"), (inverted) => treeToDraw(tree, inverted), functions, {
     legend: legend(seriesLegend(objects)),
     colour({ index }) {
       const { object, name } = functions[index] ?? {};
@@ -68,10 +46,7 @@ function profileFlame(profile) {
       const parts = [formatShare(time / root.time), formatQuantity(time, unit), place ?? object];
       return parts.filter(Boolean).join(" · ");
     },
-    link(index) {
-      const id = listingId(profile, index);
-      return id ? linkTo(id, "Show its code") : false;
-    },
+    links: (index) => [linkTo(panelIds(profile)[index], "Show its code")],
   }).element;
 }
 
@@ -90,17 +65,24 @@ function profileRemarks({ samples, runs, event, lost, truncated, unsampled_ns, q
 /** @param {Profile} profile */
 function hotFunctions(profile) {
   const { functions, total, unit, quantity } = profile;
+  // An inlined function's time is also in that of the function that holds it.
   const rows = functions
-    .map((entry, index) => ({ ...entry, index }))
+    .map((entry, index) => ({
+      ...entry,
+      index,
+      own: entry.inlined ?? entry.self,
+      isInlined: "inlined" in entry,
+    }))
     .filter((row) => row.total > 0)
-    .sort((a, b) => b.self - a.self || b.total - a.total);
-  const name = (/** @type {(typeof rows)[0]} */ row) => {
-    const id = listingId(profile, row.index);
-    return [id ? linkTo(id, functionName(row.name)) : functionName(row.name), row.inlined && dim(" inlined")];
-  };
+    .sort((a, b) => b.own - a.own || b.self - a.self || b.total - a.total);
+  const name = (/** @type {(typeof rows)[0]} */ row) => [
+    functionLink(profile, row.index),
+    row.isInlined && dim(" inlined"),
+  ];
   const table = new Table(
+    partName(profile, "functions"),
     [
-      { title: "Self", kind: "number", cell: (row) => shareBar(row.self / total), key: (row) => row.self },
+      { title: "Self", kind: "number", cell: (row) => shareBar(row.own / total), key: (row) => row.own },
       {
         title: "Total",
         kind: "number",
@@ -108,59 +90,38 @@ function hotFunctions(profile) {
         key: (row) => row.total,
       },
       { title: "Function", kind: "name", cell: name, key: (row) => row.name },
-      { title: "Where", kind: "wide", cell: (row) => dim(row.place ?? row.object), key: (row) => row.object },
+      { title: "Where", cell: (row) => dim(row.place ?? row.object), key: (row) => row.place ?? row.object },
       {
         title: capitalised(quantity),
-        kind: "number wide",
-        cell: (row) => formatQuantity(row.self, unit),
-        key: (row) => row.self,
+        kind: "number",
+        cell: (row) => formatQuantity(row.own, unit),
+        key: (row) => row.own,
       },
       {
         title: "Samples",
         kind: "number wide",
-        cell: (row) => formatWhole(row.samples),
+        cell: (row) => !row.isInlined && formatWhole(row.samples),
         key: (row) => row.samples,
       },
       {
         title: "Size",
         kind: "number wide",
-        cell: (row) => !row.inlined && !(row.place && row.bytes === null) && figure(row.bytes, "bytes"),
+        cell: (row) => !row.isInlined && row.bytes !== null && figure(row.bytes, "bytes"),
         key: (row) => row.bytes,
       },
     ],
     rows,
-    12,
-  );
-  const filter = searchBox("Filter functions", (matches) =>
-    table.filter((row) => matches?.(row.name) ?? true),
+    { first: 12, filter: { label: "Filter functions", texts: (row) => [row.name, shortName(row.name)] } },
   );
   return section(
     titleFor(profile, "Hot functions"),
-    html("div", { class: "toolbar" }, filter),
+    note(
+      "Self is a function's own share, and Total adds what it calls.",
+      rows.some(({ isInlined, own }) => isInlined && own > 0) &&
+        " An inlined function's Self is also part of its host's.",
+    ),
     table.element,
   );
-}
-
-/** @param {Profile} profile */
-function codeSection(profile) {
-  const panels = profile.listings.map((listing, rank) => {
-    const { name, object, place, self, total } = profile.functions[listing.function];
-    const summary = [
-      html("b", {}, formatShare((place ? total : self) / profile.total)),
-      " ",
-      functionName(name),
-      " ",
-      dim(place ?? object),
-    ];
-    const contents = () => [
-      shortName(name) !== name && note(code(name)),
-      ...annotatedListing(listing, profile.total),
-    ];
-    const panel = disclosure(summary, contents, rank === 0);
-    panel.id = listingId(profile, listing.function) || "";
-    return panel;
-  });
-  return panels.length > 0 && section(titleFor(profile, "Code"), panels);
 }
 
 /** @param {Profile} profile */
@@ -168,7 +129,11 @@ function sectionsOf(profile) {
   const title = titleFor(profile, "Flame graph");
   const remarks = [note(profileRemarks(profile)), ...[...profile.notes, ...profile.warnings].map(warning)];
   if (profile.total === 0) return [section(title, remarks, note("No sample was taken."))];
-  return [section(title, remarks, profileFlame(profile)), hotFunctions(profile), codeSection(profile)];
+  return [
+    section(title, remarks, profileFlame(profile)),
+    hotFunctions(profile),
+    section(titleFor(profile, "Code"), functionPanels(profile)),
+  ];
 }
 
 /** @param {Benchmark} benchmark */

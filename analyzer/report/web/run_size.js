@@ -1,9 +1,9 @@
 // The section of a run's view about the size of its code.
-import { addressOf, reveal } from "./address.js";
+import { goTo } from "./address.js";
 import { html } from "./dom.js";
-import { formatBytes } from "./format.js";
+import { formatBytes, formatShare, plural } from "./format.js";
+import { panelIds } from "./function_panel.js";
 import { shortName } from "./names.js";
-import { listingId } from "./run_profile.js";
 import { sizeGroup, Treemap } from "./treemap.js";
 import { disclosure, facts, note, section } from "./widgets.js";
 
@@ -40,20 +40,12 @@ function groupedByScope(functions, depth) {
  * @param {Profile | null} profile
  * @returns {SizeNode}
  */
-function functionNode([symbol, bytes, index], profile) {
-  const name = shortName(symbol);
-  if (!profile || index < 0) return { name, bytes, weight: 0 };
-  const id = listingId(profile, index);
-  const activate = () => {
-    location.hash = addressOf(id || "");
-    reveal(id || "");
-  };
-  return {
-    name,
-    bytes,
-    weight: profile.functions[index].self / profile.total,
-    activate: id ? activate : undefined,
-  };
+function functionNode([symbol, bytes, index, ran], profile) {
+  const node = { name: shortName(symbol), bytes, weight: 0, cold: ran ? 0 : bytes };
+  if (!profile?.total || index < 0) return node;
+  const { self, total } = profile.functions[index];
+  const activate = () => goTo(panelIds(profile)[index]);
+  return { ...node, weight: self / profile.total, total: total / profile.total, activate };
 }
 
 /**
@@ -66,7 +58,7 @@ function objectNode({ name, functions, text_bytes }, profile) {
   const rest = (text_bytes ?? 0) - sizeGroup(name, children).bytes;
   return sizeGroup(
     name,
-    rest > 0 ? [...children, { name: "[other code]", bytes: rest, weight: 0 }] : children,
+    rest > 0 ? [...children, { name: "[other code]", bytes: rest, weight: 0, cold: rest }] : children,
   );
 }
 
@@ -76,18 +68,43 @@ function sectionSizes({ name, sections }) {
   return [html("h3", {}, name), facts(sorted.map(([title, bytes]) => [title, formatBytes(bytes)]))];
 }
 
+/**
+ * @param {SizedObject[]} objects
+ * @param {Profile[]} profiles
+ */
+function coldNote(objects, profiles) {
+  const sum = (/** @type {"cold_bytes" | "function_bytes"} */ key) =>
+    objects.reduce((total, object) => total + (object[key] ?? 0), 0);
+  const [cold, all] = [sum("cold_bytes"), sum("function_bytes")];
+  const samples = profiles.reduce((total, { samples }) => total + samples, 0);
+  return html(
+    "p",
+    {},
+    html("b", {}, `${formatBytes(cold)} never ran`),
+    `, as far as ${plural(samples, "sample")} can tell: that is ${formatShare(cold / all)} of the `,
+    `${formatBytes(all)} in functions. Code that ran only briefly may be among it.`,
+  );
+}
+
 /** @param {Benchmark} benchmark */
 export function sizeSection({ objects, profiles }) {
   const known = objects.filter(({ reason }) => !reason);
+  const sampled = profiles.some(({ samples }) => samples > 0);
   const nodes = known
-    .filter(({ functions }) => functions.length > 0)
+    .filter(({ function_bytes }) => function_bytes > 0)
     .map((object) => objectNode(object, profiles[0] ?? null));
+  const root = nodes.length === 1 ? nodes[0] : sizeGroup("all code", nodes);
   return (
     objects.length > 0 &&
     section(
       "Size",
-      nodes.length > 0 && new Treemap(nodes.length === 1 ? nodes[0] : sizeGroup("all code", nodes)).element,
-      known.length > 0 && disclosure("Sections, with data", () => known.flatMap(sectionSizes)),
+      nodes.length > 0 && [
+        sampled
+          ? coldNote(known, profiles)
+          : note("With no samples, it is not known which of this code ran."),
+        new Treemap(root, sampled ? profiles[0].quantity : undefined).element,
+      ],
+      known.length > 0 && disclosure("sections", "Sections, with data", () => known.flatMap(sectionSizes)),
       objects.map(({ name, reason }) => reason && note(`${name}: ${reason}`)),
     )
   );

@@ -1,7 +1,8 @@
-// Tables that sort by a column, and that show their first rows until asked for more.
+// Tables that sort by a column and filter by a name, and that show their first rows until asked for more.
+import { recalled, remember } from "./address.js";
 import { fill, html } from "./dom.js";
 import { formatWhole } from "./format.js";
-import { button } from "./widgets.js";
+import { button, searchBox, slug } from "./widgets.js";
 
 /**
  * @template Row
@@ -9,10 +10,21 @@ import { button } from "./widgets.js";
  * @property {string} title
  * @property {(row: Row) => import("./dom.js").Child | import("./dom.js").Child[]} cell
  * @property {(row: Row) => number | string | null | undefined} [key] makes the column sortable
- * @property {string} [kind] classes: "number", "name" (takes the spare width), "wide" (not on a narrow screen)
+ * @property {string} [kind] classes: "number", "name" (takes the spare width), "drawing" (has no visible
+ *   title), "wide" (not on a narrow screen)
+ */
+
+/**
+ * @template Row
+ * @typedef {object} TableOptions
+ * @property {number} [first] how many rows to show at first
+ * @property {(row: Row) => number} [rank] until the table is sorted, the lowest are the last to be folded away
+ * @property {{label: string, texts: (row: Row) => string[]}} [filter] a search box, and what it looks in
  */
 
 const ROWS_PER_STEP = 200;
+/** With more columns than this, a narrow screen gives each row several lines. */
+const MOST_NARROW_COLUMNS = 2;
 
 /**
  * Rows with no value go last, whichever the direction.
@@ -23,70 +35,100 @@ const ROWS_PER_STEP = 200;
  */
 function sortedRows(rows, key, direction) {
   const collator = new Intl.Collator("en", { numeric: true });
-  return [...rows].sort((first, second) => {
-    const [a, b] = [key(first) ?? null, key(second) ?? null];
-    if (a === null || b === null) return Number(a === null) - Number(b === null);
-    return direction * (typeof a === "string" ? collator.compare(a, String(b)) : a - Number(b));
-  });
+  return rows
+    .map((row) => ({ row, value: key(row) ?? null }))
+    .sort(({ value: a }, { value: b }) => {
+      if (a === null || b === null) return Number(a === null) - Number(b === null);
+      return direction * (typeof a === "string" ? collator.compare(a, String(b)) : a - Number(b));
+    })
+    .map(({ row }) => row);
 }
 
 /** @template Row */
 export class Table {
   /**
+   * @param {string} name under which the address keeps its state; no other table of the view has it
    * @param {Column<Row>[]} columns
    * @param {Row[]} rows
+   * @param {TableOptions<Row>} options
    */
-  constructor(columns, rows, firstRows = ROWS_PER_STEP) {
+  constructor(name, columns, rows, options = {}) {
+    this.name = name;
     this.columns = columns;
-    this.rows = rows;
-    this.shown = firstRows;
-    /** @type {(row: Row) => boolean} */
-    this.keeps = () => true;
+    this.rows = this.kept = rows;
+    this.options = options;
+    /** A column's slug, after a "-" if it descends. */
+    this.order = recalled(`${name}.sort`);
+    this.shown = Number(recalled(`${name}.rows`)) || (options.first ?? ROWS_PER_STEP);
     this.headings = columns.map((column) => this.heading(column));
     this.body = html("tbody");
     this.more = button("", () => this.showMore(), { class: "more" });
-    const table = html("table", {}, html("thead", {}, html("tr", {}, this.headings)), this.body);
-    this.element = html("div", {}, html("div", { class: "scrolls" }, table), this.more);
+    this.count = html("output", { class: "dim" });
+    const kind = columns.length > MOST_NARROW_COLUMNS && "stacks";
+    this.table = html("table", { class: kind }, html("thead", {}, html("tr", {}, this.headings)), this.body);
+    const box = options.filter && html("div", { class: "toolbar" }, this.box(options.filter), this.count);
+    this.element = html("div", {}, box, html("div", { class: "scrolls" }, this.table), this.more);
     this.draw();
+  }
+
+  /** @param {NonNullable<TableOptions<Row>["filter"]>} filter */
+  box({ label, texts }) {
+    const names = () => this.rows.map(texts);
+    return searchBox(`${this.name}.filter`, label, names, (matches) => {
+      this.kept = matches ? this.rows.filter((_, index) => matches[index]) : this.rows;
+      if (this.element) this.draw();
+    });
   }
 
   /** @param {Column<Row>} column */
   heading({ title, kind, key }) {
-    const cell = html("th", { scope: "col", class: kind });
+    const orders = kind?.includes("number")
+      ? [`-${slug(title)}`, slug(title)]
+      : [slug(title), `-${slug(title)}`];
+    // The third press brings back the order that the table came in.
     const sort = () => {
-      const before = cell.getAttribute("aria-sort");
-      const descending = before ? before === "ascending" : !!kind?.includes("number");
-      for (const other of this.headings) other.removeAttribute("aria-sort");
-      cell.setAttribute("aria-sort", descending ? "descending" : "ascending");
-      if (key) this.rows = sortedRows(this.rows, key, descending ? -1 : 1);
+      this.order = orders[orders.indexOf(this.order) + 1] ?? "";
+      remember(`${this.name}.sort`, this.order);
       this.draw();
     };
-    fill(cell, key ? button(title, sort) : title);
-    return cell;
-  }
-
-  /** @param {(row: Row) => boolean} keeps */
-  filter(keeps) {
-    this.keeps = keeps;
-    this.draw();
+    return html("th", { scope: "col", class: kind }, key ? button(title, sort) : html("span", {}, title));
   }
 
   showMore() {
     this.shown += ROWS_PER_STEP;
+    remember(`${this.name}.rows`, String(this.shown));
     this.draw();
   }
 
+  /** @param {Column<Row> | undefined} by */
+  visibleRows(by) {
+    const { kept, shown, options } = this;
+    if (by?.key) return sortedRows(kept, by.key, this.order.startsWith("-") ? -1 : 1).slice(0, shown);
+    if (!options.rank) return kept.slice(0, shown);
+    const chosen = new Set(sortedRows(kept, options.rank, 1).slice(0, shown));
+    return kept.filter((row) => chosen.has(row));
+  }
+
   draw() {
-    const rows = this.rows.filter(this.keeps);
+    const by = this.columns.find(({ title, key }) => key && slug(title) === this.order.replace(/^-/, ""));
+    for (const [index, heading] of this.headings.entries()) {
+      if (this.columns[index] !== by) heading.removeAttribute("aria-sort");
+      else heading.setAttribute("aria-sort", this.order.startsWith("-") ? "descending" : "ascending");
+    }
+    const isFiltered = this.kept !== this.rows;
+    this.table.classList.toggle("rearranged", !!by || isFiltered);
     const cells = (/** @type {Row} */ row) =>
-      this.columns.map(({ kind, cell }) => html("td", { class: kind }, cell(row)));
+      this.columns.map(({ kind, cell, title }) =>
+        html("td", { class: kind, "data-title": title }, cell(row)),
+      );
+    const nothing = html("td", { colspan: this.columns.length, class: "name dim" }, "Nothing matches.");
     fill(
       this.body,
-      rows.slice(0, this.shown).map((row) => html("tr", {}, cells(row))),
-      rows.length === 0 &&
-        html("tr", {}, html("td", { colspan: this.columns.length, class: "dim" }, "Nothing matches.")),
+      this.visibleRows(by).map((row) => html("tr", {}, cells(row))),
+      this.kept.length === 0 && html("tr", {}, nothing),
     );
-    this.more.hidden = rows.length <= this.shown;
-    this.more.textContent = `Show more (${formatWhole(rows.length - this.shown)} left)`;
+    fill(this.count, isFiltered && `${formatWhole(this.kept.length)} of ${formatWhole(this.rows.length)}`);
+    this.more.hidden = this.kept.length <= this.shown;
+    this.more.textContent = `Show more (${formatWhole(this.kept.length - this.shown)} left)`;
   }
 }

@@ -3,6 +3,7 @@ import { linearScale, paddedRange, ticks } from "./axis.js";
 import { fill, html, onWidth, svg } from "./dom.js";
 import { formatDate, formatQuantity, formatRatio, plural } from "./format.js";
 import { Inspector } from "./inspector.js";
+import { tagsText } from "./standing.js";
 
 /** @typedef {Batch & {low: number, median: number, high: number}} TrendPoint */
 
@@ -48,9 +49,10 @@ export function sparkline(points) {
  * @param {TrendPoint | undefined} before
  * @param {Unit} unit
  */
-function describePoint({ unix_ms, file, median, runs }, before, unit) {
+function describePoint({ unix_ms, file, tags, median, runs }, before, unit) {
   const change = before?.median ? ` (${formatRatio(median / before.median)})` : "";
-  return `${formatQuantity(median, unit)}${change} · ${file} · ${formatDate(unix_ms)} · ${plural(runs, "run")}`;
+  const source = `${file} ${tagsText(tags)}`.trim();
+  return `${formatQuantity(median, unit)}${change} · ${source} · ${formatDate(unix_ms)} · ${plural(runs, "run")}`;
 }
 
 /**
@@ -60,10 +62,11 @@ function describePoint({ unix_ms, file, median, runs }, before, unit) {
  */
 export function trendChart(title, points, unit) {
   const chart = html("div", { class: "chart" });
-  const inspector = new Inspector(chart, `${title} by date`, "");
+  const last = points.length - 1;
+  const latest = `Last: ${describePoint(points[last], points[last - 1], unit)}`;
+  const inspector = new Inspector(chart, `${title} by date`, latest);
   const range = paddedRange(points.flatMap(({ low, high }) => [low, high]));
   const y = linearScale(range, TREND_HEIGHT - 24, 8);
-  const last = points.length - 1;
   const dateLength = points[last].unix_ms - points[0].unix_ms > 3 * 86400e3 ? 10 : 16;
   onWidth(chart, (width) => {
     inspector.clear();
@@ -95,5 +98,5 @@ export function trendChart(title, points, unit) {
       ),
     );
   });
-  return html("figure", {}, html("figcaption", {}, html("b", {}, title), inspector.status), chart);
+  return html("figure", {}, html("figcaption", {}, html("b", {}, title)), chart, inspector.status);
 }

@@ -1,4 +1,5 @@
-// The JSON that analyzer/report/*.c embeds in the page. A figure that was not measured is null.
+// The JSON that analyzer/report/*.c embeds in the page, once load.js has unpacked it.
+// A figure that was not measured is null.
 
 /** "ns", "bytes", "count", or another that is printed after the number. */
 type Unit = string;
@@ -7,17 +8,28 @@ type Reasons = Record<string, string>;
 
 interface Report {
   version: string;
-  title: string;
   /** From --title. */
-  heading?: string;
+  heading: string | null;
+  /** Sentences about recordings that are cut short or damaged. */
+  damage: string[];
   benchmarks: Benchmark[];
   comparison?: Comparison;
-  /** One for each of the comparison's benchmarks. */
-  pairings: PairingLayout[];
+  pairings: Pairing[];
+}
+
+/** A recording's path, and the tags of some of its runs. */
+interface Source {
+  file: string;
+  tags: Record<string, unknown>;
 }
 
 interface Benchmark {
   name: string;
+  /** Where names alone do not tell the two apart. */
+  side?: "base" | "head";
+  /** Later recordings lack it. */
+  stale: boolean;
+  sources: Source[];
   subject: { machine?: string; compiler?: string; options?: string };
   unix_ms: number;
   /** Counts of runs. */
@@ -35,36 +47,38 @@ interface Benchmark {
   history: Batch[];
 }
 
-interface Metric {
+interface MetricKind {
   key: string;
   label: string;
   unit: Unit;
   headline: boolean;
+  higher_is_better: boolean;
   /** Its heading, if the table of a suite has a column for it. */
-  column?: string;
-  /** Of each timed run; empty for a minor metric. */
-  values: number[];
-  median: Figure;
-  min: Figure;
-  max: Figure;
-  /** The median, or with no timed run that of the benchmark's `run`; and its scope, or why there is none. */
-  typical: Figure;
+  column: string | null;
+  /** The scope of its figures, or why there are none. */
   scope: string;
   missing: string | null;
 }
 
-interface Batch {
+interface Metric {
+  kind: MetricKind;
+  /** The median, or with no timed run that of the benchmark's `run`. */
+  typical: Figure;
+  /** Of each timed run; empty for a minor metric. */
+  values: number[];
+}
+
+interface Batch extends Source {
   unix_ms: number;
-  file: string;
-  tags: Record<string, unknown>;
   cpu?: string;
+  /** Counts of runs: timed, and failed or incomplete. */
   runs: number;
+  left_out: number;
   quartiles: Record<string, [lower: number, median: number, upper: number]>;
   /** By label: why a metric is left out of the trend here. */
   withheld: Reasons;
 }
 
-/** As in `show --json`, with the keys that run.c adds. */
 interface Run {
   command: string[];
   tags: Record<string, unknown>;
@@ -72,13 +86,12 @@ interface Run {
   complete: boolean;
   exit: Exit;
   wall_ns: Figure;
-  counters: Record<string, Figure>;
-  counter_rows: CounterRow[];
-  unavailable: Reasons;
+  counters: [name: string, count: string, rate: string, scope: string][];
+  missing_counters: Reasons;
   regions: Region[];
   processes: Process[];
   selected_count: number;
-  jobs?: Jobs;
+  jobs: Jobs | null;
 }
 
 interface Jobs {
@@ -125,13 +138,6 @@ interface JobChange {
   path_delta_ns: number;
 }
 
-interface CounterRow {
-  name: string;
-  count: string;
-  rate: string;
-  scope: string;
-}
-
 interface Exit {
   code: Figure;
   signal: Figure;
@@ -148,7 +154,7 @@ interface Region {
 interface Process {
   pid: number;
   label: string;
-  argv: string[] | null;
+  argv: string[];
   /** The index of its nearest ancestor in the page, or -1. */
   parent: number;
   /** Since the run began. */
@@ -156,11 +162,10 @@ interface Process {
   end_ns: Figure;
   survived?: boolean;
   exit: Exit;
-  user_ns: Figure;
-  sys_ns: Figure;
+  cpu_ns: Figure;
   max_rss_bytes: Figure;
-  runtime: { name: string; version: string | null; settings?: Record<string, unknown> } | null;
-  gc: Collector | null;
+  runtime?: { name: string; version: string | null; settings?: Record<string, unknown> } | null;
+  gc?: Collector;
 }
 
 interface Collector {
@@ -201,6 +206,8 @@ interface ProfileFunction {
   name: string;
   /** Across builds, where that is not its name. */
   identity?: string;
+  /** As a cause names it, likewise. */
+  short?: string;
   /** "FILE:LINE", unless it is native. */
   place?: string;
   object: string;
@@ -208,7 +215,8 @@ interface ProfileFunction {
   total: number;
   samples: number;
   bytes: Figure;
-  inlined?: boolean;
+  /** If it is only ever inlined: the weight of its own lines, which is part of `self` of its hosts. */
+  inlined?: number;
 }
 
 /** Columns, with a row for each node. A parent comes before its children, and is -1 at the top. */
@@ -227,7 +235,14 @@ interface Listing {
   rows: ListingRow[];
   reason: string | null;
   notes: string[];
+  lacks_debug_info: boolean;
+  spots: Spot[];
+  /** The text of the lines that were sampled. */
+  lines: [place: string, text: string][];
 }
+
+/** An instruction that was sampled, with its "FILE:LINE" and the functions that were inlined there. */
+type Spot = [address: string, place: string | null, weight: number, inlined: number[]];
 
 /** A line of source, an instruction, or a number of rows that were left out. */
 interface ListingRow {
@@ -237,78 +252,78 @@ interface ListingRow {
   address?: string;
   skipped?: number;
   text?: string | null;
-  self?: number;
 }
 
-type SizedFunction = [name: string, bytes: number, indexInProfileOrMinusOne: number];
+type SizedFunction = [name: string, bytes: number, indexInFirstProfileOrMinusOne: number, ran: boolean];
 
 interface SizedObject {
   name: string;
   reason: string | null;
   text_bytes: Figure;
+  function_bytes: number;
+  /** Of those, the bytes of functions that are on no stack. */
+  cold_bytes: Figure;
   sections: [name: string, bytes: number][];
   functions: SizedFunction[];
 }
 
 type Verdict = "worse" | "better" | "same" | "inconclusive";
 
-interface PairingLayout {
-  /** Indices of benchmarks. */
-  base: number;
-  head: number;
-  verdict: Verdict;
-  /** Keys of the metrics to show at first. */
-  notable: string[];
-  /** Keys of those that were not compared. */
-  missing: string[];
-  parts: [label: string, ns: number][];
-}
-
-/** This and what follows are as in `compare --json`. */
+/** This and what follows are much as in `compare --json`. */
 interface Comparison {
   confidence: number;
   margin: number;
   warnings: string[];
-  benchmarks: Pairing[];
-  geometric_mean: Record<string, Change | undefined>;
   only_in_base: string[];
   only_in_head: string[];
-}
-
-interface Side {
-  name: string;
-  runs: number;
-  failed: number;
-  incomplete: number;
+  geometric_mean: Record<string, (Change & { benchmarks: number }) | undefined>;
 }
 
 interface Pairing {
   name: string;
   summary: string;
-  base: Side;
-  head: Side;
+  base: Benchmark;
+  head: Benchmark;
+  verdict: Verdict | null;
+  /** The key of the metric that stands for its time. */
+  primary: string;
   interleaved: boolean;
   warnings: string[];
-  metrics: Record<string, Change>;
-  unavailable: Reasons;
-  causes: { text: string; file: string | null; line: number | null }[];
+  changes: MetricChange[];
+  causes: Cause[];
   causes_explain: string | null;
   causes_rest_ns: Figure;
+  /** They add up to the change in wall time. */
+  parts: [label: string, ns: number][];
   functions: FunctionChange[];
+  /** Why the functions have none. */
+  times_missing: string | null;
+  sizes_missing: string | null;
   jobs: JobChanges | null;
   environment: { key: string; base: unknown; head: unknown }[];
 }
 
+interface Cause {
+  subject: string;
+  text: string;
+  file: string | null;
+  line: number | null;
+}
+
 interface Change {
-  base?: number;
-  head?: number;
-  delta?: Figure;
   ratio: Figure;
   interval: [number, number] | null;
   verdict: Verdict;
   more_runs: Figure;
-  /** How many a mean is of. */
-  benchmarks?: number;
+}
+
+/** If its kind is `missing`, it has no figures. */
+interface MetricChange extends Change {
+  kind: MetricKind;
+  /** It is shown at first. */
+  notable: boolean;
+  base: number;
+  head: number;
 }
 
 interface FunctionChange {

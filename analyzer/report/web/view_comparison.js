@@ -2,17 +2,33 @@
 import { distribution } from "./distribution.js";
 import { html } from "./dom.js";
 import { differentialFlame } from "./flame_diff.js";
-import { formatDelta, formatRatio, plural } from "./format.js";
-import { intervalCharts, intervalText, intervalTitle } from "./interval.js";
-import { reasonSections } from "./reasons.js";
+import { formatDate, formatDelta, formatRatio, plural } from "./format.js";
+import { estimateNote, intervalCharts, intervalText, intervalTitle } from "./interval.js";
+import { codeLinks, reasonSections } from "./reasons.js";
 import { missingNotes } from "./run_figures.js";
 import { titleFor } from "./run_profile.js";
+import { benchmarkLink, faultOf, runBadges, sourceList, subjectText } from "./standing.js";
 import { Table } from "./table.js";
-import { runBadges } from "./view_index.js";
-import { subjectText } from "./view_run.js";
-import { badge, dim, disclosure, figure, note, section, warning } from "./widgets.js";
+import { badge, dim, disclosure, figure, note, section, slug, warning } from "./widgets.js";
 
-/** @typedef {Change & {metric: Metric}} ChangeRow */
+const FEW_UNMATCHED = 10;
+
+/**
+ * Undefined unless the metric was compared.
+ * @param {Pairing} pairing
+ * @param {string} key
+ */
+export function changeOf({ changes }, key) {
+  return changes.find(({ kind }) => kind.key === key && !kind.missing);
+}
+
+/**
+ * Its verdict, or why it has none.
+ * @param {Pairing} pairing
+ */
+export function outcomeOf({ verdict, head }) {
+  return verdict ?? (head.timed === 0 && head.failed > 0 ? "failed" : "not compared");
+}
 
 /** @param {Change | undefined} change */
 export function ratioCell(change) {
@@ -28,109 +44,109 @@ export function ratioCell(change) {
  * @param {...import("./dom.js").Child} details
  */
 export function verdictBanner(verdict, headline, ...details) {
-  return html("div", { class: `verdict ${verdict}` }, html("h1", {}, headline), ...details);
+  return html("div", { class: `verdict ${slug(verdict)}` }, html("h1", {}, headline), ...details);
 }
 
 /** @param {Pairing} pairing */
-function basisText({ metrics, interleaved, base, head }) {
-  const wall = metrics.wall_ns;
-  const runs = `${plural(base.runs, "run")} of the base and ${head.runs} of the head`;
+function basisText(pairing) {
+  const { interleaved, base, head, primary } = pairing;
+  const time = changeOf(pairing, primary);
+  const runs = `${plural(base.timed, "run")} of the base and ${head.timed} of the head`;
   const basis = `From ${runs}${interleaved ? ", interleaved" : ""}.`;
-  return wall?.more_runs
-    ? `${basis} The time is inconclusive: it needs about ${wall.more_runs} more of each.`
+  return time?.more_runs
+    ? `${basis} The ${time.kind.label} is inconclusive: it needs about ${time.more_runs} more of each.`
     : basis;
 }
 
 /**
  * @param {string} role
- * @param {Report} report
- * @param {number} index of the benchmark
+ * @param {Benchmark} side
  */
-function sideLine(role, { benchmarks }, index) {
-  const side = benchmarks[index];
-  const link = html("a", { href: `#benchmark-${index}` }, side.name);
-  return html(
-    "p",
-    { class: "side" },
-    html("b", {}, role),
-    link,
+function sideOf(role, side) {
+  const origin = [" · ", ...sourceList(side.sources), dim(` · ${formatDate(side.unix_ms)}`)];
+  const fault = faultOf(side) && ` ${faultOf(side)}`;
+  const text = html(
+    "span",
+    {},
+    benchmarkLink(side),
     " ",
     runBadges(side),
+    fault,
+    origin,
     " ",
-    dim(subjectText(side)),
+    html("small", { class: "dim" }, subjectText(side)),
   );
+  return html("p", { class: "side" }, html("b", {}, role), text);
 }
 
 /**
- * @param {ChangeRow[]} rows
+ * @param {string} name
+ * @param {MetricChange[]} changes
  * @param {Comparison} comparison
  */
-function changeTable(rows, comparison) {
-  return new Table(
+function changeTable(name, changes, comparison) {
+  const rows = changes.filter(({ kind }) => !kind.missing);
+  const reasons = changes.flatMap(({ kind }) => (kind.missing ? [[kind.label, kind.missing]] : []));
+  const label = (/** @type {MetricChange} */ { kind }) => {
+    const remark = [kind.scope, kind.higher_is_better && "higher is better"].filter(Boolean).join("; ");
+    return [kind.label, remark && dim(` ${remark}`)];
+  };
+  const table = new Table(
+    name,
     [
-      {
-        title: "Metric",
-        kind: "name",
-        cell: ({ metric }) => [metric.label, ...(metric.scope ? [" ", dim(metric.scope)] : [])],
-      },
-      { title: "Base", kind: "number wide", cell: (row) => figure(row.base, row.metric.unit) },
-      { title: "Head", kind: "number wide", cell: (row) => figure(row.head, row.metric.unit) },
+      { title: "Metric", kind: "name", cell: label },
+      { title: "Base", kind: "number", cell: (row) => figure(row.base, row.kind.unit) },
+      { title: "Head", kind: "number", cell: (row) => figure(row.head, row.kind.unit) },
       { title: "Change", kind: "number", cell: ratioCell },
-      { title: intervalTitle(comparison), kind: "number wraps", cell: (row) => dim(intervalText(row)) },
-      { title: "", kind: "wide", cell: intervalCharts(rows, comparison.margin) },
-      { title: "Verdict", cell: (row) => badge(row.verdict) },
+      { title: intervalTitle(comparison), kind: "number", cell: (row) => dim(intervalText(row)) },
+      { title: "Chart", kind: "drawing wide", cell: intervalCharts(rows, comparison.margin) },
+      { title: "Verdict", kind: "outcome", cell: (row) => badge(row.verdict) },
     ],
     rows,
-  ).element;
+  );
+  return [rows.length > 0 && table.element, ...missingNotes(Object.fromEntries(reasons), "Not compared")];
 }
 
 /**
  * @param {Comparison} comparison
  * @param {Pairing} pairing
- * @param {ChangeRow[]} notable
- * @param {ChangeRow[]} others
- * @param {PairingLayout} layout
  */
-function metricsSection(comparison, pairing, notable, others, { missing, notable: keys }) {
-  const notes = (/** @type {string[]} */ keys) =>
-    missingNotes(Object.fromEntries(keys.map((key) => [key, pairing.unavailable[key]])), "Not compared");
-  const minor = missing.filter((key) => !keys.includes(key));
-  const rest = () => [others.length > 0 && changeTable(others, comparison), ...notes(minor)];
+function metricsSection(comparison, pairing) {
+  const notable = pairing.changes.filter((change) => change.notable);
+  const others = pairing.changes.filter((change) => !change.notable);
   return (
     notable.length > 0 &&
     section(
       "Metrics",
-      changeTable(notable, comparison),
-      notes(missing.filter((key) => keys.includes(key))),
-      disclosure(plural(others.length + minor.length, "other metric"), rest),
+      changeTable("metrics", notable, comparison),
+      estimateNote([pairing]),
+      disclosure("other-metrics", plural(others.length, "other metric"), () =>
+        changeTable("other-metrics", others, comparison),
+      ),
     )
   );
 }
 
-/**
- * @param {ChangeRow[]} rows
- * @param {Benchmark} base
- */
-function distributionsSection(rows, base) {
-  const charts = rows.flatMap(({ metric: after }) => {
-    const before = base.metrics.find(({ key }) => key === after.key);
-    if (!before?.values.length || !after.values.length) return [];
-    if (after.key !== "wall_ns" && before.min === before.max && after.min === after.max) return [];
-    const strips = [
-      { name: "base", values: before.values },
-      { name: "head", values: after.values },
-    ];
-    return [distribution(after.label, strips, after.unit)];
+/** @param {Pairing} pairing */
+function distributionsSection({ changes, base, head, primary }) {
+  const charts = changes.flatMap(({ kind, notable }) => {
+    const strips = Object.entries({ base, head }).map(([name, { metrics }]) => ({
+      name,
+      values: metrics.find((metric) => metric.kind.key === kind.key)?.values ?? [],
+    }));
+    if (!notable || kind.missing || strips.some(({ values }) => values.length === 0)) return [];
+    const varies = strips.some(({ values }) => new Set(values).size > 1);
+    return varies || kind.key === primary ? [distribution(kind.label, strips, kind.unit)] : [];
   });
   return charts.length > 0 && section("Distributions", html("div", { class: "figures" }, charts));
 }
 
 /**
- * @param {Profile[]} bases
+ * @param {Pairing} pairing
  * @param {Profile} head
  */
-function flameSection(bases, head) {
-  const base = bases.find(({ kind, event }) => kind === head.kind && event === head.event);
+function flameSection(pairing, head) {
+  const base = pairing.base.profiles.find(({ kind, event }) => kind === head.kind && event === head.event);
   if (!base?.total || !head.total || base.unit !== head.unit) return null;
   if (head.unlike_base)
     return section(titleFor(head, "Flame graph"), note(`Not compared: ${head.unlike_base}.`));
@@ -138,50 +154,59 @@ function flameSection(bases, head) {
   return section(
     titleFor(head, "Flame graph"),
     note(`The change in one run, from ${samples}.`),
-    differentialFlame(base, head),
+    differentialFlame(pairing, base, head),
   );
+}
+
+/**
+ * @param {Pairing} pairing
+ * @param {Cause} cause
+ */
+function causeItem(pairing, { text, subject, file, line }) {
+  const links = codeLinks(pairing, subject);
+  return html("li", { title: file && line ? `${file}:${line}` : file }, html("span", {}, text), links);
 }
 
 /**
  * @param {Report} report
  * @param {Comparison} comparison
- * @param {number} index of the pairing
+ * @param {Pairing} pairing
  */
-export function comparisonView(report, comparison, index) {
-  const pairing = comparison.benchmarks[index];
-  const layout = report.pairings[index];
-  const [base, head] = [report.benchmarks[layout.base], report.benchmarks[layout.head]];
-  const rows = head.metrics.flatMap((metric) =>
-    pairing.metrics[metric.key] ? [{ ...pairing.metrics[metric.key], metric }] : [],
-  );
-  const notable = rows.filter(({ metric }) => layout.notable.includes(metric.key));
-  const others = rows.filter((row) => !notable.includes(row));
-  const causes = pairing.causes.map(({ text, file, line }) =>
-    html("li", file ? { title: line ? `${file}:${line}` : file } : {}, text),
-  );
-  const whole = pairing.causes_explain && pairing.metrics[pairing.causes_explain];
+export function comparisonView(report, comparison, pairing) {
+  const causes = pairing.causes.map((cause) => causeItem(pairing, cause));
+  const whole = pairing.causes_explain && changeOf(pairing, pairing.causes_explain);
   const rest = whole && ["better", "worse"].includes(whole.verdict) && pairing.causes_rest_ns;
   return [
     verdictBanner(
-      layout.verdict,
+      outcomeOf(pairing),
       pairing.summary,
       causes.length > 0 && html("ol", {}, causes),
       !!rest && note(`The rest of the change, ${formatDelta(rest, "ns")}, is spread thinly or is noise.`),
       note(basisText(pairing)),
     ),
-    sideLine("Base", report, layout.base),
-    sideLine("Head", report, layout.head),
+    sideOf("Base", pairing.base),
+    sideOf("Head", pairing.head),
     ...[...comparison.warnings, ...pairing.warnings].map(warning),
-    metricsSection(comparison, pairing, notable, others, layout),
-    distributionsSection(notable, base),
-    ...head.profiles.map((profile) => flameSection(base.profiles, profile)),
-    ...reasonSections(pairing, layout),
-    ...(comparison.benchmarks.length === 1 ? unmatchedNotes(comparison) : []),
+    ...(report.pairings.length === 1 ? unmatchedNotes(report, comparison) : []),
+    metricsSection(comparison, pairing),
+    distributionsSection(pairing),
+    ...pairing.head.profiles.map((profile) => flameSection(pairing, profile)),
+    ...reasonSections(pairing),
   ];
 }
 
-/** @param {Comparison} comparison */
-export function unmatchedNotes({ only_in_base, only_in_head }) {
-  const sides = Object.entries({ base: only_in_base, head: only_in_head });
-  return sides.map(([side, names]) => names.length > 0 && note(`Only in the ${side}: ${names.join(", ")}`));
+/**
+ * @param {Report} report
+ * @param {Comparison} comparison
+ */
+export function unmatchedNotes({ benchmarks }, { only_in_base, only_in_head }) {
+  return Object.entries({ base: new Set(only_in_base), head: new Set(only_in_head) }).map(([side, names]) => {
+    const alone = benchmarks.filter(({ name }) => names.has(name));
+    const links = () => alone.flatMap((one, i) => [i > 0 && ", ", benchmarkLink(one), ...runBadges(one)]);
+    if (alone.length > FEW_UNMATCHED) {
+      const summary = `Only in the ${side}: ${plural(alone.length, "benchmark")}`;
+      return disclosure(`only-in-${side}`, summary, () => note(...links()));
+    }
+    return alone.length > 0 && html("p", { class: "warning" }, `Only in the ${side}: `, links());
+  });
 }

@@ -1,87 +1,94 @@
 // The index of many benchmarks.
 import { html } from "./dom.js";
-import { capitalised, formatDate, formatRatio, formatWhole } from "./format.js";
+import { capitalised, formatDate, formatRatio, formatWhole, plural } from "./format.js";
+import { benchmarkLink, faultOf, runBadges, sourceList, subjectText } from "./standing.js";
 import { Table } from "./table.js";
 import { sparkline, trendPoints } from "./trend.js";
-import { subjectText } from "./view_run.js";
-import { badge, dim, figure, note, searchBox } from "./widgets.js";
+import { badge, dim, figure, note, warning } from "./widgets.js";
 
 /** @typedef {import("./table.js").Column<Benchmark>} IndexColumn */
 
-/** @param {{failed: number, incomplete: number}} counts */
-export function runBadges({ failed, incomplete }) {
-  return [
-    failed > 0 && badge(`${failed} failed`, "worse"),
-    incomplete > 0 && badge(`${incomplete} incomplete`, "inconclusive"),
-  ];
-}
-
 /**
- * A column for each leading metric of any benchmark.
+ * A column for each leading metric of any benchmark. A failed run's figures are in none.
  * @param {Benchmark[]} benchmarks
  * @returns {IndexColumn[]}
  */
 function metricColumns(benchmarks) {
-  const leading = benchmarks.flatMap(({ metrics }) => metrics.filter(({ headline }) => headline));
-  return [...new Map(leading.map((metric) => [metric.key, metric])).values()].map(
-    ({ key, label, unit }, rank) => {
-      const median = (/** @type {Benchmark} */ { metrics }) =>
-        metrics.find((metric) => metric.key === key)?.median;
-      return {
-        title: capitalised(label),
-        kind: rank ? "number wide" : "number",
-        cell: (row) => figure(median(row), unit),
-        key: median,
-      };
-    },
-  );
+  const leading = benchmarks.flatMap(({ metrics }) => metrics.filter(({ kind }) => kind.headline));
+  const kinds = new Map(leading.map(({ kind }) => [kind.key, kind]));
+  return [...kinds.values()].map(({ key, label, unit }) => {
+    const median = (/** @type {Benchmark} */ { metrics, timed }) =>
+      timed > 0 ? metrics.find(({ kind }) => kind.key === key)?.typical : null;
+    const cell = (/** @type {Benchmark} */ row) =>
+      row.timed > 0 && html("span", { class: row.stale && "stale" }, figure(median(row), unit));
+    return { title: capitalised(label), kind: "number", cell, key: median };
+  });
 }
 
 /** @returns {IndexColumn[]} */
 function trendColumns() {
   const points = (/** @type {Benchmark} */ row) => trendPoints(row, "wall_ns");
+  // A step between two earlier recordings would pass for news.
   const step = (/** @type {Benchmark} */ row) => {
     const [before, last] = points(row).slice(-2);
-    return last && last.median / before.median;
+    return last && row.timed > 0 && !row.stale && before.median > 0 ? last.median / before.median : null;
   };
+  const stepText = (/** @type {Figure} */ ratio) => ratio !== null && formatRatio(ratio);
   return [
     { title: "Trend of time", cell: (row) => points(row).length > 1 && sparkline(points(row)) },
-    { title: "Last step", kind: "number", cell: (row) => step(row) > 0 && formatRatio(step(row)), key: step },
+    { title: "Last step", kind: "number", cell: (row) => stepText(step(row)), key: step },
   ];
 }
 
-/**
- * A table of benchmarks below a box that filters them by name.
- * @template {{name: string}} Row
- * @param {Table<Row>} table
- */
-export function filtered(table) {
-  const filter = searchBox("Filter benchmarks", (matches) =>
-    table.filter(({ name }) => matches?.(name) ?? true),
-  );
-  return [html("div", { class: "toolbar" }, filter), table.element];
+/** @param {Benchmark[]} benchmarks */
+function indexWarnings(benchmarks) {
+  const failed = benchmarks.filter(faultOf).length;
+  const stale = benchmarks.filter(({ stale }) => stale).length;
+  return [
+    failed > 0 && warning(`No result for ${plural(failed, "benchmark")}: every run failed or was cut short.`),
+    stale > 0 &&
+      warning(`Stale: the latest recordings lack ${plural(stale, "benchmark")}, shown as last seen.`),
+  ];
 }
 
-/** @param {Report} report */
-export function benchmarkIndex({ benchmarks, title }) {
+/** @param {Benchmark[]} benchmarks */
+export function benchmarkIndex(benchmarks) {
   const subjects = new Set(benchmarks.map(subjectText));
+  const remark = (/** @type {Benchmark} */ row) =>
+    [faultOf(row), row.stale && `last recorded ${formatDate(row.unix_ms)}`].filter(Boolean).join("; ");
   const name = (/** @type {Benchmark} */ row) => [
-    html("a", { href: `#benchmark-${benchmarks.indexOf(row)}` }, row.name),
+    benchmarkLink(row),
     " ",
     ...runBadges(row),
+    row.stale && badge("stale", "inconclusive"),
+    remark(row) && dim(` ${remark(row)}`),
     subjects.size > 1 && html("div", { class: "wide" }, dim(subjectText(row))),
   ];
   /** @type {IndexColumn[]} */
   const columns = [
     { title: "Benchmark", kind: "name", cell: name, key: (row) => row.name },
     ...metricColumns(benchmarks),
-    { title: "Runs", kind: "number wide", cell: (row) => formatWhole(row.timed), key: (row) => row.timed },
+    { title: "Runs", kind: "number", cell: (row) => formatWhole(row.timed), key: (row) => row.timed },
     ...(benchmarks.some(({ history }) => history.length > 1) ? trendColumns() : []),
   ];
   const latest = benchmarks.reduce((most, { unix_ms }) => Math.max(most, unix_ms), 0);
+  const sources = benchmarks.flatMap(({ stale, sources }) => (stale ? [] : sources));
   return [
-    html("h1", {}, title, " ", subjects.size === 1 && html("small", {}, ...subjects)),
-    note(`Medians of each benchmark's latest recording, up to ${formatDate(latest)}.`),
-    ...filtered(new Table(columns, benchmarks)),
+    html(
+      "h1",
+      {},
+      plural(benchmarks.length, "benchmark"),
+      " ",
+      subjects.size === 1 && html("small", {}, ...subjects),
+    ),
+    note(
+      `Medians of each benchmark's latest recording, up to ${formatDate(latest)}. `,
+      ...(sources.length > 0 ? ["From ", ...sourceList(sources)] : []),
+    ),
+    ...indexWarnings(benchmarks),
+    new Table("benchmarks", columns, benchmarks, {
+      filter: { label: "Filter benchmarks", texts: (row) => [row.name] },
+      rank: (row) => (faultOf(row) ? 0 : row.stale ? 1 : 2),
+    }).element,
   ];
 }

@@ -1,4 +1,5 @@
 // The view of one benchmark.
+import { addressOf } from "./address.js";
 import { html } from "./dom.js";
 import { formatCommand, formatDate, formatQuantity, plural } from "./format.js";
 import { jobsSection } from "./jobs.js";
@@ -10,15 +11,11 @@ import {
   spreadSection,
   trendSection,
 } from "./run_figures.js";
-import { exitText, gcSection, processesSection } from "./run_processes.js";
+import { gcSection, processesSection } from "./run_processes.js";
 import { profileSections } from "./run_profile.js";
 import { sizeSection } from "./run_size.js";
+import { exitText, faultOf, sourceList, subjectText } from "./standing.js";
 import { code, figure, note, tiles, warning } from "./widgets.js";
-
-/** @param {Benchmark} benchmark */
-export function subjectText({ subject }) {
-  return Object.values(subject).join(" · ");
-}
 
 /**
  * What a reader must know before trusting the figures.
@@ -38,24 +35,39 @@ function cautions({ timed, failed, incomplete, run, warnings }) {
 }
 
 /** @param {Metric} metric */
-function metricTile({ label, unit, typical, min, max, missing, scope }) {
-  const range = min !== max && `${formatQuantity(min, unit)} to ${formatQuantity(max, unit)}`;
-  return {
-    label,
-    value: figure(typical, unit),
-    detail: [range, missing ?? scope].filter(Boolean).join("; "),
-  };
+function metricTile({ kind: { label, unit, missing, scope, higher_is_better }, typical, values }) {
+  const sorted = [...values].sort((a, b) => a - b);
+  const [min, max] = [sorted.at(0), sorted.at(-1)].map((value) => formatQuantity(value, unit));
+  const details = [
+    min !== max && `${min} to ${max}`,
+    missing ?? scope,
+    higher_is_better && "higher is better",
+  ];
+  return { label, value: figure(typical, unit), detail: details.filter(Boolean).join("; ") };
 }
 
-/** @param {Benchmark} benchmark */
-export function runView(benchmark) {
-  const { name, run, metrics, timed, unix_ms } = benchmark;
+/**
+ * @param {Benchmark} benchmark
+ * @param {Pairing} [pairing] one that it is a side of
+ */
+export function runView(benchmark, pairing) {
+  const { name, run, metrics, timed, unix_ms, sources, stale } = benchmark;
   const runs = timed > 1 ? ` · medians of ${plural(timed, "run")}` : "";
+  const figures = tiles(metrics.filter(({ kind }) => kind.headline).map(metricTile));
+  figures.classList.toggle("void", !!faultOf(benchmark));
   return [
     html("h1", {}, name, " ", html("small", {}, subjectText(benchmark))),
-    note(code(formatCommand(run.command)), ` · ${formatDate(unix_ms)}${runs}`),
+    note(code(formatCommand(run.command))),
+    note(...sourceList(sources), ` · ${formatDate(unix_ms)}${runs}`),
+    pairing &&
+      note(
+        `This is the ${pairing.head === benchmark ? "head" : "base"} of `,
+        html("a", { href: addressOf({ compare: pairing.name }) }, "a comparison"),
+        ".",
+      ),
+    stale && warning("Stale: the latest recordings lack this benchmark."),
     ...cautions(benchmark).map(warning),
-    tiles(metrics.filter(({ headline }) => headline).map(metricTile)),
+    figures,
     everyMetric(benchmark),
     trendSection(benchmark),
     spreadSection(benchmark),

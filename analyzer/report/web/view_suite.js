@@ -1,20 +1,20 @@
 // The index of a comparison of many benchmarks.
+import { addressOf } from "./address.js";
 import { html } from "./dom.js";
 import { capitalised, formatRatio, plural } from "./format.js";
-import { intervalCharts, intervalText, intervalTitle } from "./interval.js";
+import { estimateNote, intervalCharts, intervalText, intervalTitle } from "./interval.js";
+import { faultOf, runBadges, sourceList } from "./standing.js";
 import { Table } from "./table.js";
-import { ratioCell, unmatchedNotes, verdictBanner } from "./view_comparison.js";
-import { filtered, runBadges } from "./view_index.js";
+import { changeOf, outcomeOf, ratioCell, unmatchedNotes, verdictBanner } from "./view_comparison.js";
 import { badge, dim, figure, note, warning } from "./widgets.js";
 
-/** @typedef {Pairing & {index: number, verdict: Verdict, wall: Change | undefined}} SuiteRow */
+/** @typedef {{pairing: Pairing, label: string, outcome: string, time: MetricChange | undefined}} SuiteRow */
 
-/** @type {Verdict[]} */
-const VERDICTS_BY_INTEREST = ["worse", "better", "inconclusive", "same"];
+const OUTCOMES_BY_INTEREST = ["failed", "worse", "better", "not compared", "inconclusive", "same"];
 
 /** @param {SuiteRow} row */
-function interest({ verdict }) {
-  return VERDICTS_BY_INTEREST.indexOf(verdict);
+function interest({ outcome }) {
+  return OUTCOMES_BY_INTEREST.indexOf(outcome);
 }
 
 /**
@@ -22,94 +22,114 @@ function interest({ verdict }) {
  * @param {Comparison} comparison
  */
 function suiteBanner(rows, { geometric_mean }) {
-  const tally = VERDICTS_BY_INTEREST.map((verdict) => ({
-    verdict,
-    count: rows.filter((row) => row.verdict === verdict).length,
+  const tally = OUTCOMES_BY_INTEREST.map((outcome) => ({
+    outcome,
+    count: rows.filter((row) => row.outcome === outcome).length,
   })).filter(({ count }) => count > 0);
-  const headline = `${plural(rows.length, "comparison")}: ${tally.map(({ count, verdict }) => `${count} ${verdict}`).join(", ")}`;
-  const mean = geometric_mean.wall_ns;
-  const detail = mean && [intervalText(mean), mean.verdict].filter(Boolean).join(", ");
-  const part = mean?.benchmarks === rows.length ? "" : ` in ${mean?.benchmarks} of them`;
+  const counts = tally.map(({ count, outcome }) => plural(count, outcome, outcome));
+  const times = new Map(rows.flatMap(({ time }) => (time ? [[time.kind.key, time.kind.label]] : [])));
+  const means = [...times].map(([key, label]) => {
+    const mean = geometric_mean[key];
+    if (!mean?.ratio) return null;
+    const detail = [intervalText(mean), mean.verdict].filter(Boolean).join(", ");
+    const part = mean.benchmarks === rows.length ? "" : ` in ${mean.benchmarks} of them`;
+    return html("p", {}, `Geometric mean of ${label}${part}: ${formatRatio(mean.ratio)} (${detail})`);
+  });
   return verdictBanner(
-    tally[0].verdict,
-    headline,
-    !!mean?.ratio &&
-      html("p", {}, `Geometric mean of wall time${part}: ${formatRatio(mean.ratio)} (${detail})`),
+    tally[0].outcome,
+    `${plural(rows.length, "comparison")}: ${counts.join(", ")}`,
+    ...means,
     note("The intervals are widened so that all of them hold together 95 times in 100."),
   );
 }
 
 /** @param {SuiteRow} row */
-function pairingLink({ index, base, head }) {
-  const label = base.name === head.name ? head.name : `${base.name} → ${head.name}`;
+function pairingLink({ pairing: { name, base, head }, label }) {
   const lost = { failed: base.failed + head.failed, incomplete: base.incomplete + head.incomplete };
-  return [html("a", { href: `#change-${index}` }, label), " ", ...runBadges(lost)];
+  const faults = [faultOf(base) && `base ${faultOf(base)}`, faultOf(head) && `head ${faultOf(head)}`];
+  return [
+    html("a", { href: addressOf({ compare: name }) }, label),
+    " ",
+    ...runBadges(lost),
+    faults.some(Boolean) && dim(` ${faults.filter(Boolean).join("; ")}`),
+  ];
 }
 
 /**
- * @param {string} title
- * @param {string} key
- * @returns {import("./table.js").Column<SuiteRow>}
+ * @param {SuiteRow[]} rows
+ * @param {Comparison} comparison
+ * @returns {import("./table.js").Column<SuiteRow>[]}
  */
-function ratioColumn(title, key, kind = "number wide") {
-  return { title, kind, cell: (row) => ratioCell(row.metrics[key]), key: (row) => row.metrics[key]?.ratio };
+function suiteColumns(rows, comparison) {
+  const times = rows.flatMap(({ time }) => time ?? []);
+  const chart = intervalCharts(times, comparison.margin);
+  const labels = new Set(times.map(({ kind }) => kind.label));
+  /** @type {Map<string, string>} */
+  const others = new Map();
+  for (const { pairing } of rows)
+    for (const { kind } of pairing.changes)
+      if (kind.column && !kind.missing && kind.key !== pairing.primary) others.set(kind.key, kind.column);
+  const side = (/** @type {"base" | "head"} */ which) => ({
+    title: capitalised(which),
+    kind: "number",
+    cell: (/** @type {SuiteRow} */ { time }) => time && figure(time[which], time.kind.unit),
+    key: (/** @type {SuiteRow} */ { time }) => time?.[which],
+  });
+  const judged = {
+    title: "Metric",
+    cell: (/** @type {SuiteRow} */ { time }) => time && dim(time.kind.label),
+  };
+  return [
+    { title: "Benchmark", kind: "name", cell: pairingLink, key: (row) => row.pairing.name },
+    ...(labels.size > 1 ? [judged] : []),
+    side("base"),
+    side("head"),
+    {
+      title: labels.size === 1 ? capitalised([...labels][0]) : "Change",
+      kind: "number",
+      cell: ({ time }) => ratioCell(time),
+      key: ({ time }) => time?.ratio,
+    },
+    { title: intervalTitle(comparison), kind: "number", cell: ({ time }) => time && dim(intervalText(time)) },
+    { title: "Chart", kind: "drawing wide", cell: ({ time }) => chart(time) },
+    ...[...others].map(([key, title]) => ({
+      title: capitalised(title),
+      kind: "number",
+      cell: (/** @type {SuiteRow} */ row) => ratioCell(changeOf(row.pairing, key)),
+      key: (/** @type {SuiteRow} */ row) => changeOf(row.pairing, key)?.ratio,
+    })),
+    { title: "Verdict", cell: (row) => badge(row.outcome), key: interest },
+  ];
 }
 
 /**
  * @param {Report} report
  * @param {Comparison} comparison
  */
-export function comparisonIndex({ pairings, benchmarks }, comparison) {
-  const columns = new Map(
-    benchmarks.flatMap(({ metrics }) =>
-      metrics.flatMap(({ key, column }) => (column ? [[key, column]] : [])),
-    ),
-  );
-  columns.delete("wall_ns");
+export function comparisonIndex(report, comparison) {
+  const { pairings } = report;
   /** @type {SuiteRow[]} */
-  const rows = comparison.benchmarks
-    .map((pairing, index) => ({
-      ...pairing,
-      index,
-      verdict: pairings[index].verdict,
-      wall: pairing.metrics.wall_ns,
-    }))
-    .sort((a, b) => interest(a) - interest(b) || (b.wall?.ratio ?? 1) - (a.wall?.ratio ?? 1));
-  const chart = intervalCharts(
-    rows.flatMap(({ wall }) => wall ?? []),
-    comparison.margin,
-  );
-  const table = new Table(
-    [
-      { title: "Benchmark", kind: "name", cell: pairingLink, key: (row) => row.name },
-      {
-        title: "Base",
-        kind: "number wide",
-        cell: (row) => figure(row.wall?.base, "ns"),
-        key: (row) => row.wall?.base,
-      },
-      {
-        title: "Head",
-        kind: "number wide",
-        cell: (row) => figure(row.wall?.head, "ns"),
-        key: (row) => row.wall?.head,
-      },
-      ratioColumn("Time", "wall_ns", "number"),
-      {
-        title: intervalTitle(comparison),
-        kind: "number wide",
-        cell: (row) => row.wall && dim(intervalText(row.wall)),
-      },
-      { title: "", kind: "wide", cell: (row) => chart(row.wall) },
-      ...[...columns].map(([key, title]) => ratioColumn(capitalised(title), key)),
-      { title: "Verdict", cell: (row) => badge(row.verdict), key: interest },
-    ],
-    rows,
-  );
+  const rows = pairings.map((pairing) => ({
+    pairing,
+    label: pairing.base.name === pairing.name ? pairing.name : `${pairing.base.name} → ${pairing.name}`,
+    outcome: outcomeOf(pairing),
+    time: changeOf(pairing, pairing.primary),
+  }));
+  const size = (/** @type {SuiteRow} */ { time }) => Math.abs(Math.log(time?.ratio || 1));
+  rows.sort((a, b) => interest(a) - interest(b) || size(b) - size(a));
+  const sideLine = (/** @type {"base" | "head"} */ side) => {
+    const sources = sourceList(pairings.flatMap((pairing) => pairing[side].sources));
+    return html("p", { class: "side" }, html("b", {}, capitalised(side)), html("span", {}, sources));
+  };
   return [
     suiteBanner(rows, comparison),
+    sideLine("base"),
+    sideLine("head"),
     ...comparison.warnings.map(warning),
-    ...filtered(table),
-    ...unmatchedNotes(comparison),
+    ...unmatchedNotes(report, comparison),
+    new Table("benchmarks", suiteColumns(rows, comparison), rows, {
+      filter: { label: "Filter benchmarks", texts: ({ label, pairing }) => [label, pairing.name] },
+    }).element,
+    estimateNote(pairings),
   ];
 }

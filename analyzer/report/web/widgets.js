@@ -1,9 +1,18 @@
 // The small parts that every page is made of.
-import { nameMatcher } from "../../render/flame/search.js";
+import { searchNames } from "../../render/flame/search.js";
+import { recalled, remember } from "./address.js";
 import { cssPercent, html } from "./dom.js";
 import { formatQuantity, formatShare, NOT_MEASURED } from "./format.js";
 
 /** @typedef {import("./dom.js").Child} Child */
+
+/**
+ * "Hot functions" becomes "hot-functions".
+ * @param {string} title
+ */
+export function slug(title) {
+  return title.toLowerCase().replace(/[^\p{L}\p{N}_]+/gu, "-");
+}
 
 /**
  * A titled part of a page. Each gets a link in the bar at the top.
@@ -11,7 +20,7 @@ import { formatQuantity, formatShare, NOT_MEASURED } from "./format.js";
  * @param {...(Child | Child[])} children
  */
 export function section(title, ...children) {
-  const id = title.toLowerCase().replaceAll(" ", "-");
+  const id = slug(title);
   return html("section", { id, tabindex: -1, "aria-label": title }, html("h2", {}, title), ...children);
 }
 
@@ -39,7 +48,7 @@ export function dim(text) {
  * @param {string} text
  * @param {string} [tone] a verdict, which gives the colour
  */
-export function badge(text, tone = text) {
+export function badge(text, tone = slug(text)) {
   return html("span", { class: `badge ${tone}` }, text);
 }
 
@@ -53,33 +62,45 @@ export function button(label, onclick, attributes = {}) {
 }
 
 /**
+ * A button that stays pressed. It starts as the address has it; `recalled(key)` tells how.
+ * @param {string} key
  * @param {string} label
  * @param {(pressed: boolean) => void} onchange
  */
-export function toggle(label, onchange) {
+export function toggle(key, label, onchange) {
   const element = button(label, () => {
     const pressed = element.getAttribute("aria-pressed") === "false";
     element.setAttribute("aria-pressed", String(pressed));
+    remember(key, pressed ? "on" : "");
     onchange(pressed);
   });
-  element.setAttribute("aria-pressed", "false");
+  element.setAttribute("aria-pressed", String(!!recalled(key)));
   return element;
 }
 
 /**
- * A search box. `onchange` is given a test of names, or null when the box is empty. A name matches if
- * it holds the text as typed, or as a regular expression: C++ names are full of special characters.
+ * A search box. `onchange` is told which things match, or null when the box is empty; at once, if the address
+ * has a text for it.
+ * @param {string} key
  * @param {string} label
- * @param {(matches: ((name: string) => boolean) | null) => void} onchange
+ * @param {() => string[][]} names of each thing: as the page shows it, and in full
+ * @param {(matches: boolean[] | null) => void} onchange
  */
-export function searchBox(label, onchange) {
+export function searchBox(key, label, names, onchange) {
   const input = html("input", {
     type: "search",
     placeholder: label,
     "aria-label": label,
     spellcheck: "false",
+    autocapitalize: "off",
+    value: recalled(key),
   });
-  input.addEventListener("input", () => onchange(nameMatcher(input.value)));
+  const search = () => onchange(searchNames(input.value, names()));
+  input.addEventListener("input", () => {
+    search();
+    remember(key, input.value);
+  });
+  if (input.value) search();
   return input;
 }
 
@@ -137,16 +158,22 @@ export function legend(entries) {
 
 /**
  * A disclosure whose contents are made when it is first opened.
+ * @param {string} id
  * @param {Child | Child[]} summary
  * @param {() => Child | Child[]} contents
  */
-export function disclosure(summary, contents, open = false) {
+export function disclosure(id, summary, contents, startsOpen = false) {
   const body = html("div");
-  const details = html("details", { open }, html("summary", {}, summary), body);
+  const open = recalled(id) ? recalled(id) === "open" : startsOpen;
+  const details = html("details", { id, open }, html("summary", {}, summary), body);
   const make = () => {
     if (details.open && !body.hasChildNodes()) body.append(html("div", {}, contents()));
   };
-  details.addEventListener("toggle", make);
+  details.addEventListener("toggle", () => {
+    make();
+    if (details.isConnected)
+      remember(id, details.open === startsOpen ? "" : details.open ? "open" : "closed");
+  });
   make();
   return details;
 }

@@ -33,11 +33,14 @@ static const char *utf8_from_wire(struct run *run, const wire_value *value)
 {
     size_t size;
     const char *bytes = wire_as_bytes(value, &size);
+    size_t ascii = 0;
+    while (bytes && ascii < size && (signed char)bytes[ascii] > 0)
+        ascii++;
+    if (!bytes || ascii == size)
+        return pooled_from_wire(&run->texts, value);
     struct buffer text = {0};
     text_append_utf8(&text, bytes, size);
-    const char *kept = bytes ? string_pool_intern(&run->texts, buffer_text(&text)) : NULL;
-    buffer_free(&text);
-    return kept;
+    return string_pool_take(&run->texts, buffer_take(&text));
 }
 
 static struct property property_from_wire(struct run *run, const char *key, const wire_value *value)

@@ -68,8 +68,12 @@ enum wire_extent wire_measure(const char *bytes, size_t size, size_t *length)
 const wire_value *wire_decode(struct wire_decoder *decoder, const char *bytes, size_t size)
 {
     size_t length;
-    if (wire_measure(bytes, size, &length) != WIRE_WHOLE || length != size)
-        return NULL;
+    bool whole = wire_measure(bytes, size, &length) == WIRE_WHOLE && length == size;
+    return whole ? wire_decode_measured(decoder, bytes, size) : NULL;
+}
+
+const wire_value *wire_decode_measured(struct wire_decoder *decoder, const char *bytes, size_t size)
+{
     if (decoder->zone)
         msgpack_zone_clear(decoder->zone);
     else if (!(decoder->zone = msgpack_zone_new(ZONE_CHUNK_BYTES)))

@@ -18,4 +18,6 @@ struct wire_decoder {
 
 /* Returns NULL unless `bytes` is exactly one value. The result borrows `bytes`, until the next call. */
 const wire_value *wire_decode(struct wire_decoder *decoder, const char *bytes, size_t size);
+/* The same for bytes that wire_measure has found to be one whole value. */
+const wire_value *wire_decode_measured(struct wire_decoder *decoder, const char *bytes, size_t size);
 void wire_decoder_free(struct wire_decoder *decoder);

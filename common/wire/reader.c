@@ -53,7 +53,7 @@ size_t wire_find_record(const char *data, size_t offset, size_t end)
 
 static bool decode(struct wire_reader *reader, struct wire_record *record)
 {
-    record->body = wire_decode(&reader->decoder, record->bytes, record->size);
+    record->body = wire_decode_measured(&reader->decoder, record->bytes, record->size);
     size_t length;
     const char *type = wire_as_bytes(wire_get(record->body, "type"), &length);
     if (type && length < sizeof record->type) {

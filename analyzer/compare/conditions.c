@@ -3,6 +3,7 @@
 
 #include "analyzer/jobs/jobs.h"
 #include "common/base/text.h"
+#include "common/stats/work_shape.h"
 
 #include <math.h>
 
@@ -106,6 +107,10 @@ static struct flat flatten(const struct run *run)
     const struct process *process = defining_process(run);
     if (process)
         put_process(&flat, process);
+    if (run_is_duet(run) && !run_meta(run, META_ENV DUET_SEED_VARIABLE)) {
+        property_remove(&flat.values, "env." DUET_SEED_VARIABLE);
+        property_remove(&flat.values, "runtime.settings." DUET_SEED_VARIABLE);
+    }
     return flat;
 }
 

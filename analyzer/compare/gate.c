@@ -201,6 +201,13 @@ static enum gate_outcome weigh_missing(const struct comparison *c, const limit_l
     bool is_named = !isnan(own_limit(limits, row));
     if (row->state != VALUE_NOT_APPLICABLE)
         return is_named || row->is_time ? GATE_UNCHECKED : GATE_UNDECIDED;
+    /* "size" names two rows. A script's own library is in the second; if neither applies, once is enough to
+     * say so. */
+    bool by_key = !isnan(limit_list_find(limits, row->metric->key));
+    if (!by_key && text_equal(row->metric->short_name ?: "", LIMIT_SIZE) &&
+        (text_equal(row->metric->key, METRIC_LOADED) ||
+         measured_anywhere(c, metric_find(&c->metrics, METRIC_LOADED))))
+        return GATE_NONE;
     if (!is_named || measured_anywhere(c, row->metric))
         return row->metric->rank == RANK_HEADLINE && !row->metric->member ? GATE_PASSED : GATE_NONE;
     return row->metric->rank == RANK_HEADLINE ? GATE_UNDECIDED : GATE_UNCHECKED;

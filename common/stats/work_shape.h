@@ -34,3 +34,6 @@ static inline const char *work_shape_objection(enum work_shape shape)
                  "well they scale"
                : "mostly waits; a duet judges CPU time, and cannot see a longer wait";
 }
+
+/* Unless the user has set it, a duet does: alike for both sides, and anew in each round. */
+#define DUET_SEED_VARIABLE "PYTHONHASHSEED"

@@ -1,7 +1,9 @@
 /* A process records one run at a time, so each part is recorded by a child of its own. */
 #include "launcher/bench/duet.h"
 
+#include "common/base/clock.h"
 #include "common/base/text.h"
+#include "common/stats/work_shape.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,6 +19,7 @@ enum { CACHE_LINE_BYTES = 64, LINES_BETWEEN_LOOKS = 4096, MOST_FILLER_BYTES = 32
 /* Nothing is written to these pipes: each tells its readers that all its writers have closed it. */
 struct stage {
     int cpu;
+    unsigned hash_seed;
     int waiting[2]; /* for the last child to exist */
     int running[2]; /* until every command has ended */
 };
@@ -60,11 +63,21 @@ static bool pin(int cpu, struct error *err)
     return pinned;
 }
 
+/* The seed that CPython draws for a process moves its time by 10% or more. So the sides share one, and each
+ * round draws another. */
+static void share_hash_seed(const struct stage *stage)
+{
+    char seed[16];
+    snprintf(seed, sizeof seed, "%u", stage->hash_seed);
+    setenv(DUET_SEED_VARIABLE, seed, false);
+}
+
 static _Noreturn void play(const struct stage *stage, struct single_run_request request, int result_fd)
 {
     struct result result = {0};
     struct single_run run = {0};
     close(stage->waiting[1]);
+    share_hash_seed(stage);
     bool pinned = pin(stage->cpu, &result.err);
     while (!is_closed(stage->waiting[0], -1))
         continue;
@@ -124,7 +137,7 @@ static void await_commands(const struct stage *stage, const pid_t *children, siz
 void duet_make(struct duet_part *parts, size_t count)
 {
     /* The scheduler put this process where there was room. */
-    struct stage stage = {MAX(sched_getcpu(), 0), {-1, -1}, {-1, -1}};
+    struct stage stage = {MAX(sched_getcpu(), 0), (unsigned)monotonic_ns(), {-1, -1}, {-1, -1}};
     pid_t children[DUET_MOST_RUNS];
     int result_fds[DUET_MOST_RUNS];
     size_t started = 0;

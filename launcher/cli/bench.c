@@ -80,7 +80,7 @@ static const struct command_spec spec = {
         "Record repeated runs of the commands. Each round runs them all once, in a random order, so that "
         "a machine's drift falls on all alike. By default there are at least 10 rounds, and more until "
         "the times are known to 1% or 5 seconds a command have passed. While a regression of 10% is neither "
-        "shown nor ruled out, that becomes 30 seconds.\n\n"
+        "shown nor ruled out, that becomes 30 seconds or 30 rounds.\n\n"
         "A command is split into words, with quotes and leading NAME=VALUE, but no shell runs it. "
         "Ctrl-C keeps the finished runs.",
     .examples = "assay bench 'gzip -k -f big.txt' 'zstd -f big.txt'\n"
@@ -164,7 +164,7 @@ static void report_ending(const struct settings *s, const bench_command_list *co
             warn_user("'%s' %s", command->name, work_shape_objection(command->fitness.shape));
     const struct bench_command *open =
         s->plan.sequential ? NULL : stopping_undecided(&s->plan.rule, commands);
-    if (open && s->stopping.max_runs == RUNS_NOT_GIVEN)
+    if (open && s->stopping.max_runs == RUNS_NOT_GIVEN && isatty(STDERR_FILENO))
         warn_user("after %zu rounds, '%s' may still be 10%% slower; --time-budget allows more, and %s has "
                   "less noise",
                   open->wall_ns.count, open->name, s->plan.duet ? "--simulate" : "--duet");

@@ -120,6 +120,17 @@ def test_data_that_grows_in_a_program_or_its_library_fails_the_gate(storage, whe
     assert [gate(limit, "f").returncode for limit in ("size=1", 1000, "code.text_bytes=1")] == [3, 3, 0]
 
 
+def test_the_size_of_a_script_is_that_of_its_own_libraries():
+    build_with_table("base", 128, "const", "library")
+    build_with_table("head", 1 << 20, "const", "library")
+    load = "/usr/bin/python3 -c 'import ctypes; ctypes.CDLL(\"{}/libx.so\")'"
+    for head, status in dict(base=0, head=3).items():
+        options = ["-r", 1, "-n", "a", "-n", "b", "--fail-over", "size=1", "--strict"]
+        assert (
+            assay("bench", *options, load.format("base"), load.format(head), check=False).returncode == status
+        )
+
+
 def test_bench_stops_once_its_limit_is_decided_and_ends_as_the_gate_does():
     def bench(*arguments):
         return assay("bench", "-f", "-o", "f", "--fail-over", *arguments, check=False)
@@ -213,6 +224,36 @@ def test_a_duet_runs_both_at_once_on_one_cpu_and_judges_cpu_time():
     benchmark = only("f")
     assert benchmark["time_metric"] == "cpu_ns" and "wall_ns" not in benchmark["metrics"]
     assert "duet" in assay("export", "-f", "hyperfine", "f", check=False).stderr
+
+
+def test_the_sides_of_a_duet_share_a_hash_seed_unless_it_is_given(monkeypatch):
+    def seeds(path, *options):
+        commands = [f"echo $PYTHONHASHSEED >> {path}.{side}" for side in "ab"]
+        assay(
+            "bench",
+            "--duet",
+            "--shell",
+            "-w",
+            0,
+            "-r",
+            3,
+            "-n",
+            "a",
+            "-n",
+            "b",
+            "-o",
+            path,
+            *options,
+            *commands,
+        )
+        return [Path(f"{path}.{side}").read_text().split() for side in "ab"]
+
+    monkeypatch.delenv("PYTHONHASHSEED", raising=False)
+    a, b = seeds("drawn")
+    assert a == b and len(set(a)) == 3
+    assert seeds("given", "--env", "PYTHONHASHSEED=7") == [["7"] * 3] * 2
+    seeds("again")
+    assert "HASHSEED" not in assay("compare", "drawn", "again").stdout
 
 
 def test_the_limit_on_time_guards_a_duets_cpu_time_and_no_other_run_is_compared_with_it(stage):

@@ -9,6 +9,8 @@ assay_library(assay_observers observers assay_session assay_channel assay_runtim
               assay_base dep::msgpack)
 assay_library(assay_sampler sampler assay_session assay_perf assay_host assay_unwind assay_interpreters assay_samples assay_elf
               assay_wire assay_base dep::elf dep::msgpack m)
+assay_library(assay_simulate simulate assay_sampler assay_runtimes assay_session assay_supervise assay_samples assay_wire assay_base
+              dep::msgpack m)
 assay_library(assay_record record assay_observers assay_session assay_supervise assay_host assay_wire assay_base
               dep::msgpack)
 
@@ -33,6 +35,7 @@ foreach(program sample drive background compat)
                 assay_hyperfine assay_driver assay_base)
   assay_link_statically(assay-${program})
 endforeach()
+target_link_libraries(assay-sample PRIVATE assay_simulate)
 foreach(stand_in hyperfine orun perf time)
   assay_symlink(${ASSAY_LIBEXEC}/compat/${stand_in} ../assay-compat)
 endforeach()

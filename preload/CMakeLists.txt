@@ -31,6 +31,16 @@ foreach(shim assay-shim assay-heap)
   install(TARGETS ${shim} LIBRARY DESTINATION ${folder})
 endforeach()
 
+# What --simulate preloads to fix a runtime's hash seed. Each uses whichever C library its program has.
+assay_sources(seeds seeds)
+foreach(source ${seeds})
+  get_filename_component(name ${source} NAME_WE)
+  add_library(assay-seed-${name} MODULE ${source})
+  set_target_properties(assay-seed-${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
+  target_link_options(assay-seed-${name} PRIVATE -nostdlib -Wl,-z,noexecstack)
+  install(TARGETS assay-seed-${name} LIBRARY DESTINATION ${folder})
+endforeach()
+
 # LD_PRELOAD names shim/$PLATFORM/libassay-shim.so. glibc expands that to a name for the program's kind
 # of processor; musl takes it literally. A 32-bit program finds an empty library, and so no error to print.
 set(platforms_x86_64 x86_64 haswell xeon_phi)

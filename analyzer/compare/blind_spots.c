@@ -2,6 +2,7 @@
 #include "analyzer/compare/blind_spots.h"
 
 #include "analyzer/compare/wording.h"
+#include "analyzer/metrics/simulated.h"
 #include "common/base/clock.h"
 #include "common/base/text.h"
 #include "common/stats/work_shape.h"
@@ -91,6 +92,10 @@ void blind_spots_warn(struct pairing *pairing)
                  xformat("The head waits %s longer in each run, which a duet's CPU time leaves out.",
                          human_ns(wait_ns).text));
     const struct metric_change *time = pairing_time(pairing);
+    const char *wandering = simulated_wandering(benchmark_example(pairing->head));
+    if (wandering && !time->missing &&
+        (time->change.head.count == 1 || time->change.verdict == VERDICT_INCONCLUSIVE))
+        VEC_PUSH(&pairing->warnings, xformat("The count can differ from run to run: %s.", wandering));
     size_t slow = pairing->rounds && time->change.verdict != VERDICT_WORSE
                       ? slow_runs_count(pairing, time, NOTABLE_CHANGE)
                       : 0;

@@ -2,7 +2,9 @@
 #include "analyzer/compare/pairing_measure.h"
 
 #include "analyzer/compare/blind_spots.h"
+#include "analyzer/compare/counted.h"
 #include "analyzer/compare/time_rows.h"
+#include "analyzer/metrics/simulated.h"
 #include "common/base/text.h"
 #include "common/wire/meta.h"
 
@@ -80,8 +82,12 @@ static struct metric_change compare_metric(const struct metric *metric, const st
     struct change_rules rules = {confidence,        margin,        metric->resolution,
                                  runs->paired,      metric->exact, metric->higher_is_better,
                                  metric->negligible};
-    struct metric_change row = {metric, change_between(&base, &head, &rules), both.reason, both.state,
-                                both.scope};
+    struct change change = metric->counted
+                               ? change_between_counts(&base, &head, &rules,
+                                                       (double)(simulated_leeway(runs->base.items[0]) +
+                                                                simulated_leeway(runs->head.items[0])))
+                               : change_between(&base, &head, &rules);
+    struct metric_change row = {metric, change, both.reason, both.state, both.scope};
     VEC_FREE(&base);
     VEC_FREE(&head);
     return row;

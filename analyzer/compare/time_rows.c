@@ -2,6 +2,7 @@
 #include "analyzer/compare/time_rows.h"
 
 #include "common/base/text.h"
+#include "common/wire/simulation.h"
 
 static bool mark(struct pairing *pairing, const char *key)
 {
@@ -15,6 +16,6 @@ void time_rows_mark(struct pairing *pairing)
 {
     bool is_duet =
         run_is_duet(benchmark_example(pairing->base)) || run_is_duet(benchmark_example(pairing->head));
-    if (!mark(pairing, "simulated.instructions") && !(is_duet && mark(pairing, METRIC_CPU)))
+    if (!mark(pairing, METRIC_SIMULATED) && !(is_duet && mark(pairing, METRIC_CPU)))
         mark(pairing, METRIC_WALL);
 }

@@ -75,6 +75,7 @@ struct metric {
     double negligible; /* the same as a fraction, for one that is steadier than time; or 0 */
     bool higher_is_better;
     bool exact;      /* a property of the build: one run tells it */
+    bool counted;    /* it hardly varies, so one run a side is enough for a verdict */
     bool expected;   /* every run lists it, if only with a reason */
     bool redundant;  /* another metric says nearly the same, so a comparison can do without it */
     bool own_layout; /* the summary of a run has a place for it, and so needs no plain row */

@@ -2,6 +2,7 @@
 #include "analyzer/metrics/code_size.h"
 #include "analyzer/metrics/counters.h"
 #include "analyzer/metrics/gc.h"
+#include "analyzer/metrics/simulated.h"
 #include "common/base/text.h"
 
 #define READER(name)                                                                                         \
@@ -11,6 +12,8 @@
 
 static struct metric_value figure_of(const struct run *run, uint64_t figure, const char *key)
 {
+    if (run_is_simulated(run))
+        return value_absent(VALUE_NOT_APPLICABLE, SIMULATED_REASON);
     return value_of_figure(figure, unavailable_reason(&run->unavailable, key));
 }
 
@@ -69,6 +72,10 @@ static void list_regions(const struct run *run, string_list *names)
 #define GC(field, total) gc_read, field, total, gc_parts, .own_layout = true
 
 const struct metric metric_table[] = {
+    /* Loading a program from a longer path, or with more variables, takes a few thousand more. */
+    {"simulated.%s", "%s", METRIC_COUNT, RANK_HEADLINE, simulated_read, .resolution = 5000,
+     .negligible = 0.001, .counted = true, .short_name = "instructions",
+     .clause = {"it runs", "more instructions", "fewer instructions"}, .members = simulated_list},
     {METRIC_WALL, "wall time", METRIC_NS, RANK_HEADLINE, read_wall, .covers = COVERS_COMMAND,
      .own_layout = true, .short_name = "time"},
     {METRIC_CPU, "CPU time", METRIC_NS, RANK_USUAL, read_cpu, .own_layout = true, .short_name = "cpu",

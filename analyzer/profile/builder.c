@@ -117,6 +117,7 @@ static bool add_run(struct profile *profile, const struct run *run, const struct
         sum->unit = part.unit;
         sum->event = part.event;
         sum->user_only = part.user_only;
+        sum->is_simulated = part.is_simulated;
     }
     stream_add_losses(sum, &part);
     stream_free(&part);

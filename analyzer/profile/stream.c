@@ -3,6 +3,7 @@
 
 #include "analyzer/recording/recording.h"
 #include "common/base/text.h"
+#include "common/wire/simulation.h"
 
 #include <sys/param.h>
 
@@ -14,7 +15,7 @@ const struct stack_flaw stack_flaws[STACK_FLAWS] = {
 
 static bool streams_are_alike(const struct stream *a, const struct stream *b)
 {
-    return a->kind == b->kind && a->unit == b->unit &&
+    return a->kind == b->kind && a->is_simulated == b->is_simulated && a->unit == b->unit &&
            (a->unit != WEIGHT_EVENTS || text_equal(a->event, b->event));
 }
 
@@ -162,6 +163,7 @@ static struct stream walk(const struct run *run, const struct stored_stream *sto
                             stored->event,
                             .user_only = stored->kind == STREAM_CPU && !stored->kernel &&
                                          text_equal(stored->source, "perf"),
+                            .is_simulated = text_equal(stored->source, SIMULATED_SOURCE),
                             .lost = stored->lost,
                             .throttled = stored->throttled,
                             .throttled_ns = stored->throttled_ns};

@@ -28,6 +28,7 @@ struct stream {
     enum weight_unit unit;
     const char *event; /* "cpu-clock", "cycles" */
     bool user_only;    /* what happened in the kernel has no samples */
+    bool is_simulated; /* every instruction was counted, so the number of samples means nothing */
     struct tally all;
     uint64_t lightest, heaviest; /* of the samples' weights */
     uint64_t lost;               /* samples that were dropped */
@@ -54,7 +55,7 @@ const char *stream_quantity(const struct stream *stream);
 /* Whether a count of samples says as much as their weight does. */
 static inline bool stream_is_even(const struct stream *stream)
 {
-    return stream->kind == STREAM_CPU && stream->lightest >= stream->heaviest;
+    return stream->kind == STREAM_CPU && !stream->is_simulated && stream->lightest >= stream->heaviest;
 }
 
 /* Which stream of a run is wanted. A zeroed one takes the first of kind cpu, or else the first. */

@@ -95,6 +95,13 @@ static void read_runqueue(const struct source *s)
     s->run->runqueue_others_ns = figure(s, "behind_others_ns");
 }
 
+static void read_simulated(const struct source *s)
+{
+    VEC_PUSH(&s->run->simulated, {number(s, "t"), figure(s, "instructions"), (uint32_t)number(s, "pid"),
+                                  text(s, "reason", "it is not in the recording"), text(s, "wanders", NULL),
+                                  number(s, "leeway")});
+}
+
 static void read_unavailable(const struct source *s)
 {
     note_reason(s, &s->run->unavailable);
@@ -364,6 +371,7 @@ static const struct record_type {
     {"memory", read_memory},
     {"runqueue", read_runqueue},
     {"lost", read_lost},
+    {"simulated", read_simulated},
     {"region", read_region},
     {RECORD_SETTLED, read_settled},
     {"end", read_end},

@@ -116,6 +116,7 @@ void run_free(struct run *run)
                      run->regions.items,     run->processes.items, run->objects.items,  run->arrays.items};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         free(lists[i]);
+    VEC_FREE(&run->simulated);
     profile_records_free(&run->profile);
     int_map_free(&run->last_with_pid);
     string_pool_free(&run->texts);

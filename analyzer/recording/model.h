@@ -84,6 +84,15 @@ struct cpu_counts {
     property_list unavailable;
 };
 
+/* What one process ran under one program, with --simulate. */
+struct simulated_count {
+    uint64_t t, instructions; /* UNMEASURED, with a reason */
+    uint32_t pid;
+    const char *reason;
+    const char *wanders; /* why it may differ from run to run, or NULL */
+    uint64_t leeway;     /* by how many instructions, as a guess */
+};
+
 struct run {
     const char *id, *name, *cwd;
     string_list command;
@@ -110,6 +119,7 @@ struct run {
     VEC(struct process *) processes; /* by start time; a parent comes before its children */
     VEC(struct object *) objects;    /* by id */
     struct profile_records profile;
+    VEC(struct simulated_count) simulated;
 
     const struct recording *recording;
     struct byte_range range; /* of its records in the recording's file */

@@ -5,6 +5,7 @@
 #include "analyzer/recording/fields.h"
 #include "analyzer/recording/index.h"
 #include "analyzer/recording/own_usage.h"
+#include "analyzer/recording/simulated.h"
 #include "analyzer/recording/totals.h"
 
 #include <string.h>
@@ -74,6 +75,7 @@ static struct run *build_run(struct run_records *records)
     free(states);
     VEC_EACH (settled, &records->settled)
         settled_apply(run, settled);
+    simulated_drop_usage(run);
     VEC_FREE(&records->settled);
     VEC_FREE(&records->objects);
     int_map_free(&records->region_places);

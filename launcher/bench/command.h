@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/stats/summary.h"
+#include "launcher/bench/count_spread.h"
 #include "launcher/bench/duet_fitness.h"
 #include "launcher/bench/profile_kinds.h"
 #include "launcher/bench/shell_words.h"
@@ -28,6 +29,7 @@ struct bench_command {
     struct round_figures figures; /* only with --profile */
     number_list cpu_ns;           /* as `wall_ns`, if the stopping rule follows it */
     struct duet_fitness fitness;
+    struct count_spread counts; /* only with --simulate */
     size_t failures;
     char *first_failure; /* how that run ended, or NULL */
 };

@@ -88,6 +88,8 @@ static struct run_options options_for(const struct series *s, const struct bench
 {
     struct run_options options = *s->plan->options;
     options.name = command->name;
+    /* A warm-up fills caches such as __pycache__, which needs no Valgrind. */
+    options.simulate &= s->phase != WARMING;
     options.env = options.meta = (string_list){0};
     string_list_extend(&options.env, &s->plan->options->env);
     string_list_extend(&options.env, &command->line.assignments);
@@ -152,6 +154,8 @@ static bool keep(struct series *s, struct bench_command *command, const struct s
     if (s->phase == TIMING) {
         VEC_PUSH(&command->wall_ns, good ? (double)run->wall_ns : NAN);
         command->failures += !good;
+        if (good && s->plan->options->simulate)
+            count_spread_add(&command->counts, &run->recording);
     }
     note_figures(s, command, run, good);
     if (s->phase == WARMING)
@@ -247,7 +251,7 @@ static bool run_round_as_duet(struct series *s, struct error *err)
 
 static uint64_t profile_rounds(const struct series *s)
 {
-    bool is_wanted = run_options_need_sampler(s->plan->options);
+    bool is_wanted = run_options_need_sampler(s->plan->options) && !s->plan->options->simulate;
     if (!is_wanted || s->plan->profile_rounds)
         return is_wanted ? s->plan->profile_rounds : 0;
     double shortest_ns = INFINITY;
@@ -268,6 +272,17 @@ static uint64_t choose_next_look(const struct series *s, double spent_ns)
     return next;
 }
 
+static uint64_t counted_rounds(const struct series *s)
+{
+    const struct series_plan *plan = s->plan;
+    uint64_t rounds = 1;
+    VEC_EACH (command, s->commands)
+        rounds = MAX(rounds, count_spread_rounds(&command->counts));
+    if (rounds > 1 && rounds <= s->round && plan->judge && judge_needs_runs(plan->judge, &s->output->file))
+        rounds = s->round + 1;
+    return MIN(rounds, plan->most_count_rounds);
+}
+
 /* After a timed round. The statistics take longer as the rounds add up, so they are redone ever less often.
  */
 static void estimate_rounds(struct series *s, double spent_ns)
@@ -280,6 +295,8 @@ static void estimate_rounds(struct series *s, double spent_ns)
     if (s->rounds[TIMING] == s->round && s->round >= s->next_look)
         s->next_look = choose_next_look(s, spent_ns);
     s->rounds[TIMING] = MAX(s->rounds[TIMING], s->next_look);
+    if (s->plan->most_count_rounds)
+        s->rounds[TIMING] = MAX(s->rounds[TIMING], counted_rounds(s));
     if (due)
         s->rounds[PROFILING] = profile_rounds(s);
 }
@@ -289,7 +306,7 @@ static bool run_phase(struct series *s, enum phase phase, struct error *err)
     uint64_t started_t = monotonic_ns();
     s->phase = phase;
     for (s->round = 0; s->round < s->rounds[phase];) {
-        s->keep_errors = !s->runs_made || (phase == PROFILING && !s->round);
+        s->keep_errors = !s->runs_made || s->plan->options->simulate || (phase == PROFILING && !s->round);
         choose_order(s);
         if (!(s->plan->duet && phase == TIMING ? run_round_as_duet : run_round_in_turn)(s, err))
             return false;

@@ -13,7 +13,8 @@ struct series_plan {
     const struct judge *judge; /* may ask for more rounds than the rule, within its patience; or NULL */
     uint64_t profile_rounds;   /* 0 for as many as give enough samples */
     bool show_output, any_status;
-    bool duet;       /* the timed runs of a round share one CPU; see duet.h */
+    bool duet;                  /* the timed runs of a round share one CPU; see duet.h */
+    uint64_t most_count_rounds; /* with --simulate: how far past the rule's rounds wandering counts may go */
     bool sequential; /* each command goes from its setup to its cleanup, by `rule`, before the next begins */
 };
 

@@ -110,6 +110,8 @@ static bool check_gate(struct settings *s, size_t commands, struct error *err)
 static bool choose_order(struct settings *s, const bench_command_list *commands, struct error *err)
 {
     bool needs_turns = !s->plan.sequential && setups_alone_differ(commands);
+    if (s->plan.duet && s->run.simulate)
+        return fail(err, "--duet judges CPU time and --simulate counts instructions; give one");
     if (s->plan.duet && (commands->count < 2 || commands->count > DUET_MOST_RUNS))
         return fail(err, "--duet needs from 2 to %d commands", DUET_MOST_RUNS);
     if (s->plan.duet && (s->plan.sequential || needs_turns))
@@ -176,7 +178,7 @@ static void report_ending(const struct settings *s, const bench_command_list *co
 /* With -o, a script is promised silence. */
 static bool advises(const struct settings *s)
 {
-    return !s->run.lean && (s->advise || !s->run.output || isatty(STDERR_FILENO));
+    return !s->run.lean && !s->run.simulate && (s->advise || !s->run.output || isatty(STDERR_FILENO));
 }
 
 static void report_own_share(const bench_command_list *commands)
@@ -218,6 +220,16 @@ static int record(const struct settings *s, bench_command_list *commands)
     return status;
 }
 
+/* Time tells nothing under --simulate, so the rule gets the fewest rounds, and the counts ask for more. */
+static void leave_rounds_to_counts(struct settings *s)
+{
+    enum { USUAL_MOST_ROUNDS = 20 };
+    struct stopping_options given = s->stopping;
+    s->plan.most_count_rounds = given.max_runs == RUNS_NOT_GIVEN ? USUAL_MOST_ROUNDS : given.max_runs;
+    s->stopping = (struct stopping_options)STOPPING_NOT_GIVEN;
+    s->stopping.runs = given.min_runs == RUNS_NOT_GIVEN ? 1 : given.min_runs;
+}
+
 static int bench(struct settings *s, int argc, char **argv, const struct operands *typed)
 {
     if (!typed->words.count)
@@ -225,6 +237,8 @@ static int bench(struct settings *s, int argc, char **argv, const struct operand
     struct error err;
     bench_command_list commands = {0};
     s->plan.options = &s->run;
+    if (s->run.simulate && s->stopping.runs == RUNS_NOT_GIVEN)
+        leave_rounds_to_counts(s);
     if (s->plan.profile_rounds && !run_options_need_sampler(&s->run))
         s->run.profile = "";
     bool valid =

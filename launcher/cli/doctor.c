@@ -8,6 +8,7 @@
 #include "launcher/perf/counters.h"
 #include "launcher/perf/open.h"
 #include "launcher/perf/sysfs.h"
+#include "launcher/supervise/valgrind.h"
 
 #include <errno.h>
 #include <sys/resource.h>
@@ -75,6 +76,14 @@ static bool has_programs(struct error *err)
     return ok;
 }
 
+static bool has_valgrind(struct error *err)
+{
+    char *path = valgrind_find(err);
+    bool found = path != NULL;
+    free(path);
+    return found;
+}
+
 static bool has_locked_memory(struct error *err)
 {
     struct rlimit limit;
@@ -112,6 +121,7 @@ static const struct {
     {"locked memory", "room for samples", has_locked_memory},
     {"shim", "each process's arguments, usage and GC figures", has_shim},
     {"programs", "reports, profiles and benches", has_programs},
+    {"valgrind", "--simulate: exact instruction counts, even on a busy machine", has_valgrind},
     {"CPU frequency", "steady timings", has_steady_clock},
     {"idle machine", "steady timings", is_idle},
 };

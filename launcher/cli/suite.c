@@ -18,7 +18,7 @@
 #define NOT_GIVEN UINT64_MAX
 
 /* With fewer, a comparison can seldom decide. */
-enum { USUAL_ROUNDS_OF_SIDES = 10 };
+enum { USUAL_ROUNDS_OF_SIDES = 10, SIMULATED_ROUNDS_OF_SIDES = 2 };
 
 struct settings {
     struct run_options run;
@@ -116,7 +116,9 @@ static bool check_settings(struct settings *s, const struct operands *operands, 
     s->choice.runs = s->runs == NOT_GIVEN ? 0 : s->runs;
     if (!check_sides(s, err))
         return false;
-    s->choice.usual_runs = s->choice.sides ? USUAL_ROUNDS_OF_SIDES : 1;
+    s->choice.usual_runs = !s->choice.sides  ? 1
+                           : s->run.simulate ? SIMULATED_ROUNDS_OF_SIDES
+                                             : USUAL_ROUNDS_OF_SIDES;
     return run_options_check(&s->run, err);
 }
 

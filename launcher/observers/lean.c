@@ -1,12 +1,11 @@
-/* Stands in for all other observers under --lean, and says why their figures are missing. */
+/* Stands in for all other observers under --lean or --simulate, and says why their figures are missing. */
 #include "common/wire/reading.h"
 #include "launcher/session/records.h"
 #include "launcher/session/session.h"
 
-static const char reason[] = "--lean was given";
-
 static void *prepare(struct session *session)
 {
+    const char *reason = session->options->simulate ? "--simulate was given" : "--lean was given";
     static const char *const sources[] = {"shim", "kernel_tree", "tree_rss_bytes"};
     for (size_t i = 0; i < COUNT_OF(sources); i++)
         records_unavailable(&session->writer, sources[i], reason);

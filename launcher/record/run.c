@@ -109,16 +109,18 @@ static int open_run(struct run *run, struct error *err)
 static void prepare(struct run *run, const struct observer *extra)
 {
     struct session *session = &run->session;
-    if (!session->options->lean)
+    bool is_bare = session->options->lean || session->options->simulate;
+    session->refusal = run->err;
+    if (!is_bare)
         session->preloading =
             spawn_preloading(session->program, session->command, session->environment.items);
     process_tree_init(&session->tree);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     if (run->signals.fd >= 0)
         session_watch(session, run->signals.fd);
-    if (session->options->lean)
+    if (is_bare)
         lean_observer.prepare(session);
-    for (size_t i = 0; i < COUNT_OF(observers) && !session->options->lean; i++)
+    for (size_t i = 0; i < COUNT_OF(observers) && !is_bare; i++)
         session_attach(session, observers[i], observers[i]->prepare(session));
     if (extra)
         session_attach(session, extra, extra->prepare(session));
@@ -181,8 +183,8 @@ static bool start(struct run *run, struct error *err)
     struct session *session = &run->session;
     uint64_t object = object_table_id(session->objects, session->program, NULL, 0);
     const int *streams = run->request->streams;
-    run->spawn = (struct spawn){session->program,
-                                session->command,
+    run->spawn = (struct spawn){session->wrapper ? *session->wrapper : session->program,
+                                session->wrapper ? session->wrapper : session->command,
                                 session->environment.items,
                                 {run->input_fd >= 0 ? run->input_fd : streams[0], streams[1], streams[2]},
                                 &run->signals};
@@ -234,7 +236,7 @@ static bool record(struct run *run, const struct observer *extra)
     struct session *session = &run->session;
     if (!(run->outcome.failure = open_run(run, run->err))) {
         prepare(run, extra);
-        if (!start(run, run->err))
+        if (session->refused || !start(run, run->err))
             run->outcome.failure = STATUS_NOT_RECORDED;
     }
     if (run->outcome.failure) {

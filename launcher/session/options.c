@@ -45,6 +45,8 @@ const struct option_spec run_option_specs[] = {
     {0, "no-shim", OPTION_FLAG, AT(no_shim), NULL, "Preload nothing"},
     {0, "lean", OPTION_FLAG, AT(lean), NULL,
      "Only times, peak memory and status: no shim, counters or process tree"},
+    {0, "simulate", OPTION_FLAG, AT(simulate), NULL,
+     "Count each function's instructions exactly, under Valgrind, in place of time and memory"},
     {0, "kernel-tree", OPTION_FLAG, AT(kernel_tree), NULL,
      "Have the kernel report every exec even above 32 CPUs"},
     {0, "log", OPTION_TEXT, AT(log), "FILE", "Append assay's own diagnostics to FILE"},
@@ -68,7 +70,7 @@ enum gc_mode run_options_gc_mode(const struct run_options *options)
 
 bool run_options_need_sampler(const struct run_options *options)
 {
-    return options->profile || options->profile_wait || options->profile_alloc;
+    return options->profile || options->profile_wait || options->profile_alloc || options->simulate;
 }
 
 unsigned run_options_profile_hz(const struct run_options *options)
@@ -106,7 +108,8 @@ bool run_options_events(const struct run_options *options, event_list *events, s
     VEC_EACH (list, &options->events)
         if (!events_parse(*list, SYSFS_ROOT, events, err))
             return false;
-    return options->events.count || options->lean || events_parse(DEFAULT_EVENTS, SYSFS_ROOT, events, err);
+    return options->events.count || options->lean || options->simulate ||
+           events_parse(DEFAULT_EVENTS, SYSFS_ROOT, events, err);
 }
 
 static bool check_pairs(const char *option, const string_list *pairs, size_t limit_bytes, struct error *err)
@@ -181,11 +184,25 @@ static bool check_lean(const struct run_options *options, struct error *err)
     return true;
 }
 
+/* --profile is let through, as the counts are a profile. */
+static bool check_simulate(const struct run_options *options, struct error *err)
+{
+    const char *other = options->events.count         ? "-e"
+                        : options->per_process        ? "--per-process"
+                        : options->env_selected.count ? "--env-selected"
+                        : options->profile_event      ? "--profile-event"
+                        : options->profile_wait       ? "--profile-wait"
+                        : options->profile_alloc      ? "--profile-alloc"
+                                                      : NULL;
+    return !options->simulate || !other ||
+           fail(err, "%s would apply to Valgrind under --simulate; give one or the other", other);
+}
+
 bool run_options_check(const struct run_options *options, struct error *err)
 {
     if (options->gc && !text_equal(options->gc, gc_modes[run_options_gc_mode(options)]))
         return fail(err, "--gc is off, basic or deep, not '%s'", options->gc);
-    if (!check_lean(options, err) || !check_profile(options, err))
+    if (!check_lean(options, err) || !check_simulate(options, err) || !check_profile(options, err))
         return false;
     if (options->timeout_seconds > LONGEST_TIMEOUT_SECONDS)
         return fail(err, "--timeout is at most %d seconds", LONGEST_TIMEOUT_SECONDS);

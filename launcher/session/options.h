@@ -18,7 +18,7 @@ struct run_options {
     uint64_t profile_stack_bytes;
     bool profile_native, profile_wait;
     double timeout_seconds;
-    bool force, per_process, seal, no_shim, lean, kernel_tree;
+    bool force, per_process, seal, no_shim, lean, simulate, kernel_tree;
     /* Only the commands that make many runs take these. */
     const char *stdout_to; /* "null", "pipe", "inherit" or a file */
     const char *harness;   /* "auto", "none" or a harness's name */

@@ -34,8 +34,10 @@ void pack_string_list(struct packer *p, const char *key, const string_list *list
 static void pack_options(struct packer *p, const struct run_options *options)
 {
     pack_map(p, "options");
-    pack_string(p, "gc", options->gc ? options->gc : options->lean ? "off" : "basic");
-    pack_bool(p, "shim", !options->no_shim && !options->lean);
+    pack_string(p, "gc", options->gc ? options->gc : options->lean || options->simulate ? "off" : "basic");
+    pack_bool(p, "shim", !options->no_shim && !options->lean && !options->simulate);
+    if (options->simulate)
+        pack_bool(p, "simulate", true);
     if (options->lean)
         pack_bool(p, "lean", true);
     pack_bool(p, "per_process", options->per_process);

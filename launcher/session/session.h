@@ -34,6 +34,10 @@ struct session {
     bool is_small;     /* an earlier run of the command executed few programs */
     uint64_t programs; /* executed so far, as far as the kernel or the shims have told */
     bool hold_child;   /* set it to be told of the child before it executes anything */
+    /* An observer that was asked for may set these as it is prepared. */
+    char *const *wrapper; /* a command line to execute in place of `command`; it starts with a path */
+    bool refused;         /* the run is pointless without it, and `refusal` says why */
+    struct error *refusal;
 
     /* The rest is the session's own. */
     string_list environment;

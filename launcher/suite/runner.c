@@ -100,6 +100,7 @@ static void take_turn(const struct runner *s, struct turn *turn, bool warming)
     string_list words = {0};
     fixture_fill_in(&lane->fixture, &lane->planned->definition->command, &words);
     pid_list keepers = {0};
+    options.simulate &= !warming;
     if (warming)
         single_run_options_drop_profile(&options);
     else

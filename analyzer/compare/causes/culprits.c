@@ -58,6 +58,7 @@ static bool stands_out(const struct chooser *c, struct difference difference, en
     bool has_verdict = c->evidence.certain || c->evidence.unjudged;
     double errors = needed_errors[standing][!has_verdict], delta = c->sign * difference.delta;
     double least = c->evidence.certain || standing != NOT_EDITED ? SMALLEST_SHARE : DEFAULT_MARGIN;
+    least = c->blame->sides->is_simulated ? 0 : least;
     return delta > errors * difference.error && delta > least * c->blame->sides->total[BASE] &&
            delta > REAL_PART * fabs(c->whole);
 }

@@ -2,6 +2,7 @@
 #include "analyzer/compare/causes/search.h"
 #include "analyzer/compare/causes/wait_causes.h"
 #include "common/base/text.h"
+#include "common/wire/simulation.h"
 
 #include <math.h>
 
@@ -139,6 +140,8 @@ static void search_everywhere(struct search *search)
     bool is_control = search->same_program && !search->setting_changed;
     if (search->cpu && (!is_control || is_beyond(cpu, LUCK)))
         search_stream(search, search->cpu, TIER_EDIT);
+    if (change_is_certain(pairing_change(pairing, METRIC_SIMULATED)))
+        search_other_stream(search, NULL, SIMULATED_EVENT, TIER_EDIT);
     if (is_beyond(wall, is_control ? LUCK : 0) && cpu)
         search_waiting(search, wall, cpu);
     else if (wall && cpu && wall->verdict == VERDICT_INCONCLUSIVE && fabs(wall->ratio - 1) > LUCK)

@@ -13,6 +13,8 @@
 /* For CPU time from too few runs to tell its error; and the least that is believed of an error. */
 #define USUAL_RATIO_ERROR 0.05
 #define SMALLEST_RATIO_ERROR 0.003
+/* As a part of the total: callers are estimated for counts below about this. */
+#define SIMULATED_ERROR 0.0001
 
 static bool has_samples(const struct profile *profile, const char *side, struct error *err)
 {
@@ -45,6 +47,7 @@ static bool open_profiles(struct sides *sides, const struct pairing *pairing, st
     }
     const struct stream *base = &sides->profiles[BASE]->stream, *head = &sides->profiles[HEAD]->stream;
     sides->is_cpu_time = stream_is_cpu_time(base) && stream_is_cpu_time(head);
+    sides->is_simulated = base->is_simulated;
     return streams_can_be_compared(base, head, err) &&
            (!sides->is_cpu_time || pairing_change(pairing, METRIC_CPU) ||
             fail(err, "the CPU time is not known"));
@@ -227,8 +230,9 @@ void sides_measure(const struct sides *sides, enum side side, const uint32_t *gr
     double scale = sides->is_cpu_time
                        ? profile_cpu_share(profile, (struct tally){0, (uint64_t)reader.all_runs_weight})
                        : 1;
-    double one_sample =
-        1 / precision_of(&profile->stream, profile->stream.all.samples, (double)profile->stream.all.weight);
+    double one_sample = sides->is_simulated ? SIMULATED_ERROR
+                                            : 1 / precision_of(&profile->stream, profile->stream.all.samples,
+                                                               (double)profile->stream.all.weight);
     for (size_t i = 0; i < amount_count; i++) {
         const struct sums *sums = &reader.sums[i];
         double part = sums->sum / runs;
@@ -236,6 +240,7 @@ void sides_measure(const struct sides *sides, enum side side, const uint32_t *gr
         double variance =
             part * part / precision_of(&profile->stream, sums->samples, sums->sum * sides->total[side]);
         variance *= sides->is_cpu_time && i >= RUNTIME_THREADS ? fmax(1 - part, 0) : 1;
+        variance *= !sides->is_simulated;
         if (runs > 1)
             variance = fmax(variance, (sums->squares / runs - part * part) / (runs - 1));
         amounts[i].share[side] = part * scale;

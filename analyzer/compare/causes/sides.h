@@ -12,6 +12,7 @@ struct sides {
     const struct run *runs[SIDES];   /* one of each profile */
     char *missing;                   /* why neither */
     bool is_cpu_time;
+    bool is_simulated; /* the weights are counts, with no error of sampling */
     /* The weight of a typical run. For CPU time it comes from the timed runs, which are more, are paired, and
      * were not slowed by sampling; it includes the time that no sample stands for. */
     double total[SIDES];

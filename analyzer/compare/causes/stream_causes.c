@@ -2,6 +2,7 @@
 #include "analyzer/compare/causes/culprits.h"
 #include "analyzer/compare/causes/search.h"
 #include "common/base/text.h"
+#include "common/wire/simulation.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -242,6 +243,7 @@ static void add_cause(struct search *search, struct sentence *s, enum tier tier,
 size_t search_stream(struct search *search, const struct blame *blame, enum tier tier)
 {
     const struct change *cpu = blame->sides->is_cpu_time ? pairing_change(search->pairing, METRIC_CPU) : NULL;
+    cpu = blame->sides->is_simulated ? pairing_change(search->pairing, METRIC_SIMULATED) : cpu;
     struct evidence evidence = {change_is_certain(cpu), !cpu || isnan(cpu->delta_low),
                                 !search->setting_changed};
     double whole;

@@ -83,8 +83,9 @@ static void write_sample(void *context, const struct profile_sample *sample)
     buffer_truncate(row, 0);
     csv_add_text(row, thread->run->name);
     csv_add_text(row, thread->run->id);
-    buffer_printf(row, "%" PRId64 ",%" PRIu32 ",%" PRIu32 ",", (int64_t)(sample->t - thread->run->start_t),
-                  thread->process->pid, thread->tid);
+    if (thread->run->start_t != UNMEASURED)
+        buffer_printf(row, "%" PRId64, (int64_t)(sample->t - thread->run->start_t));
+    buffer_printf(row, ",%" PRIu32 ",%" PRIu32 ",", thread->process->pid, thread->tid);
     csv_add_text(row, thread->process->name);
     csv_add_text(row, thread->name);
     buffer_printf(row, "%" PRIu64 ",", sample->weight);

@@ -68,7 +68,7 @@ static void put_each_run(json_t *result, const struct benchmark *benchmark)
 {
     json_t *times = json_array(), *memory = json_array(), *codes = json_array(), *parameters = json_object();
     VEC_EACH (run, &benchmark->timed) {
-        json_array_append_new(times, seconds((double)(*run)->wall_ns));
+        json_array_append_new(times, seconds((*run)->wall_ns == UNMEASURED ? NAN : (double)(*run)->wall_ns));
         json_array_append_new(memory, json_figure((*run)->usage.of[USAGE_MAX_RSS_BYTES]));
         json_array_append_new(codes, json_status((*run)->exit.code));
     }

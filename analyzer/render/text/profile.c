@@ -21,6 +21,9 @@ char *profile_summary(const struct profile *profile)
     struct buffer text = {0};
     const struct stream *stream = &profile->stream;
     struct tally all = stream->all;
+    if (stream->is_simulated)
+        return xformat("%s instructions in %zu simulated run%s", human_count((double)all.weight).text,
+                       profile->run_count, plural(profile->run_count));
     buffer_printf(&text, "%s sample%s of %s", human_count((double)all.samples).text, plural(all.samples),
                   stream->event);
     if (profile->run_count > 1)
@@ -124,10 +127,11 @@ void ranking_print(const struct ranking *ranking, const struct profile *profile,
     size_t count = ranking->rows.count < limit ? ranking->rows.count : limit;
     struct buffer alignment = {0}, cell = {0};
     struct table table = {.alignment = "rrr", .indent = indent};
-    table_headings(&table, "self", "total", "samples");
-    buffer_puts(&alignment, table.alignment);
     const struct stream *stream = &profile->stream;
-    if (!stream_is_even(stream)) {
+    table_headings(&table, "self", "total", stream->is_simulated ? stream->event : "samples");
+    buffer_puts(&alignment, table.alignment);
+    bool has_weights = !stream_is_even(stream) && !stream->is_simulated;
+    if (has_weights) {
         buffer_putc(&alignment, 'r');
         table_cell(&table, TONE_DIM, "%s",
                    stream->unit == WEIGHT_NS ? "time" : weight_units[stream->unit].name);
@@ -149,8 +153,9 @@ void ranking_print(const struct ranking *ranking, const struct profile *profile,
         table_cell(&table, tone_of(self), "%.1f%%", 100 * self);
         table_cell(&table, TONE_PLAIN, "%.1f%%", 100 * profile_share(profile, row->total));
         struct tally counted = ranking->by_total ? row->total : row->self;
-        table_cell(&table, TONE_PLAIN, "%s", human_count((double)counted.samples).text);
-        if (!stream_is_even(stream))
+        table_cell(&table, TONE_PLAIN, "%s",
+                   human_count((double)(stream->is_simulated ? counted.weight : counted.samples)).text);
+        if (has_weights)
             table_cell(&table, TONE_PLAIN, "%s",
                        weight_units[stream->unit].human((double)counted.weight).text);
         VEC_EACH (column, &columns) {
@@ -225,10 +230,11 @@ void annotation_print(const struct annotation *annotation, const struct profile 
 {
     const struct function *function = &profile->functions.items[index];
     terminal_print(terminal, TONE_BOLD, "%s", function->name);
-    terminal_print(terminal, TONE_PLAIN, "  %.1f%%, %s sample%s, ",
-                   100 * profile_share(profile, profile->costs[index].self),
-                   human_count((double)profile->costs[index].self.samples).text,
-                   plural(profile->costs[index].self.samples));
+    struct tally self = profile->costs[index].self;
+    uint64_t amount = profile->stream.is_simulated ? self.weight : self.samples;
+    terminal_print(terminal, TONE_PLAIN, "  %.1f%%, %s %s%s, ", 100 * profile_share(profile, self),
+                   human_count((double)amount).text, profile->stream.is_simulated ? "instruction" : "sample",
+                   plural(amount));
     if (function->kind != CODE_NATIVE && function->file)
         terminal_print(terminal, TONE_PLAIN, "%.1f%% in total, ",
                        100 * profile_share(profile, profile->costs[index].total));

@@ -2,6 +2,7 @@
 #include "analyzer/render/text/summary.h"
 
 #include "analyzer/metrics/run_facts.h"
+#include "analyzer/metrics/simulated.h"
 #include "analyzer/render/rates.h"
 #include "common/base/text.h"
 
@@ -103,6 +104,14 @@ static void print_totals(const struct run_summary *s)
     const struct run *run = s->run;
     const uint64_t *usage = run->usage.of;
     struct table table = {"lrL", 2};
+    if (run_is_simulated(run)) {
+        add_metrics(&table, s, false);
+        table_print(&table, s->terminal);
+        if (simulated_wandering(run))
+            terminal_line(s->terminal, TONE_WARN, "  The count can differ from run to run: %s.",
+                          simulated_wandering(run));
+        return;
+    }
     table_cell(&table, TONE_PLAIN, "Wall time");
     table_cell(&table, TONE_BOLD, "%s", figure(human_ns, run->wall_ns).text);
     table_cell(&table, TONE_DIM, "%s", run_is_duet(run) ? DUET_SHARES_CPU : "");
@@ -230,13 +239,17 @@ void summary_print(const struct run_summary *summary)
     print_totals(summary);
     summary_print_cpus(summary);
     print_regions(summary);
-    summary_print_processes(summary);
+    (run_is_simulated(summary->run) ? summary_print_counts : summary_print_processes)(summary);
     summary_print_jobs(summary);
     summary_print_runtimes(summary);
     summary_print_thread_times(summary);
     summary_print_profile(summary);
     if (summary->every_process)
         print_every_metric(summary);
-    print_unavailable(summary);
+    if (run_is_simulated(summary->run))
+        summary_heading(summary->terminal,
+                        "Not measured: time, memory and the kernel's work, under --simulate");
+    else
+        print_unavailable(summary);
     print_conditions(summary);
 }

@@ -17,6 +17,7 @@ void summary_print(const struct run_summary *summary);
 
 /* Its sections. Each prints nothing if it has nothing to say. */
 void summary_print_cpus(const struct run_summary *summary);
+void summary_print_counts(const struct run_summary *summary);
 void summary_print_jobs(const struct run_summary *summary);
 void summary_print_processes(const struct run_summary *summary);
 void summary_print_profile(const struct run_summary *summary);

@@ -9,7 +9,7 @@ head's times, and the smallest is the one that 9 experiments in 10 call slower: 
 test and its floor, or for hyperfine, which gives no verdict, by Welch's test. Joining tries interleaves
 hyperfine's runs every few seconds, which flatters it; with SECONDS_EACH=60 nothing is joined.
 
---simulate needs one round, so there the change is real: a longer input.
+LOAD=0 leaves out the second half. --simulate needs one round, so there the change is real: a longer input.
 """
 
 import json
@@ -134,7 +134,7 @@ def describe_simulation(bench: Bench) -> str:
 
 def measure(bench: Bench) -> None:
     count, seconds = int(os.environ.get("TRIES", 10)), float(os.environ.get("SECONDS_EACH", 3))
-    for where in ("idle", "under load"):
+    for where in ("idle",) if os.environ.get("LOAD") == "0" else ("idle", "under load"):
         in_turn, duets, of_hyperfine = [], [], []
         with load(where != "idle"):
             for _ in range(count):

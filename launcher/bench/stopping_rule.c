@@ -26,7 +26,7 @@ enum {
 };
 
 /* Without a limit, a series goes on until a regression is known to be below the first or above the second. */
-static const struct stopping_question large_regression = {0.1, 0.05};
+static const struct stopping_question large_regression = {0.1, 0.08};
 
 static struct stopping_question question_of(double limit)
 {

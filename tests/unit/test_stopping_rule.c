@@ -106,6 +106,7 @@ static void by_default_it_goes_on_while_a_large_regression_is_undecided(void **s
     ten_rounds.runs = 10;
     assert_true(simulate(ten_rounds, 5e8, 1.15, 0.1, 0.05).over < 50);
     assert_true(simulate(usual, 5e8, 1.15, 0.1, 0.05).over > 90);
+    assert_true(simulate(usual, 1e8, 1.15, 0.1, 0.1).over > 80);
     assert_true(simulate(usual, 5e8, 1, 0.1, NEGLIGIBLE_CHANGE).over <= 5);
 }
 

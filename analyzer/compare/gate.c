@@ -135,7 +135,8 @@ static void check_row(struct gate *gate, const limit_list *limits, const char *n
     if (!*least.text)
         least = human_count(fell ? change->delta_high : change->delta_low);
     find(gate, GATE_EXCEEDED,
-         xformat("%s: %s is %s%s, over the limit of %g%%", name, row->metric->label, least.text,
+         xformat("%s: %s %s %s%s, over the limit of %g%%", name, row->metric->label,
+                 text_equal(row->metric->unit, METRIC_COUNT) ? "are" : "is", least.text,
                  change->delta_low == change->delta_high ? "" : " or more", limit * 100));
 }
 
@@ -194,23 +195,30 @@ static bool measured_anywhere(const struct comparison *c, const struct metric *m
     return false;
 }
 
+/* Some short names stand for two rows, of which one may be all that there is. */
+static bool has_stand_in(const limit_list *limits, const struct pairing *pairing,
+                         const struct metric_change *row)
+{
+    const char *name = row->metric->short_name;
+    if (!name || row->is_time || !isnan(limit_list_find(limits, row->metric->key)))
+        return false;
+    /* A script's own library counts as loaded. If it has none, once is enough to say that it has no size. */
+    if (text_equal(name, LIMIT_SIZE))
+        return row->state == VALUE_NOT_APPLICABLE &&
+               (text_equal(row->metric->key, METRIC_LOADED) || pairing_change(pairing, METRIC_LOADED));
+    return text_equal(name, pairing_time(pairing)->metric->short_name ?: "");
+}
+
 /* What it means for the gate that a guarded row was not measured. */
 static enum gate_outcome weigh_missing(const struct comparison *c, const limit_list *limits,
                                        const struct metric_change *row)
 {
     bool is_named = !isnan(own_limit(limits, row));
-    if (row->state != VALUE_NOT_APPLICABLE)
+    if (row->state != VALUE_NOT_APPLICABLE || row->is_time)
         return is_named || row->is_time ? GATE_UNCHECKED : GATE_UNDECIDED;
-    /* "size" names two rows. A script's own library is in the second; if neither applies, once is enough to
-     * say so. */
-    bool by_key = !isnan(limit_list_find(limits, row->metric->key));
-    if (!by_key && text_equal(row->metric->short_name ?: "", LIMIT_SIZE) &&
-        (text_equal(row->metric->key, METRIC_LOADED) ||
-         measured_anywhere(c, metric_find(&c->metrics, METRIC_LOADED))))
-        return GATE_NONE;
     if (!is_named || measured_anywhere(c, row->metric))
         return row->metric->rank == RANK_HEADLINE && !row->metric->member ? GATE_PASSED : GATE_NONE;
-    return row->metric->rank == RANK_HEADLINE ? GATE_UNDECIDED : GATE_UNCHECKED;
+    return text_equal(row->metric->short_name ?: "", LIMIT_SIZE) ? GATE_UNDECIDED : GATE_UNCHECKED;
 }
 
 static void describe_undecided(struct buffer *text, const struct change *change)
@@ -230,9 +238,10 @@ static void note_unjudged(struct comparison *c, const limit_list *limits, size_t
     size_t count = 0;
     VEC_EACH (pairing, &c->pairings) {
         const struct metric_change *row = pairing->metrics.count ? &pairing->metrics.items[index] : NULL;
-        if (row && (missing ? row->missing && !isnan(limit_of(limits, row)) &&
-                                  weigh_missing(c, limits, row) == outcome
-                            : row->undecided))
+        if (row &&
+            (missing ? row->missing && !isnan(limit_of(limits, row)) && !has_stand_in(limits, pairing, row) &&
+                           weigh_missing(c, limits, row) == outcome
+                     : row->undecided))
             first = count++ ? first : pairing;
     }
     if (!first)

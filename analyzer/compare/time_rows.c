@@ -16,6 +16,7 @@ void time_rows_mark(struct pairing *pairing)
 {
     bool is_duet =
         run_is_duet(benchmark_example(pairing->base)) || run_is_duet(benchmark_example(pairing->head));
-    if (!mark(pairing, METRIC_SIMULATED) && !(is_duet && mark(pairing, METRIC_CPU)))
-        mark(pairing, METRIC_WALL);
+    if (!mark(pairing, METRIC_SIMULATED) && !(is_duet && mark(pairing, METRIC_CPU)) &&
+        !mark(pairing, METRIC_WALL))
+        pairing->metrics.items->is_time = true;
 }

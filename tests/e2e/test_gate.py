@@ -191,6 +191,13 @@ def test_counted_instructions_decide_what_time_cannot(build):
     assert [gate(f"instructions={limit}", "--strict", "f").returncode for limit in (1, 4)] == [3, 0]
 
 
+def test_simulated_instructions_answer_for_time_and_for_instructions_but_for_nothing_else():
+    need("valgrind")
+    assay("bench", "--simulate", "-o", "f", "seq 100000", "seq 110000")
+    limits = ["1", "time=1", "instructions=1", "50", "time=50", "instructions=50", "memory=50", "wall_ns=50"]
+    assert [gate(limit, "--strict", "f").returncode for limit in limits] == [3, 3, 3, 0, 0, 0, 1, 1]
+
+
 def test_an_inconclusive_time_names_the_mode_that_would_decide_it(stage):
     def advice(instructions):
         for seed, path in enumerate("ab"):

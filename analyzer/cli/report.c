@@ -42,18 +42,17 @@ static const struct command_spec command = {
     .options = options,
 };
 
-typedef VEC(struct recording *) recording_list;
-
-static bool add_files(const string_list *paths, struct benchmark_set *set, recording_list *recordings)
+static bool open_sides(const string_list *bases, const string_list *heads, struct benchmark_set *base,
+                       struct benchmark_set *head, recording_list *recordings)
 {
-    VEC_EACH (path, paths) {
-        struct recording *recording = open_input(*path);
-        if (!recording)
-            return false;
-        VEC_PUSH(recordings, recording);
-        benchmark_set_add(set, recording);
-    }
-    return true;
+    string_list paths = {0};
+    string_list_extend(&paths, bases);
+    string_list_extend(&paths, heads);
+    bool ok = open_inputs(&paths, recordings);
+    for (size_t i = 0; ok && i < paths.count; i++)
+        benchmark_set_add(i < bases->count ? base : head, recordings->items[i]);
+    string_list_free(&paths);
+    return ok;
 }
 
 static bool write_page(const struct settings *settings, struct benchmark_set *base,
@@ -106,7 +105,7 @@ static int report_files(void *parsed, const string_list *paths)
     recording_list recordings = {0};
     string_list warnings = {0};
     int status = STATUS_DONE;
-    if (!add_files(&settings->bases, &base, &recordings) || !add_files(paths, &head, &recordings))
+    if (!open_sides(&settings->bases, paths, &base, &head, &recordings))
         status = STATUS_FAILED;
     else if (!stream_options_find(&settings->stream, recordings.items, recordings.count, &err) ||
              !write_page(settings, &base, &head, &warnings, &err))

@@ -28,8 +28,6 @@ static const struct command_spec spec = {
                                             {0}},
 };
 
-typedef VEC(struct recording *) recording_list;
-
 /* A process a line, each made and freed in turn: a run may have a hundred thousand. */
 static void print_run_json(struct symbols *symbols, const struct run *run)
 {

@@ -17,7 +17,10 @@ struct flat {
 
 static void put(struct flat *flat, const char *prefix, struct property value)
 {
-    value.key = string_pool_take(&flat->texts, xformat("%s%s", prefix, value.key));
+    struct buffer key = {0};
+    buffer_puts(&key, prefix);
+    buffer_puts(&key, value.key);
+    value.key = string_pool_take(&flat->texts, buffer_take(&key));
     if (value.kind != PROPERTY_NULL)
         property_set(&flat->values, value);
 }

@@ -11,7 +11,8 @@ bool scopes_alike(struct metric_scope a, struct metric_scope b)
 
 void scope_remark(struct buffer *text, const char *remark)
 {
-    buffer_printf(text, "%s%s", text->size && *remark ? ", " : "", remark);
+    buffer_puts(text, text->size && *remark ? ", " : "");
+    buffer_puts(text, remark);
 }
 
 static uint64_t hash_left_out(const struct run *run)

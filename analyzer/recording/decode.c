@@ -388,8 +388,6 @@ static const struct record_type {
 
 void decode_record(struct run_records *records, const struct record_scan *scan)
 {
-    if (!records->run)
-        records->run = xcalloc(1, sizeof *records->run);
     records->outline = scan->run;
     const struct record_type *type = record_types;
     while (*type->name != *scan->record.type || !text_equal(type->name, scan->record.type))

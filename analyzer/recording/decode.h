@@ -18,5 +18,6 @@ struct run_records {
     struct int_map region_places; /* from the address of a region's name to its place, from 1 */
 };
 
-/* Decodes the record that the scan has in hand, which opens the run or is in it. `records` starts zeroed. */
+/* Decodes the record that the scan has in hand, which opens the run or is in it. `records` starts zeroed,
+ * but for an empty `run`. */
 void decode_record(struct run_records *records, const struct record_scan *scan);

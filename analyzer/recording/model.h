@@ -8,7 +8,7 @@
 #include "common/wire/gc.h"
 
 /* Any figure may be UNMEASURED; the nearest `unavailable` list then says why. Every text, and every list of
- * texts, belongs to the run. */
+ * texts, lasts as long as the run. */
 
 /* An executable or library, as it was during the run. */
 struct object {

@@ -83,11 +83,22 @@ static struct run *build_run(struct run_records *records)
     return run;
 }
 
+/* While a run that is to be kept is read, it holds the pool of all the recording's runs as its own. */
+static void swap_texts(struct reader *r, struct run *run)
+{
+    if (r->choice->visit)
+        return;
+    struct string_pool shared = r->recording->run_texts;
+    r->recording->run_texts = run->texts;
+    run->texts = shared;
+}
+
 static void finish_run(struct reader *r)
 {
     if (!r->records.run)
         return;
     struct run *run = build_run(&r->records);
+    swap_texts(r, run);
     run->recording = r->recording;
     r->found++;
     if (r->choice->visit) {
@@ -130,7 +141,11 @@ static void read_range(struct reader *r, struct byte_range range)
         enum record_place place = r->scan.place;
         if (place == PLACE_OPENS_RUN)
             finish_run(r);
-        if (place == PLACE_OPENS_RUN ? opens_wanted_run(r) : place == PLACE_IN_RUN && r->records.run)
+        if (place == PLACE_OPENS_RUN && opens_wanted_run(r)) {
+            r->records.run = xcalloc(1, sizeof *r->records.run);
+            swap_texts(r, r->records.run);
+        }
+        if (r->records.run && (place == PLACE_OPENS_RUN || place == PLACE_IN_RUN))
             decode_record(&r->records, &r->scan);
         else if (place == PLACE_SEALED && !r->choice->visit)
             add_sealed(r->recording, &r->scan.record);
@@ -192,6 +207,7 @@ void recording_close(struct recording *recording)
     VEC_FREE(&recording->sealed);
     string_list_free(&recording->warnings);
     string_pool_free(&recording->texts);
+    string_pool_free(&recording->run_texts);
     file_view_close(&recording->file);
     free(recording->path);
     free(recording);

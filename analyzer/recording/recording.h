@@ -17,9 +17,10 @@ struct recording {
     struct file_view file;
     VEC(struct run *) runs; /* at least one */
     VEC(struct sealed_record) sealed;
-    size_t cut_offset;        /* of a last record that is not whole, or else the size of the file */
-    string_list warnings;     /* cuts and damage, each naming the file */
-    struct string_pool texts; /* of the sealed records */
+    size_t cut_offset;            /* of a last record that is not whole, or else the size of the file */
+    string_list warnings;         /* cuts and damage, each naming the file */
+    struct string_pool texts;     /* of the sealed records */
+    struct string_pool run_texts; /* of `runs`, which have most of them in common */
 };
 
 /* Reads every run. Returns NULL if there is none: the file is empty, foreign, too new or unreadable. */

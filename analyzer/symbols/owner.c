@@ -66,10 +66,18 @@ static const struct rule {
 
 static bool has_stem(const char *name, const char *word, size_t length)
 {
-    bool is_library = strstr(name, ".so");
-    return strncmp(name, word, length) == 0 &&
-           (is_library ? strchr(".-0123456789", name[length]) != NULL
-                       : !name[length + strspn(name + length, ".0123456789")]);
+    return *name == *word && strncmp(name, word, length) == 0 &&
+           (strstr(name, ".so") ? strchr(".-0123456789", name[length]) != NULL
+                                : !name[length + strspn(name + length, ".0123456789")]);
+}
+
+/* memmem would build a table for each word, and every run's every object is tested against all of them. */
+static bool path_holds(const char *path, const char *word, size_t length)
+{
+    for (; (path = strchr(path, *word)); path++)
+        if (strncmp(path, word, length) == 0)
+            return true;
+    return false;
 }
 
 static bool passes(enum test test, const struct function *function, const char *word, size_t length)
@@ -79,11 +87,11 @@ static bool passes(enum test test, const struct function *function, const char *
     case STEM_IS:
         return has_stem(function->object, word, length);
     case PATH_HOLDS:
-        return memmem(path, strlen(path), word, length);
+        return path_holds(path, word, length);
     case LIBRARY_IN:
         return strncmp(path, word, length) == 0 && strstr(function->object, ".so");
     case SOURCE_HOLDS:
-        return file && (strncmp(file, word + 1, length - 1) == 0 || memmem(file, strlen(file), word, length));
+        return file && (strncmp(file, word + 1, length - 1) == 0 || path_holds(file, word, length));
     default:
         return (test != BARE_NAME_STARTS || !file) &&
                strncmp(test == SHORT_NAME_STARTS ? function->short_name : function->identity, word, length) ==

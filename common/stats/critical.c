@@ -5,6 +5,7 @@
 
 /* Up to this many outcomes every count below fits a double's 53 bits. */
 enum { EXACT_OUTCOMES = 640 };
+enum { CACHED_ANSWERS = 16 };
 
 static double normal_within(double z, size_t unused)
 {
@@ -35,14 +36,31 @@ static double invert(double (*within)(double, size_t), size_t degrees, double co
     return high;
 }
 
+/* A suite asks the same few questions for every metric of every benchmark. */
+static double invert_cached(double (*within)(double, size_t), size_t degrees, double confidence)
+{
+    static _Thread_local struct answer {
+        double (*within)(double, size_t);
+        size_t degrees;
+        double confidence, value;
+    } answers[CACHED_ANSWERS];
+    static _Thread_local size_t oldest;
+    for (const struct answer *answer = answers; answer < answers + CACHED_ANSWERS; answer++)
+        if (answer->within == within && answer->degrees == degrees && answer->confidence == confidence)
+            return answer->value;
+    double value = invert(within, degrees, confidence);
+    answers[oldest++ % CACHED_ANSWERS] = (struct answer){within, degrees, confidence, value};
+    return value;
+}
+
 double critical_normal(double confidence)
 {
-    return invert(normal_within, 0, confidence);
+    return invert_cached(normal_within, 0, confidence);
 }
 
 double critical_student(double confidence, size_t degrees_of_freedom)
 {
-    return invert(student_within, degrees_of_freedom, confidence);
+    return invert_cached(student_within, degrees_of_freedom, confidence);
 }
 
 /* `ways[i]` is the number of arrangements whose statistic is i. */

@@ -8,8 +8,17 @@
 
 #define PRINTING (JSON_ENCODE_ANY | JSON_REAL_PRECISION(15))
 
+static bool is_ascii(const char *bytes, size_t size)
+{
+    while (size && (signed char)bytes[size - 1] > 0)
+        size--;
+    return size == 0;
+}
+
 static json_t *from_bytes(const char *bytes, size_t size)
 {
+    if (size && is_ascii(bytes, size))
+        return json_stringn_nocheck(bytes, size);
     struct buffer text = {0};
     text_append_utf8(&text, bytes, size);
     json_t *value = json_stringn_nocheck(buffer_text(&text), text.size);
@@ -58,6 +67,10 @@ json_t *json_amount(double number)
 
 void json_put(json_t *object, const char *key, json_t *value)
 {
+    if (is_ascii(key, strlen(key))) {
+        json_object_set_new_nocheck(object, key, value);
+        return;
+    }
     struct buffer valid = {0};
     text_append_utf8(&valid, key, strlen(key));
     json_object_set_new_nocheck(object, buffer_text(&valid), value);

@@ -10,6 +10,8 @@
 
 /* Other metrics get this much of the false alarms that a benchmark's time gets. */
 #define SIDE_WEIGHT 0.25
+/* A count whose spread is under this share of it is as good as exact. */
+#define STEADY_SHARE 0.0005
 enum { LEVEL_POINTS = 5 };
 /* Setups that take turns more often than once in this many points are a pool. */
 enum { POOL_POINTS = 6 };
@@ -165,6 +167,11 @@ void history_find_changes(struct history *history)
     VEC_EACH (benchmark, &history->benchmarks)
         VEC_EACH (track, &benchmark->tracks)
             add_track(&search, benchmark, track);
+    for (size_t i = 0; i < search.series.count; i++) {
+        struct series *series = &search.series.items[i];
+        series->exact |= search.setups.items[i].track->metric->counted &&
+                         neighbour_spread(&series->values, 0) < STEADY_SHARE * series->values.items[0];
+    }
     change_points_find(search.series.items, search.series.count);
     for (size_t i = 0; i < search.setups.count; i++) {
         add_changes(&search.setups.items[i], &search.series.items[i]);

@@ -129,10 +129,11 @@ struct digest digest_of(const struct recording *recording, const string_list *wa
         if (!is_followed(metric, wanted))
             continue;
         VEC_PUSH(&d.followed, metric);
-        VEC_PUSH(&d.digest.metrics,
-                 {keep(&d, metric->key), keep(&d, metric->short_name), keep(&d, metric->label),
-                  keep(&d, metric->unit), metric->resolution, metric->higher_is_better, metric->exact,
-                  metric->rank == RANK_HEADLINE && text_equal(metric->unit, METRIC_NS)});
+        bool is_time =
+            metric->counted || (metric->rank == RANK_HEADLINE && text_equal(metric->unit, METRIC_NS));
+        VEC_PUSH(&d.digest.metrics, {keep(&d, metric->key), keep(&d, metric->short_name),
+                                     keep(&d, metric->label), keep(&d, metric->unit), metric->resolution,
+                                     metric->higher_is_better, metric->exact, metric->counted, is_time});
     }
     VEC_EACH (run, &recording->runs)
         add_run(&d, *run);

@@ -8,6 +8,7 @@ struct history_metric {
     const char *key, *short_name, *label, *unit; /* the short name may be empty */
     double resolution;
     bool higher_is_better, exact;
+    bool counted; /* exact, unless the program does something else each time */
     bool is_time; /* what the benchmark is mainly judged by */
 };
 

@@ -199,6 +199,18 @@ def test_growth_in_code_is_found_in_sealed_runs_of_real_builds(commits):
     )
 
 
+def test_a_step_of_one_percent_in_simulated_instructions_is_found_among_few_commits(commits):
+    need("valgrind")
+    Path("app.c").write_text("int main(int n, char **v) { for (volatile int i = atoi(v[1]); i; i--) {} }")
+    run(need("gcc"), "-include", "stdlib.h", "app.c", "-o", "app")
+    for i, commit in enumerate(commits[:4]):
+        naming = ("--name", "app", "--tag", f"commit={commit}", "-o", f"{i}.assay")
+        assay("run", "--simulate", *naming, "--", "./app", 1_010_000 if i >= 2 else 1_000_000)
+    (change,) = history("--repo", "repo")["benchmarks"][0]["changes"]
+    assert (change["metric"], change["commit"]) == ("simulated.instructions", commits[2])
+    assert change["ratio"] == pytest.approx(1.01, abs=0.001)
+
+
 def test_the_nightly_workflow_passes_actionlint():
     actionlint = need(shutil.which("actionlint") or CONDA / "bin" / "actionlint")
     assert run(actionlint, ROOT / "docs" / "examples" / "nightly.yml").stdout == ""

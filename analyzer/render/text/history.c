@@ -171,9 +171,11 @@ void history_print(struct document *document, const struct history *history, boo
     size_t benchmarks = history->benchmarks.count, findings = history->findings.count;
     char *found =
         findings ? xformat("%zu finding%s", findings, plural(findings)) : xstrdup("No change found");
-    document_line(document, TONE_BOLD, "%s in %zu benchmark%s over %zu %s%s, in the order of %s.", found,
-                  benchmarks, plural(benchmarks), history->places, history->by_commit ? "commit" : "point",
-                  plural(history->places), history->by_commit ? "the repository" : "time");
+    char *title = xformat("%s in %zu benchmark%s over %zu %s%s, in the order of %s.", found, benchmarks,
+                          plural(benchmarks), history->places, history->by_commit ? "commit" : "point",
+                          plural(history->places), history->by_commit ? "the repository" : "time");
+    document_title(document, TONE_BOLD, title);
+    free(title);
     free(found);
     VEC_EACH (finding, &history->findings)
         print_finding(document, finding, all);

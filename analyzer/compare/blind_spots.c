@@ -74,6 +74,10 @@ const char *duet_objection(const struct pairing *pairing)
     enum work_shape base = shape_in_duet(pairing->base), head = shape_in_duet(pairing->head);
     if (base == WORK_WAITING || head == WORK_WAITING)
         return "it mostly waits, which a duet cannot see";
+    const struct change *waits = pairing_change(pairing, "voluntary_switches");
+    if (benchmark_example(pairing->head)->runqueue_ns == UNMEASURED && waits &&
+        waits->head.lower_quartile > waits->base.upper_quartile)
+        return "the head waits more often, and the time of that was not measured";
     return base == WORK_PARALLEL && head != base ? "only the base works in parallel, which a duet cannot see"
                                                  : NULL;
 }

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { ENOUGH_RUNS = 15, SHORTEST_NS = 3000000 };
+enum { ENOUGH_RUNS = 15, HEAVY_LOAD = 4, SHORTEST_NS = 3000000 };
 
 static enum work_shape typical_shape(const number_list *awake)
 {
@@ -19,9 +19,10 @@ void duet_fitness_add(struct duet_fitness *fitness, const double figures[ROUND_F
     if (runs->count >= ENOUGH_RUNS || wall_ns < SHORTEST_NS)
         return;
     double awake = (cpu_ns + ready_ns) / wall_ns;
-    /* Where the time in the queue is not known, the others had their share. A process's exit is one wait. */
+    /* Where the time in the queue is not known, the others had their share, and a busy machine may have had
+     * much of the rest. A process's exit is one wait. */
     if (company && !ready_ns)
-        awake = fmin(awake * (double)(company + 1), 1);
+        awake = fmin(awake * (double)(company + 1) * HEAVY_LOAD, 1);
     VEC_PUSH(runs, figures[ROUND_WAITS] > 1 ? awake : fmax(awake, 1));
     fitness->shape =
         typical_shape(&fitness->alone) == WORK_PARALLEL ? WORK_PARALLEL : typical_shape(&fitness->in_duet);

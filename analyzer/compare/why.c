@@ -28,7 +28,7 @@ bool function_code_differs(const struct function_change *function)
 int function_change_time_order(const void *left, const void *right)
 {
     const struct function_change *a = left, *b = right;
-    return ORDER(magnitude(b->delta_ns), magnitude(a->delta_ns)) ?: function_change_size_order(left, right);
+    return ORDER(magnitude(b->delta_ns), magnitude(a->delta_ns)) ?: ORDER(fabs(b->head_count - b->base_count), fabs(a->head_count - a->base_count)) ?: function_change_size_order(left, right);
 }
 
 static void function_change_free(struct function_change *function)

@@ -25,8 +25,9 @@ struct function_change {
     uint32_t match; /* of use only while it is being explained */
     enum presence presence;
     double base_ns, head_ns, delta_ns;
-    double noise_ns;                            /* chance alone could cause a delta of this size */
-    bool time_changed;                          /* the delta is beyond the noise */
+    double noise_ns;               /* chance alone could cause a delta of this size */
+    bool time_changed;             /* the delta is beyond the noise */
+    double base_count, head_count; /* its own instructions under --simulate, if they changed; or both 0 */
     double base_bytes, head_bytes, delta_bytes; /* 0 where it is absent; NaN if not known */
     string_list pulled_in_by; /* if added or removed: the references that lead to it, from a function of both
                                  builds */

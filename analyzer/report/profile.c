@@ -57,6 +57,8 @@ static json_t *profile_json(const struct report_context *context, const struct p
     json_put(json, "runs", json_figure(profile->run_count));
     json_put(json, "total", report_weight(profile, stream->all));
     json_put(json, "samples", json_figure(stream->all.samples));
+    if (stream->is_simulated)
+        json_put(json, "simulated", json_true());
     json_put(json, "lost", json_figure(stream->lost));
     json_put(json, "truncated", json_figure(flawed));
     json_put(json, "unsampled_ns", json_figure(stream->unsampled_ns));

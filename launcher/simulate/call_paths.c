@@ -30,11 +30,12 @@ struct walk {
     void *context;
 };
 
+/* Ties go by address, since the order of functions in a dump differs from run to run. */
 static int heaviest_first(const void *left, const void *right)
 {
     const struct callgrind_call *a = left, *b = right;
     return ORDER(b->count, a->count)
-               ?: ORDER(a->callee, b->callee) ?: ORDER(a->caller, b->caller) ?: ORDER(a->address, b->address);
+               ?: ORDER(a->address, b->address) ?: ORDER(a->callee, b->callee) ?: ORDER(a->caller, b->caller);
 }
 
 static int by_callee(const void *left, const void *right)

@@ -199,7 +199,7 @@ void simulation_start(char **argv)
         *command = strchr(*command, '/') ? name_as_called(*command) : xformat("./%s", *command);
     string_list_add_all(&line, command);
     /* After a change of user, or with the folder gone, the program still runs; the count is then withheld. */
-    if (!note_program(stem, executable_path, line.items))
+    if (access(executable_path, X_OK) != 0 || !note_program(stem, executable_path, line.items))
         execute(program, command);
     close_logs(folder);
 

@@ -79,6 +79,7 @@ def test_half_a_percent_is_found_in_one_round_with_its_cause(exact, heavier):
     assert result["metrics"][KEY]["verdict"] == "worse"
     assert result["metrics"][KEY]["ratio"] == pytest.approx(1.005, abs=0.0001)
     assert result["causes"][0]["subject"] == "extra"
+    assert [(each["name"], each["delta_instructions"]) for each in result["functions"]] == [("extra", 50998)]
     for limit, status in (("0.3", 3), ("1", 0)):
         assert assay("compare", "--strict", "--fail-over", limit, "b.assay", check=False).returncode == status
 

@@ -3,6 +3,7 @@
 
 #include "analyzer/compare/causes/function_table.h"
 #include "analyzer/compare/causes/search.h"
+#include "common/wire/simulation.h"
 
 #include <math.h>
 
@@ -59,14 +60,16 @@ void why_explain(struct pairing *pairing, struct symbols *symbols, size_t listin
         return;
     }
     struct matching matching = matching_build(pairing, symbols);
+    bool is_simulated = pairing_change(pairing, METRIC_SIMULATED) != NULL;
     struct sides sides =
-        sides_open(pairing, symbols, &(struct stream_query){.cpu_time = true}, &options->owners);
-    struct blame blame = sides.missing ? (struct blame){0} : blame_find(&sides, &matching);
+        sides_open(pairing, symbols, &(struct stream_query){.cpu_time = !is_simulated}, &options->owners);
+    const char *untimed = is_simulated ? "--simulate counts instructions instead" : sides.missing;
+    struct blame blame = untimed ? (struct blame){0} : blame_find(&sides, &matching);
     function_table_fill(why, &matching, &sides, listings);
-    account(pairing, sides.missing ? NULL : &blame);
-    why->times_missing = sides.missing ? xstrdup(sides.missing) : NULL;
+    account(pairing, untimed ? NULL : &blame);
+    why->times_missing = untimed ? xstrdup(untimed) : NULL;
     why->sizes_missing = matching.sizes_missing ? xstrdup(matching.sizes_missing) : NULL;
-    search_run(&(struct search){pairing, symbols, options, &matching, sides.missing ? NULL : &blame});
+    search_run(&(struct search){pairing, symbols, options, &matching, untimed ? NULL : &blame});
     blame_free(&blame);
     sides_free(&sides);
     matching_free(&matching);

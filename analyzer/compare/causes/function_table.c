@@ -110,6 +110,19 @@ static void set_times(struct function_change *change, const struct matching *mat
     }
 }
 
+static void set_counts(struct function_change *change, const struct sides *sides,
+                       const struct self_times *times)
+{
+    /* Another path or process id moves the loader's functions by a few hundred. */
+    enum { FEWEST_INSTRUCTIONS = 1000 };
+    struct difference count = sides_difference(sides, &times->amounts[RUNTIME_THREADS + change->match]);
+    double noise = sides->profiles[HEAD]->run_count > 1 ? NOISE_ERRORS * count.error : 0;
+    if (fabs(count.delta) > fmax(noise, FEWEST_INSTRUCTIONS)) {
+        change->base_count = round(count.base);
+        change->head_count = round(count.head);
+    }
+}
+
 void function_table_fill(struct why *why, struct matching *matching, const struct sides *sides,
                          size_t listings)
 {
@@ -123,9 +136,12 @@ void function_table_fill(struct why *why, struct matching *matching, const struc
                                          .delta_ns = NAN,
                                          .noise_ns = NAN};
         set_sizes(&change, matching, function);
-        if (times.amounts)
+        if (times.amounts && sides->is_simulated)
+            set_counts(&change, sides, &times);
+        else if (times.amounts)
             set_times(&change, matching, sides, &times);
-        if (!change.time_changed && !(function->own && fabs(change.delta_bytes) > 0))
+        if (!change.time_changed && change.head_count == change.base_count &&
+            !(function->own && fabs(change.delta_bytes) > 0))
             continue;
         change.name = xstrdup(function->name);
         change.short_name = xstrdup(function->short_name);
@@ -135,7 +151,8 @@ void function_table_fill(struct why *why, struct matching *matching, const struc
     }
     VEC_SORT(&why->functions, function_change_time_order);
     VEC_EACH (function, &why->functions) {
-        if (listings && times.amounts && function->own && !isnan(function->delta_bytes))
+        if (listings && times.amounts && !sides->is_simulated && function->own &&
+            !isnan(function->delta_bytes))
             instructions_align(function, sides, &matching->functions.items[function->match]);
         listings -= function->instructions.count > 0;
     }

@@ -87,6 +87,11 @@ static json_t *function_json(const struct function_change *function)
     json_put(object, "delta_ns", json_amount(round(function->delta_ns)));
     json_put(object, "noise_ns", json_amount(round(function->noise_ns)));
     json_put(object, "time_changed", json_boolean(function->time_changed));
+    if (function->head_count != function->base_count) {
+        json_put(object, "base_instructions", json_amount(function->base_count));
+        json_put(object, "head_instructions", json_amount(function->head_count));
+        json_put(object, "delta_instructions", json_amount(function->head_count - function->base_count));
+    }
     json_put(object, "base_bytes", json_amount(function->base_bytes));
     json_put(object, "head_bytes", json_amount(function->head_bytes));
     json_put(object, "delta_bytes", json_amount(function->delta_bytes));

@@ -135,6 +135,30 @@ static void print_times(struct document *document, const struct pairing *pairing
     document_close(document, true);
 }
 
+static void print_counts(struct document *document, const struct why *why, size_t most)
+{
+    struct table table = {.alignment = "LrrrL"};
+    table_headings(&table, "function", "base", "head", "change", "");
+    size_t count = 0;
+    VEC_EACH (function, &why->functions) {
+        if (function->head_count == function->base_count || count++ >= most)
+            continue;
+        table_cell(&table, TONE_PLAIN, "%s", function->short_name);
+        table_cell(&table, TONE_PLAIN, "%s", human_count(function->base_count).text);
+        table_cell(&table, TONE_PLAIN, "%s", human_count(function->head_count).text);
+        add_delta(&table, human_count, function->head_count - function->base_count);
+        table_cell(&table, TONE_DIM, "%s", function->own ? "" : function->object);
+    }
+    if (!count) {
+        table_free(&table);
+        return;
+    }
+    document_open(document, true, "Instructions by function");
+    print_with_notes(document, &table);
+    print_rest(document, count, most);
+    document_close(document, true);
+}
+
 static void add_origin(struct table *table, const struct function_change *function)
 {
     static const char *const presences[] = {"", "added", "removed"};
@@ -251,6 +275,7 @@ void why_print(struct document *document, const struct pairing *pairing, bool ev
     /* Without a profile, the jobs are all that the time can be split by. */
     if (!pairing->why.times_missing || (!pairing->jobs.jobs.count && !pairing->jobs.overlap_delta_ns))
         print_times(document, pairing, everything ? SIZE_MAX : MOST_FUNCTIONS);
+    print_counts(document, &pairing->why, everything ? SIZE_MAX : MOST_FUNCTIONS);
     VEC_EACH (function, &pairing->why.functions) {
         if (everything ? function->instructions.count
                        : function->time_changed && function_code_differs(function)) {

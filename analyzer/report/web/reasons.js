@@ -1,7 +1,7 @@
 // The sections of a comparison that say why: time and size by function, instructions, and conditions.
 import { linkTo } from "./address.js";
 import { html } from "./dom.js";
-import { formatBytes, formatDelta, formatTime } from "./format.js";
+import { formatDelta, formatQuantity, formatTime } from "./format.js";
 import { panelIds } from "./function_panel.js";
 import { jobChangeSection } from "./jobs.js";
 import { pairedListing } from "./listing.js";
@@ -118,18 +118,19 @@ function reasonTable(name, columns, rows) {
 }
 
 /**
- * The base, the head and the change of a function's time or size.
- * @param {"ns" | "bytes"} unit
+ * The base, the head and the change of a function's time, size or instructions.
+ * @param {"ns" | "bytes" | "instructions"} amount
  * @returns {ReasonColumn[]}
  */
-function amountColumns(unit) {
-  const format = unit === "ns" ? formatTime : formatBytes;
+function amountColumns(amount) {
+  const unit = amount === "instructions" ? "count" : amount;
+  const format = (/** @type {number} */ value) => formatQuantity(value, unit);
   const side = (/** @type {string} */ title, /** @type {"base" | "head"} */ which) => {
-    const key = (/** @type {FunctionChange} */ row) => row[`${which}_${unit}`] ?? 0;
+    const key = (/** @type {FunctionChange} */ row) => row[`${which}_${amount}`] ?? 0;
     const cell = (/** @type {FunctionChange} */ row) => (key(row) ? format(key(row)) : dim("–"));
     return { title, kind: "number", cell, key };
   };
-  const delta = (/** @type {FunctionChange} */ row) => row[`delta_${unit}`];
+  const delta = (/** @type {FunctionChange} */ row) => row[`delta_${amount}`] ?? null;
   const change = { title: "Change", kind: "number", key: delta };
   return [
     side("Base", "base"),
@@ -141,6 +142,11 @@ function amountColumns(unit) {
 /** @param {Pairing} pairing */
 function timeSection(pairing) {
   const { functions, parts, times_missing: missing } = pairing;
+  const counted = functions.filter(({ delta_instructions }) => delta_instructions);
+  if (counted.length > 0) {
+    const columns = [functionColumn(pairing, ({ object }) => object), ...amountColumns("instructions")];
+    return section("Instructions by function", reasonTable("counts", columns, counted).element);
+  }
   const changed = functions.filter(({ time_changed }) => time_changed);
   const table = reasonTable(
     "time",

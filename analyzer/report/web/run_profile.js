@@ -50,10 +50,18 @@ function profileFlame(profile) {
   }).element;
 }
 
+/** @type {import("./table.js").Column<{isInlined?: boolean, samples: number}>} */
+const SAMPLES_COLUMN = {
+  title: "Samples",
+  kind: "number wide",
+  cell: (row) => !row.isInlined && formatWhole(row.samples),
+  key: (row) => row.samples,
+};
+
 /** @param {Profile} profile */
-function profileRemarks({ samples, runs, event, lost, truncated, unsampled_ns, quantity, tree }) {
+function profileRemarks({ samples, simulated, runs, event, lost, truncated, unsampled_ns, quantity, tree }) {
   const remarks = [
-    `${plural(samples, "sample")} of ${event}${runs > 1 ? ` from ${runs} runs; figures are for one` : ""}.`,
+    `${simulated ? "Exact counts" : plural(samples, "sample")} of ${event}${runs > 1 ? ` from ${runs} runs; figures are for one` : ""}.`,
     lost > 0 && `${formatWhole(lost)} more were lost.`,
     truncated > 0 && `${formatWhole(truncated)} have a stack that is not whole.`,
     !!unsampled_ns && `${formatTime(unsampled_ns / runs)} of ${quantity} was not sampled.`,
@@ -97,12 +105,7 @@ function hotFunctions(profile) {
         cell: (row) => formatQuantity(row.own, unit),
         key: (row) => row.own,
       },
-      {
-        title: "Samples",
-        kind: "number wide",
-        cell: (row) => !row.isInlined && formatWhole(row.samples),
-        key: (row) => row.samples,
-      },
+      ...(profile.simulated ? [] : [SAMPLES_COLUMN]),
       {
         title: "Size",
         kind: "number wide",

@@ -77,11 +77,12 @@ function coldNote(objects, profiles) {
     objects.reduce((total, object) => total + (object[key] ?? 0), 0);
   const [cold, all] = [sum("cold_bytes"), sum("function_bytes")];
   const samples = profiles.reduce((total, { samples }) => total + samples, 0);
+  const evidence = profiles[0]?.simulated ? "the counts" : plural(samples, "sample");
   return html(
     "p",
     {},
     html("b", {}, `${formatBytes(cold)} never ran`),
-    `, as far as ${plural(samples, "sample")} can tell: that is ${formatShare(cold / all)} of the `,
+    `, as far as ${evidence} can tell: that is ${formatShare(cold / all)} of the `,
     `${formatBytes(all)} in functions. Code that ran only briefly may be among it.`,
   );
 }

@@ -190,6 +190,8 @@ interface Profile {
   runs: number;
   total: number;
   samples: number;
+  /** Every instruction was counted, so `samples` means nothing. */
+  simulated?: boolean;
   lost: number;
   truncated: number;
   unsampled_ns: Figure;
@@ -336,6 +338,9 @@ interface FunctionChange {
   delta_ns: Figure;
   noise_ns: Figure;
   time_changed: boolean;
+  base_instructions?: number;
+  head_instructions?: number;
+  delta_instructions?: number;
   base_bytes: Figure;
   head_bytes: Figure;
   delta_bytes: Figure;

@@ -153,7 +153,7 @@ function flameSection(pairing, head) {
   const samples = `${plural(base.samples, "sample")} of the base and ${plural(head.samples, "sample")} of the head`;
   return section(
     titleFor(head, "Flame graph"),
-    note(`The change in one run, from ${samples}.`),
+    note(`The change in one run, from ${head.simulated ? "counts of every instruction" : samples}.`),
     differentialFlame(pairing, base, head),
   );
 }

@@ -34,11 +34,12 @@ assay_embed(assay_export flame_style render/export/svg.css)
 assay_embed(assay_export export_schema render/export/schema.sql)
 
 assay_library(assay_collection collection assay_json assay_seal assay_profile assay_recording assay_records assay_wire assay_base dep::jansson)
+assay_library(assay_import import assay_harness assay_wire assay_base dep::jansson)
 assay_library(assay_peer_formats compat assay_export assay_text assay_json assay_render assay_profile assay_recording assay_elf
               assay_base dep::jansson)
 add_subdirectory(report)
 
-assay_library(assay_cli cli assay_collection assay_report assay_peer_formats assay_export assay_text assay_json
+assay_library(assay_cli cli assay_import assay_collection assay_report assay_peer_formats assay_export assay_text assay_json
               assay_seal assay_size_report assay_size_reach assay_profile assay_recording assay_records assay_wire assay_base
               dep::jansson)
 assay_program(assay-analyze ${ASSAY_LIBEXEC} cli/main.c assay_cli assay_base dep::jansson)

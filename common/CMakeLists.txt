@@ -8,6 +8,8 @@ assay_library(assay_stats stats assay_base m)
 
 assay_library(assay_git git assay_base)
 
+assay_library(assay_harness harness assay_stats assay_wire assay_base dep::jansson m)
+
 assay_library(assay_samples samples assay_wire assay_base dep::msgpack dep::zstd)
 
 assay_library(assay_interpreters interpreters)

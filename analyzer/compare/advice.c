@@ -23,6 +23,10 @@ char *pairing_advice(const struct pairing *pairing)
     if (!time || time->missing || (time->change.verdict != VERDICT_INCONCLUSIVE && !time->undecided) ||
         text_equal(time->metric->unit, METRIC_COUNT))
         return NULL;
+    if (pairing->self_timed)
+        return xstrdup(
+            "'assay bench --fail-over PERCENT' runs until it can tell; many short runs of a harness "
+            "decide sooner than a few long ones.");
     enum work_shape shape = shape_of_head(pairing);
     if (shape == WORK_WAITING)
         return xstrdup("It mostly waits, which --duet and --simulate cannot see: 'assay bench --fail-over "

@@ -112,6 +112,21 @@ static size_t runs_to_settle(const struct change *c, size_t runs, double above, 
     return runs + more < USEFUL_RUNS ? USEFUL_RUNS - runs : more;
 }
 
+void change_keep_measured(number_list *base, number_list *head, bool paired)
+{
+    for (size_t i = 0; paired && i < base->count; i++)
+        if (isnan(base->items[i]) || isnan(head->items[i]))
+            base->items[i] = head->items[i] = NAN;
+    number_list *sides[] = {base, head};
+    for (size_t side = 0; side < COUNT_OF(sides); side++) {
+        size_t kept = 0;
+        VEC_EACH (number, sides[side])
+            if (!isnan(*number))
+                sides[side]->items[kept++] = *number;
+        sides[side]->count = kept;
+    }
+}
+
 struct change change_between(const number_list *base, const number_list *head,
                              const struct change_rules *rules)
 {

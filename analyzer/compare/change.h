@@ -38,6 +38,9 @@ struct change_rules {
     double negligible; /* in place of NEGLIGIBLE_CHANGE, or 0; the margin shrinks with it */
 };
 
+/* Drops what was not measured, and from paired runs the partner too. */
+void change_keep_measured(number_list *base, number_list *head, bool paired);
+
 /* The values are in the order of measurement, and none is NaN. */
 struct change change_between(const number_list *base, const number_list *head,
                              const struct change_rules *rules);

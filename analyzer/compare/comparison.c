@@ -2,6 +2,7 @@
 #include "analyzer/compare/comparison.h"
 
 #include "analyzer/compare/causes/explain.h"
+#include "analyzer/compare/harness_rows.h"
 #include "analyzer/compare/overload.h"
 #include "analyzer/compare/pairing_measure.h"
 #include "common/base/text.h"
@@ -125,7 +126,7 @@ static void add_mean(struct comparison *c, size_t index)
         const struct metric_change *row = pairing->metrics.count ? &pairing->metrics.items[index] : NULL;
         if (row && row->state == VALUE_WITHHELD)
             odd = pairing;
-        if (!row || row->missing || !(row->change.base.min > 0 && row->change.head.min > 0))
+        if (!row || row->missing || row->set_aside || !(row->change.base.min > 0 && row->change.head.min > 0))
             continue;
         if (changes.count && !text_equal(mean.scope.method, row->scope.method))
             odd = pairing;
@@ -177,11 +178,13 @@ static void warn_about_whole(struct comparison *c)
 
 static void measure_all(struct comparison *c, const struct comparison_options *options)
 {
+    size_t times = 0;
     VEC_EACH (pairing, &c->pairings) {
+        times += benchmark_time_count(pairing->head);
         list_metrics(c, pairing->base);
         list_metrics(c, pairing->head);
     }
-    c->confidence = confidence_for_each(c->pairings.count);
+    c->confidence = confidence_for_each(times);
     if (options->interim)
         c->confidence = sequential_confidence(c->pairings.items->head->runs.count, c->confidence);
     VEC_EACH (pairing, &c->pairings) {

@@ -3,6 +3,7 @@
 
 #include "analyzer/compare/blind_spots.h"
 #include "analyzer/compare/wording.h"
+#include "analyzer/metrics/reported.h"
 #include "common/base/text.h"
 
 #include <math.h>
@@ -71,6 +72,18 @@ static void check_failures(struct gate *gate, const struct pairing *pairing)
                  is_clear ? "fails" : "may fail", head, head_runs, base, base_runs));
 }
 
+/* Whatever the limits are, as for any other benchmark. */
+static void check_gone(struct gate *gate, const struct gate_rules *rules, const struct pairing *pairing)
+{
+    VEC_EACH (row, &pairing->metrics)
+        if (row->is_gone && row->is_time && !rules->allow_missing &&
+            !text_ends_with(row->metric->key, REPORTED_CPU_SUFFIX))
+            find(gate, GATE_UNCHECKED,
+                 xformat("%s cannot be checked: %s does not report it; if it was removed on purpose, give "
+                         "--allow-missing",
+                         row->metric->label, pairing->head->name));
+}
+
 static void check_benchmarks(struct comparison *c, const struct gate_rules *rules)
 {
     VEC_EACH (pairing, &c->pairings) {
@@ -110,8 +123,8 @@ static double own_limit(const limit_list *limits, const struct metric_change *ro
 static double limit_of(const limit_list *limits, const struct metric_change *row)
 {
     double own = own_limit(limits, row);
-    bool leads =
-        row->is_time || (row->metric->rank == RANK_HEADLINE && !text_equal(row->metric->key, METRIC_WALL));
+    bool leads = row->is_time || (row->metric->rank == RANK_HEADLINE && !row->set_aside &&
+                                  !text_equal(row->metric->key, METRIC_WALL));
     return isnan(own) && leads ? limit_list_find(limits, NULL) : own;
 }
 
@@ -122,6 +135,10 @@ static void check_row(struct gate *gate, const limit_list *limits, const char *n
     if (isnan(limit) || row->missing)
         return;
     struct change *change = &row->change;
+    /* Whoever names it may have fixed the number of iterations. */
+    if (row->set_aside)
+        change->verdict = row->own_verdict;
+    row->set_aside = NULL;
     row->exceeded = change_exceeds(change, limit);
     /* A mean is within its limit if all of its parts are. */
     row->undecided = !row->exceeded && !row->benchmarks && !change_is_within(change, limit);
@@ -214,6 +231,11 @@ static enum gate_outcome weigh_missing(const struct comparison *c, const limit_l
                                        const struct metric_change *row)
 {
     bool is_named = !isnan(own_limit(limits, row));
+    if (row->is_gone && row->is_time)
+        return GATE_NONE;
+    /* Another tool's file has the figures that it has. */
+    if (!is_named && !row->is_time && run_is_imported(benchmark_example(c->pairings.items->head)))
+        return GATE_PASSED;
     if (row->state != VALUE_NOT_APPLICABLE || row->is_time)
         return is_named || row->is_time ? GATE_UNCHECKED : GATE_UNDECIDED;
     if (!is_named || measured_anywhere(c, row->metric))
@@ -260,6 +282,14 @@ static void note_unjudged(struct comparison *c, const limit_list *limits, size_t
     find(&c->gate, outcome, buffer_take(&text));
 }
 
+static bool names_a_metric(const struct limit *limit, const metric_list *metrics)
+{
+    VEC_EACH (metric, metrics)
+        if (limit_names(limit, metric->key))
+            return true;
+    return metric_find(metrics, limit->metric);
+}
+
 void gate_apply(struct comparison *c, const struct gate_rules *rules)
 {
     const limit_list *limits = &rules->limits;
@@ -268,14 +298,16 @@ void gate_apply(struct comparison *c, const struct gate_rules *rules)
     worsen(&c->gate, GATE_PASSED);
     check_benchmarks(c, rules);
     VEC_EACH (limit, limits)
-        if (limit->metric && c->metrics.count && !metric_find(&c->metrics, limit->metric))
+        if (limit->metric && c->metrics.count && !names_a_metric(limit, &c->metrics))
             find(&c->gate, GATE_UNCHECKED,
                  xformat("the recordings have no metric '%s'; time, cpu, memory, size and the keys of --json "
                          "can have limits",
                          limit->metric));
-    VEC_EACH (pairing, &c->pairings)
+    VEC_EACH (pairing, &c->pairings) {
+        check_gone(&c->gate, rules, pairing);
         VEC_EACH (row, &pairing->metrics)
             check_row(&c->gate, limits, pairing->head->name, row);
+    }
     VEC_EACH (pairing, &c->pairings)
         check_blind_spots(&c->gate, rules, pairing);
     VEC_EACH (row, &c->means)

@@ -61,7 +61,8 @@ void overload_weigh(struct pairing *pairing)
     struct change *wall = (struct change *)pairing_change(pairing, METRIC_WALL);
     /* A load that interleaved runs shared is noise, which their interval allows for. */
     bool is_shared = pairing->rounds && warnings[0] && warnings[1];
-    if (!(warnings[0] || warnings[1]) || is_shared || !wall || wall->verdict == VERDICT_SAME)
+    if (!(warnings[0] || warnings[1]) || is_shared || pairing->self_timed || !wall ||
+        wall->verdict == VERDICT_SAME)
         return;
     struct delay base = delay_of(pairing->base), head = delay_of(pairing->head);
     double change = log(head.wall_ns / base.wall_ns), delta_ns = head.by_others_ns - base.by_others_ns;

@@ -1,6 +1,7 @@
 /* Finds a pairing's rows. */
 #include "analyzer/compare/pairing.h"
 
+#include "analyzer/metrics/reported.h"
 #include "common/base/text.h"
 
 #include <math.h>
@@ -16,9 +17,14 @@ void pairing_free(struct pairing *pairing)
 
 const struct change *pairing_change(const struct pairing *pairing, const char *key)
 {
+    const struct iteration *iteration = &pairing->iteration;
+    if (iteration->result && text_equal(key, METRIC_WALL))
+        return &iteration->wall;
+    if (iteration->has_cpu && text_equal(key, METRIC_CPU))
+        return &iteration->cpu;
     VEC_EACH (row, &pairing->metrics)
         if (text_equal(row->metric->key, key))
-            return row->missing ? NULL : &row->change;
+            return row->missing || row->set_aside ? NULL : &row->change;
     return NULL;
 }
 
@@ -42,6 +48,8 @@ const struct metric_change *pairing_time(const struct pairing *pairing)
 
 bool metric_change_notable(const struct metric_change *row)
 {
+    if (row->set_aside || (row->state == VALUE_NOT_APPLICABLE && metric_is_reported(row->metric)))
+        return false;
     if (row->missing)
         return row->metric->rank == RANK_HEADLINE || row->is_time || row->state == VALUE_WITHHELD;
     return row->metric->rank != RANK_DETAIL || row->exceeded || row->undecided ||

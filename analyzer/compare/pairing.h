@@ -3,6 +3,7 @@
 
 #include "analyzer/compare/change.h"
 #include "analyzer/compare/conditions.h"
+#include "analyzer/compare/iteration.h"
 #include "analyzer/compare/job_changes.h"
 #include "analyzer/compare/why.h"
 
@@ -15,6 +16,9 @@ struct metric_change {
     size_t benchmarks;         /* for a mean: how many it is of */
     bool is_time;              /* see time_rows.h */
     bool exceeded, undecided;  /* set by gate_apply */
+    bool is_gone;              /* a harness's benchmark that the head does not have */
+    const char *set_aside;     /* why it has no verdict unless a limit names it, or NULL */
+    enum verdict own_verdict;  /* the one that it then has */
 };
 
 /* One benchmark of the head against its base. */
@@ -22,6 +26,8 @@ struct pairing {
     const struct benchmark *base, *head;
     size_t rounds; /* in which both were timed back to back; 0 if they were not interleaved */
     VEC(struct metric_change) metrics; /* wall time first; empty if a side has no timed run */
+    bool self_timed;                   /* see harness_rows.h */
+    struct iteration iteration;        /* then: of the result that stands for the time */
     struct job_changes jobs;
     struct why why;
     condition_changes conditions;
@@ -30,7 +36,8 @@ struct pairing {
 
 void pairing_free(struct pairing *pairing);
 
-/* The change of the metric with this key, or NULL if it was not compared. */
+/* The change of the metric with this key, or NULL if it was not compared. For a harness, the wall and CPU
+ * time are those of an iteration. */
 const struct change *pairing_change(const struct pairing *pairing, const char *key);
 
 /* The one of them that stands for the pairing: the largest regression, or else the largest improvement, or

@@ -3,7 +3,9 @@
 
 #include "analyzer/compare/blind_spots.h"
 #include "analyzer/compare/counted.h"
+#include "analyzer/compare/harness_rows.h"
 #include "analyzer/compare/time_rows.h"
+#include "analyzer/metrics/reported.h"
 #include "analyzer/metrics/simulated.h"
 #include "common/base/text.h"
 #include "common/wire/meta.h"
@@ -49,33 +51,19 @@ static struct run_pairs pair_by_round(const struct benchmark *base, const struct
     return runs;
 }
 
-/* Drops what was not measured, and from paired runs the partner too. */
-static void keep_measured(number_list *base, number_list *head, bool paired)
-{
-    for (size_t i = 0; paired && i < base->count; i++)
-        if (isnan(base->items[i]) || isnan(head->items[i]))
-            base->items[i] = head->items[i] = NAN;
-    number_list *sides[] = {base, head};
-    for (size_t side = 0; side < COUNT_OF(sides); side++) {
-        size_t kept = 0;
-        VEC_EACH (number, sides[side])
-            if (!isnan(*number))
-                sides[side]->items[kept++] = *number;
-        sides[side]->count = kept;
-    }
-}
-
-static struct metric_change compare_metric(const struct metric *metric, const struct run_pairs *runs,
-                                           double confidence, double margin)
+static struct metric_change compare_metric(const struct pairing *pairing, const struct metric *metric,
+                                           const struct run_pairs *runs, double confidence, double margin)
 {
     number_list base = {0}, head = {0};
     struct metric_value of_base = metric_read_runs(metric, runs->base.items, runs->base.count, &base);
     struct metric_value of_head = metric_read_runs(metric, runs->head.items, runs->head.count, &head);
-    struct metric_value both = metric_match(metric, of_base, "the base", of_head, "the head");
-    keep_measured(&base, &head, runs->paired);
+    struct metric_value both = metric_is_reported(metric)
+                                   ? harness_match(pairing, metric, of_base, of_head)
+                                   : metric_match(metric, of_base, "the base", of_head, "the head");
+    change_keep_measured(&base, &head, runs->paired);
     if (both.state == VALUE_MEASURED && !base.count)
         both = value_absent(VALUE_UNKNOWN, "no round measured it on both sides");
-    if (both.state == VALUE_NOT_APPLICABLE && of_base.state != of_head.state)
+    if (both.state == VALUE_NOT_APPLICABLE && of_base.state != of_head.state && !metric_is_reported(metric))
         both.state = VALUE_UNKNOWN;
     if (both.state != VALUE_MEASURED)
         base.count = head.count = 0;
@@ -119,11 +107,16 @@ void pairing_measure(struct pairing *pairing, const metric_list *metrics, double
     bool interleaved = 2 * pairs.base.count > MIN(base->timed.count, head->timed.count);
     pairing->rounds = interleaved ? pairs.base.count : 0;
     VEC_EACH (metric, metrics)
-        VEC_PUSH(&pairing->metrics, compare_metric(metric, interleaved ? &pairs : &all, confidence, margin));
+        VEC_PUSH(&pairing->metrics,
+                 compare_metric(pairing, metric, interleaved ? &pairs : &all, confidence, margin));
     time_rows_mark(pairing);
     blind_spots_warn(pairing);
     const struct run_pairs *runs = interleaved ? &pairs : &all;
-    if (pairing_change(pairing, METRIC_WALL))
+    if (pairing->self_timed && !pairing_time(pairing)->missing)
+        pairing->iteration =
+            iteration_measure(metrics, pairing_time(pairing)->metric, &runs->base, &runs->head,
+                              &(struct change_rules){confidence, margin, .paired = interleaved});
+    else if (pairing_change(pairing, METRIC_WALL))
         pairing->jobs =
             job_changes_find(&runs->base, &runs->head, interleaved, pairing_change(pairing, METRIC_WALL));
     VEC_FREE(&pairs.base);

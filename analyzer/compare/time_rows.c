@@ -1,6 +1,7 @@
 /* Chooses the rows that stand for time. */
 #include "analyzer/compare/time_rows.h"
 
+#include "analyzer/compare/harness_rows.h"
 #include "common/base/text.h"
 #include "common/wire/simulation.h"
 
@@ -14,6 +15,8 @@ static bool mark(struct pairing *pairing, const char *key)
 
 void time_rows_mark(struct pairing *pairing)
 {
+    if (harness_rows_mark(pairing))
+        return;
     bool is_duet =
         run_is_duet(benchmark_example(pairing->base)) || run_is_duet(benchmark_example(pairing->head));
     if (!mark(pairing, METRIC_SIMULATED) && !(is_duet && mark(pairing, METRIC_CPU)) &&

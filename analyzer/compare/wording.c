@@ -1,6 +1,7 @@
 /* Formats changes, and puts a pairing's verdict into a sentence. */
 #include "analyzer/compare/wording.h"
 
+#include "analyzer/compare/harness_rows.h"
 #include "common/base/text.h"
 
 #include <math.h>
@@ -103,7 +104,16 @@ static void append_time(struct buffer *out, const struct metric_change *row, con
         append_count(out, time, head, base);
         return;
     }
-    if (change_is_certain(time)) {
+    bool is_speed = time->higher_is_better || text_equal(row->metric->unit, METRIC_NS);
+    if (!is_speed && change_is_certain(time)) {
+        buffer_printf(out, "%s is ", head);
+        append_amount(out, time->ratio, "worse", "better");
+        buffer_printf(out, " than %s", base);
+    } else if (!is_speed) {
+        buffer_printf(
+            out, time->verdict == VERDICT_SAME ? "%s is the same as %s" : "%s may be better or worse than %s",
+            head, base);
+    } else if (change_is_certain(time)) {
         buffer_printf(out, "%s is ", head);
         append_amount(out, time->higher_is_better ? 1 / time->ratio : time->ratio, "slower", "faster");
         buffer_printf(out, " than %s", base);
@@ -126,7 +136,7 @@ static bool is_implied(const struct pairing *pairing, const struct metric_change
         return code && code->verdict == row->change.verdict &&
                fabs(log(code->ratio)) >= fabs(log(row->change.ratio));
     bool follows_time = text_equal(key, METRIC_CPU) || text_equal(key, METRIC_INSTRUCTIONS);
-    return row->is_time || text_equal(key, METRIC_WALL) ||
+    return text_equal(key, METRIC_WALL) ||
            (follows_time && !time->missing && row->change.verdict == time->change.verdict);
 }
 
@@ -136,9 +146,10 @@ char *pairing_headline(const struct pairing *pairing)
     bool one_name = text_equal(pairing->base->name, pairing->head->name);
     append_time(&text, pairing_time(pairing), pairing->head->name,
                 one_name ? "its base" : pairing->base->name);
+    harness_append_tally(&text, pairing);
     VEC_EACH (row, &pairing->metrics) {
         const struct metric *metric = row->metric;
-        if (!change_is_certain(&row->change) || is_implied(pairing, row))
+        if (!change_is_certain(&row->change) || row->is_time || is_implied(pairing, row))
             continue;
         if (metric->clause.opening) {
             buffer_printf(&text, "; %s ", metric->clause.opening);

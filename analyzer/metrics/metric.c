@@ -54,8 +54,10 @@ static struct metric_value duet_qualify(const struct metric *metric, struct metr
 {
     static const char *const cpu_times[] = {METRIC_CPU, "user_ns", METRIC_SYS};
     bool is_counter = text_starts_with(metric->key, "counters.");
-    bool is_time = text_equal(metric->unit, METRIC_NS);
-    if (is_time && !is_counter && !text_is_any(metric->key, cpu_times, COUNT_OF(cpu_times)))
+    bool is_reported = text_starts_with(metric->key, METRIC_REPORTED);
+    bool is_time = text_equal(metric->unit, METRIC_NS) ||
+                   (is_reported && (metric->higher_is_better || metric->rank == RANK_HEADLINE));
+    if (is_time && !is_counter && !is_reported && !text_is_any(metric->key, cpu_times, COUNT_OF(cpu_times)))
         return value_absent(metric->rank == RANK_DETAIL ? VALUE_NOT_APPLICABLE : VALUE_WITHHELD,
                             DUET_SHARES_CPU);
     if (!is_time && (!is_counter || metric->negligible > 0 || metric->redundant))
@@ -117,13 +119,30 @@ struct metric_value metric_read_runs(const struct metric *metric, const struct r
     return all;
 }
 
+/* A family may have thousands of members, in much the same order in each run. So the search starts at
+ * `*next`, after the last that was found. */
+static bool is_listed(const metric_list *metrics, const struct metric *row, const char *member, size_t *next)
+{
+    uint32_t id = member ? string_pool_find(metrics->texts, member, strlen(member)) : 0;
+    if (id == STRING_POOL_MISSING)
+        return false;
+    const char *pooled = member ? string_pool_text(metrics->texts, id) : NULL;
+    for (size_t i = 0; i < metrics->count; i++) {
+        size_t at = (*next + i) % metrics->count;
+        if (metrics->items[at].row == row && metrics->items[at].member == pooled) {
+            *next = at + 1;
+            return true;
+        }
+    }
+    return false;
+}
+
 static void add(metric_list *metrics, const struct metric *row, const char *member, struct symbols *symbols,
                 const struct run *run)
 {
-    size_t at = 0;
-    for (; at < metrics->count && metrics->items[at].row <= row; at++)
-        if (metrics->items[at].row == row && (!member || text_equal(metrics->items[at].member, member)))
-            return;
+    size_t at = metrics->count;
+    while (at > 0 && metrics->items[at - 1].row > row)
+        at--;
     struct metric metric = *row;
     metric.row = row;
     metric.symbols = symbols;
@@ -149,6 +168,7 @@ void metric_list_extend(metric_list *metrics, struct symbols *symbols, const str
 {
     if (!metrics->texts)
         metrics->texts = xcalloc(1, sizeof *metrics->texts);
+    size_t next = 0;
     for (const struct metric *row = metric_table; row->key; row++) {
         string_list members = {0};
         if (row->members)
@@ -156,7 +176,8 @@ void metric_list_extend(metric_list *metrics, struct symbols *symbols, const str
         else
             VEC_PUSH(&members, NULL);
         VEC_EACH (member, &members)
-            add(metrics, row, *member, symbols, run);
+            if (!is_listed(metrics, row, *member, &next))
+                add(metrics, row, *member, symbols, run);
         VEC_FREE(&members);
     }
 }
@@ -184,11 +205,15 @@ struct human unit_human(const char *unit, double number)
         const char *unit;
         struct human (*form)(double);
     } forms[] = {{METRIC_NS, human_ns}, {METRIC_BYTES, human_bytes}, {METRIC_COUNT, human_count}};
+    struct human human;
     for (size_t i = 0; i < COUNT_OF(forms); i++)
         if (text_equal(unit, forms[i].unit))
             return forms[i].form(number);
-    struct human human;
-    snprintf(human.text, sizeof human.text, "%.4g %.16s", number, unit);
+    const char *space = *unit && *unit != '/' ? " " : "";
+    if (fabs(number) >= 9999.5)
+        snprintf(human.text, sizeof human.text, "%.12s%s%.16s", human_count(number).text, space, unit);
+    else
+        snprintf(human.text, sizeof human.text, "%.4g%s%.16s", number, space, unit);
     return human;
 }
 

@@ -20,6 +20,7 @@
 #define METRIC_CODE "code.text_bytes"
 #define METRIC_LOADED "code.loaded_bytes"
 #define METRIC_INSTRUCTIONS "counters.instructions"
+#define METRIC_REPORTED "reported." /* followed by the name of a harness's result */
 
 /* As JSON names them. Any other unit, such as "Joules", is printed after a plain number. */
 #define METRIC_NS "ns"

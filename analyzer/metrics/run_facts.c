@@ -13,6 +13,11 @@ bool run_is_duet(const struct run *run)
     return run_meta(run, META_DUET) != NULL;
 }
 
+bool run_is_imported(const struct run *run)
+{
+    return run_meta(run, META_IMPORTED) != NULL;
+}
+
 enum run_status run_status_of(const struct run *run)
 {
     if (!run->complete)

@@ -11,6 +11,9 @@ const char *run_meta(const struct run *run, const char *key);
 bool run_is_duet(const struct run *run);
 #define DUET_SHARES_CPU "in a duet, the commands share one CPU"
 
+/* Whether another tool measured it. */
+bool run_is_imported(const struct run *run);
+
 enum run_status {
     RUN_OK,
     RUN_FOR_PROFILE, /* successful, but made for its samples and not for its time */

@@ -2,6 +2,7 @@
 #include "analyzer/metrics/code_size.h"
 #include "analyzer/metrics/counters.h"
 #include "analyzer/metrics/gc.h"
+#include "analyzer/metrics/reported.h"
 #include "analyzer/metrics/simulated.h"
 #include "common/base/text.h"
 
@@ -89,6 +90,8 @@ const struct metric metric_table[] = {
      .resolution = TICK, .redundant = true, .own_layout = true},
     {"regions.%s.wall_ns", "region %s", METRIC_NS, RANK_USUAL, read_region, .own_layout = true,
      .members = list_regions},
+    {METRIC_REPORTED "%s", "%s", METRIC_NS, RANK_HEADLINE, reported_read, .covers = COVERS_COMMAND,
+     .own_layout = true, .members = reported_list, .describe = reported_describe},
 
     {METRIC_MEMORY, "peak memory", METRIC_BYTES, RANK_HEADLINE, USAGE(USAGE_MAX_RSS_BYTES),
      .resolution = PAGE_BATCH, .short_name = "memory", .column = "memory",

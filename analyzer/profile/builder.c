@@ -3,6 +3,8 @@
 
 #include "common/base/text.h"
 
+#include <ctype.h>
+
 /* One pass over one run's samples. */
 struct pass {
     struct profile *profile;
@@ -10,6 +12,7 @@ struct pass {
     void (*visit)(void *context, const struct profile_sample *sample); /* NULL while building */
     void *context;
     struct stack_cache cache;
+    const struct reported_result *benchmark; /* or NULL */
 };
 
 static uint64_t thread_key(const struct process *process, uint32_t tid)
@@ -32,11 +35,38 @@ static uint32_t resolve_thread(const struct pass *pass, const struct process *pr
 static bool is_wanted(const struct pass *pass, const struct stored_sample *sample)
 {
     const char *region = pass->profile->builder->region;
+    const struct reported_result *benchmark = pass->benchmark;
+    if (benchmark && benchmark->end_t && (sample->t < benchmark->begin_t || sample->t > benchmark->end_t))
+        return false;
     const struct span_track *track = NULL;
     while (region && (track = span_table_next(&pass->run->spans, track, sample->tid, sample->t)))
         if (track->name == region)
             return true;
     return !region;
+}
+
+static bool has_word(const char *name, const char *word)
+{
+    for (const char *at = name; *word && (at = strstr(at, word)); at++) {
+        unsigned char before = at > name ? at[-1] : 0, after = at[strlen(word)];
+        if (!isalnum(before) && before != '_' && !isalnum(after) && after != '_')
+            return true;
+    }
+    return false;
+}
+
+/* A stack's caller is an earlier one. */
+static bool is_below(struct profile *profile, uint32_t wanted)
+{
+    struct profile_builder *builder = profile->builder;
+    while (builder->is_below.count <= wanted) {
+        const struct profile_stack *stack = &profile->stacks.items[builder->is_below.count];
+        bool below = (stack->caller != PROFILE_NONE && builder->is_below.items[stack->caller]) ||
+                     has_word(profile->functions.items[profile_function_at(profile, stack->location)].name,
+                              builder->below);
+        VEC_PUSH(&builder->is_below, below);
+    }
+    return builder->is_below.items[wanted];
 }
 
 static struct profile_region *find_region(struct profile *profile, const char *name)
@@ -73,6 +103,8 @@ static void take_sample(void *context, const struct stack_table *table, const st
         .stack = resolve_stack(pass->profile, pass->run, &pass->cache, table, stored),
         .truncated = stored->flags & (SAMPLE_CUT | SAMPLE_BROKEN | SAMPLE_TORN),
     };
+    if (pass->profile->builder->below && !is_below(pass->profile, sample.stack))
+        return;
     if (pass->visit)
         pass->visit(pass->context, &sample);
     else
@@ -81,6 +113,8 @@ static void take_sample(void *context, const struct stack_table *table, const st
 
 static struct stream make_pass(struct pass pass)
 {
+    const char *benchmark = pass.profile->builder->benchmark;
+    pass.benchmark = benchmark ? reported_find(&pass.run->run->reported, benchmark) : NULL;
     struct stream stream = stream_read(pass.run->run, pass.run->stream, take_sample, &pass);
     stack_cache_free(&pass.cache);
     return stream;
@@ -147,10 +181,11 @@ struct profile *profile_new(struct symbols *symbols, const struct run *const *ru
     struct profile_builder *builder = profile->builder = xcalloc(1, sizeof *builder);
     builder->symbols = symbols;
     builder->texts = store_strings(symbols);
-    if (wanted.region) {
-        builder->region = string_pool_intern(builder->texts, wanted.region);
+    builder->region = wanted.region ? string_pool_intern(builder->texts, wanted.region) : NULL;
+    builder->benchmark = wanted.benchmark ? string_pool_intern(builder->texts, wanted.benchmark) : NULL;
+    builder->below = wanted.below ? string_pool_intern(builder->texts, wanted.below) : NULL;
+    if (wanted.region || wanted.benchmark || wanted.below)
         profile->stream.unsampled_ns = UNMEASURED;
-    }
     bool ok = true;
     for (size_t i = 0; ok && i < run_count; i++) {
         const struct stored_stream *stored = run_stream(runs[i], &wanted.stream);
@@ -187,6 +222,7 @@ static void builder_free(struct profile_builder *builder)
     free(builder->stack_slots);
     int_map_free(&builder->function_by_source);
     VEC_FREE(&builder->inlined);
+    VEC_FREE(&builder->is_below);
     free(builder);
 }
 

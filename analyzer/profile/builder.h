@@ -43,8 +43,10 @@ struct inlined_frame {
 
 struct profile_builder {
     struct symbols *symbols;
-    struct string_pool *texts; /* the store's */
-    const char *region;        /* pooled, or NULL */
+    struct string_pool *texts;     /* the store's */
+    const char *region;            /* pooled, or NULL */
+    const char *benchmark, *below; /* the same */
+    VEC(bool) is_below;            /* by stack, for as many as have been asked about */
     VEC(struct profiled_run *) runs;
     VEC(struct function_code) functions; /* as the profile's */
     /* Each numbers its keys as the profile numbers the rows. */

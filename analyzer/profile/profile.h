@@ -54,6 +54,9 @@ struct profile_region {
 struct profile_query {
     struct stream_query stream;
     const char *region; /* if not NULL, only the samples within it */
+    const char
+        *benchmark;    /* if not NULL, only those of the time in which this one of a harness ran, if known */
+    const char *below; /* if not NULL, only those with this word in the name of a function on their stack */
 };
 
 struct profile {

@@ -2,6 +2,7 @@
 #include "analyzer/recording/decode.h"
 
 #include "analyzer/recording/fields.h"
+#include "analyzer/recording/reported_record.h"
 #include "common/base/text.h"
 
 #include <sys/param.h>
@@ -129,6 +130,11 @@ static void read_region(const struct source *s)
     if (region->count == 0)
         unavailable_note(&region->unavailable, "wall_ns", "no thread both began and ended it");
     counters_from_wire(s->run, wire_get(s->body, "counters"), &region->counters, &region->unavailable);
+}
+
+static void read_reported(const struct source *s)
+{
+    reported_decode(&s->run->reported, &s->run->texts, s->body);
 }
 
 static void read_settled(const struct source *s)
@@ -373,6 +379,7 @@ static const struct record_type {
     {"lost", read_lost},
     {"simulated", read_simulated},
     {"region", read_region},
+    {"reported", read_reported},
     {RECORD_SETTLED, read_settled},
     {"end", read_end},
     {"profile", read_profile},

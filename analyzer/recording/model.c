@@ -118,6 +118,7 @@ void run_free(struct run *run)
         free(lists[i]);
     VEC_FREE(&run->simulated);
     profile_records_free(&run->profile);
+    reported_free(&run->reported);
     int_map_free(&run->last_with_pid);
     string_pool_free(&run->texts);
     free(run);

@@ -3,6 +3,7 @@
 
 #include "analyzer/recording/profile_records.h"
 #include "analyzer/recording/properties.h"
+#include "analyzer/recording/reported.h"
 #include "common/base/map.h"
 #include "common/records/scan.h"
 #include "common/wire/gc.h"
@@ -116,6 +117,7 @@ struct run {
     counter_list counters;
     VEC(struct cpu_counts) cpus; /* empty unless whole CPUs were counted */
     VEC(struct region) regions;
+    struct reported reported;
     VEC(struct process *) processes; /* by start time; a parent comes before its children */
     VEC(struct object *) objects;    /* by id */
     struct profile_records profile;

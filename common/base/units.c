@@ -18,6 +18,16 @@ static struct human scaled(double value, double step, const char *const *units)
 
 struct human human_ns(double ns)
 {
+    /* One iteration of a microbenchmark takes a few cycles. */
+    if (fabs(ns) < 99.95 && ns != floor(ns)) {
+        struct human human;
+        snprintf(human.text, sizeof human.text, "%.*f ns",
+                 fabs(ns) < 0.9995  ? 3
+                 : fabs(ns) < 9.995 ? 2
+                                    : 1,
+                 ns);
+        return human;
+    }
     if (fabs(ns) < 120e9 || fabs(ns) > 1e18)
         return scaled(ns, 1000, (const char *const[]){"ns", "µs", "ms", "s", NULL});
     unsigned seconds = (unsigned)(fabs(ns) / 1e9 + 0.5);

@@ -3,6 +3,7 @@
 
 #include "common/base/text.h"
 
+#include <fnmatch.h>
 #include <math.h>
 
 /* Changes `text`. */
@@ -48,11 +49,20 @@ void limit_list_free(limit_list *limits)
     VEC_FREE(limits);
 }
 
+/* A name may itself have brackets, so only a star makes a pattern. */
+bool limit_names(const struct limit *limit, const char *metric)
+{
+    if (!metric || !limit->metric)
+        return limit->metric == metric;
+    return text_equal(limit->metric, metric) ||
+           (strchr(limit->metric, '*') && fnmatch(limit->metric, metric, 0) == 0);
+}
+
 double limit_list_find(const limit_list *limits, const char *metric)
 {
     double fraction = NAN;
     VEC_EACH (limit, limits)
-        if (metric && limit->metric ? text_equal(limit->metric, metric) : limit->metric == metric)
+        if (limit_names(limit, metric))
             fraction = limit->fraction;
     return fraction;
 }

@@ -33,6 +33,9 @@ typedef VEC(struct limit) limit_list;
 MUST_CHECK bool limit_list_parse(limit_list *limits, const char *text, struct error *err);
 void limit_list_free(limit_list *limits);
 
+/* Whether it is for this name, which may be NULL. In a limit, a star stands for any text. */
+bool limit_names(const struct limit *limit, const char *metric);
+
 /* The last limit with this name, which may be NULL. NaN if there is none. */
 double limit_list_find(const limit_list *limits, const char *metric);
 

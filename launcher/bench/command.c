@@ -36,6 +36,7 @@ void bench_command_list_free(bench_command_list *commands)
         buffer_free(&command->cache.conditions);
         VEC_FREE(&command->wall_ns);
         VEC_FREE(&command->cpu_ns);
+        reported_rounds_free(&command->reported);
         duet_fitness_free(&command->fitness);
         round_figures_free(&command->figures);
         free(command->first_failure);

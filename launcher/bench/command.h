@@ -5,6 +5,7 @@
 #include "launcher/bench/count_spread.h"
 #include "launcher/bench/duet_fitness.h"
 #include "launcher/bench/profile_kinds.h"
+#include "launcher/bench/reported_rounds.h"
 #include "launcher/bench/shell_words.h"
 #include "launcher/driver/single_run.h"
 
@@ -25,9 +26,11 @@ struct bench_command {
     string_list meta;   /* KEY=VALUE */
 
     struct run_cache cache;
+    struct harness_watch watch;
     number_list wall_ns;          /* of each timed round; NaN where it failed */
     struct round_figures figures; /* only with --profile */
     number_list cpu_ns;           /* as `wall_ns`, if the stopping rule follows it */
+    struct reported_rounds reported;
     struct duet_fitness fitness;
     struct count_spread counts; /* only with --simulate */
     size_t failures;

@@ -29,6 +29,7 @@ struct result {
     bool made, complete, timed_out, own_error, has_last_error;
     int status;
     uint64_t wall_ns, recording_bytes, peak_bytes, programs;
+    struct harness_watch watch;
     struct error err, last_error;
 };
 
@@ -81,7 +82,6 @@ static _Noreturn void play(const struct stage *stage, struct single_run_request 
     bool pinned = pin(stage->cpu, &result.err);
     while (!is_closed(stage->waiting[0], -1))
         continue;
-    request.keep_output = false;
     result.made = pinned && !interrupt_signal() && single_run_make(&request, &run, &result.err);
     close(stage->running[1]);
     if (result.made)
@@ -94,6 +94,7 @@ static _Noreturn void play(const struct stage *stage, struct single_run_request 
     result.recording_bytes = run.recording.size;
     result.peak_bytes = request.cache->peak_bytes;
     result.programs = request.cache->programs;
+    result.watch = *request.watch;
     if ((result.has_last_error = run.last_error))
         error_set(&result.last_error, "%s", run.last_error);
     _exit(!file_write_all(result_fd, &result, sizeof result) ||
@@ -116,6 +117,7 @@ static bool take_result(struct duet_part *part, int fd)
                             .own_error = result.own_error};
     part->request->cache->peak_bytes = result.peak_bytes;
     part->request->cache->programs = result.programs;
+    *part->request->watch = result.watch;
     part->err = result.err;
     if (pread(fd, recording, result.recording_bytes, sizeof result) != (ssize_t)result.recording_bytes)
         return fail(&part->err, "cannot read a run of %s back", part->request->command[0]);

@@ -136,6 +136,8 @@ static void note_figures(const struct series *s, struct bench_command *command, 
         round_figures_read(&run->recording, figures);
     if (is_timed && follows_cpu)
         VEC_PUSH(&command->cpu_ns, figures[ROUND_CPU_NS]);
+    if (is_timed && good && command->watch.state == WATCH_HARNESS)
+        reported_rounds_add(&command->reported, s->round, &run->recording);
     if (is_timed && good && s->plan->options->profile)
         round_figures_add(&command->figures, figures);
     if (good && s->plan->duet && s->phase != PROFILING)
@@ -147,6 +149,8 @@ static bool keep(struct series *s, struct bench_command *command, const struct s
 {
     if (could_not_start(run))
         return fail(err, "%s", run->last_error);
+    if (run->was_slowed)
+        return true;
     bool excused = s->plan->any_status && run->complete && !run->timed_out && WIFEXITED(run->status);
     bool good = single_run_succeeded(run) || excused;
     if (!good && !command->first_failure)
@@ -190,8 +194,9 @@ static bool turn_begin(struct series *s, struct turn *turn, struct bench_command
         command->cache.read_t = 0;
     turn->options = options_for(s, command);
     enum single_run_output quiet = s->keep_errors ? OUTPUT_KEEP_ERRORS : OUTPUT_DISCARD;
-    turn->request = (struct single_run_request){&turn->options, command->line.words.items, NULL,
-                                                show ? OUTPUT_SHOW : quiet, &command->cache};
+    turn->request = (struct single_run_request){
+        &turn->options, command->line.words.items, NULL, show ? OUTPUT_SHOW : quiet, &command->cache,
+        &command->watch};
     return true;
 }
 
@@ -219,10 +224,11 @@ static void turn_free(struct turn *turn)
 static bool run_round_in_turn(struct series *s, struct error *err)
 {
     bool done = true;
-    for (size_t i = 0; done && i < s->commands->count; i++) {
+    for (size_t i = 0; done && i < s->commands->count;) {
         struct turn turn;
         done = turn_begin(s, &turn, &s->commands->items[s->order[i]], err) &&
                turn_end(s, &turn, single_run_make(&turn.request, &turn.run, err), err);
+        i += !turn.run.was_slowed || s->phase == WARMING;
         turn_free(&turn);
     }
     return done;

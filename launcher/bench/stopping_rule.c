@@ -41,6 +41,7 @@ static void choose_questions(const struct stopping_options *s, size_t commands, 
     double wall = limit_list_find(&s->limits, "wall_ns");
     double cpu = fmin(limit_list_find(&s->limits, "cpu"), limit_list_find(&s->limits, "cpu_ns"));
     rule->wall = question_of(s->duet ? NAN : isnan(wall) ? time : wall);
+    rule->limits = &s->limits;
     rule->cpu = question_of(s->duet && isnan(cpu) ? time : cpu);
     rule->patience_ns = budgeted ? rule->budget_ns : (double)commands * PATIENT_SECONDS_EACH * NS_PER_SECOND;
     rule->patience_rounds = budgeted ? 0 : PATIENT_ROUNDS;
@@ -97,14 +98,11 @@ bool stopping_follows_cpu(const struct stopping_rule *rule)
 
 /* Of the ratio in each round that both finished; with no `base`, of the head's time. The caller frees them.
  */
-static number_list logarithms_of(const struct bench_command *head, const struct bench_command *base,
-                                 bool of_cpu)
+static number_list logarithms_of(const number_list *head, const number_list *base)
 {
-    const number_list *times = of_cpu ? &head->cpu_ns : &head->wall_ns;
     number_list logarithms = {0};
-    for (size_t round = 0; round < times->count; round++) {
-        double ratio =
-            times->items[round] / (base ? (of_cpu ? base->cpu_ns : base->wall_ns).items[round] : 1);
+    for (size_t round = 0; round < head->count && (!base || round < base->count); round++) {
+        double ratio = head->items[round] / (base ? base->items[round] : 1);
         if (ratio > 0 && isfinite(ratio))
             VEC_PUSH(&logarithms, log(ratio));
     }
@@ -117,9 +115,19 @@ static bool always_fails(const struct bench_command *command)
     return command->failures == command->wall_ns.count;
 }
 
-static double half_interval(const struct bench_command *head, const struct bench_command *base, bool of_cpu)
+static const number_list *times_of(const struct bench_command *command, bool of_cpu)
 {
-    number_list logarithms = logarithms_of(head, base, of_cpu);
+    return of_cpu ? &command->cpu_ns : &command->wall_ns;
+}
+
+static bool is_self_timed(const struct bench_command *command)
+{
+    return command && command->watch.state == WATCH_HARNESS;
+}
+
+static double half_interval_of(const number_list *head, const number_list *base)
+{
+    number_list logarithms = logarithms_of(head, base);
     double half = NAN;
     if (logarithms.count >= FEWEST_FOR_PRECISION) {
         struct shift shift = shift_paired(&logarithms, 0.95);
@@ -127,6 +135,22 @@ static double half_interval(const struct bench_command *head, const struct bench
     }
     VEC_FREE(&logarithms);
     return half;
+}
+
+/* For a harness, the widest of its results'. More rounds will not help one that a side seldom has. */
+static double half_interval(const struct bench_command *head, const struct bench_command *base, bool of_cpu)
+{
+    if (!is_self_timed(head) && !is_self_timed(base))
+        return half_interval_of(times_of(head, of_cpu), base ? times_of(base, of_cpu) : NULL);
+    double widest = head->wall_ns.count < FEWEST_FOR_PRECISION ? NAN : 0;
+    for (uint32_t i = 0; i < head->reported.series.count; i++) {
+        const char *key = string_pool_text(&head->reported.keys, i);
+        const struct reported_series *other = base ? reported_rounds_find(&base->reported, key) : NULL;
+        if (other || !base)
+            widest = fmax(widest, half_interval_of(&head->reported.series.items[i].costs,
+                                                   other ? &other->costs : NULL));
+    }
+    return widest;
 }
 
 double stopping_precision(const struct stopping_rule *rule, const bench_command_list *commands)
@@ -168,16 +192,41 @@ static const struct bench_command *base_of(const bench_command_list *commands,
     return base;
 }
 
-static bool is_open(struct stopping_question question, const struct bench_command *head,
-                    const struct bench_command *base, bool of_cpu, double confidence)
+static bool is_open(struct stopping_question question, const number_list *head, const number_list *base,
+                    double confidence)
 {
-    if (!question.under || base == head || always_fails(head) || always_fails(base))
+    if (!question.under)
         return false;
-    number_list logarithms = logarithms_of(head, base, of_cpu);
+    number_list logarithms = logarithms_of(head, base);
     enum decision decision =
         sequential_decide(&logarithms, log1p(question.under), log1p(question.over), confidence);
     VEC_FREE(&logarithms);
     return decision == DECISION_OPEN;
+}
+
+/* A rate that falls by a half doubles the cost. */
+static double cost_bound(double fall)
+{
+    return 1 / (1 - fmin(fall, 0.99)) - 1;
+}
+
+static bool any_result_is_open(const struct stopping_rule *rule, const struct bench_command *head,
+                               const struct bench_command *base, double confidence)
+{
+    for (uint32_t i = 0; i < head->reported.series.count; i++) {
+        const char *key = string_pool_text(&head->reported.keys, i);
+        const struct reported_series *own = &head->reported.series.items[i],
+                                     *other = reported_rounds_find(&base->reported, key);
+        double limit = rule->limits ? limit_list_find(rule->limits, key) : NAN;
+        struct stopping_question question = !isnan(limit)  ? question_of(limit)
+                                            : rule->by_cpu ? rule->cpu
+                                                           : rule->wall;
+        if (own->is_rate)
+            question = (struct stopping_question){cost_bound(question.under), cost_bound(question.over)};
+        if (other && is_open(question, &own->costs, &other->costs, confidence))
+            return true;
+    }
+    return false;
 }
 
 const struct bench_command *stopping_undecided(const struct stopping_rule *rule,
@@ -185,15 +234,21 @@ const struct bench_command *stopping_undecided(const struct stopping_rule *rule,
 {
     if (!rule->wall.under && !rule->cpu.under)
         return NULL;
-    size_t heads = 0;
-    VEC_EACH (command, commands)
+    size_t heads = 0, results = 1;
+    VEC_EACH (command, commands) {
         heads += base_of(commands, command) != command;
-    double confidence = confidence_for_each(heads ? heads : commands->count - 1);
+        results = MAX(results, command->reported.series.count);
+    }
+    double confidence = confidence_for_each((heads ? heads : commands->count - 1) * results);
     VEC_EACH (head, commands) {
         /* In a scan of one command, the first value is the base. */
         const struct bench_command *base = heads ? base_of(commands, head) : commands->items;
-        if (is_open(rule->wall, head, base, false, confidence) ||
-            is_open(rule->cpu, head, base, true, confidence))
+        if (base == head || always_fails(head) || always_fails(base))
+            continue;
+        if (is_self_timed(head) || is_self_timed(base)
+                ? any_result_is_open(rule, head, base, confidence)
+                : is_open(rule->wall, &head->wall_ns, &base->wall_ns, confidence) ||
+                      is_open(rule->cpu, &head->cpu_ns, &base->cpu_ns, confidence))
             return head;
     }
     return NULL;

@@ -34,6 +34,7 @@ struct stopping_rule {
     double budget_ns; /* or INFINITY */
     bool by_cpu;      /* the precision is of CPU time */
     struct stopping_question wall, cpu;
+    const limit_list *limits; /* borrowed, for those that name a harness's results; or NULL */
     double patience_ns;
     uint64_t patience_rounds;
 };

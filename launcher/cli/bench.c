@@ -65,6 +65,7 @@ static const struct option_spec options[] = {
      "Finish each command, from its setup to its cleanup, before the next begins"},
     {0, "seed", OPTION_COUNT, AT(plan.seed), "N", "Repeat the order of an earlier series"},
     {0, "show-output", OPTION_FLAG, AT(plan.show_output), NULL, "Do not discard the commands' output"},
+    HARNESS_OPTION_SPECS(AT(run)),
     {0, "timeout", OPTION_NUMBER, AT(run.timeout_seconds), "SECONDS",
      "End each run at this limit, and fail it"},
     {0, "ignore-failure", OPTION_FLAG, AT(plan.any_status), NULL, "Count a run whatever its exit code"},
@@ -186,7 +187,7 @@ static void report_own_share(const bench_command_list *commands)
     const struct bench_command *worst = NULL;
     double worst_share = 0.01;
     VEC_EACH (command, commands) {
-        if (command->failures == command->wall_ns.count)
+        if (command->failures == command->wall_ns.count || command->watch.state == WATCH_HARNESS)
             continue;
         double share = (double)command->cache.programs * COST_OF_AN_EXEC_NS /
                        summary_of(command->wall_ns.items, command->wall_ns.count).median;
@@ -242,7 +243,7 @@ static int bench(struct settings *s, int argc, char **argv, const struct operand
     if (s->plan.profile_rounds && !run_options_need_sampler(&s->run))
         s->run.profile = "";
     bool valid =
-        run_options_check(&s->run, &err) &&
+        run_options_check(&s->run, &err) && harness_options_check(&s->run, &err) &&
         bench_commands_expand(&s->listed, &typed->words, &commands, &err) &&
         check_gate(s, commands.count, &err) && choose_order(s, &commands, &err) &&
         stopping_rule_choose(&s->stopping, s->plan.sequential ? 1 : commands.count, &s->plan.rule, &err);

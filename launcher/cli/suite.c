@@ -50,6 +50,7 @@ static const struct option_spec options[] = {
     {0, "list", OPTION_FLAG, AT(list), NULL, "Print the names that would be run, and stop"},
     {0, "show-output", OPTION_FLAG, AT(style.show_output), NULL, "Do not discard the commands' output"},
     {'v', "verbose", OPTION_FLAG, AT(style.verbose), NULL, "Print a line for each run, in place of the bar"},
+    HARNESS_OPTION_SPECS(AT(run)),
     /* These hide the help of `run`, which is not true of a suite. */
     {0, "timeout", OPTION_NUMBER, AT(run.timeout_seconds), "SECONDS",
      "End each run at this limit, and fail it"},
@@ -64,7 +65,8 @@ static const struct command_spec spec = {
         "Record each benchmark of a suite file. One that fails does not stop the rest, but makes the "
         "exit status 1. The file has this form:\n\n"
         "{\"benchmarks\": [{\"name\": \"bdd.22\", \"command\": [\"./bdd.exe\", \"22\"], \"runs\": 5}]}\n\n"
-        "A benchmark may also have warmup, directory, env, input, timeout and tags. It, or the whole file, "
+        "A benchmark may also have warmup, directory, env, input, timeout, tags, stdout, harness, metrics "
+        "and higher_is_better. It, or the whole file, "
         "may have the commands setup, server, ready and teardown. A server is started once, and recorded "
         "during "
         "each run; {port} stands for a free port.",
@@ -119,7 +121,7 @@ static bool check_settings(struct settings *s, const struct operands *operands, 
     s->choice.usual_runs = !s->choice.sides  ? 1
                            : s->run.simulate ? SIMULATED_ROUNDS_OF_SIDES
                                              : USUAL_ROUNDS_OF_SIDES;
-    return run_options_check(&s->run, err);
+    return run_options_check(&s->run, err) && harness_options_check(&s->run, err);
 }
 
 static int list_names(const struct plan *plan)

@@ -95,13 +95,18 @@ static bool open_pipe(struct capture *c, struct error *err)
     return fail(err, "cannot read the command's output: %s", strerror(cause));
 }
 
+bool capture_names_file(const char *destination)
+{
+    return !words_hold("null pipe inherit", destination, strlen(destination));
+}
+
 bool capture_begin(struct capture *c, const char *destination, bool keep, struct error *err)
 {
     *c = (struct capture){.destination_fd = STREAM_NULL, .read_fd = -1, .stop_fd = -1, .keeps = keep};
     bool is_pipe = text_equal(destination, "pipe");
     if (text_equal(destination, "inherit")) {
         c->destination_fd = STDOUT_FILENO;
-    } else if (!is_pipe && !text_equal(destination, "null")) {
+    } else if (capture_names_file(destination)) {
         c->destination_fd = open(destination, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
         if (c->destination_fd < 0)
             return fail(err, "cannot write %s: %s", destination, strerror(errno));

@@ -29,6 +29,9 @@ struct capture {
     pthread_t reader;
 };
 
+/* Whether a destination is a file. */
+bool capture_names_file(const char *destination);
+
 /* `destination` is "null", "pipe", "inherit" or a file, which is emptied. With `keep`, the output gets there
  * through a pipe. After a failure there is nothing to end. */
 MUST_CHECK bool capture_begin(struct capture *capture, const char *destination, bool keep, struct error *err);

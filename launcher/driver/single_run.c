@@ -168,11 +168,14 @@ bool single_run_make(const struct single_run_request *request, struct single_run
     const char *destination = request->options->stdout_to
                                   ?: request->output == OUTPUT_SHOW ? "inherit"
                                                                     : "null";
-    bool recorded = capture_begin(&run->output, destination, request->keep_output, err);
+    bool is_read = request->watch && harness_watch_begin(request->watch, request->options);
+    bool recorded = capture_begin(&run->output, destination, is_read, err);
     if (recorded) {
         recorded = record_to(fd, request, run, err);
         capture_end(&run->output);
     }
+    if (recorded && is_read)
+        harness_watch_end(request->watch, request, run);
     close(fd);
     return recorded;
 }
@@ -183,11 +186,6 @@ void single_run_free(struct single_run *run)
     free(run->last_error);
     capture_free(&run->output);
     *run = (struct single_run){0};
-}
-
-bool single_run_succeeded(const struct single_run *run)
-{
-    return run->complete && !run->timed_out && run->status == 0;
 }
 
 char *single_run_describe_failure(const struct single_run *run)

@@ -3,6 +3,7 @@
 
 #include "common/base/file.h"
 #include "common/base/text.h"
+#include "launcher/driver/harness_watch.h"
 #include "launcher/suite/document.h"
 #include "launcher/suite/quantity.h"
 
@@ -126,6 +127,32 @@ static bool read_tags(const struct node *value, void *field)
     return valid;
 }
 
+static bool read_harness(const struct node *value, void *field)
+{
+    struct error cause;
+    return read_text(value, field) &&
+           harness_options_check(&(struct run_options){.harness = *(char **)field}, &cause);
+}
+
+static bool read_metrics(const struct node *value, void *field)
+{
+    struct error cause;
+    return read_env(value, field) &&
+           harness_options_check(&(struct run_options){.metrics = *(string_list *)field}, &cause);
+}
+
+static bool read_names(const struct node *value, void *field)
+{
+    if (value->kind == NODE_STRING && value->text)
+        VEC_PUSH((string_list *)field, trimmed(value->text));
+    NODE_EACH (item, value) {
+        if (!item->text || item->key)
+            return false;
+        VEC_PUSH((string_list *)field, trimmed(item->text));
+    }
+    return value->kind == NODE_STRING || value->kind == NODE_LIST;
+}
+
 #define FIELD(member) offsetof(struct suite_benchmark, member)
 #define COMMAND_FORM "a list of words, or one string for the shell"
 
@@ -152,6 +179,14 @@ static const struct key {
     {"timeout", read_seconds, FIELD(timeout_seconds), "a time above 0, such as 30, \"500ms\" or \"1m30s\"",
      "time_limit timeout_seconds"},
     {"tags", read_tags, FIELD(tags), "a list of strings, or an object of strings", "labels"},
+    {"stdout", read_text, FIELD(stdout_to), "\"null\", \"pipe\", \"inherit\" or a path", "output"},
+    {"harness", read_harness, FIELD(harness), "auto, none, " HARNESS_NAMES, "framework tool"},
+    {"metrics", read_metrics, FIELD(metrics),
+     "an object of regular expressions, each with parentheses round the number, such as {\"tps\": \"tps = "
+     "([0-9.]+)\"}",
+     "regex"},
+    {"higher_is_better", read_names, FIELD(higher_metrics), "a list of the names of metrics",
+     "higher bigger_is_better"},
 };
 
 const char *fixture_step_name(enum fixture_step step)
@@ -337,6 +372,10 @@ static void benchmark_free(struct suite_benchmark *benchmark)
     free(benchmark->name);
     free(benchmark->directory);
     free(benchmark->input);
+    free(benchmark->harness);
+    free(benchmark->stdout_to);
+    string_list_free(&benchmark->metrics);
+    string_list_free(&benchmark->higher_metrics);
     string_list_free(&benchmark->command);
     for (size_t step = 0; step < FIXTURE_STEPS; step++)
         string_list_free(&benchmark->steps[step]);

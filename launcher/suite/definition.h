@@ -17,9 +17,11 @@ struct suite_benchmark {
     string_list steps[FIXTURE_STEPS]; /* each may be empty */
     uint64_t runs;                    /* or 0, if the file does not say */
     uint64_t warmups;
-    char *directory, *input; /* or NULL */
-    string_list env, tags;   /* KEY=VALUE */
-    double timeout_seconds;  /* or 0 */
+    char *directory, *input;   /* or NULL */
+    string_list env, tags;     /* KEY=VALUE */
+    char *harness, *stdout_to; /* as the options of those names, or NULL */
+    string_list metrics, higher_metrics;
+    double timeout_seconds; /* or 0 */
 };
 
 struct suite {

@@ -24,6 +24,10 @@ static char *describe_settings(const struct plan *plan, const struct suite_bench
         add_setting(&text, "env", *pair);
     add_setting(&text, "directory", benchmark->directory);
     add_setting(&text, "input", benchmark->input);
+    add_setting(&text, "stdout", benchmark->stdout_to);
+    add_setting(&text, "harness", benchmark->harness);
+    VEC_EACH (metric, &benchmark->metrics)
+        add_setting(&text, "metrics", *metric);
     const struct suite_benchmark *fixtures[] = {&plan->suite->whole, benchmark};
     for (size_t i = 0; i < COUNT_OF(fixtures); i++)
         for (enum fixture_step step = 0; step < FIXTURE_STEPS; step++)

@@ -19,6 +19,7 @@ struct lane {
     size_t side;
     char *label; /* for messages */
     struct fixture fixture;
+    struct harness_watch watch;
     bool has_failed;
 };
 
@@ -67,7 +68,7 @@ static struct fixture fixture_for(const struct runner *s, const struct suite_ben
     return fixture;
 }
 
-/* The caller frees their `env`, `tags` and `meta`. */
+/* The caller frees their `env`, `tags`, `meta`, `metrics` and `higher_metrics`. */
 static struct run_options options_for(const struct runner *s, const struct lane *lane, uint64_t repeat)
 {
     const struct suite_benchmark *benchmark = lane->planned->definition;
@@ -78,7 +79,12 @@ static struct run_options options_for(const struct runner *s, const struct lane 
     options.timeout_seconds =
         options.timeout_seconds > 0 ? options.timeout_seconds : benchmark->timeout_seconds;
     options.seal = false;
-    options.env = options.tags = options.meta = (string_list){0};
+    options.harness = options.harness ?: benchmark->harness;
+    options.env = options.tags = options.meta = options.metrics = options.higher_metrics = (string_list){0};
+    string_list_extend(&options.metrics, &s->options->metrics);
+    string_list_extend(&options.metrics, &benchmark->metrics);
+    string_list_extend(&options.higher_metrics, &s->options->higher_metrics);
+    string_list_extend(&options.higher_metrics, &benchmark->higher_metrics);
     fixture_fill_in(&lane->fixture, &lane->fixture.env, &options.env);
     string_list_extend(&options.tags, &benchmark->tags);
     string_list_extend(&options.tags, &s->options->tags);
@@ -93,10 +99,21 @@ static struct run_options options_for(const struct runner *s, const struct lane 
     return options;
 }
 
+/* A file is in the benchmark's folder, as its input is. The caller frees the result, which may be NULL. */
+static char *own_stdout(const struct lane *lane)
+{
+    const char *where = lane->planned->definition->stdout_to, *directory = lane->fixture.directory;
+    if (where && directory && *where != '/' && capture_names_file(where))
+        return xformat("%s/%s", directory, where);
+    return where ? xstrdup(where) : NULL;
+}
+
 static void take_turn(const struct runner *s, struct turn *turn, bool warming)
 {
     struct lane *lane = turn->lane;
     struct run_options options = options_for(s, lane, turn->repeat);
+    char *stdout_to = own_stdout(lane);
+    options.stdout_to = options.stdout_to ?: stdout_to;
     string_list words = {0};
     fixture_fill_in(&lane->fixture, &lane->planned->definition->command, &words);
     pid_list keepers = {0};
@@ -106,7 +123,8 @@ static void take_turn(const struct runner *s, struct turn *turn, bool warming)
     else
         fixture_list_keepers(&lane->fixture, &keepers);
     struct single_run_request request = {&options, words.items, lane->fixture.directory,
-                                         s->style.show_output ? OUTPUT_SHOW : OUTPUT_KEEP_ERRORS};
+                                         s->style.show_output ? OUTPUT_SHOW : OUTPUT_KEEP_ERRORS,
+                                         .watch = &lane->watch};
     struct server_run server = {0};
     turn->recorded = (!keepers.count || server_run_begin(&server, &options, &keepers, &turn->cause)) &&
                      single_run_make(&request, &turn->client, &turn->cause);
@@ -116,7 +134,12 @@ static void take_turn(const struct runner *s, struct turn *turn, bool warming)
     turn->last = !turn->recorded || !served;
     /* A client that did well without its server has measured something else. */
     turn->recorded = turn->recorded && (served || !single_run_succeeded(&turn->client));
+    if (turn->server.recording.size && lane->watch.state == WATCH_HARNESS)
+        harness_results_share(&turn->client, &turn->server);
     VEC_FREE(&keepers);
+    free(stdout_to);
+    string_list_free(&options.metrics);
+    string_list_free(&options.higher_metrics);
     string_list_free(&words);
     string_list_free(&options.env);
     string_list_free(&options.tags);
@@ -257,9 +280,14 @@ static bool make_round(struct runner *s, struct lane *lanes, uint64_t round, str
         show_progress(s, turn->lane, round);
         turn->last = !begin_lane(s, turn->lane, &turn->cause);
     }
-    for (struct turn *turn = turns; turn < turns + count && !interrupt_signal(); turn++)
+    for (struct turn *turn = turns; turn < turns + count && !interrupt_signal(); turn++) {
         if (!turn->last)
             take_turn(s, turn, false);
+        if (!turn->last && turn->client.was_slowed && !interrupt_signal()) {
+            turn_free(turn);
+            take_turn(s, turn, false);
+        }
+    }
     bool ok = true, whole = !interrupt_signal();
     for (struct turn *turn = turns; turn < turns + count; turn++) {
         ok = ok && (!whole || keep_turn(s, turn, err));

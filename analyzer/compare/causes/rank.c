@@ -67,8 +67,9 @@ static void search_waiting(struct search *search, const struct change *wall, con
     if (fmax(base_cpus, head_cpus) > PARALLEL_CPUS)
         buffer_printf(&text, "It keeps %.1f CPUs busy, against %.1f", head_cpus, base_cpus);
     else
-        buffer_printf(&text, "It spends %s %s a run off the CPU: asleep, in I/O, or waiting its turn",
-                      human_ns(fabs(delta_ns)).text, more_or_less(delta_ns));
+        buffer_printf(&text, "It spends %s %s %s off the CPU: asleep, in I/O, or waiting its turn",
+                      human_ns(fabs(delta_ns)).text, more_or_less(delta_ns),
+                      search->pairing->self_timed ? "an iteration" : "a run");
     search_add(search, work_changed_too ? TIER_SECONDARY : TIER_TIME, "waiting", METRIC_WALL, &text,
                delta_ns);
 }

@@ -2,6 +2,7 @@
  * shares leave out the runtime's own threads, whose time varies much from run to run. */
 #include "analyzer/compare/causes/sides.h"
 
+#include "analyzer/compare/causes/iteration_profile.h"
 #include "analyzer/compare/causes/runtime_work.h"
 #include "analyzer/profile/waits.h"
 #include "analyzer/seal/outlines.h"
@@ -38,12 +39,17 @@ static bool open_profiles(struct sides *sides, const struct pairing *pairing, st
                     runs[BASE]->count   ? "the head was not"
                     : runs[HEAD]->count ? "the base was not"
                                         : "no run was");
+    bool is_per_iteration =
+        pairing->self_timed && !text_equal(stream->kind ?: "", stream_kinds[STREAM_PEAK].name);
     for (enum side side = BASE; side < SIDES; side++) {
         struct profile_query query = {*stream};
-        sides->profiles[side] = profile_new(symbols, runs[side]->items, runs[side]->count, &query, err);
+        sides->profiles[side] = is_per_iteration
+                                    ? iteration_profile(pairing, runs[side], symbols, stream, err)
+                                    : profile_new(symbols, runs[side]->items, runs[side]->count, &query, err);
         if (!sides->profiles[side] ||
             !has_samples(sides->profiles[side], side == BASE ? "base" : "head", err))
             return false;
+        sides->iterations[side] = is_per_iteration ? iteration_count(&pairing->iteration, runs[side]) : 1;
     }
     const struct stream *base = &sides->profiles[BASE]->stream, *head = &sides->profiles[HEAD]->stream;
     sides->is_cpu_time = stream_is_cpu_time(base) && stream_is_cpu_time(head);
@@ -114,8 +120,8 @@ struct sides sides_open(const struct pairing *pairing, struct symbols *symbols,
             override_owners(sides.profiles[side], owners);
         sides.runs[side] = (side == BASE ? pairing->base : pairing->head)->profiled.items[0];
         find_roles(&sides, side);
-        sides.total[side] =
-            (double)sides.profiles[side]->stream.all.weight / (double)sides.profiles[side]->run_count;
+        sides.total[side] = (double)sides.profiles[side]->stream.all.weight /
+                            (double)sides.profiles[side]->run_count / sides.iterations[side];
     }
     if (sides.is_cpu_time) {
         const struct change *cpu = pairing_change(pairing, METRIC_CPU);
@@ -175,7 +181,9 @@ struct reader {
 
 static void end_run(struct reader *reader)
 {
-    double whole = reader->sides->is_cpu_time ? reader->run_weight : reader->sides->total[reader->side];
+    double whole = reader->sides->is_cpu_time
+                       ? reader->run_weight
+                       : reader->sides->total[reader->side] * reader->sides->iterations[reader->side];
     for (struct sums *sums = reader->sums; sums < reader->sums + reader->count; sums++) {
         double part = whole > 0 ? sums->weight / whole : 0;
         *sums = (struct sums){0, sums->sum + part, sums->squares + part * part, sums->samples};

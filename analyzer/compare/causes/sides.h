@@ -13,10 +13,12 @@ struct sides {
     char *missing;                   /* why neither */
     bool is_cpu_time;
     bool is_simulated; /* the weights are counts, with no error of sampling */
-    /* The weight of a typical run. For CPU time it comes from the timed runs, which are more, are paired, and
-     * were not slowed by sampling; it includes the time that no sample stands for. */
+    /* The weight of a typical run, or of a harness's iteration. For CPU time it comes from the timed runs,
+     * which are more, are paired, and were not slowed by sampling; it includes the time that no sample stands
+     * for. */
     double total[SIDES];
-    double ratio_error; /* the standard error of log(total[HEAD] / total[BASE]) */
+    double iterations[SIDES]; /* that a run's weights are divided by: 1, but for a harness */
+    double ratio_error;       /* the standard error of log(total[HEAD] / total[BASE]) */
     uint8_t *stack_roles[SIDES], *thread_roles[SIDES];
 };
 

@@ -29,6 +29,7 @@ struct sentence {
     char *through;
     const char *file;
     uint32_t line;
+    const struct metric *iteration_of; /* or NULL */
 };
 
 static const struct suspect *suspect_at(const struct sentence *s, uint32_t index)
@@ -47,7 +48,10 @@ static void put_change(struct sentence *s, double delta)
     buffer_printf(&s->text, "%s %s", amount_text(s, delta).text, more_or_less(delta));
     if (s->stream->unit == WEIGHT_EVENTS)
         buffer_printf(&s->text, " %s", s->stream->event);
-    buffer_puts(&s->text, s->stream->kind == STREAM_PEAK ? " at the peak" : " a run");
+    if (s->iteration_of && s->stream->kind != STREAM_PEAK)
+        buffer_printf(&s->text, " an iteration of %s", s->iteration_of->label);
+    else
+        buffer_puts(&s->text, s->stream->kind == STREAM_PEAK ? " at the peak" : " a run");
 }
 
 /* V8 tells no method's class, and Python no function's module, without which another's "compile" says little.
@@ -209,6 +213,7 @@ static void add_cause(struct search *search, struct sentence *s, enum tier tier,
     const char *kind = place && place->is_library ? "library" : wordings[s->stream->kind].kind;
     char *subject = NULL;
     bool is_import = importer != PROFILE_NONE || culprit->kind == CULPRIT_IMPORT;
+    s->iteration_of = search->pairing->iteration.result;
     s->file = place ? place->file : NULL;
     s->line = place ? place->line : 0;
     if (is_import) {
@@ -225,7 +230,7 @@ static void add_cause(struct search *search, struct sentence *s, enum tier tier,
     }
     subject = subject || !place ? subject : full_name(place);
     bool is_edit = is_import || (place && suspect_at(s, culprit->suspect)->edit > EDIT_NONE);
-    double weight = culprit->kind == CULPRIT_LONE_EDIT ? 1 : fabs(culprit->delta) / fmax(fabs(whole), 1);
+    double weight = culprit->kind == CULPRIT_LONE_EDIT ? 1 : fabs(culprit->delta) / fmax(fabs(whole), 1e-3);
     enum tier own_tier = is_edit && weight > 2 * NOTABLE_PART ? TIER_EDIT
                          : place && place->own                ? TIER_TIME
                                                               : TIER_SECONDARY;

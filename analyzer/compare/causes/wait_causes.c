@@ -289,6 +289,9 @@ static void reweigh_earlier(struct search *search, size_t count, double cpu_part
 
 size_t search_waits(struct search *search, const struct change *wall, double unexplained_ns)
 {
+    /* Waits are summed over whole runs, which says nothing of an iteration. */
+    if (search->pairing->self_timed)
+        return 0;
     struct waiters waiters = waiters_of(search);
     const struct change *cpu = pairing_change(search->pairing, METRIC_CPU);
     size_t earlier = search->findings.count, found = 0;

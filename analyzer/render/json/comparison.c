@@ -30,6 +30,8 @@ static json_t *change_json(const struct metric_change *row)
     json_put(object, "more_runs", c->more_runs ? json_figure(c->more_runs) : json_null());
     json_put(object, "exceeded", json_boolean(row->exceeded));
     json_put(object, "undecided", json_boolean(row->undecided));
+    if (row->set_aside)
+        json_put(object, "not_judged", json_text(row->set_aside));
     json_put(object, "unit", json_text(row->metric->unit));
     json_put(object, "higher_is_better", json_boolean(row->metric->higher_is_better));
     json_put(object, "scope", json_text(*row->scope.text ? row->scope.text : NULL));
@@ -63,14 +65,20 @@ static json_t *side_json(const struct benchmark *side)
                      "incomplete", json_figure(side->incomplete.count));
 }
 
+/* An iteration of a harness may take less than a nanosecond. */
+static json_t *estimate_json(double ns)
+{
+    return json_amount(fabs(ns) < 1000 ? round(ns * 1000) / 1000 : round(ns));
+}
+
 static json_t *instructions_json(const struct function_change *function)
 {
     json_t *pairs = json_array();
     VEC_EACH (pair, &function->instructions)
         json_array_append_new(
             pairs, json_pack("{so so so so sb}", "base", json_text(pair->base), "head", json_text(pair->head),
-                             "base_ns", json_amount(pair->base ? round(pair->base_ns) : NAN), "head_ns",
-                             json_amount(pair->head ? round(pair->head_ns) : NAN), "differs", pair->differs));
+                             "base_ns", estimate_json(pair->base ? pair->base_ns : NAN), "head_ns",
+                             estimate_json(pair->head ? pair->head_ns : NAN), "differs", pair->differs));
     return pairs;
 }
 
@@ -82,10 +90,10 @@ static json_t *function_json(const struct function_change *function)
     json_put(object, "old_name", json_text(function->old_name));
     json_put(object, "object", json_text(function->object));
     json_put(object, "presence", json_string(presences[function->presence]));
-    json_put(object, "base_ns", json_amount(round(function->base_ns)));
-    json_put(object, "head_ns", json_amount(round(function->head_ns)));
-    json_put(object, "delta_ns", json_amount(round(function->delta_ns)));
-    json_put(object, "noise_ns", json_amount(round(function->noise_ns)));
+    json_put(object, "base_ns", estimate_json(function->base_ns));
+    json_put(object, "head_ns", estimate_json(function->head_ns));
+    json_put(object, "delta_ns", estimate_json(function->delta_ns));
+    json_put(object, "noise_ns", estimate_json(function->noise_ns));
     json_put(object, "time_changed", json_boolean(function->time_changed));
     if (function->head_count != function->base_count) {
         json_put(object, "base_instructions", json_amount(function->base_count));
@@ -107,7 +115,7 @@ static json_t *cause_json(const struct cause *cause)
     json_put(object, "kind", json_string(cause->kind));
     json_put(object, "subject", json_text(cause->subject));
     json_put(object, "text", json_text(cause->text));
-    json_put(object, "delta_ns", json_amount(round(cause->delta_ns)));
+    json_put(object, "delta_ns", estimate_json(cause->delta_ns));
     json_put(object, "delta_bytes", json_amount(round(cause->delta_bytes)));
     json_put(object, "file", json_text(cause->file));
     json_put(object, "line", cause->line ? json_integer(cause->line) : json_null());
@@ -123,10 +131,10 @@ static void put_why(json_t *object, const struct why *why)
     VEC_EACH (function, &why->functions)
         json_array_append_new(functions, function_json(function));
     VEC_EACH (part, &why->parts)
-        json_put(parts, part->key, json_amount(round(part->delta_ns)));
+        json_put(parts, part->key, estimate_json(part->delta_ns));
     json_put(object, "causes", causes);
     json_put(object, "causes_explain", json_text(why->explained_metric));
-    json_put(object, "causes_rest_ns", json_amount(why->explained_metric ? round(why->unexplained_ns) : NAN));
+    json_put(object, "causes_rest_ns", estimate_json(why->explained_metric ? why->unexplained_ns : NAN));
     json_put(object, "functions", functions);
     json_put(object, "wall_delta_ns", parts);
 }
@@ -140,6 +148,8 @@ json_t *pairing_findings_json(const struct pairing *pairing)
     free(headline);
     const struct metric_change *time = pairing_time(pairing);
     json_put(object, "time_metric", json_text(time ? time->metric->key : NULL));
+    json_put(object, "iteration_of",
+             json_text(pairing->iteration.result ? pairing->iteration.result->key : NULL));
     char *advice = pairing_advice(pairing);
     json_put(object, "advice", json_text(advice));
     free(advice);

@@ -196,6 +196,18 @@ static void put_metric(json_t *object, const struct metric *metric, struct metri
         json_put(inner_object(object, "unavailable", strlen("unavailable")), name, json_text(value.reason));
 }
 
+/* The values are metrics, and so go under "reported". */
+static json_t *harness_to_json(const struct reported *reported)
+{
+    json_t *results = json_object();
+    VEC_EACH (result, &reported->results)
+        json_put(results, result->name,
+                 json_pack("{so sb sb}", "unit", json_text(result->unit), "higher_is_better",
+                           result->higher_is_better, "judged", result->judged));
+    return json_pack("{so so so}", "name", json_text(reported->harness), "problem",
+                     json_text(reported->problem), "results", results);
+}
+
 /* Adds the metrics that the object lacks, and the scopes of all. */
 static void put_metrics(json_t *object, struct symbols *symbols, const struct run *run)
 {
@@ -249,6 +261,8 @@ json_t *run_totals_to_json(struct symbols *symbols, const struct run *run)
     if (run->cpus.count)
         json_put(object, "cpus", cpus_to_json(run));
     json_put(object, "regions", regions_to_json(run));
+    if (run->reported.harness)
+        json_put(object, "harness", harness_to_json(&run->reported));
     json_t *jobs = jobs_to_json(run);
     if (!json_is_null(jobs))
         json_put(object, "jobs", jobs);

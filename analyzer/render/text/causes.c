@@ -130,7 +130,11 @@ static void print_times(struct document *document, const struct pairing *pairing
     }
     if (wall)
         add_parts(&table, &pairing->why, wall->delta);
-    document_open(document, true, "Where the time went");
+    if (pairing->iteration.result)
+        document_open(document, true, "Where the time of an iteration of %s went",
+                      pairing->iteration.result->label);
+    else
+        document_open(document, true, "Where the time went");
     print_with_notes(document, &table);
     document_close(document, true);
 }
@@ -273,7 +277,8 @@ void why_print(struct document *document, const struct pairing *pairing, bool ev
     print_causes(document, pairing);
     job_changes_print(document, &pairing->jobs, everything ? SIZE_MAX : MOST_FUNCTIONS);
     /* Without a profile, the jobs are all that the time can be split by. */
-    if (!pairing->why.times_missing || (!pairing->jobs.jobs.count && !pairing->jobs.overlap_delta_ns))
+    if (!pairing->why.times_missing ||
+        (!pairing->self_timed && !pairing->jobs.jobs.count && !pairing->jobs.overlap_delta_ns))
         print_times(document, pairing, everything ? SIZE_MAX : MOST_FUNCTIONS);
     print_counts(document, &pairing->why, everything ? SIZE_MAX : MOST_FUNCTIONS);
     VEC_EACH (function, &pairing->why.functions) {

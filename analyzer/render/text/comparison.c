@@ -43,6 +43,9 @@ static void print_open_time(struct document *document, const struct pairing *pai
     if (advice)
         document_line(document, TONE_WARN, "%s", advice);
     free(advice);
+    if (pairing->self_timed && !run_is_imported(benchmark_example(pairing->head)))
+        document_line(document, TONE_DIM,
+                      "The command's own results are judged, and not the time of its process.");
 }
 
 /* What a line below the table says of a row, or NULL: why it is not there, or else its scope. */

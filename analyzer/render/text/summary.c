@@ -165,6 +165,27 @@ static void print_regions(const struct run_summary *s)
     table_print(&table, s->terminal);
 }
 
+static void print_reported(const struct run_summary *s)
+{
+    const struct reported *reported = &s->run->reported;
+    if (!reported->harness)
+        return;
+    summary_heading(s->terminal, "Reported");
+    if (reported->problem)
+        terminal_line(s->terminal, TONE_WARN, "  %s", reported->problem);
+    struct table table = {"LrL", 2};
+    VEC_EACH (result, &reported->results) {
+        bool measured = !isnan(result->value);
+        table_cell(&table, result->judged ? TONE_PLAIN : TONE_DIM, "%s", result->name);
+        table_cell(&table, TONE_BOLD, "%s", measured ? unit_human(result->unit, result->value).text : "n/a");
+        table_cell(&table, TONE_DIM, "%s",
+                   !measured && result->reason ? result->reason
+                   : result->higher_is_better  ? "higher is better"
+                                               : "");
+    }
+    table_print(&table, s->terminal);
+}
+
 /* One line for each reason, naming everything that it explains. */
 static void print_unavailable(const struct run_summary *s)
 {
@@ -239,6 +260,7 @@ void summary_print(const struct run_summary *summary)
     print_totals(summary);
     summary_print_cpus(summary);
     print_regions(summary);
+    print_reported(summary);
     (run_is_simulated(summary->run) ? summary_print_counts : summary_print_processes)(summary);
     summary_print_jobs(summary);
     summary_print_runtimes(summary);

@@ -37,6 +37,8 @@ void change_add_cells(struct table *table, const struct metric_change *row)
     add_interval(table, row);
     if (row->missing)
         table_cell(table, TONE_DIM, "not measured");
+    else if (row->set_aside)
+        table_cell(table, TONE_DIM, "not judged");
     else if (c->verdict == VERDICT_SAME && row->metric->resolution > DEFAULT_MARGIN * c->base.median &&
              !(c->ratio_low >= 1 - DEFAULT_MARGIN && c->ratio_high <= 1 + DEFAULT_MARGIN))
         table_cell(table, change_tone(c), "same, to %s",

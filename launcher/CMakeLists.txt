@@ -17,7 +17,7 @@ assay_library(assay_record record assay_observers assay_session assay_supervise 
 assay_library(assay_driver driver assay_record assay_session assay_records assay_wire assay_base dep::msgpack
               assay_harness dep::jansson Threads::Threads)
 assay_library(assay_bench bench assay_driver assay_session assay_stats assay_base)
-assay_library(assay_suite suite assay_driver assay_session assay_records assay_wire assay_base dep::jansson m)
+assay_library(assay_suite suite assay_bench assay_driver assay_session assay_records assay_wire assay_base dep::jansson m)
 assay_library(assay_remote remote assay_driver assay_session assay_perf assay_records assay_wire assay_base dep::msgpack)
 assay_library(assay_background background assay_record assay_sampler assay_session assay_perf assay_host assay_wire
               assay_base dep::msgpack)

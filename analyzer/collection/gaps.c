@@ -52,15 +52,16 @@ static void note_missing(const struct run_entry *example, uint64_t first, uint64
 static void check_shard(const entry_list *entries, size_t at, size_t end, string_list *gaps)
 {
     const struct run_entry *example = entries->items[at];
-    uint64_t found = 0;
-    for (; at < end; at = group_end(entries, at, KEYS_OF_RUN))
-        found++;
+    uint64_t found = 0, planned = 0;
+    /* Each extra round adds to what the later runs say. */
+    for (; at < end; at = group_end(entries, at, KEYS_OF_RUN), found++)
+        planned = MAX(planned, entries->items[at]->place.shard_runs);
     const struct suite_place *place = &example->place;
-    if (found < place->shard_runs)
+    if (found < planned)
         VEC_PUSH(gaps,
                  xformat("shard %" PRIu64 "/%" PRIu64 " of the suite that has %s is unfinished, with %" PRIu64
                          " of its %" PRIu64 " runs; 'assay suite --resume' goes on with it",
-                         place->shard, place->shards, example->name, found, place->shard_runs));
+                         place->shard, place->shards, example->name, found, planned));
 }
 
 static void check_split(const entry_list *entries, size_t at, size_t end, string_list *gaps)

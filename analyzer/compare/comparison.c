@@ -5,6 +5,7 @@
 #include "analyzer/compare/harness_rows.h"
 #include "analyzer/compare/overload.h"
 #include "analyzer/compare/pairing_measure.h"
+#include "analyzer/compare/suite_gaps.h"
 #include "common/base/text.h"
 #include "common/stats/sequential.h"
 #include "common/wire/meta.h"
@@ -184,7 +185,9 @@ static void measure_all(struct comparison *c, const struct comparison_options *o
         list_metrics(c, pairing->base);
         list_metrics(c, pairing->head);
     }
-    c->confidence = confidence_for_each(times);
+    /* A suite asks about one benchmark at a time, but in the end they are judged together. */
+    size_t together = options->interim ? suite_size_of(c->pairings.items->head) : 0;
+    c->confidence = confidence_for_each(times * (together ? together : 1));
     if (options->interim)
         c->confidence = sequential_confidence(c->pairings.items->head->runs.count, c->confidence);
     VEC_EACH (pairing, &c->pairings) {

@@ -2,6 +2,7 @@
 #include "analyzer/compare/gate.h"
 
 #include "analyzer/compare/blind_spots.h"
+#include "analyzer/compare/suite_gaps.h"
 #include "analyzer/compare/wording.h"
 #include "analyzer/metrics/reported.h"
 #include "common/base/text.h"
@@ -103,6 +104,10 @@ static void check_benchmarks(struct comparison *c, const struct gate_rules *rule
     VEC_EACH (added, &c->only_head)
         if (!(*added)->timed.count)
             find(&c->gate, GATE_UNCHECKED, xformat("%s is new, and has no successful run", (*added)->name));
+    if (!rules->interim)
+        suite_gaps_describe(c, &c->gate.unchecked);
+    if (c->gate.unchecked.count)
+        worsen(&c->gate, GATE_UNCHECKED);
 }
 
 /* The limit that was given for this row by name, or NaN. */

@@ -17,9 +17,10 @@ void time_rows_mark(struct pairing *pairing)
 {
     if (harness_rows_mark(pairing))
         return;
-    bool is_duet =
-        run_is_duet(benchmark_example(pairing->base)) || run_is_duet(benchmark_example(pairing->head));
-    if (!mark(pairing, METRIC_SIMULATED) && !(is_duet && mark(pairing, METRIC_CPU)) &&
+    const struct run *base = benchmark_example(pairing->base), *head = benchmark_example(pairing->head);
+    /* A server's wall time is only its client's. */
+    bool by_cpu = run_is_duet(base) || run_is_duet(head) || run_is_of_server(head);
+    if (!mark(pairing, METRIC_SIMULATED) && !(by_cpu && mark(pairing, METRIC_CPU)) &&
         !mark(pairing, METRIC_WALL))
         pairing->metrics.items->is_time = true;
 }

@@ -8,6 +8,12 @@ const char *run_meta(const struct run *run, const char *key)
     return property_text(&run->meta, key);
 }
 
+bool run_is_of_server(const struct run *run)
+{
+    const char *role = run_meta(run, META_ROLE);
+    return role && text_equal(role, META_ROLE_SERVER);
+}
+
 bool run_is_duet(const struct run *run)
 {
     return run_meta(run, META_DUET) != NULL;

@@ -9,6 +9,8 @@ const char *run_meta(const struct run *run, const char *key);
 
 /* Whether it shared one CPU with the other runs of its round. */
 bool run_is_duet(const struct run *run);
+/* Of a suite's server, while a client drove it. */
+bool run_is_of_server(const struct run *run);
 #define DUET_SHARES_CPU "in a duet, the commands share one CPU"
 
 /* Whether another tool measured it. */

@@ -27,6 +27,8 @@ struct settings {
     struct side sides[SIDES];
     const char *shard;
     uint64_t runs;
+    struct judge judge;
+    double budget_seconds;
     bool resume, list;
 };
 
@@ -37,6 +39,13 @@ static const struct option_spec options[] = {
      "Run each benchmark in DIR and in the head by turns, for 'assay compare FILE'; 10 times by default"},
     {0, "head", OPTION_TEXT, AT(sides[SIDE_HEAD].directory), "DIR",
      "With --base: the other folder, if not this one"},
+    {0, "fail-over", OPTION_LIST, AT(judge.fail_over), "[METRIC=]PERCENT",
+     "With two sides: go on with each benchmark until this limit is decided, and end as 'assay compare' "
+     "does"},
+    {0, "strict", OPTION_FLAG, AT(judge.strict), NULL,
+     "With --fail-over: exit with 4 if the runs did not decide"},
+    {0, "time-budget", OPTION_NUMBER, AT(budget_seconds), "SECONDS",
+     "With --fail-over: how long a benchmark may go on; by default 60, or 30 rounds if they take longer"},
     {0, "shard", OPTION_TEXT, AT(shard), "I/N",
      "Run part I of N, counting from 0; 'slurm' takes both from a Slurm job array"},
     {0, "resume", OPTION_FLAG, AT(resume), NULL, "Keep the runs that the output has, and make the rest"},
@@ -71,7 +80,7 @@ static const struct command_spec spec = {
         "during "
         "each run; {port} stands for a free port.",
     .examples = "assay suite -o nightly.assay suite.json\n"
-                "assay suite --base ../old -o ab.assay suite.json && assay compare ab.assay\n"
+                "assay suite --base ../old --fail-over time=5 -o ab.assay suite.json\n"
                 "assay suite --filter '^bdd' --exclude-tag slow --resume -o bdd.assay suite.json\n"
                 "assay suite --shard 2/8 -o shard-2.assay suite.json",
     .options = options,
@@ -91,6 +100,29 @@ static bool check_sides(struct settings *s, struct error *err)
     }
     s->choice.sides = s->sides;
     return true;
+}
+
+static bool check_gate(struct settings *s, struct error *err)
+{
+    if (!s->judge.fail_over.count)
+        return (!s->judge.strict && s->budget_seconds == 0) ||
+               fail(err, "--strict and --time-budget need a limit: give --fail-over too");
+    if (!s->choice.sides)
+        return fail(err, "--fail-over needs two sides: give --base or --git");
+    if (s->run.target)
+        return fail(err, "with --target, give --fail-over to 'assay compare' afterwards");
+    struct stopping_options stopping = STOPPING_NOT_GIVEN;
+    stopping.budget_seconds = s->budget_seconds > 0 ? s->budget_seconds : NAN;
+    stopping.runs = s->runs;
+    bool valid = true;
+    VEC_EACH (text, &s->judge.fail_over)
+        valid = valid && limit_list_parse(&stopping.limits, *text, err);
+    if (s->runs != NOT_GIVEN && s->budget_seconds > 0)
+        valid = fail(err, "--runs fixes the number of runs, so it cannot go with --time-budget");
+    valid = valid && stopping_rule_choose(&stopping, SIDES, &s->style.rule, err);
+    s->style.judge = s->runs == NOT_GIVEN ? &s->judge : NULL;
+    limit_list_free(&stopping.limits);
+    return valid;
 }
 
 static bool check_settings(struct settings *s, const struct operands *operands, struct error *err)
@@ -116,7 +148,7 @@ static bool check_settings(struct settings *s, const struct operands *operands, 
         return fail(err, "the number of runs must be from 1 to %d", SUITE_MAX_RUNS);
     s->run.name = "suite"; /* for a fresh file in -o DIR/ */
     s->choice.runs = s->runs == NOT_GIVEN ? 0 : s->runs;
-    if (!check_sides(s, err))
+    if (!check_sides(s, err) || !check_gate(s, err))
         return false;
     s->choice.usual_runs = !s->choice.sides  ? 1
                            : s->run.simulate ? SIMULATED_ROUNDS_OF_SIDES
@@ -228,8 +260,13 @@ static int record(const struct settings *s, struct plan *plan)
         (plan->runs ? runner_run(plan, &s->run, s->style, &output, &err) : mark_empty_shard(&output, &err));
     if (!ok)
         error_report(&err, STATUS_FAILED);
+    int status = ok && report_outcome(plan) ? STATUS_DONE : STATUS_FAILED;
+    if (ok && s->judge.fail_over.count && plan->runs && output.runs && !interrupt_signal()) {
+        int verdict = judge_conclude(&s->judge, output.file.path, output.file.fd);
+        status = status == STATUS_DONE || verdict == STATUS_EXCEEDED ? verdict : status;
+    }
     series_file_close(&output);
-    return ok && report_outcome(plan) ? STATUS_DONE : STATUS_FAILED;
+    return status;
 }
 
 static int record_on_target(const struct settings *s, const struct plan *plan, int argc, char **argv,

@@ -99,6 +99,8 @@ static bool read_runs(struct journal *journal, struct plan *plan, struct record_
                 return false;
             compare_settings(plan, benchmark, meta, &journal->changed);
         } else if (benchmark && scan->run.ended) {
+            if (scan->run.complete && plan->side_count > 1 && repeat / SIDES == benchmark->runs / SIDES)
+                plan_add_round(plan, benchmark);
             if (scan->run.complete)
                 plan_finish_run(plan, benchmark, repeat, scan->run.status != 0 || scan->run.timed_out);
             benchmark = NULL;
@@ -107,6 +109,25 @@ static bool read_runs(struct journal *journal, struct plan *plan, struct record_
             journal->whole_bytes = scan->record.offset + scan->record.size;
     }
     return true;
+}
+
+void journal_copy_runs(const char *path, const struct planned_benchmark *benchmark, struct buffer *runs)
+{
+    struct error err;
+    struct file_view file;
+    if (!scan_open_file(&file, path, &err))
+        return;
+    struct record_scan scan;
+    bool wanted = false;
+    for (scan_begin(&scan, &file); scan_next(&scan);) {
+        if (scan.place == PLACE_OPENS_RUN)
+            wanted =
+                meta_number(wire_get(scan.record.body, "meta"), META_SUITE_POSITION) == benchmark->position;
+        if (wanted && scan_in_run(&scan))
+            buffer_append(runs, (const char *)file.data + scan.record.offset, scan.record.size);
+    }
+    scan_end(&scan);
+    file_view_close(&file);
 }
 
 bool journal_read(struct journal *journal, struct plan *plan, const char *path, struct error *err)

@@ -16,3 +16,6 @@ struct journal {
 /* Marks in the plan the runs that an earlier attempt finished, and fills in a zeroed journal. Fails if the
  * file is not from the same plan. */
 MUST_CHECK bool journal_read(struct journal *journal, struct plan *plan, const char *path, struct error *err);
+
+/* Appends the benchmark's runs in that recording, if it can be read. */
+void journal_copy_runs(const char *path, const struct planned_benchmark *benchmark, struct buffer *runs);

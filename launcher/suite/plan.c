@@ -157,6 +157,12 @@ static uint64_t run_key(const struct planned_benchmark *benchmark, uint64_t repe
     return benchmark->position * SIDES * SUITE_MAX_RUNS + repeat;
 }
 
+void plan_add_round(struct plan *plan, struct planned_benchmark *benchmark)
+{
+    benchmark->runs += plan->side_count;
+    plan->runs += plan->side_count;
+}
+
 void plan_finish_run(struct plan *plan, struct planned_benchmark *benchmark, uint64_t repeat, bool failed)
 {
     if (repeat >= benchmark->runs || plan_run_is_finished(plan, benchmark, repeat))

@@ -51,6 +51,9 @@ void plan_free(struct plan *plan);
 /* The benchmark at this position, or NULL if it is another shard's. */
 struct planned_benchmark *plan_at(const struct plan *plan, uint64_t position);
 
+/* Gives it one more round than was planned. */
+void plan_add_round(struct plan *plan, struct planned_benchmark *benchmark);
+
 /* Notes that a run, counted from 0 among its benchmark's, need not be made again. */
 void plan_finish_run(struct plan *plan, struct planned_benchmark *benchmark, uint64_t repeat, bool failed);
 bool plan_run_is_finished(const struct plan *plan, const struct planned_benchmark *benchmark,

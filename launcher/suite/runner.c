@@ -20,7 +20,7 @@ struct lane {
     char *label; /* for messages */
     struct fixture fixture;
     struct harness_watch watch;
-    bool has_failed;
+    bool has_failed, gave_up;
 };
 
 /* One run, until it is kept. */
@@ -42,7 +42,8 @@ struct runner {
     uint64_t start_t, done_before;
     char *input, *log; /* the command line's, made absolute: a benchmark may run elsewhere */
     char series[40];
-    struct lane *lanes; /* for each benchmark, one for each side */
+    struct lane *lanes;          /* for each benchmark, one for each side */
+    struct extra_rounds *extras; /* for each benchmark */
     struct {
         struct fixture fixture;
         bool broken;
@@ -232,20 +233,34 @@ static void report_run(struct runner *s, struct lane *lane, const struct single_
 }
 
 /* With nothing to record, its other runs would fare no better. */
-static void give_up(struct runner *s, const struct lane *lane, const struct error *cause)
+static void give_up(struct runner *s, struct lane *lane, const struct error *cause)
 {
+    lane->gave_up = true;
     progress_clear(&s->progress);
     warn_user("%s: %s", lane->label, cause->message);
     for (uint64_t repeat = lane->side; repeat < lane->planned->runs; repeat += s->plan->side_count)
         plan_finish_run(s->plan, lane->planned, repeat, true);
 }
 
+static struct extra_rounds *extra_of(const struct runner *s, const struct lane *lane)
+{
+    return &s->extras[lane->planned - s->plan->benchmarks.items];
+}
+
+static bool keep_run(const struct runner *s, const struct lane *lane, const struct single_run *run,
+                     struct error *err)
+{
+    if (s->style.judge)
+        buffer_append(&extra_of(s, lane)->runs, run->recording.data, run->recording.size);
+    return series_file_add(s->output, run, err);
+}
+
 static bool keep_turn(struct runner *s, const struct turn *turn, struct error *err)
 {
     if (turn->recorded) {
         bool succeeded = single_run_succeeded(&turn->client);
-        if (!series_file_add(s->output, &turn->client, err) ||
-            (succeeded && turn->server.recording.size && !series_file_add(s->output, &turn->server, err)))
+        if (!keep_run(s, turn->lane, &turn->client, err) ||
+            (succeeded && turn->server.recording.size && !keep_run(s, turn->lane, &turn->server, err)))
             return false;
         plan_finish_run(s->plan, turn->lane->planned, turn->repeat, !succeeded);
         report_run(s, turn->lane, &turn->client);
@@ -263,6 +278,7 @@ static bool end_benchmark(struct runner *s, struct lane *lanes, struct error *er
     bool ok = !at_risk || series_file_seal(s->output, true, err);
     for (size_t side = s->plan->side_count; side-- > 0;)
         end_lane(s, &lanes[side]);
+    extra_rounds_free(extra_of(s, lanes));
     return ok;
 }
 
@@ -280,6 +296,7 @@ static bool make_round(struct runner *s, struct lane *lanes, uint64_t round, str
         show_progress(s, turn->lane, round);
         turn->last = !begin_lane(s, turn->lane, &turn->cause);
     }
+    uint64_t start_t = monotonic_ns();
     for (struct turn *turn = turns; turn < turns + count && !interrupt_signal(); turn++) {
         if (!turn->last)
             take_turn(s, turn, false);
@@ -288,12 +305,40 @@ static bool make_round(struct runner *s, struct lane *lanes, uint64_t round, str
             take_turn(s, turn, false);
         }
     }
+    extra_of(s, lanes)->spent_ns += (double)(monotonic_ns() - start_t);
     bool ok = true, whole = !interrupt_signal();
     for (struct turn *turn = turns; turn < turns + count; turn++) {
         ok = ok && (!whole || keep_turn(s, turn, err));
         turn_free(turn);
     }
-    return ok && (lanes->planned->done < lanes->planned->runs || end_benchmark(s, lanes, err));
+    return ok;
+}
+
+static bool wants_round(const struct runner *s, const struct lane *lanes)
+{
+    const struct planned_benchmark *planned = lanes->planned;
+    return s->style.judge && !lanes[SIDE_BASE].gave_up && !lanes[SIDE_HEAD].gave_up && !interrupt_signal() &&
+           extra_rounds_go_on(extra_of(s, lanes), s->style.judge, &s->style.rule, planned->runs / SIDES);
+}
+
+/* Those from `first` to before `end` that are still to be made; after the last, the extra ones. */
+static bool make_rounds(struct runner *s, struct lane *lanes, uint64_t first, uint64_t end, struct error *err)
+{
+    struct planned_benchmark *planned = lanes->planned;
+    /* What an earlier attempt finished may still be undecided. */
+    if (first && planned->done == planned->runs)
+        return true;
+    if (!first && planned->done && s->style.judge)
+        journal_copy_runs(s->output->file.path, planned, &extra_of(s, lanes)->runs);
+    bool ok = true;
+    end = MIN(end, planned->runs / s->plan->side_count);
+    for (uint64_t round = first; ok && round < end && !interrupt_signal(); round++)
+        ok = make_round(s, lanes, round, err);
+    while (ok && planned->done == planned->runs && wants_round(s, lanes)) {
+        plan_add_round(s->plan, planned);
+        ok = make_round(s, lanes, planned->runs / SIDES - 1, err);
+    }
+    return ok && (planned->done < planned->runs || end_benchmark(s, lanes, err));
 }
 
 static bool make_runs(struct runner *s, struct error *err)
@@ -305,13 +350,9 @@ static bool make_runs(struct runner *s, struct error *err)
     /* A benchmark's share is one round if they are interleaved, and otherwise all of its rounds. */
     uint64_t share = s->style.interleave ? 1 : rounds;
     for (uint64_t first = 0; first < rounds && !interrupt_signal(); first += share) {
-        for (size_t i = 0; i < s->plan->benchmarks.count; i++) {
-            struct lane *lanes = &s->lanes[i * sides];
-            uint64_t end = MIN(first + share, lanes->planned->runs / sides);
-            for (uint64_t round = first; round < end && !interrupt_signal(); round++)
-                if (!make_round(s, lanes, round, err))
-                    return false;
-        }
+        for (size_t i = 0; i < s->plan->benchmarks.count; i++)
+            if (!make_rounds(s, &s->lanes[i * sides], first, first + share, err))
+                return false;
     }
     return true;
 }
@@ -344,6 +385,7 @@ bool runner_run(struct plan *plan, const struct run_options *options, struct run
         .input = path_absolute(options->input),
         .log = path_absolute(options->log),
         .lanes = xcalloc(lane_count, sizeof(struct lane)),
+        .extras = xcalloc(plan->benchmarks.count, sizeof(struct extra_rounds)),
     };
     snprintf(s.series, sizeof s.series, "%" PRIx64 "-%x", clock_read_ns(CLOCK_REALTIME), (unsigned)getpid());
     for (size_t i = 0; i < lane_count; i++) {
@@ -358,6 +400,7 @@ bool runner_run(struct plan *plan, const struct run_options *options, struct run
     for (size_t i = 0; i < lane_count; i++)
         free(s.lanes[i].label);
     free(s.lanes);
+    free(s.extras);
     free(s.log);
     free(s.input);
     return ok;

@@ -2,10 +2,13 @@
 #pragma once
 
 #include "launcher/driver/series_file.h"
+#include "launcher/suite/extra_rounds.h"
 #include "launcher/suite/plan.h"
 
 struct runner_style {
     bool interleave, show_output, verbose;
+    const struct judge *judge; /* with one, a benchmark goes on while its limits are open, as `rule` allows */
+    struct stopping_rule rule;
 };
 
 /* `options` apply to every benchmark, over what the suite file says. A benchmark that fails is reported, and

@@ -102,6 +102,46 @@ def test_a_benchmark_that_only_the_base_can_start_is_missing_from_the_head(sides
     assert list(compared("r.assay")) == ["kept"] and "lost" in assay("compare", "r.assay").stdout
 
 
+@pytest.mark.parametrize(
+    "keys, said",
+    [
+        ({"setup": "false"}, "1 of the suite's 2 benchmarks cannot be checked"),
+        (
+            {
+                "server": "echo $$ >pid; exec sleep 100",
+                "ready": "test -s pid",
+                "command": "[ $ASSAY_SIDE = base ] || [ ! -e ran ] || while kill $(cat pid); do sleep 0.01; done; >ran",
+            },
+            "the head made only 1 of 3 runs",
+        ),
+    ],
+)
+def test_the_gate_does_not_pass_runs_that_were_never_made(sides, keys, said):
+    suite = write_suite({"name": "a", "command": ["true"], **keys}, {"name": "b", "command": ["true"]})
+    assay("suite", *sides, "-r3", "-o", "r.assay", suite, check=False)
+    result = assay("compare", "--fail-over=memory=900", "r.assay", check=False)
+    assert result.returncode == 1 and said in result.stderr
+
+
+def test_a_benchmark_goes_on_until_its_limit_is_decided(sides):
+    for side, megabytes in (("old", 8), ("new", 32)):
+        Path(side, "size").write_text(f"{megabytes}M")
+    grows = {"name": "a", "command": "exec dd if=/dev/zero of=/dev/null count=1 bs=$(cat size)", "runs": 1}
+    command = ["suite", *sides, "--resume", "-o", "r.assay", write_suite(grows)]
+    assay(*command)
+    counts = []
+    for _ in range(2):
+        assert assay(*command, "--fail-over=memory=50", "--strict", check=False).returncode == 3
+        counts.append(len(runs_of("r.assay")))
+    assert 2 < counts[0] == counts[1] and compared("r.assay")["a"]["interleaved"]
+    assay("merge", "--strict", "-o", "all.assay", "r.assay")
+
+
+def test_one_shard_is_judged_alone(sides):
+    suite = write_suite(*({"name": name, "command": ["true"]} for name in "abc"))
+    assay("suite", *sides, "--shard=1/2", "-r2", "--fail-over=memory=900", "-o", "r.assay", suite)
+
+
 def test_setups_and_teardowns_nest_round_the_runs():
     def steps(name):
         return {"setup": logged(f"{name}+"), "teardown": logged(f"{name}-")}

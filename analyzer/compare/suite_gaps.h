@@ -1,0 +1,11 @@
+/* What is absent from the recording of a suite with two sides. A failed setup or a dead server leaves no run.
+ */
+#pragma once
+
+#include "analyzer/compare/comparison.h"
+
+/* Appends a sentence for each gap. The list owns them. One shard may be judged alone. */
+void suite_gaps_describe(const struct comparison *comparison, string_list *gaps);
+
+/* How many benchmarks the whole suite has; 0 if this is from none. */
+uint64_t suite_size_of(const struct benchmark *benchmark);

@@ -1,5 +1,8 @@
-/* hyperfine's spellings, which mean something else to bench, or nothing. */
+/* hyperfine's spellings, as people type them to bench. */
 #pragma once
 
-/* Warns of each on the command line, and names what to write. It changes nothing. */
-void habits_warn(int argc, char **argv);
+#include "common/base/vec.h"
+
+/* The same command line in bench's own words, followed by a NULL; the caller frees it. A spelling that means
+ * something else to bench stays as it is, with a warning that names what to write. */
+string_list habits_translate(int argc, char **argv);

@@ -275,9 +275,12 @@ int bench_main(int argc, char **argv)
     };
     struct operands commands;
     int status;
-    habits_warn(argc, argv);
+    string_list words = habits_translate(argc, argv);
+    argc = (int)words.count;
+    argv = words.items;
     if (options_read(&spec, argc, argv, &settings, &commands, &status))
         status = bench(&settings, argc, argv, &commands);
     options_free(&spec, &settings, &commands);
+    string_list_free(&words);
     return status;
 }

@@ -1,6 +1,7 @@
 /* A suite's recording is its own journal: each run's `meta` says which of the plan's runs it is. */
 #pragma once
 
+#include "common/base/buffer.h"
 #include "launcher/suite/plan.h"
 
 /* Appends the KEY=VALUE pairs for one run. The list owns them. */

@@ -195,7 +195,7 @@ def test_without_an_output_it_prints_a_summary_and_leaves_nothing():
         (["-m", 5, "-M", 4, "true"], "--min-runs"),
         (["-n", "a", "-n", "b", "true"], "more names"),
         (["-p", "a", "-p", "b", "true", "true", "true"], "once for each"),
-        (["-L", "n", "1,2", "true"], "level=1,6,9"),
+        (["true", "-L", "n"], "level=1,6,9"),
         (["-P", "n=5..1", "true"], "does not rise"),
         (["-P", "n=1..1e18", "true"], "combinations"),
         (["--gc", "some", "true"], "--gc"),

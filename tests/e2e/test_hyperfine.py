@@ -143,13 +143,24 @@ def test_each_command_has_its_own_peak_of_memory():
         ("--output=pipe true", "--stdout"),
         ("--shell bash true", "--shell=bash"),
         ("-i false", "--ignore-failure"),
-        ("-N true", "no shell is the default"),
-        ("-L n 1,2 true", "-L level=1,6,9"),
         ("--export-json r.json true", "assay export"),
     ],
 )
 def test_bench_names_its_own_spelling(arguments, advice):
     assert advice in assay("bench", "-r1", *arguments.split(), check=False).stderr
+
+
+@pytest.mark.parametrize(
+    "arguments, logged",
+    [
+        ("-S sh -L n a,b 'echo {n} >>log'", ["a", "b"]),
+        ("-N -D 2 -P n 1 5 -C 'echo {n} >>log' true", ["1", "3", "5"]),
+        ("--shell=none --command-name=x{n} --parameter-scan n 1 2 -p 'echo {n} >>log' true", ["1", "2"]),
+    ],
+)
+def test_bench_takes_the_spellings_that_have_one_meaning(arguments, logged):
+    assay("bench", "-w0", "-r1", "-o", "r.assay", *shlex.split(arguments))
+    assert sorted(Path("log").read_text().split()) == logged
 
 
 def test_bench_takes_a_shell_script_for_a_command():

@@ -27,6 +27,9 @@ char *pairing_advice(const struct pairing *pairing)
         return xstrdup(
             "'assay bench --fail-over PERCENT' runs until it can tell; many short runs of a harness "
             "decide sooner than a few long ones.");
+    /* A server has no share in a duet or a simulation. */
+    if (run_is_of_server(benchmark_example(pairing->head)))
+        return NULL;
     enum work_shape shape = shape_of_head(pairing);
     if (shape == WORK_WAITING)
         return xstrdup("It mostly waits, which --duet and --simulate cannot see: 'assay bench --fail-over "

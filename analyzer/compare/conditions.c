@@ -103,6 +103,24 @@ static const struct process *defining_process(const struct run *run)
     return process;
 }
 
+/* A suite gives each side a port of its own, and tells it which side it is. */
+static void hide_sides(struct flat *flat, const struct run *run)
+{
+    if (run_meta(run, META_SIDE))
+        property_remove(&flat->values, "env." SIDE_VARIABLE);
+    const char *port = run_meta(run, META_SUITE_PORT);
+    VEC_EACH (value, &flat->values) {
+        if (!port || !*port || value->kind != PROPERTY_TEXT || !strstr(value->text, port))
+            continue;
+        struct buffer text = {0};
+        const char *at = value->text;
+        for (const char *found; (found = strstr(at, port)); at = found + strlen(port))
+            buffer_printf(&text, "%.*s{port}", (int)(found - at), at);
+        buffer_puts(&text, at);
+        value->text = string_pool_take(&flat->texts, buffer_take(&text));
+    }
+}
+
 static struct flat flatten(const struct run *run)
 {
     struct flat flat = {0};
@@ -114,6 +132,7 @@ static struct flat flatten(const struct run *run)
         property_remove(&flat.values, "env." DUET_SEED_VARIABLE);
         property_remove(&flat.values, "runtime.settings." DUET_SEED_VARIABLE);
     }
+    hide_sides(&flat, run);
     return flat;
 }
 

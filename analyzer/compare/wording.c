@@ -143,7 +143,8 @@ static bool is_implied(const struct pairing *pairing, const struct metric_change
 char *pairing_headline(const struct pairing *pairing)
 {
     struct buffer text = {0};
-    bool one_name = text_equal(pairing->base->name, pairing->head->name);
+    bool one_name = text_equal(pairing->base->name, pairing->head->name) ||
+                    (pairing->base->base_of && pairing->head->is_head);
     append_time(&text, pairing_time(pairing), pairing->head->name,
                 one_name ? "its base" : pairing->base->name);
     harness_append_tally(&text, pairing);

@@ -18,6 +18,7 @@
 #define META_SIDE "side"            /* in a series of two versions, which share the benchmarks' names */
 #define META_SIDE_BASE "base"
 #define META_SIDE_HEAD "head"
+#define SIDE_VARIABLE "ASSAY_SIDE" /* tells a command the same */
 
 /* Each run of a suite says enough for `merge` to tell what is missing, and `--resume` what is done. */
 #define META_SUITE "suite"                       /* a hash of the chosen benchmarks' definitions */
@@ -28,6 +29,7 @@
 #define META_SUITE_POSITION "suite.position"     /* of the benchmark among those chosen, from 0 */
 #define META_SUITE_REPEAT "suite.repeat"         /* of the run among the benchmark's, from 0 */
 #define META_SUITE_SETTINGS "suite.settings"     /* a word NAME:HASH for each option and key in force */
+#define META_SUITE_PORT "suite.port"             /* what {port} stood for */
 /* The only record of a shard that was given no benchmark. */
 #define RECORD_EMPTY_SHARD "empty_shard"
 

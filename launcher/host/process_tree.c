@@ -90,9 +90,12 @@ void process_argv(pid_t pid, string_list *argv)
     snprintf(path, sizeof path, "/proc/%d/cmdline", pid);
     struct buffer text = {0};
     struct error ignored;
-    if (file_read(path, LIST_LIMIT_BYTES, &text, &ignored))
-        for (size_t at = 0; at < text.size; at += strlen(text.data + at) + 1)
-            VEC_PUSH(argv, xstrdup(text.data + at));
+    size_t size = file_read(path, LIST_LIMIT_BYTES, &text, &ignored) ? text.size : 0, used = size;
+    while (used && !text.data[used - 1])
+        used--;
+    /* A server that sets its title pads it with zeros, which are no empty arguments. */
+    for (size_t at = 0; at < (size - used > 2 ? used : size); at += strlen(text.data + at) + 1)
+        VEC_PUSH(argv, xstrdup(text.data + at));
     string_list_terminate(argv);
     buffer_free(&text);
 }

@@ -63,7 +63,7 @@ static struct fixture fixture_for(const struct runner *s, const struct suite_ben
     else if (outer || own)
         fixture.directory = xstrdup(own ? own : outer);
     if (s->plan->side_count > 1)
-        string_list_add(&fixture.env, "ASSAY_SIDE=%s", side_names[side]);
+        string_list_add(&fixture.env, SIDE_VARIABLE "=%s", side_names[side]);
     string_list_extend(&fixture.env, &definition->env);
     string_list_extend(&fixture.env, &s->options->env);
     return fixture;
@@ -91,6 +91,8 @@ static struct run_options options_for(const struct runner *s, const struct lane 
     string_list_extend(&options.tags, &s->options->tags);
     string_list_extend(&options.tags, &s->plan->sides[lane->side].tags);
     journal_describe_run(s->plan, lane->planned, repeat, &options.meta);
+    if (lane->fixture.port)
+        string_list_add(&options.meta, META_SUITE_PORT "=%u", lane->fixture.port);
     if (s->plan->side_count > 1) {
         string_list_add(&options.meta, META_SIDE "=%s", side_names[lane->side]);
         string_list_add(&options.meta, META_SERIES "=%s", s->series);

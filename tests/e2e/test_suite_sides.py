@@ -234,6 +234,8 @@ def test_each_side_has_a_redis_of_its_own_with_a_profile(here, sides, as_daemon)
     assay("suite", *sides, "--profile", "-r2", "-o", "r.assay", suite)
     server = compared("r.assay")["lua (server)"]
     assert server["interleaved"] and server["metrics"]["cpu_ns"]["ratio"] > 3
+    for each in compared("r.assay").values():
+        assert not {"arguments", "env.ASSAY_SIDE"} & {change["key"] for change in each["environment"]}
     found = [run for run in runs_of("r.assay") if run["name"] == "lua (server)"]
     pids = {each["pid"] for run in found for each in run["processes"] if "redis" in each["exe"]}
     assert len(pids) == 2 and not any(Path(f"/proc/{pid}").exists() for pid in pids)

@@ -245,7 +245,7 @@ static void print_advice(struct document *document, const struct comparison *com
 static void add_name(struct table *table, const struct pairing *pairing)
 {
     const char *base = pairing->base->name, *head = pairing->head->name;
-    bool one_name = text_equal(base, head);
+    bool one_name = text_equal(base, head) || (pairing->base->base_of && pairing->head->is_head);
     table_cell(table, TONE_PLAIN, "%s%s%s", one_name ? "" : base, one_name ? "" : " → ", head);
 }
 

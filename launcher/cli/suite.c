@@ -44,6 +44,8 @@ static const struct option_spec options[] = {
      "does"},
     {0, "strict", OPTION_FLAG, AT(judge.strict), NULL,
      "With --fail-over: exit with 4 if the runs did not decide"},
+    {0, "duet", OPTION_FLAG, AT(style.duet), NULL,
+     "Run both sides at the same time on one CPU, and judge CPU time"},
     {0, "time-budget", OPTION_NUMBER, AT(budget_seconds), "SECONDS",
      "With --fail-over: how long a benchmark may go on; by default 60, or 30 rounds if they take longer"},
     {0, "shard", OPTION_TEXT, AT(shard), "I/N",
@@ -102,6 +104,17 @@ static bool check_sides(struct settings *s, struct error *err)
     return true;
 }
 
+static bool check_duet(struct settings *s, struct error *err)
+{
+    if (!s->style.duet)
+        return true;
+    if (s->run.simulate)
+        return fail(err, "--duet judges CPU time and --simulate counts instructions; give one");
+    if (!s->sides[SIDE_HEAD].directory)
+        s->sides[SIDE_HEAD].directory = ".";
+    return s->choice.sides || fail(err, "--duet needs two sides: give --base or --git");
+}
+
 static bool check_gate(struct settings *s, struct error *err)
 {
     if (!s->judge.fail_over.count)
@@ -148,7 +161,7 @@ static bool check_settings(struct settings *s, const struct operands *operands, 
         return fail(err, "the number of runs must be from 1 to %d", SUITE_MAX_RUNS);
     s->run.name = "suite"; /* for a fresh file in -o DIR/ */
     s->choice.runs = s->runs == NOT_GIVEN ? 0 : s->runs;
-    if (!check_sides(s, err) || !check_gate(s, err))
+    if (!check_sides(s, err) || !check_duet(s, err) || !check_gate(s, err))
         return false;
     s->choice.usual_runs = !s->choice.sides  ? 1
                            : s->run.simulate ? SIMULATED_ROUNDS_OF_SIDES
@@ -249,6 +262,8 @@ static void describe_options(struct run_options run, string_list *words)
 static int record(const struct settings *s, struct plan *plan)
 {
     describe_options(s->run, &plan->options);
+    if (s->style.duet)
+        string_list_add(&plan->options, "--duet");
     struct error err;
     struct series_file output;
     interrupt_catch();

@@ -5,6 +5,8 @@
 #include "common/base/text.h"
 #include "common/base/units.h"
 #include "common/wire/meta.h"
+#include "launcher/bench/duet.h"
+#include "launcher/bench/duet_fitness.h"
 #include "launcher/driver/progress.h"
 #include "launcher/suite/fixture.h"
 #include "launcher/suite/journal.h"
@@ -20,6 +22,8 @@ struct lane {
     char *label; /* for messages */
     struct fixture fixture;
     struct harness_watch watch;
+    struct duet_fitness fitness;
+    struct run_cache cache; /* for a duet, which needs only its peak */
     bool has_failed, gave_up;
 };
 
@@ -111,26 +115,50 @@ static char *own_stdout(const struct lane *lane)
     return where ? xstrdup(where) : NULL;
 }
 
+/* What one run is made from. It must not move once it is filled in. */
+struct launch {
+    struct run_options options;
+    string_list words;
+    char *stdout_to;
+    struct single_run_request request;
+};
+
+static void launch_fill(struct launch *launch, const struct runner *s, const struct turn *turn)
+{
+    struct lane *lane = turn->lane;
+    *launch = (struct launch){options_for(s, lane, turn->repeat), .stdout_to = own_stdout(lane)};
+    launch->options.stdout_to = launch->options.stdout_to ?: launch->stdout_to;
+    fixture_fill_in(&lane->fixture, &lane->planned->definition->command, &launch->words);
+    launch->request = (struct single_run_request){
+        &launch->options, launch->words.items, lane->fixture.directory,
+        s->style.show_output ? OUTPUT_SHOW : OUTPUT_KEEP_ERRORS, .watch = &lane->watch};
+}
+
+static void launch_free(struct launch *launch)
+{
+    free(launch->stdout_to);
+    string_list_free(&launch->words);
+    string_list_free(&launch->options.metrics);
+    string_list_free(&launch->options.higher_metrics);
+    string_list_free(&launch->options.env);
+    string_list_free(&launch->options.tags);
+    string_list_free(&launch->options.meta);
+}
+
 static void take_turn(const struct runner *s, struct turn *turn, bool warming)
 {
     struct lane *lane = turn->lane;
-    struct run_options options = options_for(s, lane, turn->repeat);
-    char *stdout_to = own_stdout(lane);
-    options.stdout_to = options.stdout_to ?: stdout_to;
-    string_list words = {0};
-    fixture_fill_in(&lane->fixture, &lane->planned->definition->command, &words);
+    struct launch launch;
+    launch_fill(&launch, s, turn);
     pid_list keepers = {0};
-    options.simulate &= !warming;
+    launch.options.simulate &= !warming;
     if (warming)
-        single_run_options_drop_profile(&options);
+        single_run_options_drop_profile(&launch.options);
     else
         fixture_list_keepers(&lane->fixture, &keepers);
-    struct single_run_request request = {&options, words.items, lane->fixture.directory,
-                                         s->style.show_output ? OUTPUT_SHOW : OUTPUT_KEEP_ERRORS,
-                                         .watch = &lane->watch};
     struct server_run server = {0};
-    turn->recorded = (!keepers.count || server_run_begin(&server, &options, &keepers, &turn->cause)) &&
-                     single_run_make(&request, &turn->client, &turn->cause);
+    turn->recorded = (!keepers.count || server_run_begin(&server, &launch.options, &keepers, &turn->cause)) &&
+                     single_run_make(&launch.request, &turn->client, &turn->cause);
     struct error later;
     bool served = server_run_end(&server, &turn->server, turn->recorded ? &turn->cause : &later) &&
                   fixture_check(&lane->fixture, &turn->cause);
@@ -140,13 +168,39 @@ static void take_turn(const struct runner *s, struct turn *turn, bool warming)
     if (turn->server.recording.size && lane->watch.state == WATCH_HARNESS)
         harness_results_share(&turn->client, &turn->server);
     VEC_FREE(&keepers);
-    free(stdout_to);
-    string_list_free(&options.metrics);
-    string_list_free(&options.higher_metrics);
-    string_list_free(&words);
-    string_list_free(&options.env);
-    string_list_free(&options.tags);
-    string_list_free(&options.meta);
+    launch_free(&launch);
+}
+
+static void note_fitness(const struct turn *turn, size_t company)
+{
+    if (!turn->recorded || !single_run_succeeded(&turn->client))
+        return;
+    double figures[ROUND_FIGURES];
+    round_figures_read(&turn->client.recording, figures);
+    duet_fitness_add(&turn->lane->fitness, figures, company);
+    turn->lane->cache.peak_bytes = (uint64_t)figures[ROUND_PEAK_BYTES];
+}
+
+/* Each side has a folder, so both are recorded alike: by a launcher. */
+static void take_turns_at_once(const struct runner *s, struct turn turns[SIDES])
+{
+    struct launch launches[SIDES];
+    struct duet_part parts[SIDES];
+    for (size_t i = 0; i < SIDES; i++) {
+        launch_fill(&launches[i], s, &turns[i]);
+        string_list_add(&launches[i].options.meta, META_DUET "=%s",
+                        work_shape_name(turns[i].lane->fitness.shape));
+        launches[i].request.cache = &turns[i].lane->cache;
+        parts[i] = (struct duet_part){&launches[i].request, &turns[i].client};
+    }
+    duet_make(parts, SIDES);
+    for (size_t i = 0; i < SIDES; i++) {
+        turns[i].recorded = parts[i].made;
+        turns[i].last = !parts[i].made;
+        turns[i].cause = parts[i].err;
+        note_fitness(&turns[i], 1);
+        launch_free(&launches[i]);
+    }
 }
 
 static void turn_free(struct turn *turn)
@@ -174,9 +228,13 @@ static void show_progress(struct runner *s, const struct lane *lane, uint64_t ro
 static void warm_up(const struct runner *s, struct lane *lane)
 {
     bool works = true;
-    for (uint64_t i = 0; works && i < lane->planned->definition->warmups && !interrupt_signal(); i++) {
+    /* Only a run that has every CPU shows whether the work is too parallel for a duet. */
+    uint64_t warmups = MAX(lane->planned->definition->warmups, s->style.duet);
+    for (uint64_t i = 0; works && i < warmups && !interrupt_signal(); i++) {
         struct turn turn = {lane};
         take_turn(s, &turn, true);
+        if (s->style.duet)
+            note_fitness(&turn, 0);
         works = !turn.last && single_run_succeeded(&turn.client);
         turn_free(&turn);
     }
@@ -210,8 +268,22 @@ static bool begin_lane(struct runner *s, struct lane *lane, struct error *err)
     return true;
 }
 
+static bool has_server(const struct lane *lane)
+{
+    return lane->fixture.serves || (lane->fixture.outer && lane->fixture.outer->serves);
+}
+
 static void end_lane(struct runner *s, struct lane *lane)
 {
+    if (lane->fixture.began && lane->side == SIDE_HEAD && s->style.duet) {
+        progress_clear(&s->progress);
+        if (has_server(lane))
+            warn_user("%s has a server, so its sides ran by turns, not as a duet",
+                      lane->planned->definition->name);
+        else if (lane->fitness.shape != WORK_SERIAL)
+            warn_user("%s %s", lane->planned->definition->name, work_shape_objection(lane->fitness.shape));
+    }
+    duet_fitness_free(&lane->fitness);
     struct error cause;
     if (fixture_end(&lane->fixture, &cause))
         return;
@@ -284,6 +356,23 @@ static bool end_benchmark(struct runner *s, struct lane *lanes, struct error *er
     return ok;
 }
 
+static void take_turns(const struct runner *s, struct turn *turns, size_t count)
+{
+    bool at_once = s->style.duet && count == SIDES && !interrupt_signal();
+    for (size_t i = 0; i < count; i++)
+        at_once &= !turns[i].last && !has_server(turns[i].lane);
+    if (at_once)
+        take_turns_at_once(s, turns);
+    for (struct turn *turn = turns; !at_once && turn < turns + count && !interrupt_signal(); turn++) {
+        if (!turn->last)
+            take_turn(s, turn, false);
+        if (!turn->last && turn->client.was_slowed && !interrupt_signal()) {
+            turn_free(turn);
+            take_turn(s, turn, false);
+        }
+    }
+}
+
 /* The sides take turns to go first. Their runs are kept together, so that an interrupt parts no pair. */
 static bool make_round(struct runner *s, struct lane *lanes, uint64_t round, struct error *err)
 {
@@ -299,14 +388,7 @@ static bool make_round(struct runner *s, struct lane *lanes, uint64_t round, str
         turn->last = !begin_lane(s, turn->lane, &turn->cause);
     }
     uint64_t start_t = monotonic_ns();
-    for (struct turn *turn = turns; turn < turns + count && !interrupt_signal(); turn++) {
-        if (!turn->last)
-            take_turn(s, turn, false);
-        if (!turn->last && turn->client.was_slowed && !interrupt_signal()) {
-            turn_free(turn);
-            take_turn(s, turn, false);
-        }
-    }
+    take_turns(s, turns, count);
     extra_of(s, lanes)->spent_ns += (double)(monotonic_ns() - start_t);
     bool ok = true, whole = !interrupt_signal();
     for (struct turn *turn = turns; turn < turns + count; turn++) {

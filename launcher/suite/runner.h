@@ -6,7 +6,7 @@
 #include "launcher/suite/plan.h"
 
 struct runner_style {
-    bool interleave, show_output, verbose;
+    bool interleave, duet, show_output, verbose;
     const struct judge *judge; /* with one, a benchmark goes on while its limits are open, as `rule` allows */
     struct stopping_rule rule;
 };

@@ -137,6 +137,17 @@ def test_a_benchmark_goes_on_until_its_limit_is_decided(sides):
     assay("merge", "--strict", "-o", "all.assay", "r.assay")
 
 
+def test_a_duet_runs_both_sides_at_once_on_one_cpu(sides):
+    # After the warm-up, each side waits for the other's mark.
+    meets = "if [ -e warm ]; then >here; grep Cpus_allowed_list /proc/self/status >cpus; "
+    meets += "until [ -e ../old/here -a -e ../new/here ]; do sleep 0.01; done; fi; >warm"
+    suite = write_suite({"name": "a", "command": meets, "timeout": 60})
+    assay("suite", *sides, "--duet", "-r1", "-o", "r.assay", suite)
+    base, head = (Path(side, "cpus").read_text().split()[1] for side in ("old", "new"))
+    assert base == head and base.isdigit()
+    assert [run["wall_ns"] for run in runs_of("r.assay")] == [None, None]
+
+
 def test_one_shard_is_judged_alone(sides):
     suite = write_suite(*({"name": name, "command": ["true"]} for name in "abc"))
     assay("suite", *sides, "--shard=1/2", "-r2", "--fail-over=memory=900", "-o", "r.assay", suite)

@@ -125,6 +125,9 @@ static void add_mean(struct comparison *c, size_t index)
     const struct pairing *odd = NULL;
     VEC_EACH (pairing, &c->pairings) {
         const struct metric_change *row = pairing->metrics.count ? &pairing->metrics.items[index] : NULL;
+        /* A server's runs are its client's over again, so it would narrow the interval for nothing. */
+        if (row && run_is_of_server(benchmark_example(pairing->head)))
+            continue;
         if (row && row->state == VALUE_WITHHELD)
             odd = pairing;
         if (!row || row->missing || row->set_aside || !(row->change.base.min > 0 && row->change.head.min > 0))

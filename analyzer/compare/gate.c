@@ -105,7 +105,7 @@ static void check_benchmarks(struct comparison *c, const struct gate_rules *rule
         if (!(*added)->timed.count)
             find(&c->gate, GATE_UNCHECKED, xformat("%s is new, and has no successful run", (*added)->name));
     if (!rules->interim)
-        suite_gaps_describe(c, &c->gate.unchecked);
+        suite_gaps_describe(&c->base, c->pairings.items, c->pairings.count, &c->gate.unchecked);
     if (c->gate.unchecked.count)
         worsen(&c->gate, GATE_UNCHECKED);
 }

@@ -44,17 +44,18 @@ static void check_suite(const struct benchmark_set *set, const struct benchmark 
     int_map_free(&positions);
 }
 
-void suite_gaps_describe(const struct comparison *c, string_list *gaps)
+void suite_gaps_describe(const struct benchmark_set *set, const struct pairing *pairings, size_t count,
+                         string_list *gaps)
 {
     struct string_pool suites = {0};
-    VEC_EACH (benchmark, &c->base.benchmarks) {
+    VEC_EACH (benchmark, &set->benchmarks) {
         const char *suite = suite_of(benchmark);
         size_t known = suites.strings.count;
         if (suite && string_pool_add(&suites, suite, strlen(suite)) == known)
-            check_suite(&c->base, benchmark, gaps);
+            check_suite(set, benchmark, gaps);
     }
     string_pool_free(&suites);
-    VEC_EACH (pairing, &c->pairings) {
+    for (const struct pairing *pairing = pairings; pairing < pairings + count; pairing++) {
         size_t base = pairing->base->runs.count, head = pairing->head->runs.count;
         /* A server has no run where its client failed, which is judged for itself. */
         if (pairing->base->base_of && pairing->head->is_head && suite_of(pairing->head) && head < base &&

@@ -110,7 +110,8 @@ def test_a_benchmark_that_only_the_base_can_start_is_missing_from_the_head(sides
             {
                 "server": "echo $$ >pid; exec sleep 100",
                 "ready": "test -s pid",
-                "command": "[ $ASSAY_SIDE = base ] || [ ! -e ran ] || while kill $(cat pid); do sleep 0.01; done; >ran",
+                "command": "[ $ASSAY_SIDE = base ] || [ ! -e ran ] || "
+                "while kill $(cat pid); do sleep 0.01; done; >ran",
             },
             "the head made only 1 of 3 runs",
         ),

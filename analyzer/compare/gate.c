@@ -4,6 +4,7 @@
 #include "analyzer/compare/blind_spots.h"
 #include "analyzer/compare/suite_gaps.h"
 #include "analyzer/compare/wording.h"
+#include "analyzer/metrics/code_size.h"
 #include "analyzer/metrics/reported.h"
 #include "common/base/text.h"
 
@@ -101,6 +102,13 @@ static void check_benchmarks(struct comparison *c, const struct gate_rules *rule
                  xformat("%s cannot be checked: the head has no run of it; if it was removed on purpose, "
                          "give --allow-missing",
                          (*gone)->name));
+    bool has_two_sets = c->head.benchmarks.count;
+    size_t unrecorded = unrecorded_benchmarks(has_two_sets ? &c->head : &c->base);
+    if (!rules->allow_missing && unrecorded > (has_two_sets ? c->only_base.count : 0))
+        find(&c->gate, GATE_UNCHECKED,
+             xformat("%zu of the suite's benchmarks cannot be checked: they could not start, or the suite "
+                     "was cut short",
+                     unrecorded));
     VEC_EACH (added, &c->only_head)
         if (!(*added)->timed.count)
             find(&c->gate, GATE_UNCHECKED, xformat("%s is new, and has no successful run", (*added)->name));
@@ -202,6 +210,12 @@ static void check_blind_spots(struct gate *gate, const struct gate_rules *rules,
         if (isnan(limit) || row->missing || row->exceeded)
             continue;
         check_slow_runs(gate, rules, pairing, row, limit);
+        if (text_equal(row->metric->key, METRIC_LOADED) &&
+            !code_sees_libraries(benchmark_example(pairing->head)))
+            find(
+                gate, isnan(own_limit(&rules->limits, row)) ? GATE_PASSED : GATE_UNDECIDED,
+                xformat("--fail-over could not judge the size of the libraries of %s: they were not recorded",
+                        pairing->head->name));
         limit = limit_list_for_time(&rules->limits);
         if (row->is_time && text_equal(row->metric->key, METRIC_CPU) && !isnan(limit))
             check_duet(gate, pairing, limit);

@@ -104,6 +104,12 @@ static struct metric_value sum_sections(const struct metric *metric, const struc
     return value_of_figure(total, NULL);
 }
 
+bool code_sees_libraries(const struct run *run)
+{
+    return !unavailable_reason(&run->unavailable, "shim") ||
+           !unavailable_reason(&run->unavailable, "kernel_tree") || property_find(&run->options, "simulate");
+}
+
 struct metric_value code_read_loaded(const struct metric *metric, const struct run *run,
                                      const struct process *process)
 {
@@ -115,7 +121,7 @@ struct metric_value code_read_loaded(const struct metric *metric, const struct r
         : run_main_process(run)             ? value_absent(VALUE_NOT_APPLICABLE, ONLY_INTERPRETER)
                                             : value_absent(VALUE_NOT_APPLICABLE, "no process was selected");
     VEC_FREE(&objects);
-    if (value.state == VALUE_MEASURED && property_find(&run->options, "lean"))
-        value.scope.text = value.scope.method = "without libraries, which --lean does not see";
+    if (value.state == VALUE_MEASURED && !code_sees_libraries(run))
+        value.scope.text = value.scope.method = "without libraries, which only the shim or perf events see";
     return value;
 }

@@ -16,3 +16,6 @@ bool code_loaded_objects(const struct run *run, object_list *objects);
 /* All their sections that take memory. */
 struct metric_value code_read_loaded(const struct metric *metric, const struct run *run,
                                      const struct process *process);
+
+/* Whether anything recorded which libraries were loaded. With --lean, nothing did. */
+bool code_sees_libraries(const struct run *run);

@@ -124,6 +124,9 @@ static void on_map(struct builder *b, const struct process_event *event)
 
 static void on_libraries(struct builder *b, const struct process_event *event)
 {
+    /* Under --simulate, this is the first sign that the exec took place. */
+    if (!b->state->has_shim && b->state->announced_exe == run_object(b->run, event->program->exe))
+        confirm_announcement(b->process, b->state);
     for (size_t i = 0; i < event->program->library_count; i++)
         add_library(b->process, run_object(b->run, event->program->libraries[i]));
     free(event->program);

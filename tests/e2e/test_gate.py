@@ -75,6 +75,21 @@ def test_a_benchmark_that_is_missing_or_new_and_broken_fails_the_gate(stage):
     assay("compare", "both", "one")
 
 
+def test_a_benchmark_of_the_suite_that_neither_side_has_fails_the_gate():
+    commands = {"one": ["true"], "two": ["./absent"], "three": ["true"]}
+    benchmarks = [{"name": name, "command": command, "runs": 3} for name, command in commands.items()]
+    Path("suite.json").write_text(json.dumps({"benchmarks": benchmarks}))
+    assay("suite", "-o", "f", "suite.json", check=False)
+    assert gate("size=1", "f", "f").returncode == 1
+    Path("absent").symlink_to(need("true"))
+    assay("suite", "-o", "whole", "suite.json")
+    assay("suite", "--shard", "0/2", "-o", "shard", "suite.json")
+    assert [gate("size=1", path, path).returncode for path in ("whole", "shard")] == [0, 0]
+    records = Path("whole").read_bytes()
+    Path("cut").write_bytes(records[: records.index(b"\xa5three") - 200])
+    assert "of the suite's benchmarks cannot be checked" in gate("size=1", "cut", "cut").stderr
+
+
 def test_an_undecided_gate_says_so_and_strict_makes_it_status_4(stage):
     stage.interleaved("f", old=noisy(100, 10, 1, 0.2), new=noisy(100, 10, 2, 0.2))
     result = gate(2, "f")
@@ -118,6 +133,16 @@ def test_data_that_grows_in_a_program_or_its_library_fails_the_gate(storage, whe
     assert benchmark["metrics"]["code.text_bytes"]["verdict"] == "same"
     assert section in [cause["subject"] for cause in benchmark["causes"]]
     assert [gate(limit, "f").returncode for limit in ("size=1", 1000, "code.text_bytes=1")] == [3, 3, 0]
+
+
+@pytest.mark.parametrize("mode, status", [("--no-shim", (3, 4)), ("--simulate", (3,)), ("--lean", (4,))])
+def test_no_way_of_measuring_passes_a_library_that_grew(mode, status):
+    if mode == "--simulate":
+        need("valgrind")
+    build_with_table("base", 128, "const", "library")
+    build_with_table("head", 1 << 20, "const", "library")
+    options = [mode, "-r", 1, "--fail-over", "size=1", "--strict"]
+    assert assay("bench", *options, "base/app", "head/app", check=False).returncode in status
 
 
 def test_the_size_of_a_script_is_that_of_its_own_libraries():

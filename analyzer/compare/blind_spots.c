@@ -83,44 +83,6 @@ const char *duet_objection(const struct pairing *pairing)
                                                  : NULL;
 }
 
-static size_t meta_count(const struct run *run, const char *key)
-{
-    return strtoul(run_meta(run, key) ?: "0", NULL, 10);
-}
-
-size_t unrecorded_benchmarks(const struct benchmark_set *set)
-{
-    struct tally {
-        size_t planned, shards;
-        struct int_map positions_seen, shards_seen;
-    };
-    struct string_pool ids = {0};
-    VEC(struct tally) suites = {0};
-    VEC_EACH (benchmark, &set->benchmarks) {
-        VEC_EACH (run, &benchmark->runs) {
-            const char *id = run_meta(*run, META_SUITE);
-            if (!id)
-                continue;
-            uint32_t index = string_pool_add(&ids, id, strlen(id));
-            if (index >= suites.count)
-                VEC_PUSH(&suites,
-                         {meta_count(*run, META_SUITE_BENCHMARKS), meta_count(*run, META_SUITE_SHARDS)});
-            *int_map_slot(&suites.items[index].positions_seen, meta_count(*run, META_SUITE_POSITION)) = 1;
-            *int_map_slot(&suites.items[index].shards_seen, meta_count(*run, META_SUITE_SHARD)) = 1;
-        }
-    }
-    size_t count = 0;
-    VEC_EACH (suite, &suites) {
-        if (suite->shards_seen.count >= suite->shards && suite->planned > suite->positions_seen.count)
-            count += suite->planned - suite->positions_seen.count;
-        int_map_free(&suite->positions_seen);
-        int_map_free(&suite->shards_seen);
-    }
-    VEC_FREE(&suites);
-    string_pool_free(&ids);
-    return count;
-}
-
 void blind_spots_warn(struct pairing *pairing)
 {
     enum work_shape base = shape_in_duet(pairing->base), head = shape_in_duet(pairing->head);

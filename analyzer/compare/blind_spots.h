@@ -1,6 +1,4 @@
-/* Regressions that no verdict can see: a median ignores a minority of runs, a duet ignores waits, and a
- * benchmark that never ran has no row.
- */
+/* Regressions that no verdict can see: a median ignores a minority of runs, and a duet ignores waits. */
 #pragma once
 
 #include "analyzer/compare/pairing.h"
@@ -19,10 +17,6 @@ double duet_longer_wait_ns(const struct pairing *pairing, double limit);
 
 /* Why a duet's CPU time says little about its time, or NULL. */
 const char *duet_objection(const struct pairing *pairing);
-
-/* How many of its suites' benchmarks the set has no run of. A suite that it has only some shards of is not
- * counted. */
-size_t unrecorded_benchmarks(const struct benchmark_set *set);
 
 /* Adds to the pairing's warnings. Its rows of time must be marked. */
 void blind_spots_warn(struct pairing *pairing);

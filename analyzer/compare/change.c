@@ -9,9 +9,6 @@
 #include <stdint.h>
 #include <sys/param.h>
 
-/* The fewest pairs whose ranks alone give 95%. */
-enum { USEFUL_RUNS = 6 };
-
 #define CORE_CONFIDENCE 0.7
 
 const char *verdict_name(enum verdict verdict)
@@ -91,8 +88,10 @@ static double scale_of(const struct change *c)
 /* The bounds are fractions of the base. */
 static size_t runs_to_settle(const struct change *c, size_t runs, double above, double below, double margin)
 {
+    /* The fewest pairs whose ranks alone give the confidence: 6 for 95%. */
+    size_t useful = (size_t)ceil(1 - log2(1 - c->confidence));
     if (runs < FEWEST_RUNS)
-        return USEFUL_RUNS - runs;
+        return MAX(useful, FEWEST_RUNS) - runs;
     /* An interval from few runs is wider than their noise alone would make it. */
     double widening = critical_student(DEFAULT_CONFIDENCE, runs - 1) / critical_normal(DEFAULT_CONFIDENCE);
     double errors = critical_normal(c->confidence);
@@ -109,7 +108,7 @@ static size_t runs_to_settle(const struct change *c, size_t runs, double above, 
                                    below,
                                    margin};
     size_t more = runs_needed(&question);
-    return runs + more < USEFUL_RUNS ? USEFUL_RUNS - runs : more;
+    return runs + more < useful ? useful - runs : more;
 }
 
 void change_keep_measured(number_list *base, number_list *head, bool paired)

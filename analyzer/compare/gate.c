@@ -102,18 +102,14 @@ static void check_benchmarks(struct comparison *c, const struct gate_rules *rule
                  xformat("%s cannot be checked: the head has no run of it; if it was removed on purpose, "
                          "give --allow-missing",
                          (*gone)->name));
-    bool has_two_sets = c->head.benchmarks.count;
-    size_t unrecorded = unrecorded_benchmarks(has_two_sets ? &c->head : &c->base);
-    if (!rules->allow_missing && unrecorded > (has_two_sets ? c->only_base.count : 0))
-        find(&c->gate, GATE_UNCHECKED,
-             xformat("%zu of the suite's benchmarks cannot be checked: they could not start, or the suite "
-                     "was cut short",
-                     unrecorded));
     VEC_EACH (added, &c->only_head)
         if (!(*added)->timed.count)
             find(&c->gate, GATE_UNCHECKED, xformat("%s is new, and has no successful run", (*added)->name));
-    if (!rules->interim)
-        suite_gaps_describe(&c->base, c->pairings.items, c->pairings.count, &c->gate.unchecked);
+    /* Of two recordings, the head's suite is what counts; what only the base has is dealt with above. */
+    bool has_two = c->head.benchmarks.count;
+    if (!rules->interim && !(has_two && (c->only_base.count || rules->allow_missing)))
+        suite_gaps_describe(has_two ? &c->head : &c->base, c->pairings.items, c->pairings.count,
+                            &c->gate.unchecked);
     if (c->gate.unchecked.count)
         worsen(&c->gate, GATE_UNCHECKED);
 }

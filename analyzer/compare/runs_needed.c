@@ -27,6 +27,8 @@ static double chance_settled(const struct open_question *q, double reach, double
 static double chance_with(const struct open_question *q, double total_runs)
 {
     double share = (double)q->runs / total_runs, reach = q->reach_in_errors * q->error * sqrt(share);
+    /* Student's correction, to the first order. */
+    reach *= 1 + (pow(q->reach_in_errors, 2) + 1) / (4 * (total_runs - 1));
     double spread = hypot(fmax(USUAL_CHANGE, q->error), q->error);
     double odds_of_change =
         q->error / spread * exp((pow(q->estimate / q->error, 2) - pow(q->estimate / spread, 2)) / 2);

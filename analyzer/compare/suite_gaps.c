@@ -20,7 +20,7 @@ uint64_t suite_size_of(const struct benchmark *benchmark)
 
 static const char *suite_of(const struct benchmark *benchmark)
 {
-    return benchmark->base_of || benchmark->is_head ? run_meta(benchmark->runs.items[0], META_SUITE) : NULL;
+    return run_meta(benchmark->runs.items[0], META_SUITE);
 }
 
 static void check_suite(const struct benchmark_set *set, const struct benchmark *first, string_list *gaps)

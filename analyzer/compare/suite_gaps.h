@@ -1,5 +1,4 @@
-/* What is absent from the recording of a suite with two sides. A failed setup or a dead server leaves no run.
- */
+/* What is absent from the recording of a suite. A failed setup or a dead server leaves no run. */
 #pragma once
 
 #include "analyzer/compare/pairing.h"

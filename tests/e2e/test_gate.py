@@ -87,7 +87,7 @@ def test_a_benchmark_of_the_suite_that_neither_side_has_fails_the_gate():
     assert [gate("size=1", path, path).returncode for path in ("whole", "shard")] == [0, 0]
     records = Path("whole").read_bytes()
     Path("cut").write_bytes(records[: records.index(b"\xa5three") - 200])
-    assert "of the suite's benchmarks cannot be checked" in gate("size=1", "cut", "cut").stderr
+    assert "of the suite's 3 benchmarks cannot be checked" in gate("size=1", "cut", "cut").stderr
 
 
 def test_an_undecided_gate_says_so_and_strict_makes_it_status_4(stage):

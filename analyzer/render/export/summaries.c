@@ -1,5 +1,6 @@
 /* The exports that have one entry a benchmark: hyperfine's JSON, and those of two dashboards. */
 #include "analyzer/compare/benchmark.h"
+#include "analyzer/metrics/reported.h"
 #include "analyzer/render/export/bencher_names.h"
 #include "analyzer/render/export/export.h"
 #include "analyzer/render/json/values.h"
@@ -121,8 +122,10 @@ static struct point point_of(const struct benchmark *benchmark, const struct met
     struct summary s;
     const char *scope = benchmark_read(benchmark, metric, &s).scope.text;
     bool bounded = !isnan(s.median_low);
+    /* A harness that chooses its own number of iterations takes as long however fast its code is. */
+    bool misleads = benchmark_example(benchmark)->reported.self_timed && metric_follows_iterations(metric);
     return (struct point){s.median, bounded ? s.median_low : s.min, bounded ? s.median_high : s.max,
-                          metric->rank == RANK_DETAIL ? 0 : s.count, scope};
+                          metric->rank == RANK_DETAIL || misleads ? 0 : s.count, scope};
 }
 
 static void add_action_entries(json_t *entries, const struct benchmark *benchmark, const metric_list *metrics)

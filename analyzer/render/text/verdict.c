@@ -59,14 +59,16 @@ static const char *outcome_sentence(const struct gate *gate)
     return sentences[gate->outcome];
 }
 
-static void print_findings(struct document *document, const char *title, const string_list *sentences)
+static void print_findings(struct document *document, const char *title, const string_list *sentences,
+                           bool folded)
 {
     if (sentences->count)
-        document_open(document, false, "%s", title);
+        document_open(document, folded, "%s", title);
     for (size_t i = 0; i < MIN(sentences->count, MOST_FINDINGS); i++)
         document_item(document, i + 1, sentences->items[i]);
     if (sentences->count > MOST_FINDINGS)
         document_line(document, TONE_DIM, "… and %zu more.", sentences->count - MOST_FINDINGS);
+    document_close(document, folded && sentences->count);
 }
 
 void verdict_print_title(struct document *document, const struct gate *gate, enum tone tone, const char *text)
@@ -78,9 +80,10 @@ void verdict_print_title(struct document *document, const struct gate *gate, enu
     char *title = xformat("%s %s", outcome_sentence(gate), text);
     document_title(document, tone, title);
     free(title);
-    print_findings(document, "Over the limit", &gate->breaches);
-    print_findings(document, "Not checked", &gate->unchecked);
-    print_findings(document, "Not judged", &gate->unjudged);
+    print_findings(document, "Over the limit", &gate->breaches, false);
+    print_findings(document, "Not checked", &gate->unchecked, false);
+    if (gate->outcome < GATE_UNCHECKED)
+        print_findings(document, "Not judged", &gate->unjudged, false);
 }
 
 void verdict_print_ending(struct document *document, const struct gate *gate)
@@ -88,6 +91,9 @@ void verdict_print_ending(struct document *document, const struct gate *gate)
     enum tone tone = gate->outcome == GATE_PASSED      ? TONE_GOOD
                      : gate->outcome == GATE_UNDECIDED ? TONE_WARN
                                                        : TONE_BAD;
+    /* Once the gate has failed, these would only push the cause down the page. */
+    if (document->markdown && gate->outcome >= GATE_UNCHECKED)
+        print_findings(document, "Not judged", &gate->unjudged, true);
     if (!document->markdown && gate->outcome != GATE_NONE)
         document_title(document, tone, outcome_sentence(gate));
 }

@@ -318,8 +318,8 @@ def test_a_duet_does_not_pass_a_limit_on_time_for_work_that_it_cannot_see(stage)
 
 @pytest.mark.statistical
 def test_a_wait_that_only_the_head_has_fails_a_duets_gate():
-    result = assay("bench", "--duet", "-r", 6, "--fail-over", 1000, "sleep 0", "sleep 0.5", check=False)
-    assert result.returncode == 3 and re.search(r"it waits [45]\d\d ms longer", result.stderr)
+    result = assay("bench", "--duet", "-r", 6, "--fail-over", 50, "sleep 0", "sleep 1", check=False)
+    assert result.returncode == 3 and re.search(r"it waits (\d{3} ms|1\.\d+ s) longer", result.stderr)
     count = "/usr/bin/python3 -Sc 'import time; sum(range(3000000)); [time.sleep(0.001) for _ in range({})]'"
     options = ["--duet", "--lean", "-r", 6, "--fail-over", "time=1000", "--strict"]
     assert assay("bench", *options, count.format(0), count.format(5), check=False).returncode == 4

@@ -18,14 +18,16 @@ assay_library(assay_driver driver assay_record assay_session assay_records assay
               assay_harness dep::jansson Threads::Threads)
 assay_library(assay_bench bench assay_driver assay_session assay_stats assay_base)
 assay_library(assay_suite suite assay_bench assay_driver assay_session assay_records assay_wire assay_base dep::jansson m)
+assay_library(assay_revisions revisions assay_driver assay_session assay_supervise assay_git assay_base m)
+assay_library(assay_bisect bisect assay_bench assay_revisions assay_driver assay_git assay_stats assay_base dep::jansson m)
 assay_library(assay_remote remote assay_driver assay_session assay_perf assay_records assay_wire assay_base dep::msgpack)
 assay_library(assay_background background assay_record assay_sampler assay_session assay_perf assay_host assay_wire
               assay_base dep::msgpack)
 assay_library(assay_compat compat assay_background assay_record assay_sampler assay_session assay_perf assay_wire
               assay_base m)
 assay_library(assay_hyperfine hyperfine assay_bench assay_driver assay_stats assay_base dep::jansson m)
-assay_library(assay_commands cli assay_bench assay_suite assay_remote assay_background assay_driver assay_record
-              assay_session assay_channel assay_perf assay_wire assay_base dep::msgpack)
+assay_library(assay_commands cli assay_bisect assay_revisions assay_bench assay_suite assay_remote assay_background assay_driver assay_record
+              assay_session assay_channel assay_perf assay_wire assay_base dep::msgpack dep::jansson)
 
 # Each program is static, and takes from these libraries only what its commands need.
 assay_program(assay bin cli/programs/assay.c assay_commands assay_base)

@@ -1,6 +1,7 @@
 /* Decides what is compared with what, and draws the conclusions that concern the whole. */
 #include "analyzer/compare/comparison.h"
 
+#include "analyzer/compare/cause_diffs.h"
 #include "analyzer/compare/causes/explain.h"
 #include "analyzer/compare/harness_rows.h"
 #include "analyzer/compare/overload.h"
@@ -220,6 +221,7 @@ struct comparison *comparison_new(struct benchmark_set *base, struct benchmark_s
         return NULL;
     }
     measure_all(c, options);
+    cause_diffs_add(c->pairings.items, c->pairings.count);
     return c;
 }
 

@@ -3,6 +3,7 @@
 
 #include "analyzer/jobs/jobs.h"
 #include "common/base/text.h"
+#include "common/git/revision_meta.h"
 #include "common/stats/work_shape.h"
 
 #include <math.h>
@@ -13,10 +14,23 @@ static const char *const ignored_keys[] = {"env._", "env.OLDPWD", "env.PWD", "en
 struct flat {
     property_list values;
     struct string_pool texts;
+    const char *root; /* the folder that assay built the run's revision in, or NULL */
 };
+
+/* That folder is no condition of the user's. The caller frees the result. */
+static char *without_root(const char *text, const char *root)
+{
+    struct buffer plain = {0};
+    for (const char *found; (found = strstr(text, root)); text = found + strlen(root))
+        buffer_printf(&plain, "%.*s.", (int)(found - text), text);
+    buffer_puts(&plain, text);
+    return buffer_take(&plain);
+}
 
 static void put(struct flat *flat, const char *prefix, struct property value)
 {
+    if (flat->root && value.kind == PROPERTY_TEXT)
+        value.text = string_pool_take(&flat->texts, without_root(value.text, flat->root));
     struct buffer key = {0};
     buffer_puts(&key, prefix);
     buffer_puts(&key, value.key);
@@ -62,7 +76,10 @@ static void put_library(struct flat *flat, const struct object *library)
 {
     const char *file = path_base_name(library->path), *suffix = strstr(file, ".so");
     char *name = suffix ? xmemdup(file, (size_t)(suffix - file) + strlen(".so")) : xstrdup(file);
-    char *version = library->build_id ? xformat("%s (build %.8s)", file, library->build_id) : xstrdup(file);
+    /* Debug information names the folder, so there even the same source gives another build ID. */
+    bool is_built = flat->root && text_starts_with(library->path, flat->root);
+    char *version =
+        library->build_id && !is_built ? xformat("%s (build %.8s)", file, library->build_id) : xstrdup(file);
     put_text(flat, CONDITION_LIBRARY, name, version);
     free(name);
     free(version);
@@ -123,7 +140,8 @@ static void hide_sides(struct flat *flat, const struct run *run)
 
 static struct flat flatten(const struct run *run)
 {
-    struct flat flat = {0};
+    const char *root = run_meta(run, META_GIT_ROOT);
+    struct flat flat = {.root = root && *root ? root : NULL};
     put_environment(&flat, run);
     const struct process *process = defining_process(run);
     if (process)

@@ -53,6 +53,7 @@ void cause_free(struct cause *cause)
     free(cause->subject);
     free(cause->text);
     free(cause->file);
+    free(cause->diff);
     free(cause->through);
 }
 

@@ -58,6 +58,7 @@ struct cause {
     double delta_ns, delta_bytes;
     char *file;    /* or NULL */
     uint32_t line; /* or 0 */
+    char *diff;    /* of its function, in unified form, if the sides are two revisions; or NULL */
     char *through; /* the callee in which most of the change fell, or NULL */
 };
 

@@ -2,6 +2,7 @@
 #include "analyzer/seal/seal.h"
 
 #include "analyzer/profile/builder.h"
+#include "analyzer/seal/diffs.h"
 #include "analyzer/seal/outlines.h"
 #include "common/base/output.h"
 #include "common/base/text.h"
@@ -76,7 +77,7 @@ static bool check_at_rest(const struct recording *recording, struct error *err)
 }
 
 static bool write_sealed(const struct recording *recording, const struct symbols *symbols,
-                         const struct new_outlines *outlines, struct error *err)
+                         const struct new_outlines *outlines, const new_diffs *diffs, struct error *err)
 {
     struct output_file out;
     if (!output_file_open(&out, recording->path, OUTPUT_UNCHECKED, err))
@@ -89,6 +90,7 @@ static bool write_sealed(const struct recording *recording, const struct symbols
     wire_copy(&writer, file->data, offset, 0);
     store_seal(symbols, &writer);
     new_outlines_write(outlines, &writer);
+    new_diffs_write(diffs, &writer);
     wire_copy(&writer, file->data + offset, file->size - offset, 0);
     bool ok =
         wire_flush(&writer) || fail(err, "cannot write %s: %s", recording->path, strerror(writer.failure));
@@ -109,9 +111,12 @@ bool seal_recording(const struct recording *recording, const struct binary_searc
     VEC_EACH (run, &recording->runs)
         gather(symbols, *run, &outlines);
     new_outlines_make(&outlines);
+    new_diffs diffs = {0};
+    new_diffs_make(&diffs, recording);
     store_list_missing(symbols, warnings);
-    bool ok = (!store_has_unsealed(symbols) && !outlines.records.count) ||
-              write_sealed(recording, symbols, &outlines, err);
+    bool ok = (!store_has_unsealed(symbols) && !outlines.records.count && !diffs.count) ||
+              write_sealed(recording, symbols, &outlines, &diffs, err);
+    new_diffs_free(&diffs);
     new_outlines_free(&outlines);
     symbols_free(symbols);
     return ok;

@@ -1,6 +1,8 @@
 /* Formats and prints failures. Nothing here allocates, so it works when memory has run out. */
 #include "common/base/error.h"
 
+#include "common/base/controls.h"
+
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -25,12 +27,7 @@ void warn_user(const char *format, ...)
     vsnprintf(line.message, sizeof line.message, format, args);
     va_end(args);
     /* Messages quote names from files, which may hold escape sequences. */
-    for (unsigned char *c = (unsigned char *)line.message; *c; c++) {
-        if ((*c < ' ' && *c != '\n') || *c == 0x7f)
-            *c = '?';
-        else if (c[0] == 0xc2 && c[1] >= 0x80 && c[1] < 0xa0) /* U+009B opens one too */
-            c[0] = c[1] = '?';
-    }
+    controls_blank(line.message, true);
     fprintf(stderr, "assay: %s\n", line.message);
 }
 

@@ -78,13 +78,15 @@ static void read_back(int fd, struct buffer *out)
 }
 
 /* Hints and warnings may come before or after the line that matters. */
-static bool complain(int errors_fd, const char *command, struct error *err)
+static bool complain(int errors_fd, char *const *command, struct error *err)
 {
+    while (text_equal(*command, "-c"))
+        command += 2;
     struct buffer errors = {0};
     read_back(errors_fd, &errors);
     const char *text = buffer_text(&errors), *marked = strstr(text, "error: ") ?: strstr(text, "fatal: ");
     text = marked ? marked + strlen("error: ") : text;
-    error_set(err, "git %s: %.*s", command, (int)strcspn(text, "\n") ?: -1, *text ? text : "failed");
+    error_set(err, "git %s: %.*s", *command, (int)strcspn(text, "\n") ?: -1, *text ? text : "failed");
     buffer_free(&errors);
     return false;
 }
@@ -100,7 +102,7 @@ bool git_run(const struct git_call *call, char *const *arguments, struct buffer 
         cause = errno;
     cause = cause ?: spawn_and_wait(call, arguments, streams, &status);
     bool done = cause ? fail(err, "cannot run git: %s", strerror(cause))
-                      : status == 0 || complain(streams[STDERR_FILENO], arguments[0], err);
+                      : status == 0 || complain(streams[STDERR_FILENO], arguments, err);
     if (done && out)
         read_back(streams[STDOUT_FILENO], out);
     for (int stream = 0; stream < STREAMS; stream++)

@@ -83,14 +83,19 @@ static size_t position_of(const struct series *s, const struct bench_command *co
     return s->first_position + (size_t)(command - s->commands->items);
 }
 
-/* The options of one run. The caller frees their `meta` and `env`. */
+/* The options of one run. The caller frees their `meta`, `tags` and `env`. */
 static struct run_options options_for(const struct series *s, const struct bench_command *command)
 {
     struct run_options options = *s->plan->options;
-    options.name = command->name;
+    options.name = command->shared_name ?: command->name;
     /* A warm-up fills caches such as __pycache__, which needs no Valgrind. */
     options.simulate &= s->phase != WARMING;
-    options.env = options.meta = (string_list){0};
+    options.env = options.tags = options.meta = (string_list){0};
+    if (command->side) {
+        string_list_extend(&options.tags, &command->side->tags);
+        string_list_extend(&options.meta, &command->side->meta);
+    }
+    string_list_extend(&options.tags, &s->plan->options->tags);
     string_list_extend(&options.env, &s->plan->options->env);
     string_list_extend(&options.env, &command->line.assignments);
     string_list_extend(&options.meta, &s->plan->options->meta);
@@ -194,9 +199,12 @@ static bool turn_begin(struct series *s, struct turn *turn, struct bench_command
         command->cache.read_t = 0;
     turn->options = options_for(s, command);
     enum single_run_output quiet = s->keep_errors ? OUTPUT_KEEP_ERRORS : OUTPUT_DISCARD;
-    turn->request = (struct single_run_request){
-        &turn->options, command->line.words.items, NULL, show ? OUTPUT_SHOW : quiet, &command->cache,
-        &command->watch};
+    turn->request = (struct single_run_request){&turn->options,
+                                                command->line.words.items,
+                                                command->side ? command->side->directory : NULL,
+                                                show ? OUTPUT_SHOW : quiet,
+                                                &command->cache,
+                                                &command->watch};
     return true;
 }
 
@@ -205,10 +213,12 @@ static bool turn_end(struct series *s, struct turn *turn, bool made, struct erro
 {
     struct bench_command *command = turn->command;
     bool kept = made && !interrupt_signal() && keep(s, command, &turn->run, err);
-    bool like_argument = position_of(s, command) > 0 && !strpbrk(command->name, "/ ");
+    bool like_argument = position_of(s, command) > 0 && !command->side && !strpbrk(command->name, "/ ");
     if (!kept && !interrupt_signal() && like_argument && WIFEXITED(turn->run.status) &&
         WEXITSTATUS(turn->run.status) == STATUS_NOT_FOUND)
         error_set(err, "%s; a command and its arguments go in one pair of quotes", err->message);
+    if (!kept && !interrupt_signal() && command->shared_name && !s->output->write_failed)
+        error_set(err, "in the %s: %s", command->is_head ? META_SIDE_HEAD : META_SIDE_BASE, err->message);
     s->runs_made++;
     return kept && bench_command_run_hook(command, HOOK_CONCLUDE, s->plan->show_output, err) &&
            !interrupt_signal();
@@ -218,6 +228,7 @@ static void turn_free(struct turn *turn)
 {
     single_run_free(&turn->run);
     string_list_free(&turn->options.env);
+    string_list_free(&turn->options.tags);
     string_list_free(&turn->options.meta);
 }
 
@@ -323,16 +334,18 @@ static bool run_phase(struct series *s, enum phase phase, struct error *err)
     return true;
 }
 
-/* Commands often share a setup or a cleanup; it then runs once. */
+/* Commands often share a setup or a cleanup; it then runs once in each folder. */
 static bool run_shared_hook(const struct series *s, enum hook hook, struct error *err)
 {
     struct string_pool done = {0};
     bool succeeded = true;
     VEC_EACH (command, s->commands) {
         const char *script = command->hooks[hook];
+        char *job = xformat("%s\n%s", command->side ? command->side->directory : "", script ?: "");
         size_t distinct = done.strings.count;
-        if (succeeded && script && string_pool_add(&done, script, strlen(script)) == distinct)
+        if (succeeded && string_pool_add(&done, job, strlen(job)) == distinct)
             succeeded = bench_command_run_hook(command, hook, s->plan->show_output, err);
+        free(job);
     }
     string_pool_free(&done);
     return succeeded;

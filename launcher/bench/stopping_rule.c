@@ -160,6 +160,8 @@ double stopping_precision(const struct stopping_rule *rule, const bench_command_
     VEC_EACH (command, commands) {
         if (always_fails(command))
             continue;
+        if (command->shared_name && !command->is_head)
+            base = NULL;
         double half = half_interval(command, base, rule->by_cpu);
         if (isnan(half))
             return NAN;
@@ -182,10 +184,12 @@ static bool same_parameters(const struct bench_command *a, const struct bench_co
     return true;
 }
 
-/* As `compare` pairs them: with the first command that has the same parameters. */
+/* As `compare` pairs them: with its own base, or the first command that has the same parameters. */
 static const struct bench_command *base_of(const bench_command_list *commands,
                                            const struct bench_command *head)
 {
+    if (head->shared_name)
+        return head - (head->is_head && head > commands->items);
     const struct bench_command *base = commands->items;
     while (!same_parameters(head, base))
         base++;

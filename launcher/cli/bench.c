@@ -9,6 +9,7 @@
 #include "launcher/cli/commands.h"
 #include "launcher/record/analyzer.h"
 #include "launcher/remote/forward.h"
+#include "launcher/revisions/range.h"
 
 #include <math.h>
 #include <stddef.h>
@@ -20,6 +21,8 @@ struct settings {
     struct series_plan plan;
     struct stopping_options stopping;
     struct judge judge;
+    struct range_options git;
+    struct side sides[SIDES];
     bool host_judges; /* a target has no analyzer */
     bool advise;      /* even with -o: a target writes the file that its host then prints */
 };
@@ -43,6 +46,7 @@ static const struct option_spec options[] = {
     {0, "duet", OPTION_FLAG, AT(plan.duet), NULL,
      "Run the commands of a round at the same time on one CPU, and judge CPU time: it sees 1 or 2% on a "
      "noisy machine"},
+    RANGE_OPTIONS(AT(git)),
     {'m', "min-runs", OPTION_COUNT, AT(stopping.min_runs), "N",
      "Do not stop sooner; 10 by default, 3 with --time-budget"},
     {'M', "max-runs", OPTION_COUNT, AT(stopping.max_runs), "N", "Do not go on longer"},
@@ -86,6 +90,7 @@ static const struct command_spec spec = {
         "Ctrl-C keeps the finished runs.",
     .examples = "assay bench 'gzip -k -f big.txt' 'zstd -f big.txt'\n"
                 "assay bench --profile -o ab.assay ./old ./new && assay compare ab.assay\n"
+                "assay bench --git main..HEAD --build make --profile './app --self-test'\n"
                 "assay bench --duet --fail-over time=2 --strict -o ab.assay base/app head/app\n"
                 "assay bench --precision 0.5 --time-budget 600 -o gc.assay ./prog 'GOGC=400 ./prog'\n"
                 "assay bench -r 5 -P jobs=1..16:x2 --prepare 'make clean' 'make -j{jobs}'",
@@ -106,6 +111,14 @@ static bool check_gate(struct settings *s, size_t commands, struct error *err)
     if (s->judge.fail_over.count && s->run.target && (!s->run.output || text_ends_with(s->run.output, "/")))
         return fail(err, "with --target, --fail-over needs -o FILE");
     return true;
+}
+
+/* The sides are filled in once they are built. */
+static bool take_sides(const struct settings *s, bench_command_list *commands, struct error *err)
+{
+    if (s->git.range)
+        bench_commands_take_sides(commands, s->sides);
+    return range_options_check(&s->git, &s->run, err);
 }
 
 static bool choose_order(struct settings *s, const bench_command_list *commands, struct error *err)
@@ -199,18 +212,35 @@ static void report_own_share(const bench_command_list *commands)
                   worst->name);
 }
 
-static int record(const struct settings *s, bench_command_list *commands)
+static void advise_on_files(const struct built_range *range, const bench_command_list *commands)
+{
+    struct buffer words = {0};
+    VEC_EACH (command, commands)
+        VEC_EACH (word, &command->line.words)
+            buffer_printf(&words, "%s ", *word ?: "");
+    built_range_advise(range, buffer_text(&words));
+    buffer_free(&words);
+}
+
+static int record(struct settings *s, bench_command_list *commands)
 {
     struct error err;
-    struct series_file output;
+    struct series_file output = {.file.fd = -1, .replaced_fd = -1};
+    struct built_range range;
     interrupt_catch();
-    bool done = series_file_open(&output, &s->run, &err) && series_run(&s->plan, commands, &output, &err);
+    bool done = built_range_open(&range, &s->git, &s->run, s->sides, &err);
+    /* Only a file can be sealed, which is what tells the edited functions. */
+    struct run_options filing = s->run;
+    filing.output = filing.output ?: range.builder.own_recording;
+    done = done && series_file_open(&output, &filing, &err) && series_run(&s->plan, commands, &output, &err);
     if (done)
         report_ending(s, commands, &output);
     else
         error_report(&err, STATUS_FAILED);
     bool all_measured = output.runs && report_failures(commands);
     int status = done && all_measured ? STATUS_DONE : STATUS_FAILED;
+    if (status != STATUS_DONE && s->git.range && !interrupt_signal())
+        advise_on_files(&range, commands);
     if (status == STATUS_DONE && s->judge.fail_over.count && !s->host_judges && !interrupt_signal())
         status = judge_conclude(&s->judge, output.file.path, output.file.fd);
     else if (output.runs && !s->run.output)
@@ -218,6 +248,7 @@ static int record(const struct settings *s, bench_command_list *commands)
     if (done && advises(s) && !interrupt_signal())
         report_own_share(commands);
     series_file_close(&output);
+    built_range_close(&range);
     return status;
 }
 
@@ -244,7 +275,7 @@ static int bench(struct settings *s, int argc, char **argv, const struct operand
         s->run.profile = "";
     bool valid =
         run_options_check(&s->run, &err) && harness_options_check(&s->run, &err) &&
-        bench_commands_expand(&s->listed, &typed->words, &commands, &err) &&
+        bench_commands_expand(&s->listed, &typed->words, &commands, &err) && take_sides(s, &commands, &err) &&
         check_gate(s, commands.count, &err) && choose_order(s, &commands, &err) &&
         stopping_rule_choose(&s->stopping, s->plan.sequential ? 1 : commands.count, &s->plan.rule, &err);
     struct forwarding forwarding = {argc,
@@ -272,6 +303,7 @@ int bench_main(int argc, char **argv)
     struct settings settings = {
         .plan = {.warmups = 1, .seed = (uint32_t)clock_read_ns(CLOCK_REALTIME)},
         .stopping = STOPPING_NOT_GIVEN,
+        .git.build = BUILD_OPTIONS_USUAL,
     };
     struct operands commands;
     int status;

@@ -14,6 +14,7 @@ int run_with_observer(int argc, char **argv, const struct observer *extra);
 /* In assay-drive. */
 int bench_main(int argc, char **argv);
 int suite_main(int argc, char **argv);
+int bisect_main(int argc, char **argv);
 int run_on_target_main(int argc, char **argv);
 int fetch_main(int argc, char **argv);
 

@@ -5,6 +5,7 @@
 #include "common/wire/writer.h"
 #include "launcher/cli/commands.h"
 #include "launcher/remote/forward.h"
+#include "launcher/revisions/range.h"
 #include "launcher/suite/journal.h"
 #include "launcher/suite/runner.h"
 #include "launcher/supervise/child.h"
@@ -25,6 +26,7 @@ struct settings {
     struct suite_choice choice;
     struct runner_style style;
     struct side sides[SIDES];
+    struct range_options git;
     const char *shard;
     uint64_t runs;
     struct judge judge;
@@ -39,6 +41,7 @@ static const struct option_spec options[] = {
      "Run each benchmark in DIR and in the head by turns, for 'assay compare FILE'; 10 times by default"},
     {0, "head", OPTION_TEXT, AT(sides[SIDE_HEAD].directory), "DIR",
      "With --base: the other folder, if not this one"},
+    RANGE_OPTIONS(AT(git)),
     {0, "fail-over", OPTION_LIST, AT(judge.fail_over), "[METRIC=]PERCENT",
      "With two sides: go on with each benchmark until this limit is decided, and end as 'assay compare' "
      "does"},
@@ -83,6 +86,7 @@ static const struct command_spec spec = {
         "each run; {port} stands for a free port.",
     .examples = "assay suite -o nightly.assay suite.json\n"
                 "assay suite --base ../old --fail-over time=5 -o ab.assay suite.json\n"
+                "assay suite --git main..HEAD --build make -o ab.assay suite.json\n"
                 "assay suite --filter '^bdd' --exclude-tag slow --resume -o bdd.assay suite.json\n"
                 "assay suite --shard 2/8 -o shard-2.assay suite.json",
     .options = options,
@@ -92,6 +96,11 @@ static const struct command_spec spec = {
 
 static bool check_sides(struct settings *s, struct error *err)
 {
+    if (s->git.range) {
+        s->choice.sides = s->sides;
+        return (!s->sides[SIDE_BASE].directory && !s->sides[SIDE_HEAD].directory) ||
+               fail(err, "--git makes both folders, so it cannot go with --base or --head");
+    }
     if (!s->sides[SIDE_BASE].directory)
         return !s->sides[SIDE_HEAD].directory || fail(err, "--head needs --base");
     for (size_t side = 0; side < SIDES && !s->run.target; side++) {
@@ -161,7 +170,8 @@ static bool check_settings(struct settings *s, const struct operands *operands, 
         return fail(err, "the number of runs must be from 1 to %d", SUITE_MAX_RUNS);
     s->run.name = "suite"; /* for a fresh file in -o DIR/ */
     s->choice.runs = s->runs == NOT_GIVEN ? 0 : s->runs;
-    if (!check_sides(s, err) || !check_duet(s, err) || !check_gate(s, err))
+    if (!range_options_check(&s->git, &s->run, err) || !check_sides(s, err) || !check_duet(s, err) ||
+        !check_gate(s, err))
         return false;
     s->choice.usual_runs = !s->choice.sides  ? 1
                            : s->run.simulate ? SIMULATED_ROUNDS_OF_SIDES
@@ -304,6 +314,20 @@ static int record_on_target(const struct settings *s, const struct plan *plan, i
     return status;
 }
 
+/* The plan's id depends on the revisions, but a bad filter should not have to wait for their builds. */
+static bool build_sides(struct settings *s, struct built_range *range, struct plan *plan, struct error *err)
+{
+    if (!s->git.range || s->list)
+        return true;
+    const struct suite *definition = plan->suite;
+    struct shard shard = plan->shard;
+    plan_free(plan);
+    s->git.continues_output = s->resume;
+    interrupt_catch();
+    return built_range_open(range, &s->git, &s->run, s->sides, err) &&
+           plan_make(plan, definition, &s->choice, shard, err);
+}
+
 static int suite(struct settings *s, int argc, char **argv, const struct operands *operands)
 {
     struct error err;
@@ -312,20 +336,23 @@ static int suite(struct settings *s, int argc, char **argv, const struct operand
         return options_wrong(&spec, "%s", err.message);
     struct suite definition;
     struct plan plan = {0};
+    struct built_range range = {0};
     bool planned = suite_read(&definition, operands->words.items[0], &err) &&
-                   plan_make(&plan, &definition, &s->choice, shard, &err);
+                   plan_make(&plan, &definition, &s->choice, shard, &err) &&
+                   build_sides(s, &range, &plan, &err);
     int status = !planned        ? error_report(&err, STATUS_FAILED)
                  : s->list       ? list_names(&plan)
                  : s->run.target ? record_on_target(s, &plan, argc, argv, operands)
                                  : record(s, &plan);
     plan_free(&plan);
     suite_free(&definition);
+    built_range_close(&range);
     return status;
 }
 
 int suite_main(int argc, char **argv)
 {
-    struct settings settings = {.runs = NOT_GIVEN};
+    struct settings settings = {.runs = NOT_GIVEN, .git.build = BUILD_OPTIONS_USUAL};
     struct operands operands;
     int status;
     if (options_read(&spec, argc, argv, &settings, &operands, &status))

@@ -86,7 +86,7 @@ static bool can_record_here(const struct single_run_request *request)
     pid_t ended;
     while ((ended = waitpid(-1, NULL, WNOHANG)) > 0)
         continue;
-    return ended < 0 && request->cache && !request->directory && !run_options_need_sampler(request->options);
+    return ended < 0 && request->cache && !run_options_need_sampler(request->options);
 }
 
 static bool record_here(const struct single_run_request *request, const struct run_options *options,
@@ -108,6 +108,22 @@ static bool record_here(const struct single_run_request *request, const struct r
     run->timed_out = outcome.timed_out;
     run->wall_ns = outcome.wall_ns;
     return outcome.whole;
+}
+
+/* The command and its records take their directory from this process. */
+static bool record_there(const struct single_run_request *request, const struct run_options *options,
+                         struct single_run *run, struct error *err)
+{
+    int own_fd = open(".", O_PATH | O_CLOEXEC);
+    bool entered = own_fd >= 0 && chdir(request->directory) == 0;
+    bool recorded = entered
+                        ? record_here(request, options, run, err)
+                        : fail(err, "cannot enter the directory %s: %s", request->directory, strerror(errno));
+    if (entered && fchdir(own_fd) != 0)
+        recorded = fail(err, "cannot return to the current directory: %s", strerror(errno));
+    if (own_fd >= 0)
+        close(own_fd);
+    return recorded;
 }
 
 static bool record_by_launcher(const struct single_run_request *request, const struct run_options *options,
@@ -138,7 +154,16 @@ static bool record_to(int fd, const struct single_run_request *request, struct s
     options.output = NULL;
     options.force = false;
     options.output_fd = (uint64_t)fd;
-    if (!(can_record_here(request) ? record_here : record_by_launcher)(request, &options, run, err))
+    /* Make, for one, believes this variable. */
+    options.env = (string_list){0};
+    if (request->directory && *request->directory == '/')
+        string_list_add(&options.env, "PWD=%s", request->directory);
+    string_list_extend(&options.env, &request->options->env);
+    bool recorded = (!can_record_here(request) ? record_by_launcher
+                     : request->directory      ? record_there
+                                               : record_here)(request, &options, run, err);
+    string_list_free(&options.env);
+    if (!recorded)
         return false;
     if (run->recording.size)
         return true;

@@ -94,6 +94,7 @@ static struct run_options options_for(const struct runner *s, const struct lane 
     string_list_extend(&options.tags, &benchmark->tags);
     string_list_extend(&options.tags, &s->options->tags);
     string_list_extend(&options.tags, &s->plan->sides[lane->side].tags);
+    string_list_extend(&options.meta, &s->plan->sides[lane->side].meta);
     journal_describe_run(s->plan, lane->planned, repeat, &options.meta);
     if (lane->fixture.port)
         string_list_add(&options.meta, META_SUITE_PORT "=%u", lane->fixture.port);

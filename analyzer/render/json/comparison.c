@@ -120,6 +120,7 @@ static json_t *cause_json(const struct cause *cause)
     json_put(object, "file", json_text(cause->file));
     json_put(object, "line", cause->line ? json_integer(cause->line) : json_null());
     json_put(object, "through", json_text(cause->through));
+    json_put(object, "diff", json_text(cause->diff));
     return object;
 }
 

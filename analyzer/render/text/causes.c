@@ -1,5 +1,6 @@
 /* The reasons of a comparison: its causes in a few sentences, and then the evidence for them. */
 #include "analyzer/compare/wording.h"
+#include "analyzer/render/text/cause_diffs.h"
 #include "analyzer/render/text/comparison.h"
 
 #include <math.h>
@@ -275,6 +276,7 @@ static void print_conditions(struct document *document, const condition_changes 
 void why_print(struct document *document, const struct pairing *pairing, bool everything)
 {
     print_causes(document, pairing);
+    cause_diffs_print(document, &pairing->why, everything);
     job_changes_print(document, &pairing->jobs, everything ? SIZE_MAX : MOST_FUNCTIONS);
     /* Without a profile, the jobs are all that the time can be split by. */
     if (!pairing->why.times_missing ||

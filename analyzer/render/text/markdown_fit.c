@@ -22,6 +22,7 @@ void markdown_print_fitted(const char *markdown, size_t most_bytes, FILE *out)
         return;
     }
     size_t room = most_bytes - ENDING_BYTES, open_sections = 0;
+    bool in_code = false;
     for (const char *line = markdown; *line;) {
         size_t length = strcspn(line, "\n");
         bool opens = text_starts_with(line, "<details>"), is_cut = length > LONGEST_LINE_BYTES;
@@ -32,9 +33,12 @@ void markdown_print_fitted(const char *markdown, size_t most_bytes, FILE *out)
         fprintf(out, "%.*s%s", (int)kept, line, ending);
         room -= kept + strlen(ending);
         open_sections += opens;
+        in_code ^= text_starts_with(line, "```");
         open_sections -= text_starts_with(line, "</details>");
         line += length + (line[length] == '\n');
     }
+    if (in_code)
+        fputs("```\n", out);
     for (; open_sections; open_sections--)
         fputs("\n</details>\n", out);
     fputs("\nThis is cut to the length that GitHub takes. Without `--markdown`, `assay compare` shows the "

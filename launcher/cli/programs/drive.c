@@ -18,8 +18,13 @@ static const struct command {
     const char *name;
     int (*main)(int argc, char **argv);
 } commands[] = {
-    {"bench", bench_main}, {"suite", suite_main}, {"run", run_on_target_main},
-    {"fetch", fetch_main}, {"agent", agent_main}, {0},
+    {"bench", bench_main},
+    {"suite", suite_main},
+    {"bisect", bisect_main},
+    {"run", run_on_target_main},
+    {"fetch", fetch_main},
+    {"agent", agent_main},
+    {0},
 };
 
 int main(int argc, char **argv)

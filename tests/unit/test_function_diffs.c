@@ -1,0 +1,45 @@
+/* Finding the lines of a diff that touch one function. */
+#include "tests/unit/unit.h"
+
+#include "analyzer/outline/function_diffs.h"
+#include "common/base/file.h"
+
+#include <string.h>
+
+static void each_place_gets_the_lines_of_its_own_function(void **state)
+{
+    (void)state;
+    static const struct {
+        struct function_place place;
+        const char *changes; /* NULL for no diff */
+    } cases[] = {
+        {{"total", "/cache/tree/sums.c", 1},
+         "@@ -1,4 +1,4 @@\n int total(int n)\n {\n-    return n;\n+    return n * n;\n }\n"},
+        {{"ns::total<a::b>(int, int)", "../sums.c", 6}, " {\n+    n++;\n"},
+        {{"total"}, NULL},
+        {{"total", "/cache/tree/checksums.c", 1}, NULL},
+        {{"gone.part.0"}, "-int gone(void)\n"},
+        {{"same", "sums.c", 13}, NULL},
+        {{"Cart.price", "/cache/tree/my lib/shop.py", 3}, "-        return 1\n+        return 2\n"},
+        {{"shop.(*Cart).price"}, "+        return 2\n"},
+        {{"", "my lib/shop.py"}, "+import json\n"},
+    };
+    struct buffer diff = {0}, stored = {0};
+    struct error err;
+    assert_true(file_read(FIXTURES "/diffs/sums.diff", 1 << 20, &diff, &err));
+    function_diffs_write(diff.data, &stored);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        char *found = function_diffs_find(stored.data, &cases[i].place);
+        if (cases[i].changes ? !found || !strstr(found, cases[i].changes) : found != NULL)
+            fail_msg("%s gave %s", cases[i].place.name, found ? found : "nothing");
+        free(found);
+    }
+    buffer_free(&diff);
+    buffer_free(&stored);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(each_place_gets_the_lines_of_its_own_function)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

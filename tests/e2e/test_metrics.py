@@ -85,7 +85,7 @@ def test_every_row_of_the_table_is_in_every_output(stage):
     metrics = {metric["key"]: metric for metric in benchmark["metrics"]}
     source = (ROOT / "analyzer/metrics/table.c").read_text()
     # Simulated and reported figures displace the others, so they have tests of their own.
-    assert len(metrics) == len(re.findall(r'^    \{(?:"(?!simulated|reported)|METRIC_)', source, re.M))
+    assert len(metrics) == len(re.findall(r'^    \{(?:"(?!simulated)|METRIC_(?!REPORTED))', source, re.M))
 
     compared, row, stored, found = only("f", "f"), table("f")[0], database("f"), runs_of("f")[0]
     shown, text = assay("show", "--all", "f").stdout, assay("compare", "--all", "f", "f").stdout

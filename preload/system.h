@@ -18,6 +18,7 @@ long system_call(long number, long a, long b, long c, long d, long e, long f);
 
 /* Where the code was that a signal interrupted. */
 const void *system_stack_pointer(const ucontext_t *context);
+uint64_t system_frame_pointer(const ucontext_t *context);
 uint64_t system_program_counter(const ucontext_t *context);
 
 /* Calls `function` with the stack pointer at `stack_end`, a multiple of 16. */

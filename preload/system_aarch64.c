@@ -19,6 +19,11 @@ uint64_t system_program_counter(const ucontext_t *context)
     return context->uc_mcontext.pc;
 }
 
+uint64_t system_frame_pointer(const ucontext_t *context)
+{
+    return context->uc_mcontext.regs[29];
+}
+
 const void *system_stack_pointer(const ucontext_t *context)
 {
     return (const void *)context->uc_mcontext.sp;

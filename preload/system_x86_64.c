@@ -18,6 +18,11 @@ uint64_t system_program_counter(const ucontext_t *context)
     return (uint64_t)context->uc_mcontext.gregs[REG_RIP];
 }
 
+uint64_t system_frame_pointer(const ucontext_t *context)
+{
+    return (uint64_t)context->uc_mcontext.gregs[REG_RBP];
+}
+
 const void *system_stack_pointer(const ucontext_t *context)
 {
     return (const void *)context->uc_mcontext.gregs[REG_RSP];

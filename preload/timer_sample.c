@@ -94,11 +94,42 @@ void sample_send_files(struct sampling_state *state, struct files_sent *sent, co
 
 /* The first thread's stack ends at the arguments, which the environment follows, and any other's at the
  * C library's record of the thread. */
-static size_t stack_bytes_wanted(const char *sp, size_t most)
+static size_t stack_bytes_above(const char *sp)
 {
-    size_t wanted = MIN(most, SAMPLE_COPY_BYTES);
-    wanted = MIN(wanted, (uintptr_t)shim.argv - (uintptr_t)sp);
-    return MIN(wanted, (uintptr_t)pthread_self() - (uintptr_t)sp);
+    return MIN((uintptr_t)shim.argv - (uintptr_t)sp, (uintptr_t)pthread_self() - (uintptr_t)sp);
+}
+
+/* What the kernel gives with its samples: the pc, then the return address in each frame record. It starts
+ * from the `copied` bytes in hand, and reads on a page's worth at a time. */
+static void pack_chain(struct sampling_state *state, const ucontext_t *context, size_t copied)
+{
+    enum { WINDOW_BYTES = 4096 };
+    const char *sp = system_stack_pointer(context);
+    uint64_t record[2] = {system_frame_pointer(context)}; /* the caller's frame pointer; the return address */
+    size_t count = 0, window = 0, lowest = 0, depth = stack_bytes_above(sp);
+    state->chain[count++] = system_program_counter(context);
+    for (size_t at; count < SAMPLE_CHAIN_WORDS && (at = record[0] - (uintptr_t)sp) >= lowest && at < depth;
+         lowest = at + sizeof record) {
+        if (at - window + sizeof record > copied) {
+            window = at;
+            copied = own_memory_copy(state->copy, sp + at, WINDOW_BYTES);
+        }
+        if (copied < sizeof record)
+            break;
+        memcpy(record, state->copy + (at - window), sizeof record);
+        state->chain[count++] = record[1];
+    }
+    pack_bytes(&state->packer, "chain", state->chain, count * sizeof *state->chain);
+}
+
+static void pack_stack(struct sampling_state *state, const ucontext_t *context, size_t most_bytes)
+{
+    const char *sp = system_stack_pointer(context);
+    size_t depth = stack_bytes_above(sp), wanted = MIN(most_bytes, SAMPLE_COPY_BYTES);
+    size_t copied = own_memory_copy(state->copy, sp, MIN(wanted, depth));
+    pack_bytes(&state->packer, "stack", state->copy, copied);
+    if (copied == wanted && wanted < depth)
+        pack_chain(state, context, copied);
 }
 
 bool sample_send(struct sampling_state *state, const ucontext_t *context, uint64_t weight, size_t stack_bytes)
@@ -110,10 +141,8 @@ bool sample_send(struct sampling_state *state, const ucontext_t *context, uint64
     pack_string(p, "name", name);
     pack_u64(p, "weight", weight);
     pack_bytes(p, "context", &context->uc_mcontext, CONTEXT_BYTES);
-    const char *sp = system_stack_pointer(context);
     if (interpreter_pack_frames(&state->interpreter, state->tid, system_program_counter(context), p))
-        pack_bytes(p, "stack", state->copy,
-                   own_memory_copy(state->copy, sp, stack_bytes_wanted(sp, stack_bytes)));
+        pack_stack(state, context, stack_bytes);
     if (shim_send_packed(p))
         return true;
     interpreter_sample_lost(&state->interpreter);

@@ -8,7 +8,7 @@
 
 #include <ucontext.h>
 
-enum { SAMPLE_COPY_BYTES = OWN_MEMORY_MOST_BYTES, SAMPLE_RECORD_BYTES = 1 << 20 };
+enum { SAMPLE_COPY_BYTES = OWN_MEMORY_MOST_BYTES, SAMPLE_RECORD_BYTES = 1 << 20, SAMPLE_CHAIN_WORDS = 128 };
 
 /* One for each thread, in mapped memory: the handler may be running on a small stack. */
 struct sampling_state {
@@ -19,6 +19,7 @@ struct sampling_state {
     struct fast_clock clock;
     bool by_fast_clock; /* the tick in hand is */
     struct packer packer;
+    uint64_t chain[SAMPLE_CHAIN_WORDS];
     char copy[SAMPLE_COPY_BYTES], record[SAMPLE_RECORD_BYTES];
     struct interpreter_thread interpreter;
 };

@@ -15,11 +15,6 @@ struct span {
     uint64_t link_addr, size_bytes;
 };
 
-struct code_segment {
-    struct span span;
-    uint64_t file_offset;
-};
-
 enum { EH_FRAME, EH_FRAME_HDR, CFI_SECTIONS };
 
 struct unwind_module {
@@ -51,7 +46,7 @@ static struct unwind_module *adopt(Elf *elf, char *image)
     GElf_Phdr header;
     for (size_t i = 0; i < count && gelf_getphdr(elf, (int)i, &header); i++)
         if (header.p_type == PT_LOAD && (header.p_flags & PF_X))
-            VEC_PUSH(&module->segments, {{header.p_vaddr, header.p_memsz}, header.p_offset});
+            VEC_PUSH(&module->segments, {header.p_vaddr, header.p_memsz, header.p_offset});
     return module;
 }
 
@@ -95,13 +90,19 @@ bool unwind_module_link_addr(const struct unwind_module *module, uint64_t file_o
                              uint64_t *link_addr)
 {
     VEC_EACH (segment, &module->segments) {
-        if (file_offset < segment->file_offset + segment->span.size_bytes &&
+        if (file_offset < segment->file_offset + segment->size_bytes &&
             segment->file_offset < file_offset + size_bytes) {
-            *link_addr = segment->span.link_addr + file_offset - segment->file_offset;
+            *link_addr = segment->link_addr + file_offset - segment->file_offset;
             return true;
         }
     }
     return false;
+}
+
+const struct code_segment *unwind_module_segments(const struct unwind_module *module, size_t *count)
+{
+    *count = module->segments.count;
+    return module->segments.items;
 }
 
 void unwind_module_code_span(const struct unwind_module *module, uint64_t *start, uint64_t *end)
@@ -109,8 +110,8 @@ void unwind_module_code_span(const struct unwind_module *module, uint64_t *start
     *start = *end = 0;
     if (module->segments.count == 0)
         return;
-    const struct span *last = &module->segments.items[module->segments.count - 1].span;
-    *start = module->segments.items[0].span.link_addr;
+    const struct code_segment *last = &module->segments.items[module->segments.count - 1];
+    *start = module->segments.items[0].link_addr;
     *end = last->link_addr + last->size_bytes;
 }
 

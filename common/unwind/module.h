@@ -21,6 +21,13 @@ struct Elf *unwind_module_elf(const struct unwind_module *module);
 bool unwind_module_link_addr(const struct unwind_module *module, uint64_t file_offset, uint64_t size_bytes,
                              uint64_t *link_addr);
 
+struct code_segment {
+    uint64_t link_addr, size_bytes, file_offset;
+};
+
+/* The executable segments, for as long as the module lives. */
+const struct code_segment *unwind_module_segments(const struct unwind_module *module, size_t *count);
+
 /* The link-time range that spans the executable segments. */
 void unwind_module_code_span(const struct unwind_module *module, uint64_t *start, uint64_t *end);
 

@@ -55,6 +55,12 @@ const struct code_range *code_space_find(const struct code_space *space, uint64_
     return &space->ranges.items[index];
 }
 
+const struct code_range *code_space_from(const struct code_space *space, uint64_t address)
+{
+    size_t index = first_ending_after(space, address);
+    return index < space->ranges.count ? &space->ranges.items[index] : NULL;
+}
+
 void code_space_copy(struct code_space *to, const struct code_space *from)
 {
     code_space_clear(to);

@@ -141,13 +141,19 @@ static bool step_generally(struct walk *walk, bool is_signal)
     return true;
 }
 
-static bool step(struct walk *walk, const struct unwound_frame *frame)
+static struct unwind_rule rule_of(const struct unwound_frame *frame, bool interrupted)
 {
     struct unwind_rule rule = {.kind = RULE_NONE};
     if (frame->range && frame->range->module)
         rule = unwind_module_rule(frame->range->module, frame->address - frame->range->bias);
-    if (rule.leaf_only && !walk->at.interrupted)
+    if (rule.leaf_only && !interrupted)
         rule.kind = RULE_NONE;
+    return rule;
+}
+
+static bool step(struct walk *walk, const struct unwound_frame *frame)
+{
+    struct unwind_rule rule = rule_of(frame, walk->at.interrupted);
     bool is_simple = rule.kind == RULE_FROM_SP || rule.kind == RULE_FROM_FP;
     walk->by_frame_pointer = rule.kind == RULE_NONE;
     bool by_reference = walk->unwinder->method == UNWIND_LIBUNWIND;
@@ -200,6 +206,49 @@ static void continue_by_chain(struct walk *walk)
     }
 }
 
+/* Whether the frame pointer is that of this frame, and not a caller's or a mere variable. Among the rows that
+ * no rule expresses, those of callers are of functions that align their stack, which takes one. */
+static bool has_frame_record(struct unwind_rule rule)
+{
+    if (rule.kind == RULE_FROM_SP && !this_machine.frame_record_is_topmost)
+        return rule.fp_offset && rule.return_offset == rule.fp_offset + (int)sizeof(uint64_t);
+    return rule.kind == RULE_FROM_FP || rule.kind == RULE_NONE || rule.kind == RULE_GENERAL;
+}
+
+/* The index in the chain of the return address in the last frame's record, or the chain's length. That frame
+ * itself is missing from the chain if the function that it called has no record. */
+static size_t caller_in_chain(struct walk *walk)
+{
+    uint64_t record = walk->stack.innermost_fp;
+    for (size_t at = 1; at < walk->snapshot->chain_count && record >= walk->stack.start; at++) {
+        if (record == walk->at.fp)
+            return at;
+        if (!stack_copy_read(&walk->stack, record, &record))
+            break;
+    }
+    return walk->snapshot->chain_count;
+}
+
+/* Past the end of the copy, for as long as each function keeps a frame record: the chain skips the caller of
+ * one that does not. */
+static void continue_by_records(struct walk *walk)
+{
+    struct unwound_frame *frames = walk->unwinder->frames;
+    struct unwind_rule rule = rule_of(&frames[walk->depth], walk->at.interrupted);
+    for (size_t at = caller_in_chain(walk);
+         at < walk->snapshot->chain_count && has_frame_record(rule) && walk->depth + 1 < UNWIND_MAX_FRAMES;
+         at++) {
+        uint64_t address = machine_strip_signature(walk->snapshot->chain[at]) - 1;
+        const struct code_range *range = code_space_find(walk->space, address);
+        if (!range)
+            return;
+        frames[++walk->depth] = (struct unwound_frame){address, range};
+        rule = rule_of(&frames[walk->depth], false);
+    }
+    if (rule.kind == RULE_ROOT)
+        walk->end = UNWIND_ROOT;
+}
+
 static void begin(struct walk *walk, const struct snapshot *snapshot)
 {
     const uint64_t *registers = snapshot->registers.of;
@@ -237,6 +286,8 @@ struct unwound unwinder_walk(struct unwinder *unwinder, const struct code_space 
     }
     if (walk.end == UNWIND_SWITCHED || (walk.end == UNWIND_CUT && walk.by_frame_pointer))
         continue_by_chain(&walk);
+    else if (walk.end == UNWIND_CUT)
+        continue_by_records(&walk);
     return (struct unwound){frames, walk.depth + 1, walk.end};
 }
 

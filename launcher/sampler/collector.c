@@ -3,13 +3,14 @@
 
 #include "common/base/clock.h"
 #include "common/base/file.h"
+#include "launcher/sampler/moved_code.h"
 #include "launcher/sampler/stack_table.h"
 #include "launcher/sampler/system_symbols.h"
 #include "launcher/session/session.h"
 
 #include <stdarg.h>
 
-enum { BLOCK_ROWS = 1 << 16 };
+enum { BLOCK_ROWS = 1 << 16, MOST_REWALKS = 8 };
 #define BLOCK_AGE_NS (500 * NS_PER_MS)
 
 struct collector {
@@ -27,6 +28,7 @@ struct collector {
     inspect_function *inspect;
     void *inspect_context;
     VEC(struct stored_frame) frames; /* of the sample in hand, outermost first */
+    struct buffer chain;
     uint64_t began_unix_ns;
     uint64_t samples, weight, lost, cut, broken, torn, throttled;
     uint64_t running_ns, throttled_ns, unsampled_ns;
@@ -65,6 +67,7 @@ void collector_free(struct collector *collector)
     stack_table_free(&collector->table);
     interpreters_free(&collector->interpreters);
     VEC_FREE(&collector->frames);
+    buffer_free(&collector->chain);
     free(collector);
 }
 
@@ -201,6 +204,31 @@ static void add_spliced_frames(struct collector *collector, struct process *proc
                                          : (struct stored_frame){FRAME_NAMED, frame->function, frame->line});
 }
 
+/* `innermost` has the address, and is the room for a stack of one frame. */
+static struct unwound walk(struct collector *collector, const struct process *process,
+                           const struct raw_sample *raw, struct unwound_frame *innermost)
+{
+    if (raw->callers == CALLERS_CHAINED)
+        return unwinder_follow_chain(collector->unwinder, &process->space, raw->user);
+    if (raw->callers == CALLERS_UNWOUND)
+        return unwinder_walk(collector->unwinder, &process->space, raw->user);
+    innermost->range = code_space_find(&process->space, innermost->address);
+    return (struct unwound){innermost, 1, raw->callers == CALLERS_UNWANTED ? UNWIND_ROOT : UNWIND_BROKEN};
+}
+
+/* Returns true if the process's code is not where the walk took it to be, which is then void. */
+static bool correct_space(struct collector *collector, struct process *process, const struct raw_sample *raw,
+                          const struct unwound *unwound)
+{
+    for (const struct unwound_frame *frame = unwound->frames; frame < unwound->frames + unwound->count;
+         frame++)
+        if (frame->range && frame->range->checks_left &&
+            moved_code_check(&collector->tasks, &collector->first->tasks.jit, process, raw->tid,
+                             frame->address))
+            return true;
+    return unwound->end == UNWIND_UNMAPPED && tasks_reread(&collector->tasks, process, raw->t);
+}
+
 /* False if the sample is to be dropped, because another stands for the same time. */
 static bool add_user_frames(struct collector *collector, struct thread *thread, const struct raw_sample *raw,
                             struct stored_sample *sample)
@@ -211,20 +239,15 @@ static bool add_user_frames(struct collector *collector, struct thread *thread, 
     bool may_reread = raw->kernel_count == 0 || process->space.changes == 0 || thread->has_user_frames;
     if (!code_space_find(&process->space, pc) && may_reread)
         tasks_reread(&collector->tasks, process, raw->t);
-    struct unwound_frame innermost = {pc, code_space_find(&process->space, pc)};
-    if (!innermost.range && raw->kernel_count > 0)
+    if (raw->kernel_count > 0 && !code_space_find(&process->space, pc))
         return true;
 
-    struct unwound unwound = {&innermost, 1, raw->callers == CALLERS_UNWANTED ? UNWIND_ROOT : UNWIND_BROKEN};
-    if (raw->callers == CALLERS_CHAINED)
-        unwound = unwinder_follow_chain(collector->unwinder, &process->space, raw->user);
-    if (raw->callers == CALLERS_UNWOUND) {
-        if (collector->inspect)
-            collector->inspect(collector->inspect_context, &process->space, raw->user);
-        unwound = unwinder_walk(collector->unwinder, &process->space, raw->user);
-    }
-    if (unwound.end == UNWIND_UNMAPPED && tasks_reread(&collector->tasks, process, raw->t))
-        unwound = unwinder_walk(collector->unwinder, &process->space, raw->user);
+    if (raw->callers == CALLERS_UNWOUND && collector->inspect)
+        collector->inspect(collector->inspect_context, &process->space, raw->user);
+    struct unwound_frame innermost = {pc};
+    struct unwound unwound = walk(collector, process, raw, &innermost);
+    for (size_t i = 0; i < MOST_REWALKS && correct_space(collector, process, raw, &unwound); i++)
+        unwound = walk(collector, process, raw, &innermost);
     thread->has_user_frames = true;
     for (const struct code_range *shim = unwound.frames->range;
          raw->starts_in_shim && unwound.count && unwound.frames->range == shim; unwound.count--)
@@ -282,6 +305,13 @@ void collector_store(struct collector *collector, const struct stored_frame *fra
     collector->torn += (sample.flags & SAMPLE_TORN) != 0;
     if (table->block.samples.count >= BLOCK_ROWS || table->block.stacks.count >= BLOCK_ROWS)
         write_block(collector);
+}
+
+const uint64_t *collector_align_chain(struct collector *collector, const void *words, size_t count)
+{
+    buffer_truncate(&collector->chain, 0);
+    buffer_append(&collector->chain, words, count * sizeof(uint64_t));
+    return (const void *)collector->chain.data;
 }
 
 void collector_add(struct collector *collector, const struct raw_sample *raw)

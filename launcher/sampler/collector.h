@@ -60,6 +60,9 @@ NEVER_NULL struct interpreters *collector_interpreters(struct collector *collect
 PRINTF_LIKE(2) void collector_note(struct collector *collector, const char *format, ...);
 void collector_begin(struct collector *collector, const struct profile_header *header);
 
+/* A copy of `count` words, which need not be aligned, for a snapshot. It holds until the next call. */
+const uint64_t *collector_align_chain(struct collector *collector, const void *words, size_t count);
+
 void collector_add(struct collector *collector, const struct raw_sample *sample);
 /* The two halves of that, for a sample whose weight is known only later. The frames are outermost first, and
  * hold until the next call; they are NULL if the sample is to be dropped. */

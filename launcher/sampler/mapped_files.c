@@ -6,8 +6,10 @@
 #include "common/base/text.h"
 #include "common/unwind/module.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <unistd.h>
 
 static uint64_t unix_ns(struct timespec time)
@@ -36,6 +38,25 @@ static bool is_same_file(const struct stat *a, const struct stat *b)
            unix_ns(a->st_mtim) == unix_ns(b->st_mtim);
 }
 
+/* Only root may follow map_files. A memfd, or a file that was unlinked, may still have its descriptor. */
+static char *locate_descriptor(const struct file_claim *claim, struct stat *status)
+{
+    enum { MOST_DESCRIPTORS = 1024 };
+    char folder[32];
+    snprintf(folder, sizeof folder, "/proc/%u/fd", claim->pid);
+    DIR *descriptors = opendir(folder);
+    if (!descriptors)
+        return NULL;
+    char *found = NULL;
+    const struct dirent *entry;
+    for (size_t i = 0; !found && i < MOST_DESCRIPTORS && (entry = readdir(descriptors)); i++)
+        if (fstatat(dirfd(descriptors), entry->d_name, status, 0) == 0 && !status->st_nlink &&
+            is_claimed_file(status, claim, false))
+            found = xformat("%s/%s", folder, entry->d_name);
+    closedir(descriptors);
+    return found;
+}
+
 /* A path that leads to the file now, for the caller to free, or NULL. */
 static char *locate(const struct file_claim *claim, const char *path, struct stat *status)
 {
@@ -58,7 +79,7 @@ static char *locate(const struct file_claim *claim, const char *path, struct sta
         else
             free(routes[i].path);
     }
-    return found;
+    return found || !claim->inode ? found : locate_descriptor(claim, status);
 }
 
 static bool is_c_library(const char *path)
@@ -93,11 +114,26 @@ static struct mapped_file *held_at(const struct mapped_files *files, const char 
     return index && files->files.items[*index].module ? &files->files.items[*index] : NULL;
 }
 
+static char *path_when_linked(const char *path)
+{
+    return xmemdup(path, strlen(path) - (text_ends_with(path, DELETED_SUFFIX) ? strlen(DELETED_SUFFIX) : 0));
+}
+
+struct mapped_file *mapped_files_add_copy(struct mapped_files *files, const char *path, int fd)
+{
+    char *route = xformat("/proc/self/fd/%d", fd), *linked = path_when_linked(path);
+    struct mapped_file *file = add(files, route, linked);
+    free(linked);
+    free(route);
+    return file;
+}
+
 struct mapped_file *mapped_files_find(struct mapped_files *files, const struct file_claim *claim)
 {
-    static const char deleted[] = " (deleted)";
-    size_t length = strlen(claim->path) - (text_ends_with(claim->path, deleted) ? strlen(deleted) : 0);
-    char *path = xmemdup(claim->path, length);
+    bool is_memfd = claim->inode && text_starts_with(claim->path, "/memfd:");
+    if (is_memfd && claim->inode == files->other_memfd)
+        return NULL;
+    char *path = path_when_linked(claim->path);
     struct mapped_file *file = held_at(files, path);
     struct stat status;
     char *route = locate(claim, path, &status);
@@ -105,6 +141,8 @@ struct mapped_file *mapped_files_find(struct mapped_files *files, const struct f
         file = add(files, route, path);
     else if (!route && file && file->status.st_ino != claim->inode)
         file = NULL;
+    if (is_memfd && !file)
+        files->other_memfd = claim->inode;
     free(route);
     free(path);
     return file;

@@ -7,6 +7,9 @@
 
 #include <sys/stat.h>
 
+/* What the kernel adds to the path of a file that is in no folder. */
+#define DELETED_SUFFIX " (deleted)"
+
 struct mapped_file {
     int fd; /* whoever takes it over leaves -1 */
     struct unwind_module *module;
@@ -22,6 +25,8 @@ struct mapped_files {
     struct string_pool paths;
     struct int_map by_path; /* the latest file at each of `paths`, as an index in `files` */
     size_t open_count;
+    uint64_t
+        other_memfd; /* the inode of the last that was no use: a JIT compiler maps its own over and over */
 };
 
 /* What the kernel, or the shim, says of a mapping's file. */
@@ -35,6 +40,9 @@ struct file_claim {
 
 /* Returns NULL if the file is not ELF, or is out of reach. The pointer holds until the next call. */
 struct mapped_file *mapped_files_find(struct mapped_files *files, const struct file_claim *claim);
+
+/* The same for a copy of the file that was at `path`. It borrows the descriptor. */
+struct mapped_file *mapped_files_add_copy(struct mapped_files *files, const char *path, int fd);
 
 /* Closes files that are not `marked`: the sampled ones only if `down_to` or more would stay open. */
 void mapped_files_release(struct mapped_files *files, size_t down_to);

@@ -8,6 +8,7 @@
 #include "common/unwind/module.h"
 #include "launcher/host/build_id.h"
 
+#include <sys/param.h>
 #include <sys/resource.h>
 
 enum { MAX_HELD_FILES = 4096, MAX_MAPS_BYTES = 64 << 20 };
@@ -80,7 +81,7 @@ void tasks_exec(struct tasks *tasks, uint32_t pid)
         thread->interpreted = false;
     process->threads = thread != NULL;
     process->interpreter_code = 0;
-    process->reread_t = 0;
+    process->reread_t = process->search_misses = process->searched_bytes = 0;
     process->ran_jit_code = false;
 }
 
@@ -135,29 +136,63 @@ static bool is_anonymous(const char *path)
     return text_starts_with_any(path, prefixes, COUNT_OF(prefixes)) || path[0] != '/';
 }
 
-static void identify(struct tasks *tasks, const struct mapping *mapping, struct code_range *range)
+const struct mapped_file *tasks_file_of(struct tasks *tasks, const struct mapping *mapping)
 {
-    if (text_equal(mapping->path, "[vdso]")) {
-        /* A 32-bit process has another vDSO, which it maps below 4 GiB. */
-        if (!tasks->vdso)
-            tasks->vdso = unwind_module_open_vdso();
-        range->module = mapping->start > UINT32_MAX ? tasks->vdso : NULL;
-        range->kind = range->module ? FRAME_VDSO : FRAME_UNKNOWN;
-        return;
-    }
+    /* A memfd may hold a whole program. */
+    if (is_anonymous(mapping->path) && !text_starts_with(mapping->path, "/memfd:"))
+        return NULL;
     if (tasks->files.open_count >= tasks->file_budget)
         release_unmapped_files(tasks);
     struct file_claim claim = {mapping->pid,   mapping->path,
                                mapping->inode, mapping->t + tasks->unix_offset_ns,
                                mapping->start, mapping->end};
-    /* A memfd may hold a whole program. */
-    bool has_file = !is_anonymous(mapping->path) || text_starts_with(mapping->path, "/memfd:");
-    const struct mapped_file *file = has_file ? mapped_files_find(&tasks->files, &claim) : NULL;
-    if (file) {
-        range->module = file->module;
-        range->kind = FRAME_FILE;
-        range->owner = (uint32_t)(file - tasks->files.files.items);
+    return mapped_files_find(&tasks->files, &claim);
+}
+
+/* Where it covers a file's code, it is presumed to be a copy: that is how programs move onto huge pages. */
+static void map_anonymous(struct code_space *space, const struct mapping *mapping)
+{
+    uint64_t start = mapping->start, end = mapping->end;
+    VEC(struct code_range) covered = {0};
+    for (const struct code_range *old = code_space_from(space, start); old && old->start < end;
+         old = code_space_from(space, old->end))
+        if (old->kind == FRAME_FILE)
+            VEC_PUSH(&covered, {MAX(old->start, start), MIN(old->end, end), old->bias, old->module,
+                                FRAME_FILE, old->owner, .checks_left = 1});
+    code_space_map(space, &(struct code_range){start, end, .kind = FRAME_JIT,
+                                               .owner = text_ends_with(mapping->path, DELETED_SUFFIX),
+                                               .checks_left = ANONYMOUS_CHECKS});
+    VEC_EACH (copy, &covered)
+        code_space_map(space, copy);
+    VEC_FREE(&covered);
+}
+
+/* `range` has the module, which may be NULL, its kind and its owner. */
+static void map_module(struct tasks *tasks, const struct mapping *mapping, struct code_range range)
+{
+    uint64_t link_addr;
+    range.start = mapping->start;
+    range.end = mapping->end;
+    if (range.module && !mapping->end) {
+        unwind_module_code_span(range.module, &range.start, &range.end);
+        range.bias = mapping->start;
+        range.start += range.bias;
+        range.end += range.bias;
+    } else if (range.module && unwind_module_link_addr(range.module, mapping->file_offset,
+                                                       mapping->end - mapping->start, &link_addr)) {
+        range.bias = mapping->start - link_addr;
+    } else {
+        range = (struct code_range){.start = mapping->start, .end = mapping->end, .kind = FRAME_UNKNOWN};
     }
+    code_space_map(&tasks_process(tasks, mapping->pid)->space, &range);
+}
+
+void tasks_map_file(struct tasks *tasks, const struct mapping *mapping, const struct mapped_file *file)
+{
+    map_module(tasks, mapping,
+               (struct code_range){.module = file->module,
+                                   .kind = FRAME_FILE,
+                                   .owner = (uint32_t)(file - tasks->files.files.items)});
 }
 
 /* Code in no ELF file counts as JIT code: .NET's maps also name what it loads from assemblies. */
@@ -169,24 +204,23 @@ void tasks_map(struct tasks *tasks, const struct mapping *mapping)
                       &tasks_process(tasks, mapping->pid)->space);
         return;
     }
-    struct code_range range = {.start = mapping->start, .end = mapping->end, .kind = FRAME_JIT};
-    identify(tasks, mapping, &range);
-    uint64_t link_addr;
-    if (range.module && !mapping->end) {
-        unwind_module_code_span(range.module, &range.start, &range.end);
-        range.bias = mapping->start;
-        range.start += range.bias;
-        range.end += range.bias;
-    } else if (range.module && unwind_module_link_addr(range.module, mapping->file_offset,
-                                                       mapping->end - mapping->start, &link_addr)) {
-        range.bias = mapping->start - link_addr;
-    } else if (range.module) {
-        range = (struct code_range){.start = mapping->start, .end = mapping->end, .kind = FRAME_UNKNOWN};
+    if (text_equal(mapping->path, "[vdso]")) {
+        /* A 32-bit process has another vDSO, which it maps below 4 GiB. */
+        if (!tasks->vdso)
+            tasks->vdso = unwind_module_open_vdso();
+        map_module(tasks, mapping,
+                   (struct code_range){.module = mapping->start > UINT32_MAX ? tasks->vdso : NULL,
+                                       .kind = FRAME_VDSO});
+        return;
     }
-    code_space_map(&tasks_process(tasks, mapping->pid)->space, &range);
+    const struct mapped_file *file = tasks_file_of(tasks, mapping);
+    if (file)
+        tasks_map_file(tasks, mapping, file);
+    else
+        map_anonymous(&tasks_process(tasks, mapping->pid)->space, mapping);
 }
 
-/* "START-END PERMISSIONS OFFSET DEVICE INODE PATH". False unless the mapping is executable. */
+/* "START-END PERMISSIONS OFFSET DEVICE INODE PATH". */
 static bool parse_maps_line(char *line, struct mapping *mapping)
 {
     char *at;
@@ -194,13 +228,29 @@ static bool parse_maps_line(char *line, struct mapping *mapping)
     if (*at != '-')
         return false;
     mapping->end = strtoull(at + 1, &at, 16);
-    if (strnlen(at, 6) < 6 || at[3] != 'x')
+    if (strnlen(at, 6) < 6)
         return false;
+    mapping->is_data = at[3] != 'x';
     mapping->file_offset = strtoull(at + 6, &at, 16);
     at += strspn(at, " ");
     mapping->inode = strtoull(at + strcspn(at, " "), &at, 10);
     mapping->path = at + strspn(at, " ");
     return mapping->start < mapping->end;
+}
+
+mapping_list tasks_read_maps(uint32_t pid, struct buffer *text)
+{
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%u/maps", pid);
+    mapping_list maps = {0};
+    struct error ignored;
+    if (!file_read(path, MAX_MAPS_BYTES, text, &ignored) || !text->size)
+        return maps;
+    struct mapping mapping = {.pid = pid, .t = monotonic_ns()};
+    for (char *rest = text->data, *line; (line = strsep(&rest, "\n"));)
+        if (parse_maps_line(line, &mapping))
+            VEC_PUSH(&maps, mapping);
+    return maps;
 }
 
 bool tasks_reread(struct tasks *tasks, struct process *process, uint64_t t)
@@ -209,21 +259,15 @@ bool tasks_reread(struct tasks *tasks, struct process *process, uint64_t t)
         return false;
     process->reread_t = t;
     uint64_t changes = process->space.changes;
-    char path[32];
-    snprintf(path, sizeof path, "/proc/%u/maps", process->pid);
-    struct buffer maps = {0};
-    struct error ignored;
-    if (file_read(path, MAX_MAPS_BYTES, &maps, &ignored) && maps.size) {
-        struct mapping mapping = {.pid = process->pid, .t = monotonic_ns()};
-        for (char *rest = maps.data, *line; (line = strsep(&rest, "\n"));) {
-            if (!parse_maps_line(line, &mapping))
-                continue;
-            const struct code_range *known = code_space_find(&process->space, mapping.start);
-            if (!known || (known->kind == FRAME_JIT && known->end < mapping.end))
-                tasks_map(tasks, &mapping);
-        }
+    struct buffer text = {0};
+    mapping_list maps = tasks_read_maps(process->pid, &text);
+    VEC_EACH (mapping, &maps) {
+        const struct code_range *known = code_space_find(&process->space, mapping->start);
+        if (!mapping->is_data && (!known || (known->kind == FRAME_JIT && known->end < mapping->end)))
+            tasks_map(tasks, mapping);
     }
-    buffer_free(&maps);
+    VEC_FREE(&maps);
+    buffer_free(&text);
     return process->space.changes != changes;
 }
 

@@ -6,14 +6,17 @@
 #include "launcher/sampler/jit_files.h"
 #include "launcher/sampler/mapped_files.h"
 
-enum { THREAD_NAME_BYTES = 16 };
+enum { THREAD_NAME_BYTES = 16, ANONYMOUS_CHECKS = 2 };
 
-/* In its ranges, `kind` is an enum frame_kind, and the `owner` of a FRAME_FILE is an index in `files`. */
+/* In its ranges, `kind` is an enum frame_kind, and the `owner` of a FRAME_FILE is an index in `files`.
+ * That of a FRAME_JIT is 1 if its file was deleted. A range has `checks_left` while it may be other than its
+ * kind says: see moved_code.h. */
 struct process {
     uint32_t pid, threads;
     struct code_space space;
     uint64_t reread_t; /* when /proc was last asked for its mappings */
     bool ran_jit_code;
+    uint64_t search_misses, searched_bytes; /* in looking for the origin of anonymous code */
     uint64_t interpreter_code; /* an address in its interpreter, if that samples itself; else 0 */
 };
 
@@ -43,7 +46,9 @@ struct mapping {
     uint32_t pid;
     uint64_t t, start, end, file_offset, inode;
     const char *path;
+    bool is_data; /* not executable after all: only tasks_read_maps lists those */
 };
+typedef VEC(struct mapping) mapping_list;
 
 void tasks_init(struct tasks *tasks, struct object_table *objects);
 void tasks_free(struct tasks *tasks);
@@ -57,6 +62,15 @@ void tasks_exec(struct tasks *tasks, uint32_t pid);
 void tasks_exit(struct tasks *tasks, uint32_t pid, uint32_t tid);
 void tasks_rename(struct tasks *tasks, uint32_t pid, uint32_t tid, const char *name);
 void tasks_map(struct tasks *tasks, const struct mapping *mapping);
+
+/* The same for a mapping whose file is known. */
+void tasks_map_file(struct tasks *tasks, const struct mapping *mapping, const struct mapped_file *file);
+
+/* The ELF file behind a mapping, or NULL. The pointer holds until the next call. */
+const struct mapped_file *tasks_file_of(struct tasks *tasks, const struct mapping *mapping);
+
+/* All that a process has mapped now, by address. Paths point into `text`; the caller frees both. */
+mapping_list tasks_read_maps(uint32_t pid, struct buffer *text);
 
 /* Fills the holes in a process's space from /proc, at most ten times a second. True if it filled any. */
 bool tasks_reread(struct tasks *tasks, struct process *process, uint64_t t);

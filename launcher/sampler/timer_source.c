@@ -21,6 +21,13 @@ static char *resolve(const char *name, const char *cwd)
     return real;
 }
 
+/* Such a name means another file to this process. The library is looked up in /proc, like a JIT's code. */
+static bool is_descriptor(const char *name)
+{
+    static const char *const folders[] = {"/proc/self/", "/proc/thread-self/", "/dev/fd/"};
+    return text_starts_with_any(name, folders, COUNT_OF(folders));
+}
+
 static void deliver_files(struct tasks *tasks, uint32_t pid, const wire_value *body)
 {
     tasks_exec(tasks, pid);
@@ -29,7 +36,7 @@ static void deliver_files(struct tasks *tasks, uint32_t pid, const wire_value *b
     for (size_t i = 0; i < wire_count(files) && i < MAX_FILES; i++) {
         struct mapping mapping = {.pid = pid, .t = wire_u64(body, "t", 0)};
         char *name = i ? wire_as_string(wire_at(wire_at(files, i), 0)) : wire_string(body, "executable");
-        if (name && wire_as_u64(wire_at(wire_at(files, i), 1), &mapping.start)) {
+        if (name && !is_descriptor(name) && wire_as_u64(wire_at(wire_at(files, i), 1), &mapping.start)) {
             char *path = resolve(name, cwd);
             mapping.path = path;
             mapping.inode = i ? 0 : wire_u64(body, "inode", 0);
@@ -68,6 +75,11 @@ bool timer_source_read(struct collector *collector, const wire_value *body, stru
         return false;
     }
     user->stack = wire_as_bytes(wire_get(body, "stack"), &user->stack_bytes);
+    size_t chain_bytes = 0;
+    const char *chain = wire_as_bytes(wire_get(body, "chain"), &chain_bytes);
+    user->chain = chain ? collector_align_chain(collector, chain, chain_bytes / sizeof *user->chain) : NULL;
+    user->chain_count = chain ? chain_bytes / sizeof *user->chain : 0;
+    user->chain_is_cut = true;
     sample->named = interpreters_read(collector_interpreters(collector), body);
     char *name = wire_string(body, "name");
     if (name)

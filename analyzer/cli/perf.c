@@ -1,8 +1,10 @@
-/* perf report and perf script, which the perf stand-in hands over. */
+/* perf report, script and annotate, which the perf stand-in hands over. */
 #include "analyzer/cli/commands.h"
 #include "analyzer/cli/inputs.h"
+#include "analyzer/compat/perf_annotate.h"
 #include "analyzer/compat/perf_report.h"
 #include "analyzer/compat/perf_script.h"
+#include "analyzer/render/table.h"
 #include "common/base/options.h"
 #include "common/base/text.h"
 
@@ -10,17 +12,22 @@ enum { PERF_USAGE = 129, PERF_FAILED = 255 };
 #define USUAL_GRAPH_PERCENT 0.5
 
 struct settings {
-    const char *input, *sort, *call_graph;
+    const char *input, *sort, *call_graph, *colour, *percent_type, *syntax;
     string_list fields;
     struct perf_layout layout;
     struct perf_script_style script;
-    bool no_children, inverted, ignored;
+    struct perf_annotate_style annotate;
+    bool no_demangle, no_children, inverted, ignored;
 };
 
 #define AT(field) offsetof(struct settings, field)
 static const struct option_spec input_options[] = {
     {'i', "input", OPTION_TEXT, AT(input), "FILE", "Read FILE, not perf.data"},
     {'f', "force", OPTION_FLAG, AT(ignored), NULL, "Accepted: anyone's file is read"},
+    {0, "demangle", OPTION_FLAG, AT(ignored), NULL, "Demangle names: the default"},
+    {0, "no-demangle", OPTION_FLAG, AT(no_demangle), NULL, "Print symbols as their files spell them"},
+    {0, "inline", OPTION_FLAG, AT(ignored), NULL, "Show inlined calls in stacks: the default"},
+    {0, "no-inline", OPTION_FLAG, AT(layout.no_inline), NULL, "Leave inlined calls out of stacks"},
     {0},
 };
 
@@ -33,22 +40,54 @@ static const struct option_spec report_options[] = {
     {0, "no-children", OPTION_FLAG, AT(no_children), NULL, "Count only a function's own samples"},
     {0, "percent-limit", OPTION_NUMBER, AT(layout.least_percent), "PERCENT", "Leave out rows below this"},
     {'g', "call-graph", OPTION_TEXT, AT(call_graph), "WORD,...",
-     "Draw the stacks below each row: graph, flat, folded or none; the least percentage to draw, 0.5 by "
-     "default; caller or callee first; and percent, period or count"},
+     "Draw the stacks below each row: graph, fractal, flat, folded or none; the least percentage to draw, "
+     "0.5 by "
+     "default, then a limit on branches; caller or callee first; and percent, period or count"},
     {'G', "inverted", OPTION_FLAG, AT(inverted), NULL, "The same as -g caller"},
+    {'q', "quiet", OPTION_FLAG, AT(layout.quiet), NULL, "Print no headings"},
+    {0, "stdio-color", OPTION_OPTIONAL, AT(colour), "WHEN", "Accepted: the report has no colour"},
     {0},
 };
 
 static const struct option_spec script_options[] = {
     {'F', "fields", OPTION_LIST, AT(fields), "FIELD,...",
-     "Print these of comm, pid, tid, time, period, event, ip, sym and dso; +FIELD and -FIELD change the "
-     "usual "
-     "ones, which are all but pid"},
+     "Print these of comm, pid, tid, cpu, time, period, event, ip, sym, symoff, dso and srcline; +FIELD and "
+     "-FIELD change the usual ones"},
     {'G', "hide-call-graph", OPTION_FLAG, AT(script.hide_call_graph), NULL, "Print one line for each sample"},
-    {0, "no-inline", OPTION_FLAG, AT(script.no_inline), NULL, "Leave inlined calls out of stacks"},
+    {0, "max-stack", OPTION_COUNT, AT(script.max_stack), "N", "Print only the innermost N frames"},
+    {'c', "comms", OPTION_TEXT, AT(script.commands), "NAME,...", "Print only threads with these names"},
+    {0, "pid", OPTION_TEXT, AT(script.pids), "PID,...", "Print only these processes"},
+    {0, "tid", OPTION_TEXT, AT(script.tids), "TID,...", "Print only these threads"},
     {0, "ns", OPTION_FLAG, AT(script.nanoseconds), NULL, "Print times to the nanosecond"},
     {0, "header", OPTION_FLAG, AT(script.header), NULL, "Begin with a comment that names the events"},
     {0},
+};
+
+static const struct option_spec annotate_options[] = {
+    {'s', "symbol", OPTION_TEXT, AT(annotate.symbol), "SYMBOL", "Show only this function"},
+    {'d', "dsos", OPTION_TEXT, AT(annotate.objects), "FILE,...", "Show only the functions of these files"},
+    {0, "stdio", OPTION_FLAG, AT(ignored), NULL, "Accepted: the listing is always text"},
+    {0, "stdio-color", OPTION_OPTIONAL, AT(colour), "WHEN", "Use colour: always, never or auto"},
+    {'l', "print-line", OPTION_FLAG, AT(annotate.line_summary), NULL, "Begin with the hottest source lines"},
+    {'P', "full-paths", OPTION_FLAG, AT(annotate.full_paths), NULL, "Print whole paths"},
+    {'n', "show-nr-samples", OPTION_FLAG, AT(annotate.sample_counts), NULL, "Print counts of samples"},
+    {0, "show-total-period", OPTION_FLAG, AT(annotate.periods), NULL, "Print sums of periods"},
+    {0, "percent-type", OPTION_TEXT, AT(percent_type), "TYPE",
+     "local-period, local-hits, global-period or global-hits"},
+    {0, "source", OPTION_FLAG, AT(ignored), NULL, "Show the source among the instructions: the default"},
+    {0, "no-source", OPTION_FLAG, AT(annotate.no_source), NULL, "Show instructions alone"},
+    {'M', "disassembler-style", OPTION_TEXT, AT(syntax), "att|intel", "The syntax of x86 code (att)"},
+    {0, "skip-missing", OPTION_FLAG, AT(ignored), NULL, "Accepted: what has no code is always skipped"},
+    {0},
+};
+
+static const struct command_spec annotate_spec = {
+    .name = "assay perf annotate",
+    .operands = "[SYMBOL]",
+    .about = "Print the source and instructions of sampled functions, as perf annotate --stdio does.",
+    .examples = "assay perf annotate --stdio -l main",
+    .options = annotate_options,
+    .shared_options = input_options,
 };
 
 static const struct command_spec report_spec = {
@@ -70,17 +109,34 @@ static const struct command_spec script_spec = {
     .shared_options = input_options,
 };
 
-static bool settle(struct settings *settings, const struct operands *operands, struct error *err)
+static bool settle_annotate(struct settings *settings, struct error *err)
 {
-    if (operands->words.count)
-        return fail(err, "unexpected '%s'; -i names the file", operands->words.items[0]);
+    static const char *const whens[] = {"", "always", "never", "auto"}, *const syntaxes[] = {"att", "intel"};
+    if (!text_is_any(settings->colour, whens, COUNT_OF(whens)))
+        return fail(err, "--stdio-color takes always, never or auto, not '%s'", settings->colour);
+    if (!text_is_any(settings->syntax, syntaxes, COUNT_OF(syntaxes)))
+        return fail(err, "-M takes att or intel, not '%s'", settings->syntax);
+    settings->annotate.colour = text_equal(settings->colour, "auto") ? terminal_for(stdout).colour
+                                                                     : !text_equal(settings->colour, "never");
+    settings->annotate.intel_syntax = text_equal(settings->syntax, "intel");
+    return perf_annotate_percent_type(&settings->annotate, settings->percent_type, err);
+}
+
+static bool settle(const struct command_spec *spec, struct settings *settings, const string_list *words,
+                   struct error *err)
+{
+    size_t allowed = spec == &annotate_spec;
+    if (words->count > allowed)
+        return fail(err, "unexpected '%s'; -i names the file", words->items[allowed]);
+    if (words->count)
+        settings->annotate.symbol = words->items[0];
+    settings->script.no_inline = settings->layout.no_inline;
     struct perf_layout *layout = &settings->layout;
-    /* Unlike perf's, the plain report has rows alone, and scripts rely on that. */
-    layout->graph =
-        (struct perf_graph_style){*settings->call_graph || settings->inverted ? GRAPH_TREE : GRAPH_NONE,
-                                  settings->inverted ? GRAPH_CALLER_FIRST : GRAPH_USUAL_ORDER, GRAPH_PERCENT,
-                                  layout->least_percent > 0 ? layout->least_percent : USUAL_GRAPH_PERCENT};
-    return perf_graph_style_parse(&layout->graph, settings->call_graph, err) &&
+    layout->graph = (struct perf_graph_style){
+        GRAPH_TREE, settings->inverted ? GRAPH_CALLER_FIRST : GRAPH_USUAL_ORDER, GRAPH_PERCENT,
+        layout->least_percent > 0 ? layout->least_percent : USUAL_GRAPH_PERCENT};
+    return settle_annotate(settings, err) &&
+           perf_graph_style_parse(&layout->graph, settings->call_graph, err) &&
            perf_layout_sort(layout, settings->sort, err) &&
            perf_script_fields(&settings->fields, &settings->script.fields, err);
 }
@@ -92,17 +148,23 @@ static int print(const struct command_spec *spec, struct settings *settings)
         return PERF_FAILED;
     struct perf_data data;
     struct error err;
-    bool loaded = perf_data_load(&data, recording, &err);
+    bool loaded = perf_data_load(&data, recording, !settings->no_demangle, &err);
     settings->layout.children = data.call_graphs && !settings->no_children;
     if (!data.call_graphs)
         settings->layout.graph.form = GRAPH_NONE;
+    string_list warnings = {0};
     VEC_EACH (profile, &data.profiles)
         VEC_EACH (warning, &(*profile)->warnings)
             warn_user("%s", *warning);
     if (loaded && spec == &report_spec)
         perf_report_print(&data, &settings->layout, stdout);
+    else if (loaded && spec == &annotate_spec)
+        perf_annotate_print(&data, &settings->annotate, stdout, &warnings);
     else if (loaded)
-        perf_script_print(&data, &settings->script, stdout);
+        loaded = perf_script_print(&data, &settings->script, stdout, &err);
+    VEC_EACH (warning, &warnings)
+        warn_user("%s", *warning);
+    string_list_free(&warnings);
     perf_data_free(&data);
     recording_close(recording);
     return loaded ? STATUS_DONE : error_report(&err, PERF_FAILED);
@@ -110,13 +172,25 @@ static int print(const struct command_spec *spec, struct settings *settings)
 
 static int run_command(const struct command_spec *spec, int argc, char **argv)
 {
-    struct settings settings = {.input = "perf.data", .sort = "comm,dso,sym", .call_graph = ""};
+    struct settings settings = {.input = "perf.data",
+                                .sort = "comm,dso,sym",
+                                .call_graph = "",
+                                .colour = "auto",
+                                .percent_type = "local-period",
+                                .syntax = "att",
+                                .script.max_stack = UINT64_MAX};
+    /* perf takes this option's value from the next word too, unless that is an option. */
+    for (int i = 1; i + 1 < argc; i++)
+        if (text_equal(argv[i], "--stdio-color") && argv[i + 1][0] != '-') {
+            settings.colour = argv[i + 1];
+            argv[i] = argv[i + 1] = "--stdio";
+        }
     struct operands operands;
     struct error err;
     int status;
     if (options_read(spec, argc, argv, &settings, &operands, &status))
-        status = settle(&settings, &operands, &err) ? print(spec, &settings)
-                                                    : options_wrong(spec, "%s", err.message);
+        status = settle(spec, &settings, &operands.words, &err) ? print(spec, &settings)
+                                                                : options_wrong(spec, "%s", err.message);
     options_free(spec, &settings, &operands);
     return status == STATUS_USAGE ? PERF_USAGE : status;
 }
@@ -129,6 +203,11 @@ int perf_report_main(int argc, char **argv)
             (i + 1 == argc || argv[i + 1][0] == '-'))
             argv[i] = "--call-graph=graph,caller";
     return run_command(&report_spec, argc, argv);
+}
+
+int perf_annotate_main(int argc, char **argv)
+{
+    return run_command(&annotate_spec, argc, argv);
 }
 
 int perf_script_main(int argc, char **argv)

@@ -1,15 +1,33 @@
 /* Loads each stream of samples, and gives objects the names that perf has for them. */
 #include "analyzer/compat/perf_data.h"
 
+#include "analyzer/names/names.h"
+
 #include <inttypes.h>
 
-bool perf_data_load(struct perf_data *data, const struct recording *recording, struct error *err)
+static void rename_functions(struct perf_data *data, struct profile *profile, bool demangle)
+{
+    VEC_EACH (function, &profile->functions) {
+        const char *symbol = profile_symbol_name(profile, (uint32_t)(function - profile->functions.items));
+        if (symbol && !demangle) {
+            function->name = symbol;
+        } else if (symbol && text_equal(name_language(symbol) ?: "", "c++")) {
+            struct buffer name = {0};
+            name_bare(&name, symbol);
+            function->name = string_pool_take(&data->names, buffer_take(&name));
+        }
+    }
+}
+
+bool perf_data_load(struct perf_data *data, const struct recording *recording, bool demangle,
+                    struct error *err)
 {
     *data = (struct perf_data){.symbols = symbols_new()};
     const struct run *fullest = recording->runs.items[0];
     VEC_EACH (run, &recording->runs) {
         fullest = (*run)->profile.streams.count > fullest->profile.streams.count ? *run : fullest;
         data->call_graphs |= run_is_profiled(*run) && !property_find(&(*run)->meta, "perf.flat");
+        data->shows_cpus |= property_find(&(*run)->meta, "perf.cpus") != NULL;
     }
     VEC_EACH (stream, &fullest->profile.streams) {
         if (stream->kind != STREAM_CPU)
@@ -19,6 +37,7 @@ bool perf_data_load(struct perf_data *data, const struct recording *recording, s
             &(struct profile_query){stream_query_for(fullest, stream)}, err);
         if (!profile)
             return false;
+        rename_functions(data, profile, demangle);
         VEC_PUSH(&data->profiles, profile);
     }
     return data->profiles.count || fail(err, "%s has no samples; 'perf record' takes them", recording->path);
@@ -28,6 +47,16 @@ void perf_data_free(struct perf_data *data)
 {
     VEC_FREE_ALL(&data->profiles, profile_free);
     symbols_free(data->symbols);
+    string_pool_free(&data->names);
+}
+
+bool perf_list_admits(const char *list, const char *word)
+{
+    size_t length = strlen(word);
+    for (const char *at = list; at && length && (at = strstr(at, word)); at++)
+        if ((at == list || at[-1] == ',') && strchr(",", at[length]))
+            return true;
+    return !list;
 }
 
 char *perf_object_name(const struct profile_thread *thread, const struct function *function, bool as_path)

@@ -8,11 +8,18 @@ struct perf_data {
     struct symbols *symbols;
     VEC(struct profile *) profiles; /* at least one */
     bool call_graphs;               /* false if `perf record` was not asked for them */
+    bool shows_cpus;                /* it was asked for them, or sampled whole CPUs */
+    struct string_pool names;
 };
 
-/* Borrows the recording. The caller frees the data, whatever the result. */
-MUST_CHECK bool perf_data_load(struct perf_data *data, const struct recording *recording, struct error *err);
+/* Borrows the recording, and gives functions the names that perf has for them. The caller frees the data,
+ * whatever the result. */
+MUST_CHECK bool perf_data_load(struct perf_data *data, const struct recording *recording, bool demangle,
+                               struct error *err);
 void perf_data_free(struct perf_data *data);
+
+/* Whether `word` is in a list with commas between its words. A NULL list admits all. */
+bool perf_list_admits(const char *list, const char *word);
 
 /* perf's name for the object that holds a function: its path, or else its base name. The caller frees it. */
 NEVER_NULL char *perf_object_name(const struct profile_thread *thread, const struct function *function,

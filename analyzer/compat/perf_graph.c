@@ -9,7 +9,7 @@
 
 static bool parse_word(struct perf_graph_style *style, const char *word, bool *had_number)
 {
-    static const char *const forms[] = {"none", "graph", "flat", "folded"};
+    static const char *const forms[] = {"none", "graph", "flat", "folded", "fractal"};
     static const char *const figures[] = {"percent", "period", "count"};
     for (size_t i = 0; i < COUNT_OF(forms); i++)
         if (text_equal(word, forms[i]))
@@ -21,8 +21,9 @@ static bool parse_word(struct perf_graph_style *style, const char *word, bool *h
         return style->order = text_equal(word, "caller") ? GRAPH_CALLER_FIRST : GRAPH_CALLEE_FIRST, true;
     if (text_equal(word, "function"))
         return true;
-    /* To perf, a second number is a limit on rows. */
-    return !*had_number && (*had_number = text_to_double(word, &style->least_percent));
+    if (*had_number)
+        return text_to_u64(word, &style->branch_limit);
+    return (*had_number = text_to_double(word, &style->least_percent));
 }
 
 bool perf_graph_style_parse(struct perf_graph_style *style, const char *text, struct error *err)
@@ -33,7 +34,8 @@ bool perf_graph_style_parse(struct perf_graph_style *style, const char *text, st
     VEC_EACH (word, &words)
         ok = ok && (parse_word(style, *word, &had_number) ||
                     fail(err,
-                         "-g takes graph, flat, folded or none; a least percentage; caller or callee; and "
+                         "-g takes graph, fractal, flat, folded or none; a least percentage, then a limit on "
+                         "branches; caller or callee; and "
                          "percent, period or count; not '%s'",
                          *word));
     string_list_free(&words);
@@ -76,6 +78,13 @@ static int heaviest_first(const void *left, const void *right)
     return ORDER(b->sum.weight, a->sum.weight) ?: ORDER(a->first, b->first);
 }
 
+static double percent_of(const struct drawing *d, struct tally part, const struct branch *parent)
+{
+    if (d->style->form != GRAPH_FRACTAL)
+        return 100 * profile_share(d->profile, part);
+    return parent->sum.weight ? 100.0 * (double)part.weight / (double)parent->sum.weight : 0;
+}
+
 /* Splits by the function that follows those shared, or with `whole` by the entire chain. Leaves out the
  * chains that end there, and the branches that are too light. */
 static branch_list split(const struct drawing *d, const struct branch *parent, bool whole)
@@ -94,23 +103,26 @@ static branch_list split(const struct drawing *d, const struct branch *parent, b
             tally_add(&branch.sum, chain->sum);
         branch.end = chain;
         branch.shared = shared_length(branch.first, chain - 1, at);
-        if (100 * profile_share(d->profile, branch.sum) >= d->style->least_percent)
+        if (percent_of(d, branch.sum, parent) >= d->style->least_percent)
             VEC_PUSH(&branches, branch);
     }
     VEC_SORT(&branches, heaviest_first);
+    if (d->style->branch_limit && branches.count > d->style->branch_limit)
+        branches.count = d->style->branch_limit;
     return branches;
 }
 
 static const char *name_at(const struct drawing *d, const struct branch *branch, size_t at)
 {
-    return d->profile->functions.items[branch->first->functions[at]].name;
+    return d->profile->functions.items[branch->first->functions[at] & ~PERF_INLINED].name;
 }
 
 static void print_name(const struct drawing *d, const struct branch *branch, size_t at, char after)
 {
     struct buffer name = {0};
     escape_terminal(&name, name_at(d, branch, at));
-    fprintf(d->out, "%s%c", buffer_text(&name), after);
+    fprintf(d->out, "%s%s%c", buffer_text(&name),
+            branch->first->functions[at] & PERF_INLINED ? " (inlined)" : "", after);
     buffer_free(&name);
 }
 
@@ -123,10 +135,11 @@ static void print_names(const struct drawing *d, const struct branch *branch, si
     }
 }
 
-static void print_figure(const struct drawing *d, const char *before, struct tally sum, const char *after)
+static void print_figure(const struct drawing *d, const char *before, struct tally sum,
+                         const struct branch *parent, const char *after)
 {
     if (d->style->figure == GRAPH_PERCENT)
-        fprintf(d->out, "%s%.2f%%%s", before, 100 * profile_share(d->profile, sum), after);
+        fprintf(d->out, "%s%.2f%%%s", before, percent_of(d, sum, parent), after);
     else
         fprintf(d->out, "%s%" PRIu64 "%s", before, d->style->figure == GRAPH_COUNT ? sum.samples : sum.weight,
                 after);
@@ -136,15 +149,24 @@ static void draw_branches(struct drawing *d, const struct branch *parent)
 {
     branch_list branches = split(d, parent, false);
     size_t margin_size = d->margin.size;
+    /* A fractal's figures add up at each fork, so one more branch stands for all that is not drawn. */
+    struct tally rest = d->style->form == GRAPH_FRACTAL && branches.count ? parent->sum : (struct tally){0};
+    for (size_t i = 0; rest.samples && i < branches.count; i++)
+        rest = (struct tally){rest.samples - branches.items[i].sum.samples,
+                              rest.weight - branches.items[i].sum.weight};
     VEC_EACH (branch, &branches) {
-        bool last = branch + 1 == branches.items + branches.count;
+        bool last = branch + 1 == branches.items + branches.count && !rest.samples;
         fprintf(d->out, "%s|          \n%s", buffer_text(&d->margin), buffer_text(&d->margin));
-        print_figure(d, last ? " --" : "|--", branch->sum, "--");
+        print_figure(d, last ? " --" : "|--", branch->sum, parent, "--");
         print_name(d, branch, parent->shared, '\n');
         buffer_printf(&d->margin, "%-11s", last ? "" : "|");
         print_names(d, branch, parent->shared + 1);
         draw_branches(d, branch);
         buffer_truncate(&d->margin, margin_size);
+    }
+    if (rest.samples) {
+        fputs(buffer_text(&d->margin), d->out);
+        print_figure(d, " --", rest, parent, "--[...]\n");
     }
     VEC_FREE(&branches);
 }
@@ -179,12 +201,12 @@ static void list_chains(struct drawing *d, const struct branch *all)
     branch_list chains = split(d, all, true);
     VEC_EACH (chain, &chains) {
         if (d->style->form == GRAPH_FLAT) {
-            print_figure(d, "           ", chain->sum, "\n");
+            print_figure(d, "           ", chain->sum, all, "\n");
             print_names(d, chain, 0);
             fputc('\n', d->out);
             continue;
         }
-        print_figure(d, "", chain->sum, " ");
+        print_figure(d, "", chain->sum, all, " ");
         for (size_t at = 0; at < chain->shared; at++)
             print_name(d, chain, at, at + 1 < chain->shared ? ';' : '\n');
     }
@@ -199,7 +221,9 @@ void perf_graph_print(const struct perf_graph_style *style, const struct profile
     VEC_SORT(chains, by_functions);
     struct drawing drawing = {style, profile, out};
     struct branch all = {chains->items, chains->items + chains->count};
-    if (style->form == GRAPH_TREE)
+    VEC_EACH (chain, chains)
+        tally_add(&all.sum, chain->sum);
+    if (style->form == GRAPH_TREE || style->form == GRAPH_FRACTAL)
         draw_tree(&drawing, all, heading);
     else
         list_chains(&drawing, &all);

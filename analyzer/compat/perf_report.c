@@ -78,7 +78,7 @@ static void group_sample(void *context, const struct profile_sample *sample)
 }
 
 static void append_cell(struct buffer *cells, enum perf_key key, const struct profile_thread *thread,
-                        const struct function *function)
+                        const struct function *function, bool inlined)
 {
     if (key == PERF_KEY_THREAD)
         buffer_printf(cells, "%7" PRIu32 ":", thread->tid);
@@ -89,18 +89,24 @@ static void append_cell(struct buffer *cells, enum perf_key key, const struct pr
                            : key == PERF_KEY_SYMBOL ? function->name
                                                     : thread->name);
     free(object);
+    buffer_puts(cells, key == PERF_KEY_SYMBOL && inlined ? " (inlined)" : "");
     buffer_putc(cells, '\t');
 }
 
-static struct row *row_for(struct summary *summary, uint32_t thread, uint32_t function)
+static struct row *row_for(struct summary *summary, uint32_t thread, uint32_t entry)
 {
+    uint32_t function = entry & ~PERF_INLINED;
     const struct profile *profile = summary->profile;
-    uint64_t *slot = int_map_slot(&summary->row_of_function, (uint64_t)thread << 32 | function);
+    uint64_t *slot = int_map_slot(&summary->row_of_function, (uint64_t)thread << 32 | entry);
     if (!*slot) {
         struct buffer cells = {0};
         for (size_t i = 0; i < summary->layout->key_count; i++)
             append_cell(&cells, summary->layout->keys[i], &profile->threads.items[thread],
-                        &profile->functions.items[function]);
+                        &profile->functions.items[function], entry & PERF_INLINED);
+        /* Overloads have one name, and a row each. */
+        for (size_t i = 0; i < summary->layout->key_count; i++)
+            if (summary->layout->keys[i] == PERF_KEY_SYMBOL)
+                buffer_puts(&cells, profile_symbol_name(profile, function) ?: "");
         uint32_t id = string_pool_add(&summary->cells, cells.data, cells.size);
         buffer_free(&cells);
         if (id >= summary->rows.count)
@@ -111,15 +117,21 @@ static struct row *row_for(struct summary *summary, uint32_t thread, uint32_t fu
     return &summary->rows.items[*slot - 1];
 }
 
-static function_list path_of(const struct profile *profile, uint32_t stack, bool caller_first)
+static function_list path_of(const struct profile *profile, uint32_t stack, bool caller_first, bool no_inline)
 {
-    size_t depth = 0;
-    for (uint32_t at = stack; at != PROFILE_NONE; at = profile->stacks.items[at].caller)
-        depth++;
-    function_list path = {xcalloc(depth, sizeof *path.items), depth, depth};
-    for (size_t i = 0; i < depth; i++, stack = profile->stacks.items[stack].caller)
-        path.items[caller_first ? depth - 1 - i : i] =
-            profile_function_at(profile, profile->stacks.items[stack].location);
+    function_list path = {0};
+    for (uint32_t at = stack; at != PROFILE_NONE; at = profile->stacks.items[at].caller) {
+        const struct profile_location *location =
+            &profile->locations.items[profile->stacks.items[at].location];
+        for (uint32_t frame = no_inline ? 1 : location->frame_count; frame--;)
+            VEC_PUSH(&path, profile->frames.items[location->first_frame + frame].function |
+                                (frame ? PERF_INLINED : 0));
+    }
+    for (size_t i = 0; caller_first && i < path.count / 2; i++) {
+        uint32_t inner = path.items[i];
+        path.items[i] = path.items[path.count - 1 - i];
+        path.items[path.count - 1 - i] = inner;
+    }
     return path;
 }
 
@@ -143,9 +155,10 @@ static void add_group(struct summary *summary, size_t index)
     struct group *group = &summary->groups.items[index];
     bool caller_first = layout->graph.order == GRAPH_USUAL_ORDER ? layout->children
                                                                  : layout->graph.order == GRAPH_CALLER_FIRST;
-    group->path = path_of(summary->profile, group->stack, caller_first);
+    group->path = path_of(summary->profile, group->stack, caller_first, layout->no_inline);
     struct row *own =
-        row_for(summary, group->thread, group->path.items[caller_first ? group->path.count - 1 : 0]);
+        row_for(summary, group->thread,
+                profile_function_at(summary->profile, summary->profile->stacks.items[group->stack].location));
     tally_add(&own->self, group->sum);
     add_to_total(summary, own, index, 0);
     for (size_t i = 0; layout->children && i < group->path.count; i++)
@@ -215,7 +228,8 @@ static void print_row(const struct summary *summary, struct row *row, FILE *out)
         cell += length + 1;
     }
     fputc('\n', out);
-    if (100 * profile_share(summary->profile, row->total) >= layout->graph.least_percent)
+    if (layout->graph.form == GRAPH_FRACTAL ||
+        100 * profile_share(summary->profile, row->total) >= layout->graph.least_percent)
         perf_graph_print(&layout->graph, summary->profile, &row->chains,
                          layout->keys[0] == PERF_KEY_SYMBOL ? row->function : NULL, out);
 }
@@ -238,11 +252,13 @@ void perf_report_print(const struct perf_data *data, const struct perf_layout *l
     uint64_t lost = 0;
     VEC_EACH (profile, &data->profiles)
         lost += (*profile)->stream.lost;
-    fprintf(out, "#\n# Total Lost Samples: %" PRIu64 "\n#\n", lost);
+    if (!layout->quiet)
+        fprintf(out, "#\n# Total Lost Samples: %" PRIu64 "\n#\n", lost);
     VEC_EACH (profile, &data->profiles) {
         struct summary summary = {*profile, layout};
         summarise(&summary);
-        print_headings(&summary, out);
+        if (!layout->quiet)
+            print_headings(&summary, out);
         VEC_EACH (row, &summary.rows)
             if (100 * profile_share(*profile, row->total) >= layout->least_percent)
                 print_row(&summary, row, out);

@@ -9,8 +9,9 @@ enum perf_key { PERF_KEY_COMMAND, PERF_KEY_THREAD, PERF_KEY_OBJECT, PERF_KEY_SYM
 struct perf_layout {
     enum perf_key keys[PERF_KEYS];
     size_t key_count;
-    bool children;      /* add what each row calls, and sort by that */
-    bool sample_counts; /* as a column */
+    bool children;         /* add what each row calls, and sort by that */
+    bool sample_counts;    /* as a column */
+    bool no_inline, quiet; /* the second leaves out the headings */
     double least_percent;
     struct perf_graph_style graph;
 };

@@ -17,17 +17,31 @@ enum {
     FIELD_ADDRESS = 1 << 6,
     FIELD_SYMBOL = 1 << 7,
     FIELD_OBJECT = 1 << 8,
-    USUAL_FIELDS = (2 * FIELD_OBJECT - 1) & ~FIELD_PID,
+    FIELD_OFFSET = 1 << 9,
+    FIELD_RECORDED_CPU = 1 << 10, /* shown if `perf record` was asked for it */
+    FIELD_CPU = 1 << 11,
+    FIELD_LINE = 1 << 12,
+    USUAL_FIELDS = (FIELD_CPU - 1) & ~FIELD_PID,
 };
 
-/* Scripts ask for the last two by habit. No offset is printed, and only a tracepoint has a trace. */
+/* Scripts ask for the last by habit: only a tracepoint has a trace. */
 static const struct {
     const char *name;
     unsigned field;
 } field_names[] = {
-    {"comm", FIELD_COMMAND},  {"pid", FIELD_PID},     {"tid", FIELD_TID},    {"time", FIELD_TIME},
-    {"period", FIELD_PERIOD}, {"event", FIELD_EVENT}, {"ip", FIELD_ADDRESS}, {"sym", FIELD_SYMBOL},
-    {"dso", FIELD_OBJECT},    {"symoff", 0},          {"trace", 0},
+    {"comm", FIELD_COMMAND},
+    {"pid", FIELD_PID},
+    {"tid", FIELD_TID},
+    {"time", FIELD_TIME},
+    {"period", FIELD_PERIOD},
+    {"event", FIELD_EVENT},
+    {"ip", FIELD_ADDRESS},
+    {"sym", FIELD_SYMBOL},
+    {"dso", FIELD_OBJECT},
+    {"symoff", FIELD_OFFSET},
+    {"cpu", FIELD_CPU | FIELD_RECORDED_CPU},
+    {"srcline", FIELD_LINE},
+    {"trace", 0},
 };
 
 static bool apply_field(const char *word, bool relative, unsigned *fields, struct error *err)
@@ -40,9 +54,9 @@ static bool apply_field(const char *word, bool relative, unsigned *fields, struc
             return true;
         }
     }
-    return text_equal(word, "-cpu") ||
-           fail(err, "-F takes comm, pid, tid, time, period, event, ip, sym and dso, not '%s'",
-                word + relative);
+    return fail(
+        err, "-F takes comm, pid, tid, cpu, time, period, event, ip, sym, symoff, dso and srcline, not '%s'",
+        word + relative);
 }
 
 bool perf_script_fields(const string_list *lists, unsigned *fields, struct error *err)
@@ -51,8 +65,11 @@ bool perf_script_fields(const string_list *lists, unsigned *fields, struct error
     bool ok = true;
     VEC_EACH (list, lists) {
         string_list words = {0};
-        string_list_split(&words, *list, ',');
-        bool relative = **list == '+' || **list == '-';
+        /* Fields may be given for one type of event. Here, those for sampling are those for all. */
+        bool typed = text_starts_with(*list, "hw:") || text_starts_with(*list, "sw:");
+        const char *text = *list + (typed ? strlen("hw:") : 0);
+        string_list_split(&words, text, ',');
+        bool relative = *text == '+' || *text == '-';
         *fields = relative ? *fields : 0;
         ok = ok && (words.count || fail(err, "-F needs a field"));
         VEC_EACH (word, &words)
@@ -71,12 +88,24 @@ struct entry {
 struct listing {
     VEC(struct entry) entries;
     const struct profile *profile; /* the one being collected */
+    const struct perf_script_style *style;
 };
+
+static bool admits_id(const char *list, uint32_t id)
+{
+    char word[16];
+    snprintf(word, sizeof word, "%" PRIu32, id);
+    return perf_list_admits(list, word);
+}
 
 static void collect(void *context, const struct profile_sample *sample)
 {
     struct listing *listing = context;
-    VEC_PUSH(&listing->entries, (struct entry){*sample, listing->profile, listing->entries.count});
+    const struct profile_thread *thread = &listing->profile->threads.items[sample->thread];
+    const struct perf_script_style *style = listing->style;
+    if (perf_list_admits(style->commands, thread->name) && admits_id(style->pids, thread->process->pid) &&
+        admits_id(style->tids, thread->tid))
+        VEC_PUSH(&listing->entries, (struct entry){*sample, listing->profile, listing->entries.count});
 }
 
 static int by_time(const void *left, const void *right)
@@ -101,6 +130,8 @@ static void append_heading(struct buffer *line, const struct entry *entry,
         buffer_printf(line, "%5" PRIu32 "/%-5" PRIu32 " ", thread->process->pid, thread->tid);
     else if (fields & (FIELD_PID | FIELD_TID))
         buffer_printf(line, "%5" PRIu32 " ", fields & FIELD_PID ? thread->process->pid : thread->tid);
+    if (fields & FIELD_CPU)
+        buffer_printf(line, "[%03" PRIu32 "] ", sample->cpu - 1);
     if (fields & FIELD_TIME)
         buffer_printf(line, "%5" PRIu64 ".%0*" PRIu64 ": ", sample->t / NS_PER_SECOND,
                       style->nanoseconds ? 9 : 6,
@@ -120,22 +151,30 @@ static void append_frame(struct buffer *line, const struct entry *entry, unsigne
     const struct profile *profile = entry->profile;
     const struct profile_location *location =
         &profile->locations.items[profile->stacks.items[stack].location];
-    const struct function *function =
-        &profile->functions.items[profile->frames.items[location->first_frame + frame].function];
+    const struct profile_frame *frames = &profile->frames.items[location->first_frame];
+    const struct function *function = &profile->functions.items[frames[frame].function];
     buffer_printf(line, "%16" PRIx64, location->addr);
     if (fields & FIELD_SYMBOL) {
         buffer_putc(line, ' ');
         escape_terminal(line, function->name);
+        const struct function *holder = &profile->functions.items[frames->function];
+        if ((fields & FIELD_OFFSET) && holder->addr && !holder->nameless &&
+            location->addr - holder->addr < holder->size_bytes)
+            buffer_printf(line, "+0x%" PRIx64, location->addr - holder->addr);
     }
-    if (frame) {
-        buffer_puts(line, " (inlined)");
-    } else if (fields & FIELD_OBJECT) {
+    if (!frame && (fields & FIELD_OBJECT)) {
         char *object = perf_object_name(&profile->threads.items[entry->sample.thread], function, true);
         buffer_puts(line, " (");
         escape_terminal(line, object);
         buffer_putc(line, ')');
         free(object);
     }
+    if (fields & FIELD_LINE) {
+        buffer_puts(line, "\n  ");
+        escape_terminal(line, frames[frame].file ? path_base_name(frames[frame].file) : "??");
+        buffer_printf(line, ":%" PRIu32, frames[frame].line);
+    }
+    buffer_puts(line, frame ? " (inlined)" : "");
 }
 
 static void append_stack(struct buffer *text, const struct entry *entry,
@@ -143,7 +182,9 @@ static void append_stack(struct buffer *text, const struct entry *entry,
 {
     const struct profile *profile = entry->profile;
     buffer_putc(text, '\n');
-    for (uint32_t at = entry->sample.stack; at != PROFILE_NONE; at = profile->stacks.items[at].caller) {
+    uint64_t depth = 0;
+    for (uint32_t at = entry->sample.stack; at != PROFILE_NONE && depth++ < style->max_stack;
+         at = profile->stacks.items[at].caller) {
         const struct profile_location *location =
             &profile->locations.items[profile->stacks.items[at].location];
         for (uint32_t frame = style->no_inline ? 1 : location->frame_count; frame--;) {
@@ -166,16 +207,32 @@ static void print_header(const struct perf_data *data, FILE *out)
     buffer_free(&text);
 }
 
-void perf_script_print(const struct perf_data *data, const struct perf_script_style *style, FILE *out)
+static bool lacks_cpus(const struct listing *listing)
 {
-    if (style->header)
-        print_header(data, out);
+    VEC_EACH (entry, &listing->entries)
+        if (!entry->sample.cpu)
+            return true;
+    return false;
+}
+
+bool perf_script_print(const struct perf_data *data, struct perf_script_style *style, FILE *out,
+                       struct error *err)
+{
+    if (data->shows_cpus && (style->fields & FIELD_RECORDED_CPU))
+        style->fields |= FIELD_CPU;
     bool stacks = data->call_graphs && !style->hide_call_graph && (style->fields & FIELD_ADDRESS);
-    struct listing listing = {0};
+    struct listing listing = {.style = style};
     VEC_EACH (profile, &data->profiles) {
         listing.profile = *profile;
         profile_each_sample(*profile, collect, &listing);
     }
+    if ((style->fields & FIELD_CPU) && lacks_cpus(&listing)) {
+        VEC_FREE(&listing.entries);
+        return fail(err, "these samples do not say which CPU took them, as those of 'perf record' do; leave "
+                         "cpu out of -F");
+    }
+    if (style->header)
+        print_header(data, out);
     VEC_SORT(&listing.entries, by_time);
     struct buffer text = {0};
     VEC_EACH (entry, &listing.entries) {
@@ -192,4 +249,5 @@ void perf_script_print(const struct perf_data *data, const struct perf_script_st
     }
     buffer_free(&text);
     VEC_FREE(&listing.entries);
+    return true;
 }

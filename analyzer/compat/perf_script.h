@@ -4,11 +4,15 @@
 #include "analyzer/compat/perf_data.h"
 
 struct perf_script_style {
-    unsigned fields; /* from perf_script_fields */
+    unsigned fields;                    /* from perf_script_fields */
+    const char *commands, *pids, *tids; /* each NULL, or the only ones to print, with commas between */
+    uint64_t max_stack;
     bool nanoseconds, hide_call_graph, no_inline, header;
 };
 
 /* The fields that the values of -F choose; perf's usual ones if there are none. */
 MUST_CHECK bool perf_script_fields(const string_list *lists, unsigned *fields, struct error *err);
 
-void perf_script_print(const struct perf_data *data, const struct perf_script_style *style, FILE *out);
+/* Fails, before it prints, if the recording lacks a field. */
+MUST_CHECK bool perf_script_print(const struct perf_data *data, struct perf_script_style *style, FILE *out,
+                                  struct error *err);

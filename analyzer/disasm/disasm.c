@@ -46,6 +46,13 @@ struct disassembler *disassembler_new(uint64_t machine, const void *code, size_t
     return NULL;
 }
 
+void disassembler_set_syntax(struct disassembler *disassembler, enum syntax syntax)
+{
+    if (disassembler->machine->arch == CS_ARCH_X86)
+        cs_option(disassembler->handle, CS_OPT_SYNTAX,
+                  syntax == SYNTAX_ATT ? CS_OPT_SYNTAX_ATT : CS_OPT_SYNTAX_INTEL);
+}
+
 void disassembler_free(struct disassembler *disassembler)
 {
     if (!disassembler)

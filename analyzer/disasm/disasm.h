@@ -20,5 +20,9 @@ struct disassembler *disassembler_new(uint64_t machine, const void *code, size_t
                                       struct error *err);
 void disassembler_free(struct disassembler *disassembler);
 
+/* Of x86 code, which starts in Intel's. */
+enum syntax { SYNTAX_INTEL, SYNTAX_ATT };
+void disassembler_set_syntax(struct disassembler *disassembler, enum syntax syntax);
+
 /* False at the end. Bytes that cannot be decoded come as ".byte", so every byte is in an instruction. */
 bool disassembler_next(struct disassembler *disassembler, struct instruction *instruction);

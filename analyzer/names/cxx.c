@@ -197,8 +197,9 @@ bool cxx_demangle(struct buffer *out, const char *symbol, unsigned style)
     const char *bare = copy ? copy : symbol;
     const char *clone = symbol + length;
     const char *version = strchrnul(clone, '@');
-    bool known = style & NAME_SHORT ? demangle_short(out, bare)
-                                    : demangle_full(out, bare, clone, (int)(version - clone));
+    bool known = style & NAME_SHORT  ? demangle_short(out, bare)
+                 : style & NAME_BARE ? demangle_bounded(out, cplus_demangle_v3_callback, bare, OPTIONS)
+                                     : demangle_full(out, bare, clone, (int)(version - clone));
     if (known)
         buffer_puts(out, version);
     free(copy);

@@ -6,6 +6,7 @@
 enum name_style {
     NAME_SHORT = 1,  /* no parameters, no template arguments */
     NAME_STABLE = 2, /* nothing that differs between two builds of the same code */
+    NAME_BARE = 4,   /* of C++: no parameters, but template arguments */
 };
 
 bool cxx_demangle(struct buffer *out, const char *symbol, unsigned style);

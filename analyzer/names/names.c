@@ -112,6 +112,11 @@ void name_short(struct buffer *out, const char *symbol)
     demangle(out, symbol, NAME_SHORT);
 }
 
+void name_bare(struct buffer *out, const char *symbol)
+{
+    demangle(out, symbol, NAME_BARE);
+}
+
 void name_stable(struct buffer *out, const char *symbol)
 {
     demangle_stable(out, symbol, 0);

@@ -10,6 +10,9 @@ void name_full(struct buffer *out, const char *symbol);
 /* Without return type, parameters, template arguments or clone suffix: "std::vector<>::push_back()". */
 void name_short(struct buffer *out, const char *symbol);
 
+/* As perf has it, without return type or parameters: "std::vector<int>::push_back". */
+void name_bare(struct buffer *out, const char *symbol);
+
 /* The identity of a function across builds: its full name, less what changes for no reason, such as
  * ".llvm.N", ".constprop.N", ".cold", Rust's hashes and OCaml's stamps. Overloads and template
  * instances stay distinct; a function and its clones become one. */

@@ -1,7 +1,6 @@
 /* Disassembles a function's listing, and puts its samples and its source lines among the instructions. */
 #include "analyzer/profile/annotation.h"
 
-#include "analyzer/disasm/disasm.h"
 #include "analyzer/profile/builder.h"
 #include "analyzer/profile/totals.h"
 #include "common/base/text.h"
@@ -89,6 +88,7 @@ static void annotate_listing(struct annotation *annotation, const struct profile
     struct disassembler *code = disassembler_new(listing->machine, listing->bytes.data, listing->bytes.size,
                                                  listing->link_addr, &err);
     if (code) {
+        disassembler_set_syntax(code, annotation->syntax);
         add_rows(annotation, profile, function, listing, code);
         check_sources(annotation, listing, "changed after the program was built, so its lines may not match");
     } else {
@@ -173,7 +173,12 @@ static const char *why_no_code(const struct function *function)
 
 struct annotation annotation_build(const struct profile *profile, uint32_t function)
 {
-    struct annotation annotation = {0};
+    return annotation_build_in(profile, function, SYNTAX_INTEL);
+}
+
+struct annotation annotation_build_in(const struct profile *profile, uint32_t function, enum syntax syntax)
+{
+    struct annotation annotation = {.syntax = syntax};
     const struct function_code *code = &profile->builder->functions.items[function];
     const struct listing *native = profile_native_listing(profile, function);
     const struct listing *script = profile_script_listing(profile, function);

@@ -1,6 +1,7 @@
 /* A function's instructions, interleaved with their source, and the samples of each. */
 #pragma once
 
+#include "analyzer/disasm/disasm.h"
 #include "analyzer/profile/profile.h"
 
 /* What is shown unless the user asks for more. Shares are of the whole profile. */
@@ -32,10 +33,12 @@ struct annotation {
     string_list notes;    /* part of the report: sources that are missing, or newer than the program */
     string_list warnings; /* about this machine: sources that have changed since they were sealed */
     struct string_pool texts;
+    enum syntax syntax;
 };
 
 /* Every row of the function with this index. */
 struct annotation annotation_build(const struct profile *profile, uint32_t function);
+struct annotation annotation_build_in(const struct profile *profile, uint32_t function, enum syntax syntax);
 
 /* Keeps `context_rows` around each instruction or line that has at least `min_share` (or around the hottest,
  * if none has), and puts one skipped row in each gap. */

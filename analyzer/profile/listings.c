@@ -1,5 +1,10 @@
-/* Finds the instructions or the source of a profile's functions. */
+/* Finds the symbols, the instructions or the source of a profile's functions. */
 #include "analyzer/profile/builder.h"
+
+const char *profile_symbol_name(const struct profile *profile, uint32_t function)
+{
+    return profile->builder->functions.items[function].symbol.name;
+}
 
 const struct listing *profile_native_listing(const struct profile *profile, uint32_t function)
 {

@@ -91,6 +91,9 @@ double profile_cpu_share(const struct profile *profile, struct tally part);
  * are the same. That takes both profiles for closures, and for namesakes in other files. */
 void profile_align(const struct profile *base, struct profile *head);
 
+/* As its file spells it, or NULL if it has no symbol. */
+const char *profile_symbol_name(const struct profile *profile, uint32_t function);
+
 /* The function whose bytes hold a location. */
 static inline uint32_t profile_function_at(const struct profile *profile, uint32_t location)
 {
@@ -101,6 +104,7 @@ struct profile_sample {
     uint64_t t; /* on the clock of its run's `start_t` */
     uint64_t weight;
     uint32_t thread, stack;
+    uint32_t cpu;   /* plus 1, or 0 if it was not recorded */
     bool truncated; /* it has one of the stack_flaws */
 };
 

@@ -30,6 +30,8 @@ static const struct column sample_columns[] = {
     {FIELD(stored_sample, tid), DELTA},    {FIELD(stored_sample, stack), DELTA},
     {FIELD(stored_sample, weight), DELTA}, {FIELD(stored_sample, flags), PLAIN},
 };
+/* It has a key of its own, since few profiles have it. */
+static const struct column cpu_column = {FIELD(stored_sample, cpu), PLAIN};
 
 /* One of the block's three vectors, seen as rows of columns. */
 struct rows {
@@ -94,6 +96,11 @@ void sample_block_pack(struct sample_block *block, struct packer *p)
     pack_u64(p, "stacks", block->stacks.count);
     pack_bytes(p, "data", data, size);
     free(data);
+    if (block->samples.count && block->samples.items[0].cpu) {
+        block->columns.size = 0;
+        put_column(&block->columns, &tables[TABLES - 1], &cpu_column);
+        pack_bytes(p, "cpus", block->columns.data, block->columns.size);
+    }
 }
 
 static bool get_column(struct cursor *in, const struct rows *rows, const struct column *column)
@@ -132,7 +139,7 @@ static bool decompress(struct sample_block *block, const wire_value *data, uint6
     return ZSTD_decompressDCtx(block->decompressor, out->data, claimed, bytes, size) == claimed;
 }
 
-static bool get_tables(struct sample_block *block)
+static bool get_tables(struct sample_block *block, const wire_value *cpus)
 {
     struct rows tables[TABLES];
     list_tables(block, tables);
@@ -141,6 +148,12 @@ static bool get_tables(struct sample_block *block)
         for (size_t i = 0; i < rows->column_count; i++)
             if (!get_column(&in, rows, &rows->columns[i]))
                 return false;
+    size_t size = 0;
+    const char *bytes = wire_as_bytes(cpus, &size);
+    struct cursor cpu_cells = cursor_over(bytes, size);
+    if (!bytes || !get_column(&cpu_cells, &tables[TABLES - 1], &cpu_column))
+        VEC_EACH (sample, &block->samples)
+            sample->cpu = 0;
     return in.at == in.end;
 }
 
@@ -186,7 +199,7 @@ bool sample_block_unpack(struct sample_block *block, const wire_value *record, s
         RESIZE(block->frames, frames);
         RESIZE(block->stacks, stacks);
         RESIZE(block->samples, samples);
-        if (get_tables(block) && numbers_hold(block))
+        if (get_tables(block, wire_get(record, "cpus")) && numbers_hold(block))
             return true;
     }
     block->frames.count = block->stacks.count = block->samples.count = 0;

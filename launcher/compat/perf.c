@@ -18,11 +18,12 @@ static const struct command {
     const char *name;
     int (*main)(int argc, char **argv);
 } commands[] = {
-    {"list", perf_list_main}, {"stat", perf_stat_main}, {"record", perf_record_main},
-    {"report", analyze},      {"script", analyze},
+    {"list", perf_list_main}, {"stat", perf_stat_main}, {"record", perf_record_main},   {"report", analyze},
+    {"script", analyze},      {"annotate", analyze},    {"version", perf_version_main},
 };
 
 struct settings {
+    const char *ignored;
     bool version, no_pager;
 };
 
@@ -30,12 +31,14 @@ static const struct option_spec options[] = {
     {'v', "version", OPTION_FLAG, offsetof(struct settings, version), NULL, "Show the version"},
     {0, "no-pager", OPTION_FLAG, offsetof(struct settings, no_pager), NULL,
      "Accepted: there never is a pager"},
+    {0, "buildid-dir", OPTION_TEXT, offsetof(struct settings, ignored), "DIR",
+     "Accepted: a recording holds its own names, so there is no cache"},
     {0},
 };
 
 static const struct command_spec spec = {
     .name = "assay perf",
-    .operands = "list|stat|record|report|script [OPTIONS]",
+    .operands = "list|stat|record|report|script|annotate|version [OPTIONS]",
     .about =
         "Stand in for Linux perf, with its options and its output. 'assay perf COMMAND --help' lists the "
         "options that a command has; any other is refused. 'record' writes a recording of assay's own.",
@@ -87,8 +90,8 @@ bool perf_settle_scope(struct scope_options *scope, const struct operands *comma
 
 static int dispatch(const struct settings *settings, const string_list *words)
 {
-    if (settings->version || (words->count && text_equal(words->items[0], "version"))) {
-        puts("perf version 6.1 (assay " ASSAY_VERSION ")");
+    if (settings->version) {
+        perf_version_print(false);
         return STATUS_DONE;
     }
     if (!words->count) {
@@ -107,6 +110,10 @@ int perf_main(int argc, char **argv)
     struct settings settings = {0};
     struct operands operands;
     int status;
+    if (argc == 2 && text_equal(argv[1], "-vv")) {
+        perf_version_print(true);
+        return STATUS_DONE;
+    }
     if (perf_read_options(&spec, argc, argv, &settings, &operands, &status))
         status = dispatch(&settings, &operands.words);
     options_free(&spec, &settings, &operands);

@@ -10,6 +10,8 @@ enum { PERF_USAGE = 129, PERF_FAILED = 255 };
 /* The options that choose what is measured; their settings are a struct scope_options. */
 extern const struct option_spec perf_scope_specs[];
 
+void perf_version_print(bool with_features);
+
 /* options_read, with perf's status for a mistake. */
 MUST_CHECK bool perf_read_options(const struct command_spec *command, int argc, char **argv, void *settings,
                                   struct operands *operands, int *status);

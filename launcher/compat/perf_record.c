@@ -20,7 +20,7 @@ struct settings {
     struct run_options run;
     const char *frequency, *call_graph;
     uint64_t period;
-    bool callers, quiet;
+    bool callers, quiet, sample_cpu;
 };
 
 #define AT(field) offsetof(struct settings, field)
@@ -34,6 +34,7 @@ static const struct option_spec options[] = {
      "Record call stacks by frame pointers alone, or by unwinding a copy of the stack"},
     {'o', "output", OPTION_TEXT, AT(run.output), "FILE",
      "Write to FILE, not perf.data; the last becomes FILE.old"},
+    {0, "sample-cpu", OPTION_FLAG, AT(sample_cpu), NULL, "Have 'perf script' show CPUs, as it does after -a"},
     {'q', "quiet", OPTION_FLAG, AT(quiet), NULL, "Print no summary or warning"},
     {0},
 };
@@ -121,6 +122,9 @@ static bool settle(struct job *job, const struct operands *command, struct error
         return false;
     if (job->plan.sampling.innermost_only)
         VEC_PUSH(&settings->run.meta, "perf.flat=true");
+    job->plan.sampling.with_cpu = true;
+    if (settings->sample_cpu || settings->scope.all_cpus || settings->scope.cpus)
+        VEC_PUSH(&settings->run.meta, "perf.cpus=true");
     job->plan.command = command->words.count ? command->words.items : NULL;
     return settle_events(settings, &job->sampled, err);
 }

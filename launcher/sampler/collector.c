@@ -278,7 +278,8 @@ struct stored_frame *collector_frames(struct collector *collector, const struct 
     struct thread *thread = tasks_thread(&collector->tasks, raw->pid, raw->tid);
     if (!thread->announced)
         announce(collector, thread, raw);
-    *sample = (struct stored_sample){.t = raw->t, .weight = raw->weight, .pid = raw->pid, .tid = raw->tid};
+    *sample = (struct stored_sample){
+        .t = raw->t, .weight = raw->weight, .pid = raw->pid, .tid = raw->tid, .cpu = raw->cpu};
     collector->frames.count = 0;
     if (raw->user && (raw->callers != CALLERS_UNWANTED || raw->kernel_count == 0) &&
         !add_user_frames(collector, thread, raw, sample))

@@ -41,6 +41,7 @@ struct raw_sample {
     const struct snapshot *user; /* NULL in a thread that has no user half */
     enum callers callers;
     bool starts_in_shim;             /* whose own frames are left out */
+    uint32_t cpu;                    /* as in a stored sample */
     const struct named_stack *named; /* NULL unless an interpreter's thread took the sample itself */
 };
 

@@ -48,10 +48,11 @@ static size_t split_chain(const uint64_t *chain, size_t count, struct raw_sample
 }
 
 static void deliver_sample(const struct perf_event_attr *attr, uint64_t longest_chain,
-                           const struct sample_start *start, struct collector *collector)
+                           const struct sample_start *start, uint32_t cpu, struct collector *collector)
 {
     const uint64_t *at = (const uint64_t *)(start + 1);
-    struct raw_sample sample = {.t = perf_time_to_own(start->t), .pid = start->pid, .tid = start->tid};
+    struct raw_sample sample = {
+        .t = perf_time_to_own(start->t), .pid = start->pid, .tid = start->tid, .cpu = cpu};
     struct snapshot user = {0};
     sample.weight = attr->freq ? *at++ : attr->sample_period;
     user.chain_is_cut = split_chain(at + 1, *at, &sample, &user) >= longest_chain;
@@ -94,10 +95,11 @@ static void deliver_task_news(const struct perf_event_header *record, struct tas
 }
 
 uint64_t perf_record_deliver(const struct perf_event_attr *attr, uint64_t longest_chain,
-                             const struct perf_event_header *record, struct collector *collector)
+                             const struct perf_event_header *record, uint32_t cpu,
+                             struct collector *collector)
 {
     if (record->type == PERF_RECORD_SAMPLE)
-        deliver_sample(attr, longest_chain, (const struct sample_start *)record, collector);
+        deliver_sample(attr, longest_chain, (const struct sample_start *)record, cpu, collector);
     else if (record->type == PERF_RECORD_LOST_SAMPLES)
         collector_count_lost(collector, *(const uint64_t *)(record + 1));
     else if (record->type == PERF_RECORD_THROTTLE)

@@ -33,6 +33,7 @@ struct cpu_ring {
     struct perf_ring ring;
     const struct perf_event_header *next; /* taken from the ring, and not yet delivered */
     uint64_t next_t;
+    uint32_t cpu;
     bool unsampled; /* its kind of core lacks the event, so it has only the records of tasks and mappings */
     struct throttle throttle;
 };
@@ -44,7 +45,7 @@ struct perf_source {
     VEC(struct cpu_ring) rings;
     char cores[96]; /* the kinds that are sampled, if not all are */
     int epoll_fd;
-    bool pausable, paused;
+    bool pausable, paused, with_cpu;
     uint32_t own_pid; /* once resuming has switched on this process's own event too; else 0 */
     uint64_t lost, longest_chain;
     bool (*admit)(void *context, const struct perf_event_header *record);
@@ -145,7 +146,7 @@ static bool open_events(struct perf_source *source, const struct counter_target 
     unsigned sampled = 0;
     bool partly = false;
     VEC_EACH (cpu, &cpus) {
-        struct cpu_ring ring = {0};
+        struct cpu_ring ring = {.cpu = (uint32_t)*cpu};
         for (const struct counter_target *target = targets; !failure && target < targets + target_count;
              target++) {
             if (target->cpu >= 0 && target->cpu != *cpu)
@@ -282,6 +283,7 @@ struct perf_source *perf_source_open(struct collector *collector, const struct p
     struct perf_source *source = xcalloc(1, sizeof *source);
     *source = (struct perf_source){.collector = collector, .event = settings->event, .epoll_fd = -1};
     source->pausable = settings->pausable && target_count == 1 && event_is_clock(settings->event->parts);
+    source->with_cpu = settings->with_cpu;
     source->admit = settings->admit;
     source->admit_context = settings->admit_context;
     source->longest_chain = kernel_setting("/proc/sys/kernel/perf_event_max_stack", PERF_MAX_STACK_DEPTH);
@@ -340,8 +342,8 @@ static void deliver_until(struct perf_source *source, uint64_t until)
             return;
         throttle_note(&oldest->throttle, oldest->next->type, oldest->next_t);
         if (is_admitted(source, oldest->next))
-            source->lost +=
-                perf_record_deliver(&source->attr, source->longest_chain, oldest->next, source->collector);
+            source->lost += perf_record_deliver(&source->attr, source->longest_chain, oldest->next,
+                                                source->with_cpu ? oldest->cpu + 1 : 0, source->collector);
         advance(oldest);
     }
 }

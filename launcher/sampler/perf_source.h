@@ -12,6 +12,7 @@ struct perf_settings {
     uint64_t rate_hz, period; /* one of them is 0 */
     uint32_t stack_bytes;     /* 0 leaves only the callers that frame pointers give */
     bool innermost_only;      /* no callers at all */
+    bool with_cpu;            /* each sample says where it was taken */
     bool pausable;            /* it takes a second event on each CPU */
     /* If not NULL, sees each record before the collector does, and returns false to drop it. */
     bool (*admit)(void *context, const struct perf_event_header *record);

@@ -15,6 +15,7 @@ from attaching import Worker, has_ended, own_cgroup, wait_for
 from support import ASSAY, COMPAT, assay, missing, need, need_root, run, runs_of, unprivileged
 
 PERF = COMPAT / "perf"
+SPIN = "_ZN4work4spinIlEEvT_"
 EVENTS = ["-e", "task-clock,page-faults", "-e", "minor-faults:u"]
 
 
@@ -174,8 +175,9 @@ def test_the_command_sees_nothing_of_it(command):
         ("record -F fast true", "fast"),
         ("report --tui", "--tui"),
         ("report --sort srcline", "srcline"),
-        ("report -g fractal", "fractal"),
-        ("script -F comm,cpu", "cpu"),
+        ("report -g address", "address"),
+        ("annotate --stdio-color=purple", "purple"),
+        ("script -F comm,iregs", "iregs"),
         ("script -F +pid,ip", "not both"),
         ("list --json", "--json"),
     ],
@@ -250,6 +252,11 @@ def graphs_of(text):
 @pytest.mark.parametrize(
     "options",
     [
+        "",
+        "--no-children",
+        "-g fractal",
+        "--no-children -g fractal,20,caller",
+        "--no-children -g folded,0.1,2,count",
         "-g graph",
         "-g --no-children",
         "-g graph,0.1,count",
@@ -269,15 +276,13 @@ def test_report_draws_the_call_graphs_of_the_original(real, faults, options):
     assert ours == theirs and "left" in ours["touch"]
 
 
-def test_report_draws_no_graph_unasked_and_takes_no_row_limit_for_a_percentage(faults):
-    report = [PERF, "report", "--stdio", "-i", faults[PERF]]
-    assert run(*report).stdout == run(*report, "-g", "none").stdout
-    assert "not '30'" in run(*report, "-g", "graph,0.5,30,caller", check=False).stderr
-
-
 @pytest.mark.parametrize(
     "options",
     [
+        "",
+        "-F sw:comm,ip,sym,symoff",
+        "-F ip,sym,srcline --max-stack 2",
+        "--comms calls -F comm",
         "-F comm",
         "-F pid,ip",
         "-F tid,period,event",
@@ -414,3 +419,76 @@ def test_devlib_records_several_events(program):
     assert re.search("# Overhead +Command +Shared Object +Symbol", sections[1])
     assert report_rows(sections[1])[0][1:4] == ["worker", "[kernel.kallsyms]", "[k]"]
     assert report_rows(sections[2])[0][1:] == ["worker", "worker", "[.]", "heavy"]
+
+
+@pytest.fixture(scope="module")
+def spun(build, scratch):
+    """Each perf, and its samples of a C++ program with one hot loop."""
+    need_root()
+    program = build("standins/spin.cc", compiler="g++")
+    recordings = {PERF: scratch / "our-spin.data", need("perf"): scratch / "their-spin.data"}
+    for perf, data in recordings.items():
+        run(perf, "record", "-F", 999, "--call-graph", "dwarf", "-o", data, program, env={"HOME": scratch})
+    return recordings
+
+
+def both(recordings, command, *options):
+    return [run(perf, command, "-i", data, *options).stdout for perf, data in recordings.items()]
+
+
+@pytest.mark.parametrize("option, name", [("--demangle", "work::spin<long>"), ("--no-demangle", SPIN)])
+def test_names_are_spelled_as_the_original_spells_them(real, spun, option, name):
+    for text in both(spun, "report", "--stdio", "--no-children", "-g", "none", option):
+        assert report_rows(text)[0][-1] == name
+    for text in both(spun, "script", "-F", "ip,sym", option):
+        assert f" {name}\n" in text
+
+
+def test_report_draws_inlined_calls_unless_told_not_to(spun):
+    report = [PERF, "report", "--no-children", "-i", spun[PERF]]
+    assert re.search(r"--step \(inlined\)\n[ |]+work::spin<long>\n[ |]+main\n", run(*report).stdout)
+    assert "step" not in run(*report, "--no-inline").stdout
+
+
+def test_annotate_has_the_instructions_and_hot_lines_of_the_original(real, spun):
+    listings = both(spun, "annotate", "--stdio", "-l", "--no-demangle", f"--symbol={SPIN}")
+    ours, theirs = (re.findall(r"^ +([\d.]+) +: +(\w+): +(\w\w)", text, re.M) for text in listings)
+    assert [row[1:] for row in ours] == [row[1:] for row in theirs] != []
+    assert sum(float(row[0]) for row in ours) == pytest.approx(100, abs=0.1)
+    for text in listings:
+        assert re.search(r"^-+\n\n +[\d.]+ spin.cc:6$", text, re.M) and "// spin.cc:6\n" in text
+        assert re.search(r"^ Percent \|\tSource code & Disassembly of spin for cpu-clock", text, re.M)
+        assert "sink = sink * 31 + i;" in text
+
+
+def test_annotate_in_colour_has_the_same_lines(spun):
+    annotate = [PERF, "--buildid-dir", "none", "annotate", "-i", spun[PERF], "-l", "work::spin<long>"]
+    coloured = run(*annotate, "--stdio-color=always").stdout
+    plain = run(*annotate, "--stdio-color=always", "--stdio-color", "never").stdout
+    assert re.sub("\033\\[\\d*m", "", coloured) == plain != coloured
+
+
+def test_annotate_counts_samples_and_says_what_it_cannot_show(spun):
+    text = run(PERF, "annotate", "-i", spun[PERF], "-n", "--no-source", SPIN).stdout
+    assert sum(map(int, re.findall(r"^ +(\d+) :", text, re.M))) == int(re.search(r"(\d+) samples", text)[1])
+    assert "sink" not in text
+    result = run(PERF, "annotate", "-i", spun[PERF], "absent")
+    assert result.stdout == "" and "no samples in absent" in result.stderr
+
+
+def test_version_lists_the_features_of_the_original(real_6_1):
+    ours, theirs = (run(perf, "version", "--build-options").stdout for perf in (PERF, real_6_1))
+    assert re.sub(r"\[.*\]", "", ours).splitlines()[1:] == re.sub(r"\[.*\]", "", theirs).splitlines()[1:]
+    assert {"dwarf", "libelf", "libunwind"} <= set(re.findall(r"(\w+): \[ on  \]", ours))
+    assert run(PERF, "-vv").stdout == ours
+
+
+def test_script_prints_the_cpu_of_each_sample(program):
+    cpu = max(os.sched_getaffinity(0))
+    run("taskset", "-c", cpu, PERF, "record", "-g", "--sample-cpu", program, "spin")
+    for fields in ([], ["-F", "comm,pid,tid,cpu,time,event,ip,sym,dso,trace"]):
+        headings = re.findall(r"^\S.*", run(PERF, "script", *fields).stdout, re.M)
+        assert headings and all(re.search(rf"\d +\[{cpu:03}\] +\d+\.\d+:", line) for line in headings)
+    assert "[0" not in run(PERF, "script", "-F", "-cpu").stdout
+    assay("run", "--profile", "-o", "r.assay", "--", program, "spin")
+    assert "which CPU" in run(PERF, "script", "-F", "+cpu", "-i", "r.assay", check=False).stderr

@@ -190,8 +190,8 @@ static void losses_by_the_hardware_and_by_the_ring_are_told_apart(void **state)
     } by_ring = {{PERF_RECORD_LOST, 0, 40}, {1, 5}}, by_hardware = {{PERF_RECORD_LOST_SAMPLES, 0, 32}, {7}};
     const struct perf_event_attr attr = {0};
     collector_begin(collector, &(struct profile_header){"cpu-clock", "perf"});
-    assert_int_equal(perf_record_deliver(&attr, PERF_MAX_STACK_DEPTH, &by_ring.header, collector), 5);
-    assert_int_equal(perf_record_deliver(&attr, PERF_MAX_STACK_DEPTH, &by_hardware.header, collector), 0);
+    assert_int_equal(perf_record_deliver(&attr, PERF_MAX_STACK_DEPTH, &by_ring.header, 0, collector), 5);
+    assert_int_equal(perf_record_deliver(&attr, PERF_MAX_STACK_DEPTH, &by_hardware.header, 0, collector), 0);
     collector_finish(collector, UNMEASURED);
 
     struct wire_reader reader;

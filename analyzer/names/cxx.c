@@ -179,6 +179,7 @@ static bool demangle_full(struct buffer *out, const char *symbol, const char *cl
     size_t kept = out->size;
     if (!demangle_bounded(out, cplus_demangle_v3_callback, symbol, OPTIONS | DMGL_PARAMS))
         return false;
+    cxx_respell_expressions(out, kept, symbol, OPTIONS | DMGL_PARAMS);
     for (size_t at = kept, start = kept; at < out->size; at++)
         if (kept == start || out->data[kept - 1] != '>' || out->data[at] != ' ' || out->data[at + 1] != '>')
             out->data[kept++] = out->data[at];

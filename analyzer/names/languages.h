@@ -12,6 +12,11 @@ enum name_style {
 bool cxx_demangle(struct buffer *out, const char *symbol, unsigned style);
 bool rust_demangle_name(struct buffer *out, const char *symbol, unsigned style);
 bool ocaml_demangle(struct buffer *out, const char *symbol, unsigned style);
+bool swift_demangle(struct buffer *out, const char *symbol, unsigned style);
+bool microsoft_demangle(struct buffer *out, const char *symbol, unsigned style);
+
+/* `out` has the symbol from `start` on, as libiberty demangled it with these options. */
+void cxx_respell_expressions(struct buffer *out, size_t start, const char *symbol, int options);
 
 bool rust_is_mangled(const char *symbol);
 

@@ -9,9 +9,7 @@
 
 /* Rust comes first: its older symbols are also valid C++. */
 static bool (*const demanglers[])(struct buffer *, const char *, unsigned) = {
-    rust_demangle_name,
-    cxx_demangle,
-    ocaml_demangle,
+    rust_demangle_name, cxx_demangle, ocaml_demangle, swift_demangle, microsoft_demangle,
 };
 
 /* Most count only before a number: Go's "main.part" is no clone. */

@@ -1,4 +1,4 @@
-/* Symbol names as people read them, and as they compare across builds: C++, Rust and OCaml.
+/* Symbol names as people read them, and as they compare across builds: C++, Rust, OCaml and Swift.
  * Each function appends to `out`, passes a name it does not know through, and suits any thread. */
 #pragma once
 

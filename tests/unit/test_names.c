@@ -34,6 +34,12 @@ static void short_names_are_spelled_as_bloaty_spells_them(void **state)
         {"_RNCINvCs1_3app4workThlEEs_0B4_.llvm.7", "app::work::<>::{closure#1}"},
         {"camlStdlib__List__map_261", "Stdlib.List.map_261"},
         {"caml_alloc", "caml_alloc"},
+        {"$s4shop4CartC3add4item_ySS_SitKF", "Cart.add(item:_:)"},
+        {"$s4shop4CartC5totalSivg", "Cart.total.getter"},
+        {"$s4shop3runyyFyycfU_TA", "partial apply for closure #1 in run()"},
+        {"$s4shop3runyyFTf4n_n", "$s4shop3runyyFTf4n_n"},
+        {"?get@S@ns@@QEBAHXZ", "ns::S::get(void) const"},
+        {"?broken@", "?broken@"},
     };
     (void)state;
     check(name_short, examples, COUNT_OF(examples));
@@ -48,6 +54,12 @@ static void full_names_keep_everything(void **state)
         {"_RINvCs1_3app4workhEB2_", "app::work::<u8>"},
         {"camlApp.$3e$3e$3d_12", "App.>>=_12"},
         {"camlApp$add_12", "App.add_12"},
+        {"_Z1fILi1EEv1AIXaaltT_Li4EneT_Li2EEE", "void f<1>(A<1 < 4 && 1 != 2>)"},
+        {"_Z1fILi1EEv1AIXmlplT_Li4ELi2EEE", "void f<1>(A<((1)+(4))*(2)>)"},
+        {"$s4shop4CartC3add4item_ySS_SitKF", "shop.Cart.add(item: Swift.String, _: Swift.Int) throws -> ()"},
+        {"$s4shop5firstyxSgSayxGSHRzlF", "shop.first<A where A: Swift.Hashable>([A]) -> A?"},
+        {"$s4shop4CartCMa", "type metadata accessor for shop.Cart"},
+        {"?get@S@ns@@QEBAHXZ", "public: int __cdecl ns::S::get(void) const"},
     };
     (void)state;
     check(name_full, examples, COUNT_OF(examples));

@@ -111,6 +111,19 @@ static inline unsigned storage_of(uint64_t form)
     return form < COUNT_OF(storage_by_form) ? storage_by_form[form] : UNKNOWN;
 }
 
+/* Clang's way to save relocations: an index of an address, and an offset from that. Both go in `number`. */
+enum { FORM_LLVM_ADDRX_OFFSET = 0x2001 };
+
+static struct debug_value read_rare_value(struct cursor *c, uint64_t form)
+{
+    if (form != FORM_LLVM_ADDRX_OFFSET) {
+        cursor_fail(c);
+        return (struct debug_value){0};
+    }
+    uint64_t index = cursor_uleb(c);
+    return (struct debug_value){form, index << 32 | cursor_number(c, 4)};
+}
+
 /* Forced inline: nearly all the time of a walk is spent here. */
 __attribute__((always_inline)) static inline struct debug_value read_value(const struct debug_unit *unit,
                                                                            struct cursor *c, uint64_t form)
@@ -120,8 +133,7 @@ __attribute__((always_inline)) static inline struct debug_value read_value(const
     unsigned storage = storage_of(form);
     switch (storage) {
     case UNKNOWN:
-        cursor_fail(c);
-        return (struct debug_value){0};
+        return read_rare_value(c, form);
     case NOTHING:
         return (struct debug_value){form, 1};
     case ULEB:
@@ -215,6 +227,10 @@ const char *debug_entry_string(const struct debug_unit *unit, const struct debug
 bool debug_value_address(const struct debug_unit *unit, const struct debug_value *value, uint64_t *address)
 {
     uint16_t form = value->form;
+    if (form == FORM_LLVM_ADDRX_OFFSET) {
+        *address = debug_unit_address(unit, value->number >> 32) + (uint32_t)value->number;
+        return true;
+    }
     bool indexed = form == DW_FORM_addrx || form == DW_FORM_GNU_addr_index ||
                    (form >= DW_FORM_addrx1 && form <= DW_FORM_addrx4);
     *address = indexed ? debug_unit_address(unit, value->number) : value->number;

@@ -11,14 +11,19 @@ enum { PROBLEMS_LISTED = 4 };
 
 void debug_search_roots(const struct debug_search *search, string_list *roots)
 {
-    static const char *const variables[] = {"ASSAY_DEBUG_DIRS", "NIX_DEBUG_INFO_DIRS"};
+    static const char *const variables[] = {"ASSAY_DEBUG_DIRS", "NIX_DEBUG_INFO_DIRS",
+                                            "GDB_DEBUG_FILE_DIRECTORY"};
+    /* Most distributions', a local install's, Flatpak's and NixOS's. */
+    static const char *const usual[] = {"/usr/lib/debug", "/usr/local/lib/debug", "/app/lib/debug",
+                                        "/run/current-system/sw/lib/debug"};
     if (search->folder)
         string_list_add(roots, "%s", search->folder);
     for (size_t i = 0; i < COUNT_OF(variables); i++)
         string_list_split(roots, getenv(variables[i]) ?: "", ':');
-    if (search->sysroot)
-        string_list_add(roots, "%s/usr/lib/debug", search->sysroot);
-    string_list_add(roots, "/usr/lib/debug");
+    for (size_t i = 0; search->sysroot && i < COUNT_OF(usual); i++)
+        string_list_add(roots, "%s%s", search->sysroot, usual[i]);
+    for (size_t i = 0; i < COUNT_OF(usual); i++)
+        string_list_add(roots, "%s", usual[i]);
 }
 
 void debug_search_report(struct debug_search *search, const char *sentence)
@@ -72,34 +77,52 @@ bool elf_debug_file_matches(const struct elf_file *file, const struct elf_file *
     return debug_link(file, &checksum) && crc32_z(0, candidate->bytes, candidate->size_bytes) == checksum;
 }
 
-static void list_places(const struct elf_file *file, const struct debug_search *search, const char *link,
-                        string_list *places)
+/* `installed` is the file's folder as its own machine has it. */
+static void list_places_of_name(const struct elf_file *file, const string_list *roots, const char *folder,
+                                const char *installed, const char *name, string_list *places)
 {
+    const char *path = elf_file_info(file)->path;
+    string_list_add(places, "%s/%s", folder, name);
+    string_list_add(places, "%s/.debug/%s", folder, name);
+    string_list_add(places, "%.*s%s", (int)(path_base_name(path) - path), path, name);
+    VEC_EACH (root, roots) {
+        string_list_add(places, "%s%s/%s", *root, installed, name);
+        /* Where /lib is a link to /usr/lib, packages still go by either. */
+        if (text_starts_with(installed, "/usr/"))
+            string_list_add(places, "%s%s/%s", *root, installed + strlen("/usr"), name);
+        string_list_add(places, "%s/%s", *root, name);
+    }
+}
+
+/* Returns how many of the places the file itself points to. The others go by its name, as in perf and LLDB.
+ */
+static size_t list_places(const struct elf_file *file, const struct debug_search *search, const char *link,
+                          string_list *places)
+{
+    static const char *const suffixes[] = {".debug", ".dbg", ""};
     const struct elf_info *info = elf_file_info(file);
     char *folder = elf_file_folder(file);
     char *sysroot = search->sysroot ? realpath(search->sysroot, NULL) : NULL;
     const char *installed = folder + (sysroot && text_starts_with(folder, sysroot) ? strlen(sysroot) : 0);
-    if (link) {
-        string_list_add(places, "%s/%s", folder, link);
-        string_list_add(places, "%s/.debug/%s", folder, link);
-        string_list_add(places, "%.*s%s", (int)(path_base_name(info->path) - info->path), info->path, link);
-    }
     string_list roots = {0};
     debug_search_roots(search, &roots);
-    VEC_EACH (root, &roots) {
-        if (info->build_id)
-            string_list_add(places, "%s/.build-id/%.2s/%s.debug", *root, info->build_id, info->build_id + 2);
-        if (!link)
-            continue;
-        string_list_add(places, "%s%s/%s", *root, installed, link);
-        /* Where /lib is a link to /usr/lib, packages still go by either. */
-        if (text_starts_with(installed, "/usr/"))
-            string_list_add(places, "%s%s/%s", *root, installed + strlen("/usr"), link);
-        string_list_add(places, "%s/%s", *root, link);
+    for (size_t i = 0; info->build_id && i < roots.count; i++) {
+        const char *root = roots.items[i], *id = info->build_id;
+        string_list_add(places, "%s/.build-id/%.2s/%s.debug", root, id, id + 2);
+        string_list_add(places, "%s/%s/debuginfo", root, id); /* a debuginfod client's cache */
+    }
+    if (link)
+        list_places_of_name(file, &roots, folder, installed, link, places);
+    size_t named = places->count;
+    for (size_t i = 0; info->build_id && i < COUNT_OF(suffixes); i++) {
+        char *name = xformat("%s%s", path_base_name(info->path), suffixes[i]);
+        list_places_of_name(file, &roots, folder, installed, name, places);
+        free(name);
     }
     string_list_free(&roots);
     free(sysroot);
     free(folder);
+    return named;
 }
 
 static bool has_dwarf(const struct elf_file *file)
@@ -124,10 +147,11 @@ struct elf_file *elf_debug_file_find(const struct elf_file *file, const struct d
     if (link && !search->is_optional)
         error_set(problem, "%s, the debug file of %s, was not found", link, path);
     string_list places = {0};
-    list_places(file, search, link, &places);
+    size_t named = list_places(file, search, link, &places);
+    struct error ignored;
     struct elf_file *found = NULL;
     for (size_t i = 0; i < places.count && !found; i++) {
-        struct elf_file *debug = elf_file_try(places.items[i], problem);
+        struct elf_file *debug = elf_file_try(places.items[i], i < named ? problem : &ignored);
         if (debug && knows_more(debug, file)) {
             if (elf_debug_file_matches(file, debug))
                 found = debug;

@@ -13,8 +13,8 @@ struct debug_search {
     string_list problems;
 };
 
-/* Appends the folders of debug files: the search's own, those that ASSAY_DEBUG_DIRS and NIX_DEBUG_INFO_DIRS
- * list with colons between, and /usr/lib/debug. */
+/* Appends the folders of debug files: the search's own, those that ASSAY_DEBUG_DIRS and the variables of Nix
+ * and Guix list with colons between, and the system's. */
 void debug_search_roots(const struct debug_search *search, string_list *roots);
 
 /* Adds to the problems. Past the first few, one sentence stands for all. */
@@ -26,8 +26,9 @@ NEVER_NULL char *elf_file_folder(const struct elf_file *file);
 /* Opens a file that may well not exist. If it does and cannot be read, says why in `problem`. */
 struct elf_file *elf_file_try(const char *path, struct error *problem);
 
-/* Looks where gdb does, by build ID and by the name in .gnu_debuglink. Only a match is returned, for the
- * caller to close. Otherwise `problem` names the file that was wanted, or is empty if nothing tells of one.
+/* Looks where gdb does, by build ID and by the name in .gnu_debuglink, and then by the file's own name. Only
+ * a match is returned, for the caller to close. Otherwise `problem` names the file that was wanted, or is
+ * empty if nothing tells of one.
  */
 struct elf_file *elf_debug_file_find(const struct elf_file *file, const struct debug_search *search,
                                      struct error *problem);

@@ -10,6 +10,7 @@
 #include <elfutils/libdw.h>
 #include <gelf.h>
 #include <sys/auxv.h>
+#include <unistd.h>
 
 struct span {
     uint64_t link_addr, size_bytes;
@@ -26,6 +27,9 @@ struct unwind_module {
     bool cfi_loaded, is_go, debug_frame_pending;
     Dwarf_CFI *eh_frame;
     Dwarf *dwarf;
+    debug_frame_finder *find_debug_frame;
+    char *path;
+    int fd, debug_fd;
     VEC(struct span) stubs;
     struct cfi_section {
         struct span span;
@@ -38,6 +42,7 @@ static struct unwind_module *adopt(Elf *elf, char *image)
     struct unwind_module *module = xcalloc(1, sizeof *module);
     module->elf = elf;
     module->image = image;
+    module->debug_fd = -1;
     size_t count = 0;
     if (elf_kind(elf) != ELF_K_ELF || elf_getphdrnum(elf, &count) != 0) {
         unwind_module_free(module);
@@ -53,7 +58,16 @@ static struct unwind_module *adopt(Elf *elf, char *image)
 struct unwind_module *unwind_module_open(int fd)
 {
     elf_version(EV_CURRENT);
-    return adopt(elf_begin(fd, ELF_C_READ, NULL), NULL);
+    struct unwind_module *module = adopt(elf_begin(fd, ELF_C_READ, NULL), NULL);
+    if (module)
+        module->fd = fd;
+    return module;
+}
+
+void unwind_module_seek_debug_frame(struct unwind_module *module, debug_frame_finder *find, const char *path)
+{
+    module->find_debug_frame = find;
+    module->path = xstrdup(path);
 }
 
 struct unwind_module *unwind_module_open_vdso(void)
@@ -74,6 +88,9 @@ void unwind_module_free(struct unwind_module *module)
     dwarf_cfi_end(module->eh_frame);
     dwarf_end(module->dwarf);
     elf_end(module->elf);
+    if (module->debug_fd >= 0)
+        close(module->debug_fd);
+    free(module->path);
     free(module->image);
     VEC_FREE(&module->segments);
     VEC_FREE(&module->stubs);
@@ -162,6 +179,10 @@ static Dwarf_CFI *debug_frame(struct unwind_module *module)
 {
     if (module->debug_frame_pending)
         module->dwarf = dwarf_begin_elf(module->elf, DWARF_C_READ, NULL);
+    else if (module->find_debug_frame &&
+             (module->debug_fd = module->find_debug_frame(module->fd, module->path)) >= 0)
+        module->dwarf = dwarf_begin(module->debug_fd, DWARF_C_READ);
+    module->find_debug_frame = NULL;
     module->debug_frame_pending = false;
     return module->dwarf ? dwarf_getcfi(module->dwarf) : NULL;
 }

@@ -12,6 +12,10 @@ struct unwind_module;
 struct unwind_module *unwind_module_open(int fd);
 /* The vDSO of this process, which is that of every other of its word size. NULL if there is none. */
 struct unwind_module *unwind_module_open_vdso(void);
+/* Stripping moves .debug_frame to a debug file. `find` is called at most once, for the first address that has
+ * no other CFI, and returns a descriptor that the module then owns, or -1. */
+typedef int debug_frame_finder(int fd, const char *path);
+void unwind_module_seek_debug_frame(struct unwind_module *module, debug_frame_finder *find, const char *path);
 void unwind_module_free(struct unwind_module *module);
 
 /* The file, for as long as the module lives. */

@@ -4,6 +4,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/text.h"
+#include "common/elf/debug_file.h"
 #include "common/unwind/module.h"
 
 #include <dirent.h>
@@ -90,6 +91,19 @@ static bool is_c_library(const char *path)
     return text_starts_with_any(path_base_name(path), prefixes, COUNT_OF(prefixes));
 }
 
+static int open_debug_frame(int fd, const char *path)
+{
+    struct error ignored;
+    struct elf_file *file = elf_file_open_fd(fd, path, &ignored);
+    struct elf_file *debug = file ? elf_debug_file_find(file, &(struct debug_search){0}, &ignored) : NULL;
+    int found = debug && (elf_file_section(debug, ".debug_frame") || elf_file_section(debug, ".zdebug_frame"))
+                    ? open(elf_file_info(debug)->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)
+                    : -1;
+    elf_file_close(debug);
+    elf_file_close(file);
+    return found;
+}
+
 static struct mapped_file *add(struct mapped_files *files, const char *route, const char *path)
 {
     struct mapped_file file = {.fd = open(route, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)};
@@ -100,6 +114,8 @@ static struct mapped_file *add(struct mapped_files *files, const char *route, co
         return NULL;
     }
     file.is_c_library = is_c_library(path);
+    if (!file.is_c_library)
+        unwind_module_seek_debug_frame(file.module, open_debug_frame, path);
     file.object = (uint32_t)object_table_id_of_open(files->objects, path, file.fd);
     *int_map_slot(&files->by_path, string_pool_add(&files->paths, path, strlen(path))) = files->files.count;
     VEC_PUSH(&files->files, file);

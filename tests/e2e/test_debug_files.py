@@ -15,6 +15,7 @@ from pathlib import Path
 
 import pytest
 from profile_support import export, top
+from profiling import Profile
 from support import FIXTURES, assay, need, run
 from synthetic import Recording, symbols_of
 
@@ -128,6 +129,12 @@ FORMS = {
     "clang 5 single": ("clang++ -gdwarf-5 -gsplit-dwarf=single", ""),
     "type units 4": ("g++ -gdwarf-4 -fdebug-types-section", ""),
     "type units 5": ("clang++ -gdwarf-5 -fdebug-types-section", ""),
+    "version 3": ("g++ -gdwarf-3", ""),
+    "macros and indexes": ("g++ -g3 -gpubnames", ""),
+    "clang 64-bit": ("clang++ -gdwarf-5 -gdwarf64", ""),
+    "clang embedded source": ("clang++ -gdwarf-5 -gembed-source", ""),
+    "clang inlining in the skeleton": ("clang++ -gdwarf-5 -gsplit-dwarf -fsplit-dwarf-inlining", ""),
+    "elfutils' strip": ("g++ -gdwarf-5", "eu-strip -f app.debug app"),
     "version 2": ("g++ -gdwarf-2", ""),
     "zlib": ("g++ -gdwarf-5", "objcopy --compress-debug-sections=zlib-gabi app"),
     "zdebug": ("g++ -gdwarf-5", "objcopy --compress-debug-sections=zlib-gnu app"),
@@ -184,16 +191,47 @@ def test_rusts_split_debug_info_is_read(mode):
         "tree{here}/app.debug",
         "tree/app.debug",
         ".debug/app.debug",
+        "tree/{digits}/debuginfo",
     ],
 )
 def test_a_debug_file_and_its_supplement_are_found_in_a_tree(make, place, monkeypatch):
     plain = make("g++ -gdwarf-5", "cp app twin && dwz -m shared -M /usr/lib/debug/.dwz/assay-test app twin")
     shell(f"{STRIP} && mkdir -p tree/.dwz && mv shared tree/.dwz/assay-test")
     digits = re.search(r"Build ID: (\w+)", run("readelf", "-n", "app").stdout)[1]
-    os.renames("app.debug", place.format(id=f"{digits[:2]}/{digits[2:]}", here=Path.cwd()))
+    os.renames("app.debug", place.format(id=f"{digits[:2]}/{digits[2:]}", digits=digits, here=Path.cwd()))
     monkeypatch.setenv("ASSAY_DEBUG_DIRS", "nowhere:tree")
     assert_frames_are(sample_everywhere(plain))
     assert memory("compileunits") == memory("compileunits", plain)
+
+
+@pytest.mark.parametrize("place", ["app.debug", "app.dbg", ".debug/app", "tree{here}/app"])
+def test_a_debug_file_that_nothing_points_to_is_found_by_the_name_of_its_program(make, place, monkeypatch):
+    plain = make("g++ -gdwarf-5", "objcopy --only-keep-debug app whole && strip app")
+    os.renames("whole", place.format(here=Path.cwd()))
+    monkeypatch.setenv("GDB_DEBUG_FILE_DIRECTORY", "tree")
+    assert_frames_are(sample_everywhere(plain))
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "clang++ -gline-tables-only",
+        "clang++ -gdwarf-5 -mllvm -minimize-addr-in-v5=Ranges",
+        "clang++ -gdwarf-5 -mllvm -minimize-addr-in-v5=Form",
+        "g++ -ffunction-sections -fuse-ld=gold -Wl,--gc-sections,--gdb-index,--compress-debug-sections=zlib",
+    ],
+)
+def test_dwarf_that_was_made_smaller_gives_the_same_frames(make, command):
+    make(command)
+    assert_frames_are(sample_everywhere(Path("app").resolve()))
+
+
+def test_a_stripped_program_is_unwound_by_the_cfi_in_its_debug_file(build):
+    flags = "-pthread", "-fomit-frame-pointer", "-fno-asynchronous-unwind-tables"
+    shutil.copy(build("sampler/shapes.c", *flags), "app")
+    shell(STRIP)
+    profile = Profile("./app", "split")
+    assert profile.count("main", "split", "calls_sixty", "sixty") == profile.count("sixty") > 10
 
 
 def test_mini_debug_info_is_joined_with_the_dynamic_symbols(make):

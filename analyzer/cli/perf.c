@@ -179,12 +179,12 @@ static int run_command(const struct command_spec *spec, int argc, char **argv)
                                 .percent_type = "local-period",
                                 .syntax = "att",
                                 .script.max_stack = UINT64_MAX};
-    /* perf takes this option's value from the next word too, unless that is an option. */
+    /* perf takes this option's value from the next word too. */
+    static char *const colours[] = {"--stdio-color=always", "--stdio-color=never", "--stdio-color=auto"};
     for (int i = 1; i + 1 < argc; i++)
-        if (text_equal(argv[i], "--stdio-color") && argv[i + 1][0] != '-') {
-            settings.colour = argv[i + 1];
-            argv[i] = argv[i + 1] = "--stdio";
-        }
+        for (size_t j = 0; j < COUNT_OF(colours); j++)
+            if (text_equal(argv[i], "--stdio-color") && text_equal(argv[i + 1], strchr(colours[j], '=') + 1))
+                argv[i] = argv[i + 1] = colours[j];
     struct operands operands;
     struct error err;
     int status;

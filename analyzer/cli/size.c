@@ -2,7 +2,7 @@
 #include "analyzer/cli/commands.h"
 #include "analyzer/render/json/size_chain.h"
 #include "analyzer/render/text/size_chain.h"
-#include "analyzer/render/text/size_table.h"
+#include "analyzer/render/text/size_map.h"
 #include "analyzer/size/report/measure.h"
 #include "common/base/options.h"
 #include "common/base/text.h"
@@ -14,6 +14,7 @@ struct settings {
     const char *order, *demangle, *domain, *filter, *why;
     uint64_t row_limit;
     bool csv, tsv, json, wide, stable_names, list_sources, version;
+    bool raw_map;
 };
 
 #define AT(member) offsetof(struct settings, member)
@@ -38,6 +39,8 @@ static const struct option_spec options[] = {
     {0, "stable-names", OPTION_FLAG, AT(stable_names), NULL,
      "Drop the stamps, hashes and clone suffixes that differ between builds"},
     {0, "why", OPTION_TEXT, AT(why), "SYMBOL", "Print a chain of references that leads to this symbol"},
+    {0, "raw-map", OPTION_FLAG, AT(raw_map), NULL,
+     "Print each range of offsets and addresses with its labels, not a table"},
     {0, "list-sources", OPTION_FLAG, AT(list_sources), NULL, "List the sources"},
     {0, "version", OPTION_FLAG, AT(version), NULL, "Show the version"},
     {0},
@@ -176,6 +179,25 @@ static bool explain(const struct request *r, struct error *err)
     return ok;
 }
 
+static bool print_map(void *request, const char *path, struct size_scan *scan,
+                      const struct string_pool *labels, struct error *err)
+{
+    const struct request *r = request;
+    return size_print_map(path, scan, &r->query, labels, r->shown, stdout, err);
+}
+
+static bool print_maps(struct request *r, struct error *err)
+{
+    if (r->settings.json)
+        return fail(err, "--raw-map prints text, so it cannot go with --json");
+    string_list warnings = {0};
+    bool ok = size_visit_scans(&r->config, print_map, r, &warnings, err);
+    VEC_EACH (warning, &warnings)
+        warn_user("%s", *warning);
+    string_list_free(&warnings);
+    return ok;
+}
+
 static void list_sources(const struct size_config *config, FILE *out)
 {
     for (const struct size_source *source = size_sources; source->name; source++)
@@ -213,7 +235,9 @@ static int run(struct request *r, FILE *listing)
         list_sources(&r->config, listing);
     else if (!apply_settings(r, &err))
         return options_wrong(&command, "%s", err.message);
-    else if (!(r->settings.why ? explain(r, &err) : print_table(r, &err)))
+    else if (!(r->settings.why       ? explain(r, &err)
+               : r->settings.raw_map ? print_maps(r, &err)
+                                     : print_table(r, &err)))
         return error_report(&err, STATUS_FAILED);
     return STATUS_DONE;
 }

@@ -101,7 +101,7 @@ static void take_sample(void *context, const struct stack_table *table, const st
         .weight = stored->weight,
         .thread = resolve_thread(pass, process, stored->tid),
         .stack = resolve_stack(pass->profile, pass->run, &pass->cache, table, stored),
-        .cpu = stored->cpu,
+        .cpu = (uint32_t)stored->cpu,
         .truncated = stored->flags & (SAMPLE_CUT | SAMPLE_BROKEN | SAMPLE_TORN),
     };
     if (pass->profile->builder->below && !is_below(pass->profile, sample.stack))

@@ -29,8 +29,12 @@ bool elf_symbols_read(const struct elf_file *file, const struct elf_section *tab
     Elf *elf = elf_file_handle(file);
     size_t index = (size_t)(table - info->sections);
     const struct elf_section *strings = string_table(info, table->header.sh_link);
+    /* A link to some other kind of section loses the names, and nothing else. */
+    bool is_nameless = table->header.sh_link < info->section_count &&
+                       info->sections[table->header.sh_link].header.sh_type != SHT_STRTAB;
     Elf_Data *data = elf_getdata(elf_getscn(elf, index), NULL);
-    if (!data || !strings || table->header.sh_entsize != gelf_fsize(elf, ELF_T_SYM, 1, EV_CURRENT))
+    if (!data || (!strings && !is_nameless) ||
+        table->header.sh_entsize != gelf_fsize(elf, ELF_T_SYM, 1, EV_CURRENT))
         return fail(err, "%s is damaged in the symbol table %s", info->path, table->name);
     Elf_Data *wide = wide_indexes(file, index);
     size_t count = table->header.sh_size / table->header.sh_entsize;
@@ -44,14 +48,15 @@ bool elf_symbols_read(const struct elf_file *file, const struct elf_section *tab
         /* The loader ignores the index, so tools that move sections, such as BOLT, leave it stale. */
         if (table->header.sh_type == SHT_DYNSYM && section >= info->section_count)
             section = ELF_NO_SECTION;
-        if (!read || entry.st_name >= strings->header.sh_size ||
+        if (!read || (!is_nameless && entry.st_name >= strings->header.sh_size) ||
             (section != ELF_NO_SECTION && section >= info->section_count))
             return fail(err, "%s is damaged in symbol %zu of %s", info->path, i, table->name);
         uint8_t type = GELF_ST_TYPE(entry.st_info);
         bool thumb = info->header.e_machine == EM_ARM && (type == STT_FUNC || type == STT_GNU_IFUNC) &&
                      (entry.st_value & 1);
-        VEC_PUSH(symbols, {(const char *)strings->bytes + entry.st_name, entry.st_value - thumb,
-                           entry.st_size, section, type, GELF_ST_BIND(entry.st_info), thumb});
+        VEC_PUSH(symbols,
+                 {is_nameless ? "" : (const char *)strings->bytes + entry.st_name, entry.st_value - thumb,
+                  entry.st_size, section, type, GELF_ST_BIND(entry.st_info), thumb});
     }
     return true;
 }

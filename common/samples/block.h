@@ -30,7 +30,7 @@ enum sample_flag {
 struct stored_sample {
     uint64_t t, weight;
     uint32_t pid, tid, stack, flags;
-    uint32_t cpu; /* plus 1, or 0 if it was not recorded */
+    uint64_t cpu; /* plus 1, or 0 if it was not recorded */
 };
 
 /* A zeroed block is empty. A writer starts both numbers at 1. */

@@ -245,6 +245,7 @@ def faults(build, scratch):
 def graphs_of(text):
     """What is drawn below each of the program's functions. The loader's few faults vary, and so do shares."""
     rows = re.findall(r"^ +[\d.]+%.*\] (\w+) *\n((?:(?!#| +[\d.]+% ).*\n)*)", text, re.M)
+    rows = [(name, graph.replace("[...] (inlined)", "[...]")) for name, graph in rows]  # a slip of perf's
     ours = ("main", "left", "right", "again", "touch")
     return {name: re.sub(r"[\d.]+%", "N%", graph).rstrip("\n") for name, graph in rows if name in ours}
 
@@ -297,6 +298,7 @@ def test_script_prints_the_fields_of_the_original(real, faults, options):
     def commonest_lines(perf, data):
         text = run(perf, "script", "-i", data, *options.split()).stdout
         text = re.sub(r"\.\d+:", lambda found: f".{'n' * len(found[0])}", text)
+        text = re.sub(r"(?<!touch)\+0x\w+", "+offset", text)  # in a caller, perf's is just past the call
         lines = Counter(re.sub(r" *\b\d[\da-f]*\b *", " N ", text).splitlines())
         # The loader has no frame pointers, so what is found above it varies.
         return {line for line, count in lines.items() if count > 90 and not re.search("unknown|/ld-", line)}

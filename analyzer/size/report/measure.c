@@ -85,3 +85,29 @@ bool size_measure(const struct size_config *config, struct size_tally *tally, st
     debug_files_close(&debug_files);
     return ok;
 }
+
+bool size_visit_scans(const struct size_config *config, scan_visitor *visit, void *context,
+                      string_list *warnings, struct error *err)
+{
+    debug_file_list debug_files = {0};
+    bool ok = debug_files_open(&debug_files, &config->debug_files, err) &&
+              measure_files(config, &debug_files, NULL, err) && debug_files_check_used(&debug_files, err);
+    for (enum size_side side = 0; side < SIDE_COUNT; side++) {
+        for (size_t i = 0; ok && i < config->files[side].count; i++) {
+            const char *path = config->files[side].items[i];
+            struct string_pool labels = {0};
+            struct size_input input = {0};
+            struct size_scan *scan = NULL;
+            if ((ok = size_input_open(&input, path, err)))
+                debug_files_offer(&debug_files, &input);
+            ok = ok && (scan = size_scan_new(&input, &labels, err)) &&
+                 visit(context, path, scan, &labels, err);
+            string_list_extend(warnings, &input.search.problems);
+            size_scan_free(scan);
+            size_input_close(&input);
+            string_pool_free(&labels);
+        }
+    }
+    debug_files_close(&debug_files);
+    return ok;
+}

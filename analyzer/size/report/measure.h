@@ -17,3 +17,9 @@ MUST_CHECK bool debug_files_check_used(const debug_file_list *list, struct error
 void debug_files_close(debug_file_list *list);
 
 MUST_CHECK bool size_measure(const struct size_config *config, struct size_tally *tally, struct error *err);
+
+/* Scans each file in turn, and shows it to `visit` until that fails. Adds to `warnings` as a tally would. */
+typedef bool scan_visitor(void *context, const char *path, struct size_scan *scan,
+                          const struct string_pool *labels, struct error *err);
+MUST_CHECK bool size_visit_scans(const struct size_config *config, scan_visitor *visit, void *context,
+                                 string_list *warnings, struct error *err);

@@ -1,5 +1,5 @@
-# Turns the output of --help into a man page, laid out as man-pages(7) asks.
-# `related` names the pages to see also. The file `more`, if there is one, has sections to go before the examples.
+# Turns the output of --help into a man page with the same parts in the same order, so the examples come first.
+# `related` names the pages to see also. The file `more`, if there is one, has sections to go after the options.
 
 function roff(text) {
     gsub(/\\/, "\\e", text)
@@ -27,19 +27,23 @@ NR == 1 {
     print ".nh\n.ad l"
     print ".SH NAME\n" page " \\- " tolower(substr(summary, 1, 1)) substr(summary, 2)
     sub(/^[Uu]sage: /, "")
-    print ".SH SYNOPSIS\n" syntax($0) "\n.SH DESCRIPTION"
+    print ".SH SYNOPSIS\n" syntax($0)
+    next
+}
+
+/^$/ && section == "EXAMPLES" {
+    print ".EE\n.nh\n.SH DESCRIPTION"
+    section = ""
     next
 }
 
 /^$/ {
-    paragraph_ended = NR > 2
+    paragraph_ended = 1
     next
 }
 
 /^[A-Z][a-z]*:$/ {
     section = toupper(substr($0, 1, length($0) - 1))
-    while (section == "EXAMPLES" && (getline line <more) > 0)
-        print line
     print ".SH " section (section == "EXAMPLES" ? "\n.EX" : "")
     paragraph_ended = 0
     next
@@ -69,7 +73,9 @@ section != "" && section != "EXAMPLES" && (/^  [^ ]/ || /^      --/) {
 }
 
 END {
-    print ".EE\n.nh\n.SH SEE ALSO"
+    while ((getline line <more) > 0)
+        print line
+    print ".SH SEE ALSO"
     count = split(related, pages, " ")
     for (i = 1; i <= count; i++)
         print ".BR " roff(pages[i]) " (1)" (i < count ? "," : "")

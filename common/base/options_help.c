@@ -46,8 +46,16 @@ static bool has_option(const struct option_spec *o, char letter, const char *nam
 
 void options_print_help(const struct command_spec *command, FILE *out)
 {
-    fprintf(out, "Usage: %s [OPTIONS]%s%s\n\n", command->name, *command->operands ? " " : "",
+    /* Shell completion and the man pages read the operands from the first line. */
+    fprintf(out, "Usage: %s [OPTIONS]%s%s\n", command->name, *command->operands ? " " : "",
             command->operands);
+    fputs("\nExamples:\n", out);
+    for (const char *line = command->examples; *line;) {
+        int length = (int)strcspn(line, "\n");
+        fprintf(out, "  %.*s\n", length, line);
+        line += length + (line[length] != '\0');
+    }
+    fputc('\n', out);
     print_wrapped(out, command->about, 0, 0);
     fputs("\nOptions:\n", out);
     for (const struct option_spec *o = command->options; o && (o->letter || o->name); o++)
@@ -57,10 +65,4 @@ void options_print_help(const struct command_spec *command, FILE *out)
         if (o->help && !has_option(command->options, 0, o->name))
             print_option(out, o, o->letter && !has_option(command->options, o->letter, NULL));
     print_option(out, &(struct option_spec){'h', "help", .help = "Show this help"}, true);
-    fputs("\nExamples:\n", out);
-    for (const char *line = command->examples; *line;) {
-        int length = (int)strcspn(line, "\n");
-        fprintf(out, "  %.*s\n", length, line);
-        line += length + (line[length] != '\0');
-    }
 }

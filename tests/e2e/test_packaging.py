@@ -8,7 +8,13 @@ from pathlib import Path
 import pytest
 from support import ASSAY, PREFIX, ROOT, assay, missing, need, run, unprivileged
 
-COMMANDS = re.findall(r"^  ([a-z][a-z-]*) ", assay("--help").stdout.partition("Options:")[0], re.M)
+COMMANDS = re.findall(r"^  ([a-z][a-z-]*) ", assay("--help").stdout.partition("Commands:")[2], re.M)
+PERF_COMMANDS = re.search(r"\S+\|\S+", assay("perf", "--help").stdout)[0].split("|")
+EVERY_HELP = [
+    "assay",
+    *(f"assay {name}" for name in COMMANDS),
+    *(f"assay perf {name}" for name in PERF_COMMANDS),
+]
 
 
 def assert_does_the_main_job(program):
@@ -94,11 +100,33 @@ def man_page(name):
     return page.stdout
 
 
-@pytest.mark.parametrize("command", [*COMMANDS, "perf stat", "perf report"])
-def test_every_command_has_help_with_examples_and_a_man_page_with_all_of_it(command):
-    text = assay(*command.split(), "--help").stdout
-    assert f"assay {command}" in text.partition("Examples:")[2]
-    page = man_page(f"assay-{command.replace(' ', '-')}")
+def examples_in(text):
+    """The lines of the paragraph that follows the usage line."""
+    heading, *lines = text.split("\n\n")[1].split("\n")
+    assert heading == "Examples:"
+    return [line.strip() for line in lines]
+
+
+@pytest.mark.parametrize("command", EVERY_HELP)
+def test_help_opens_with_examples_of_the_command_that_use_only_its_options(command):
+    text = assay(*command.split()[1:], "--help").stdout
+    examples = examples_in(text)
+    assert examples and all(command in example for example in examples)
+    if command in ("assay", "assay perf"):
+        return
+    listed = set(re.findall(r"--[a-z-]+", text.partition("\nOptions:\n")[2]))
+    for example in examples:
+        own_words = re.split(r" -- | && | \| ", example.partition(command)[2])[0]
+        assert set(re.findall(r"(?<= )--[a-z][a-z-]*", re.sub("'.*?'", "", own_words))) <= listed
+
+
+@pytest.mark.parametrize("command", EVERY_HELP)
+def test_a_man_page_opens_with_the_same_examples_and_has_all_of_the_help(command):
+    text = assay(*command.split()[1:], "--help").stdout
+    page = man_page(command.replace(" ", "-"))
+    assert re.findall(r"^[A-Z]+$", page, re.M)[:4] == ["NAME", "SYNOPSIS", "EXAMPLES", "DESCRIPTION"]
+    shown = page.partition("\nEXAMPLES\n")[2].partition("\nDESCRIPTION\n")[0]
+    assert shown.split() == " ".join(examples_in(text)).split()
     assert {word.rstrip(":") for word in text.lower().split()[1:]} <= {
         word.rstrip(":") for word in page.lower().split()
     }

@@ -22,16 +22,16 @@ static const struct command {
 static void print_help(FILE *out)
 {
     fputs("Usage: assay COMMAND [OPTIONS]\n\n"
+          "Examples:\n"
+          "  assay run -- make -j8\n"
+          "  assay bench --profile -o ab.assay ./old ./new && assay compare ab.assay\n\n"
           "Record what a command costs, and find out what got slower or bigger.\n\nCommands:\n",
           out);
     for (const struct command *command = commands; command->name; command++)
         fprintf(out, "  %-15s%s\n", command->name, command->summary);
     fputs("\nOptions:\n"
           "  -h, --help     Show this help; 'assay COMMAND --help' shows a command's\n"
-          "      --version  Show the version\n"
-          "\nExamples:\n"
-          "  assay run -- make -j8\n"
-          "  assay bench --profile -o ab.assay ./old ./new && assay compare ab.assay\n",
+          "      --version  Show the version\n",
           out);
 }
 

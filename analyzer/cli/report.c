@@ -4,6 +4,7 @@
 #include "analyzer/cli/commands.h"
 #include "analyzer/cli/inputs.h"
 #include "analyzer/cli/run_input.h"
+#include "analyzer/compare/gate.h"
 #include "common/base/options.h"
 #include "common/base/output.h"
 #include "common/base/text.h"
@@ -13,7 +14,8 @@ enum { LISTINGS = 5 };
 
 struct settings {
     const char *output, *title;
-    string_list bases;
+    string_list bases, fail_over;
+    struct gate_rules gate;
     bool index, force;
     struct stream_query stream;
 };
@@ -24,6 +26,10 @@ static const struct option_spec options[] = {
     {'f', "force", OPTION_FLAG, offsetof(struct settings, force), NULL, OUTPUT_FORCE_HELP},
     {0, "base", OPTION_LIST, offsetof(struct settings, bases), "FILE",
      "Compare with this recording; may be repeated"},
+    {0, "fail-over", OPTION_LIST, offsetof(struct settings, fail_over), "[METRIC=]PERCENT",
+     "Show what this gate of 'assay compare' decides; the exit status does not change"},
+    {0, "allow-missing", OPTION_FLAG, offsetof(struct settings, gate.allow_missing), NULL,
+     "Let that gate pass a head that lacks some of the base's benchmarks"},
     {0, "index", OPTION_FLAG, offsetof(struct settings, index), NULL,
      "List the commands of one bench instead of comparing them"},
     {0, "title", OPTION_TEXT, offsetof(struct settings, title), "TEXT", "The page's title"},
@@ -65,6 +71,9 @@ static bool write_page(const struct settings *settings, struct benchmark_set *ba
         comparison = comparison_new(has_base ? base : head, has_base ? head : base, &wanted, err);
         if (!comparison)
             return false;
+        gate_apply(comparison, &settings->gate);
+    } else if (settings->fail_over.count) {
+        return fail(err, "--fail-over needs a comparison: give --base, or one bench of several commands");
     }
     struct report_options page = {settings->title, settings->stream, warnings};
     struct output_file out;
@@ -87,7 +96,7 @@ static void print_warnings(string_list *warnings)
 
 static int report_files(void *parsed, const string_list *paths)
 {
-    const struct settings *settings = parsed;
+    struct settings *settings = parsed;
     struct error err;
     if (!settings->output)
         return options_wrong(&command, "name the page with -o PAGE.html");
@@ -97,6 +106,9 @@ static int report_files(void *parsed, const string_list *paths)
         return options_wrong(&command, "--index and --base cannot go together");
     if (!stream_options_check(&command, &settings->stream))
         return STATUS_USAGE;
+    VEC_EACH (text, &settings->fail_over)
+        if (!limit_list_parse(&settings->gate.limits, *text, &err))
+            return options_wrong(&command, "%s", err.message);
     if (!output_check(settings->output, output_rules_of(settings->force, paths), &err) ||
         !output_check(settings->output, output_rules_of(settings->force, &settings->bases), &err))
         return options_wrong(&command, "%s", err.message);
@@ -120,5 +132,8 @@ static int report_files(void *parsed, const string_list *paths)
 
 int report_main(int argc, char **argv)
 {
-    return options_run(&command, argc, argv, &(struct settings){0}, report_files);
+    struct settings settings = {0};
+    int status = options_run(&command, argc, argv, &settings, report_files);
+    limit_list_free(&settings.gate.limits);
+    return status;
 }

@@ -1,9 +1,12 @@
 /* All that the page shows of one benchmark. */
+#include "analyzer/metrics/reported.h"
 #include "analyzer/report/parts.h"
 #include "common/base/clock.h"
 #include "common/base/text.h"
 
 #include <math.h>
+
+#define HARNESS_CHOOSES "the harness chooses how much to do"
 
 /* The timed run nearest the median wall time, whose processes and counters stand for the others'. */
 static const struct run *typical_run(const struct benchmark *benchmark, const metric_list *metrics)
@@ -20,12 +23,12 @@ static const struct run *typical_run(const struct benchmark *benchmark, const me
 }
 
 json_t *report_metric_kind(struct page *page, const struct metric *metric, const char *missing,
-                           struct metric_scope scope)
+                           const char *set_aside, struct metric_scope scope)
 {
     /* The patterns of a selection would name the harness, which stays off the page. */
     const char *selection = text_equal(scope.text, scope.method) ? "" : "selected processes";
     bool headline = metric->rank == RANK_HEADLINE;
-    const char *const parts[] = {metric->key, metric->unit, missing ? missing : "", scope.method, selection};
+    const char *const parts[] = {metric->key, metric->unit, missing ?: "", set_aside ?: "", scope.method, selection};
     struct buffer key = {0}, remark = {0};
     buffer_putc(&key, (char)(metric->rank << 1 | metric->higher_is_better));
     for (size_t i = 0; i < COUNT_OF(parts); i++)
@@ -38,8 +41,10 @@ json_t *report_metric_kind(struct page *page, const struct metric *metric, const
         json_put(json, "key", json_text(metric->key));
         json_put(json, "label", json_text(metric->label));
         json_put(json, "unit", json_text(metric->unit));
-        json_put(json, "column", json_text(!headline ? NULL : metric->column ?: metric->label));
-        json_put(json, "headline", json_boolean(headline || text_equal(metric->key, METRIC_CPU)));
+        json_put(json, "column", json_text(!headline || set_aside || metric_is_reported(metric) ? NULL : metric->column ?: metric->label));
+        json_put(json, "headline", json_boolean(!set_aside && (headline || text_equal(metric->key, METRIC_CPU))));
+        json_put(json, "reported", json_boolean(metric_is_reported(metric)));
+        json_put(json, "set_aside", json_text(set_aside));
         json_put(json, "higher_is_better", json_boolean(metric->higher_is_better));
         json_put(json, "missing", json_text(missing));
         json_put(json, "scope", json_text(buffer_text(&remark)));
@@ -48,6 +53,11 @@ json_t *report_metric_kind(struct page *page, const struct metric *metric, const
     buffer_free(&key);
     buffer_free(&remark);
     return position;
+}
+
+json_t *report_date(const struct run *run)
+{
+    return run->started_unix_ns == UNMEASURED ? json_null() : json_figure(run->started_unix_ns / NS_PER_MS);
 }
 
 /* Its kind, its median, and unless it is a detail its value in each run. NULL if it is another benchmark's.
@@ -63,7 +73,8 @@ static json_t *metric_row(struct page *page, const struct benchmark *benchmark, 
         value = metric_read(metric, typical);
     json_t *row = NULL;
     if (!metric->member || value.state != VALUE_NOT_APPLICABLE) {
-        row = json_pack("[oo]", report_metric_kind(page, metric, value.reason, value.scope),
+        bool set_aside = typical->reported.self_timed && metric_follows_iterations(metric) && !metric->counted;
+        row = json_pack("[oo]", report_metric_kind(page, metric, value.reason, set_aside ? HARNESS_CHOOSES : NULL, value.scope),
                         json_amount(value.number));
         VEC_EACH (number, &values)
             if (metric->rank != RANK_DETAIL && isfinite(*number))
@@ -112,7 +123,7 @@ json_t *report_benchmark(const struct report_context *context, const struct benc
     json_put(json, "name", json_text(benchmark->name));
     json_put(json, "subject", page_share(page, report_subject(context->symbols, sealed)));
     json_put(json, "sources", page_share(page, sources_json(&benchmark->runs)));
-    json_put(json, "unix_ms", json_figure(benchmark->runs.items[0]->started_unix_ns / NS_PER_MS));
+    json_put(json, "unix_ms", report_date(benchmark->runs.items[0]));
     json_put(json, "timed", json_figure(benchmark->timed.count));
     json_put(json, "failed", json_figure(benchmark->failed.count));
     json_put(json, "incomplete", json_figure(benchmark->incomplete.count));
@@ -120,6 +131,8 @@ json_t *report_benchmark(const struct report_context *context, const struct benc
     json_put(json, "metrics", rows);
     json_put(json, "run", report_run(context, typical));
     json_put(json, "profiles", streams);
+    struct profile *const *heat = report_heat_profile(&profiles);
+    json_put(json, "heat_profile", heat ? json_integer(heat - profiles.items) : json_null());
     json_put(json, "objects", report_sizes(context, sealed, &profiles));
     VEC_FREE_ALL(&profiles, profile_free);
     return json;

@@ -1,6 +1,7 @@
 /* Batches, and their figures for the trend charts. */
 #include "analyzer/report/history.h"
 
+#include "analyzer/report/parts.h"
 #include "common/base/clock.h"
 #include "common/base/text.h"
 #include "common/wire/meta.h"
@@ -96,7 +97,7 @@ static json_t *batch_json(const struct benchmark_set *batch, const struct benchm
     }
     const struct run *run = benchmark->runs.items[0];
     const char *cpu = property_text(&run->conditions, "host.cpu");
-    return json_pack("{so so so so* so so so so}", "unix_ms", json_figure(run->started_unix_ns / NS_PER_MS),
+    return json_pack("{so so so so* so so so so}", "unix_ms", report_date(run),
                      "file", json_text(run->recording->path), "tags", properties_to_json(&run->tags), "cpu",
                      cpu ? json_text(cpu) : NULL, "runs", json_figure(benchmark->timed.count), "left_out",
                      json_figure(benchmark->failed.count + benchmark->incomplete.count), "quartiles", figures,

@@ -6,26 +6,33 @@
 static json_t *change_row(struct page *page, const struct metric_change *row)
 {
     const struct change *c = &row->change;
-    json_t *kind = report_metric_kind(page, row->metric, row->missing, row->scope);
+    json_t *kind = report_metric_kind(page, row->metric, row->missing, row->set_aside, row->scope);
     if (row->missing)
         return json_pack("[ob]", kind, metric_change_notable(row));
-    return json_pack("[obioooooo]", kind, metric_change_notable(row), c->verdict, json_amount(c->base.median),
+    return json_pack("[obioooooos?]", kind, metric_change_notable(row), c->verdict, json_amount(c->base.median),
                      json_amount(c->head.median), json_amount(c->ratio), json_amount(c->ratio_low),
-                     json_amount(c->ratio_high), c->more_runs ? json_figure(c->more_runs) : json_null());
+                     json_amount(c->ratio_high), c->more_runs ? json_figure(c->more_runs) : json_null(), row->exceeded ? "exceeded" : row->undecided ? "undecided" : NULL);
+}
+
+/* In a suite, a pairing has rows for the regions and results of every other. */
+static bool is_of_pairing(const struct pairing *pairing, const struct metric_change *row)
+{
+    return !row->metric->member || row->state != VALUE_NOT_APPLICABLE ||
+           metric_read(row->metric, benchmark_example(pairing->head)).state != VALUE_NOT_APPLICABLE;
 }
 
 json_t *report_pairing(struct page *page, const struct pairing *pairing, size_t base, size_t head)
 {
     json_t *json = pairing_findings_json(pairing), *changes = json_array(), *parts = json_array();
     VEC_EACH (row, &pairing->metrics)
-        json_array_append_new(changes, change_row(page, row));
+        if (is_of_pairing(pairing, row))
+            json_array_append_new(changes, change_row(page, row));
     VEC_EACH (part, &pairing->why.parts)
         json_array_append_new(parts, json_pack("[so]", part->label, json_finite(part->delta_ns)));
     const struct change *leading = pairing_leading_change(pairing);
     json_put(json, "base", json_figure(base));
     json_put(json, "head", json_figure(head));
     json_put(json, "verdict", leading ? json_text(verdict_name(leading->verdict)) : json_null());
-    json_put(json, "primary", json_text(METRIC_WALL));
     json_put(json, "changes", changes);
     json_put(json, "parts", parts);
     json_put(json, "times_missing", json_text(pairing->why.times_missing));

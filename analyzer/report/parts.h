@@ -26,9 +26,13 @@ static inline size_t report_allowance(const struct report_context *context, size
 json_t *report_benchmark(const struct report_context *context, const struct benchmark *benchmark,
                          const metric_list *metrics);
 
-/* The shared position of all that is said of a metric but its figures. `missing` is a reason, or NULL. */
+/* The shared position of all that is said of a metric but its figures. `missing` and `set_aside` are why it
+ * has none, and why they are not to be judged; or NULL. */
 json_t *report_metric_kind(struct page *page, const struct metric *metric, const char *missing,
-                           struct metric_scope scope);
+                           const char *set_aside, struct metric_scope scope);
+
+/* When a run began; null if that is not known. */
+json_t *report_date(const struct run *run);
 
 /* `base` and `head` are the positions of its benchmarks in the page. */
 json_t *report_pairing(struct page *page, const struct pairing *pairing, size_t base, size_t head);
@@ -56,6 +60,9 @@ json_t *report_weight(const struct profile *profile, struct tally tally);
 
 /* Keeps `node_limit` nodes at most. One more function, after the profile's last, stands for the rest. */
 json_t *report_call_tree(const struct profile *profile, size_t node_limit);
+
+/* The first profile that tells which code ran, as one of allocations or of waits does not; or NULL. */
+struct profile *const *report_heat_profile(const profile_list *profiles);
 
 /* The shared positions of the benchmark's own objects, each with the sizes of its functions. */
 json_t *report_sizes(const struct report_context *context, const struct run *run,

@@ -1,5 +1,7 @@
 /* What the page shows of one run, which leaves the harness out. */
 #include "analyzer/render/json/run.h"
+#include "analyzer/metrics/run_facts.h"
+#include "analyzer/recording/simulated.h"
 #include "analyzer/render/json/jobs.h"
 #include "analyzer/render/rates.h"
 #include "analyzer/report/parts.h"
@@ -128,6 +130,14 @@ json_t *report_run(const struct report_context *context, const struct run *run)
     json_put(json, "tags", page_share(page, properties_to_json(&run->tags)));
     json_put(json, "conditions", page_share(page, properties_to_json(&run->conditions)));
     json_put(json, "complete", json_boolean(run->complete));
+    if (run_is_imported(run))
+        json_put(json, "imported", json_text(run_meta(run, META_IMPORTED)));
+    if (run_is_duet(run))
+        json_put(json, "duet", json_true());
+    if (run_is_simulated(run))
+        json_put(json, "simulated", json_true());
+    if (run->reported.problem)
+        json_put(json, "harness_problem", json_text(run->reported.problem));
     json_put(json, "exit", exit_json(run->exit, run->timed_out));
     json_put(json, "wall_ns", json_figure(run->wall_ns));
     json_put(json, "counters", counter_rows(run));

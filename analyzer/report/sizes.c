@@ -1,5 +1,6 @@
 /* The functions of a benchmark's own objects, by size, each tied to its entry in the profile. */
 #include "analyzer/report/parts.h"
+#include "analyzer/symbols/owner.h"
 #include "analyzer/symbols/store.h"
 #include "common/base/text.h"
 
@@ -9,7 +10,7 @@ struct sized_function {
     const char *name;
     uint64_t size_bytes;
     uint64_t weight;
-    uint32_t in_profile; /* in the first profile, or PROFILE_NONE */
+    uint32_t in_profile; /* in the one that gives heat, or PROFILE_NONE */
     bool ran;            /* it is on a stack of any profile */
 };
 typedef VEC(struct sized_function) sized_functions;
@@ -27,6 +28,29 @@ static const symbol_list *table_of(struct symbols *symbols, const struct run *ru
     static const symbol_list none;
     const symbol_list *table = object_functions(store_object(symbols, run, object));
     return table ? table : &none;
+}
+
+struct profile *const *report_heat_profile(const profile_list *profiles)
+{
+    VEC_EACH (profile, profiles) {
+        const struct stream *stream = &(*profile)->stream;
+        bool is_steady = stream->unit == WEIGHT_NS || strstr(stream->event, "instructions");
+        if (stream->kind == STREAM_CPU && is_steady && stream->all.samples)
+            return profile;
+    }
+    return NULL;
+}
+
+/* A profile has a script's frames in place of its interpreter's, which would then all seem never to run. */
+static bool is_hidden_runtime(const struct object *object, const profile_list *profiles)
+{
+    if (object_owner(object->path) != OWNER_RUNTIME)
+        return false;
+    VEC_EACH (profile, profiles)
+        VEC_EACH (function, &(*profile)->functions)
+            if (function->kind == CODE_INTERPRETED)
+                return true;
+    return false;
 }
 
 static void note_sampled(sized_functions *functions, const struct string_pool *names, const char *object,
@@ -62,7 +86,7 @@ static sized_functions functions_of(struct symbols *symbols, const symbol_list *
         functions.items[id].size_bytes += function->size_bytes;
     }
     VEC_EACH (profile, profiles)
-        note_sampled(&functions, &names, object, *profile, profile == profiles->items);
+        note_sampled(&functions, &names, object, *profile, profile == report_heat_profile(profiles));
     string_pool_free(&names);
     VEC_SORT(&functions, importance_order);
     return functions;
@@ -86,6 +110,9 @@ static json_t *object_json(struct symbols *symbols, const struct run *run, const
 {
     const char *name = path_base_name(object->path);
     const struct code_summary *summary = symbols_summary(symbols, run, object);
+    if (is_hidden_runtime(object, profiles))
+        return json_pack("{so ss}", "name", json_text(name), "reason",
+                         "not drawn, as the profile has the script's functions in place of this interpreter's");
     json_t *sections = json_array();
     VEC_EACH (section, &summary->sections)
         json_array_append_new(sections,
@@ -99,7 +126,7 @@ static json_t *object_json(struct symbols *symbols, const struct run *run, const
     json_t *json = json_pack("{so so so so so so so}", "name", json_text(name), "reason",
                              json_text(summary->reason), "text_bytes", json_figure(summary->text_bytes),
                              "function_bytes", json_figure(function_bytes), "cold_bytes",
-                             json_figure(profiles->count ? cold_bytes : UNMEASURED), "sections", sections,
+                             json_figure(report_heat_profile(profiles) ? cold_bytes : UNMEASURED), "sections", sections,
                              "functions", functions_json(&functions, limit));
     VEC_FREE(&functions);
     return json;

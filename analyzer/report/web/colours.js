@@ -54,9 +54,13 @@ export function seriesColour(rank, name = "") {
 
 /**
  * @param {string[]} names in order of rank
+ * @param {Set<string>} present those that the chart has
  * @returns {[string, string][]}
  */
-export function seriesLegend(names) {
-  const labels = names.length > SERIES_COLOURS ? [...names.slice(0, SERIES_COLOURS - 1), "others"] : names;
-  return labels.map((label, rank) => [seriesColour(rank), label]);
+export function seriesLegend(names, present) {
+  const ranks = [...names.keys()].filter((rank) => present.has(names[rank]));
+  return [...Map.groupBy(ranks, (rank) => seriesColour(rank))].map(([colour, alike]) => [
+    colour,
+    alike.length > 1 ? "others" : names[alike[0]],
+  ]);
 }

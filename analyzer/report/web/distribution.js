@@ -1,13 +1,15 @@
 // Every run of one metric as a dot, with the median and the middle half: one strip for each side.
 import { linearScale, paddedRange, ticks } from "./axis.js";
 import { fill, html, onWidth, svg } from "./dom.js";
-import { formatQuantity } from "./format.js";
+import { formatQuantity, plural } from "./format.js";
 import { Inspector } from "./inspector.js";
+import { disclosure } from "./widgets.js";
 
 /** @typedef {{name: string, values: number[]}} Strip */
 
 const STRIP_HEIGHT = 44;
 const MOST_DOTS = 400;
+const FIRST_FIGURES = 8;
 
 /**
  * @param {number[]} sorted
@@ -40,6 +42,20 @@ function stripMarks({ name, values }, x, unit, inspector) {
     svg("rect", { x: x(low), width: x(high) - x(low), y: 5, height: STRIP_HEIGHT - 10, rx: 3 }),
     ...runs.filter((_, rank) => rank % stride === 0 || rank === runs.length - 1).map(dot),
     svg("line", { class: "median", x1: x(median), x2: x(median), y1: 3, y2: STRIP_HEIGHT - 3 }),
+  ];
+}
+
+/**
+ * Charts side by side. Those after the first few are made when they are asked for.
+ * @param {string} id
+ * @param {(() => HTMLElement)[]} charts
+ */
+export function figureGrid(id, charts, first = FIRST_FIGURES) {
+  const grid = (/** @type {typeof charts} */ some) => html("div", { class: "figures" }, some.map((make) => make()));
+  const rest = charts.slice(first);
+  return [
+    grid(charts.slice(0, first)),
+    rest.length > 0 && disclosure(id, plural(rest.length, "other metric"), () => grid(rest)),
   ];
 }
 

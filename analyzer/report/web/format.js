@@ -99,8 +99,9 @@ export function capitalised(text) {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }
 
-/** @param {number} unixMs */
+/** @param {Figure} unixMs */
 export function formatDate(unixMs) {
+  if (unixMs === null) return "undated";
   return `${new Date(unixMs).toISOString().slice(0, 16).replace("T", " ")} UTC`;
 }
 

@@ -2,7 +2,7 @@
 // the view; that of any other is made when a link leads to it.
 import { linkTo, onDemand, recalledKeys } from "./address.js";
 import { html } from "./dom.js";
-import { formatShare } from "./format.js";
+import { formatCommand, formatShare } from "./format.js";
 import { annotatedListing, spotsOf, spotsWeight } from "./listing.js";
 import { functionName, shortName } from "./names.js";
 import { code, dim, disclosure, note, slug } from "./widgets.js";
@@ -122,7 +122,11 @@ function panelContents(profile, index) {
     ...(listing ? annotatedListing(listing, index, profile) : []),
     listing === undefined &&
       !!object &&
-      note("The page holds the code of only the functions with most time of their own."),
+      !object.startsWith("[") &&
+      note(
+        "The page holds the code of only the hottest functions. For this one, run ",
+        code(formatCommand(["assay", "annotate", "FILE", name])),
+      ),
   ];
 }
 

@@ -50,7 +50,7 @@ export function estimateNote(pairings) {
     paired < pairings.length && "every run of the head and every run of the base",
   ];
   return note(
-    "Base and Head are medians, but the change is not their quotient. ",
+    "Base and Head are medians, but the change need not be their quotient. ",
     `It is the typical ratio between ${pairs.filter(Boolean).join(", or between ")} `,
     "(the Hodges–Lehmann estimate), which noise moves less.",
   );

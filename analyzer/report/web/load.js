@@ -38,7 +38,7 @@ function unpackPairing(pairing, { shared, benchmarks }) {
   unshare(pairing, ["base", "head"], benchmarks);
   unshare(pairing, ["functions", "environment"], shared);
   pairing.changes = pairing.changes.map(
-    (/** @type {any[]} */ [kind, notable, verdict, base, head, ratio, low, high, more_runs]) => ({
+    (/** @type {any[]} */ [kind, notable, verdict, base, head, ratio, low, high, more_runs, limit]) => ({
       kind: shared[kind],
       notable,
       verdict: VERDICT_NAMES[verdict],
@@ -47,6 +47,7 @@ function unpackPairing(pairing, { shared, benchmarks }) {
       ratio,
       interval: typeof low === "number" && typeof high === "number" ? [low, high] : null,
       more_runs,
+      limit,
     }),
   );
 }

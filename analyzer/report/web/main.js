@@ -69,10 +69,10 @@ export function start() {
     const name = view.benchmark ?? view.compare;
     const heading = report.heading && html("p", { class: "heading" }, report.heading);
     fill(main, heading, damageNotes(report.damage), contentsOf(report, view));
-    const sections = [...main.querySelectorAll("section")];
+    const sections = [...main.querySelectorAll("section")].filter(({ dataset }) => dataset.link !== "");
     fill(
       nav,
-      sections.map((section) => linkTo(section.id, section.getAttribute("aria-label"))),
+      sections.map((section) => linkTo(section.id, section.dataset.link ?? section.getAttribute("aria-label"))),
     );
     back.hidden = name === undefined;
     document.title = name === undefined ? title : `${name} · ${title}`;

@@ -165,9 +165,11 @@ function timeSection(pairing) {
     ],
     changed,
   );
+  const iteration = pairing.changes.find(({ kind }) => kind.key === pairing.iteration_of);
   const whole = parts.reduce((sum, [, ns]) => sum + ns, 0);
   return section(
     "Time by function",
+    !!iteration && note("For one iteration of ", code(iteration.kind.label), "."),
     changed.length > 0 && table.element,
     changed.length === 0 &&
       note(missing ? `Not known: ${missing}.` : "No function's time changed beyond the noise."),

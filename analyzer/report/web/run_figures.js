@@ -1,7 +1,8 @@
 // The sections of a run's view that are plain figures: trends, spread, counters, regions and conditions.
-import { distribution } from "./distribution.js";
+import { distribution, figureGrid } from "./distribution.js";
 import { html } from "./dom.js";
 import {
+  capitalised,
   formatDate,
   formatQuantity,
   formatRatio,
@@ -10,14 +11,16 @@ import {
   plural,
   unitOfKey,
 } from "./format.js";
-import { tagsText } from "./standing.js";
+import { tagsText, timeMetric } from "./standing.js";
 import { Table } from "./table.js";
 import { trendChart, trendPoints } from "./trend.js";
 import { badge, code, dim, disclosure, facts, figure, note, section, warning } from "./widgets.js";
 
 /** @param {Benchmark} benchmark */
-function historyTable({ history }) {
-  const wall = (/** @type {Batch | undefined} */ batch) => batch?.quartiles.wall_ns?.[1];
+function historyTable(benchmark) {
+  const { history } = benchmark;
+  const { key = "wall_ns", label = "wall time", unit = "ns" } = timeMetric(benchmark)?.kind ?? {};
+  const wall = (/** @type {Batch | undefined} */ batch) => batch?.quartiles[key]?.[1];
   const rows = history.map((batch, i) => ({
     ...batch,
     ratio: Number(wall(batch)) / Number(wall(history[i - 1])),
@@ -35,7 +38,7 @@ function historyTable({ history }) {
           row.left_out > 0 && badge(`${row.left_out} failed or cut short`, "worse"),
         ],
       },
-      { title: "Wall time", kind: "number", cell: (row) => figure(wall(row), "ns"), key: wall },
+      { title: capitalised(label), kind: "number", cell: (row) => figure(wall(row), unit), key: wall },
       { title: "Step", kind: "number", cell: (row) => row.ratio > 0 && formatRatio(row.ratio) },
     ],
     rows.reverse(),
@@ -77,8 +80,29 @@ export function trendSection(benchmark) {
 export function spreadSection({ metrics }) {
   const charts = metrics
     .filter(({ kind, values }) => kind.headline && new Set(values).size > 1)
-    .map(({ kind, values }) => distribution(kind.label, [{ name: "", values }], kind.unit));
-  return charts.length > 0 && section("Runs", html("div", { class: "figures" }, charts));
+    .map(({ kind, values }) => () => distribution(kind.label, [{ name: "", values }], kind.unit));
+  return charts.length > 0 && section("Runs", figureGrid("more-runs", charts));
+}
+
+/**
+ * What the command printed of itself, as a harness does.
+ * @param {Benchmark} benchmark
+ */
+export function resultsSection({ metrics }) {
+  const results = metrics.filter(({ kind }) => kind.reported);
+  const remark = (/** @type {Metric} */ { kind, values }) => {
+    const [min, max] = [Math.min, Math.max].map((pick) => values.reduce((a, b) => pick(a, b), values[0]));
+    const range = min < max && `${formatQuantity(min, kind.unit)} to ${formatQuantity(max, kind.unit)}`;
+    return dim([kind.missing, range, kind.higher_is_better && "higher is better"].filter(Boolean).join("; "));
+  };
+  /** @type {import("./table.js").Column<Metric>[]} */
+  const columns = [
+    { title: "Result", kind: "part label", cell: (row) => row.kind.label, key: (row) => row.kind.label },
+    { title: "Median", kind: "number", cell: (row) => figure(row.typical, row.kind.unit), key: (row) => row.typical },
+    { title: "Runs", kind: "remark", cell: remark },
+  ];
+  const filter = { label: "Filter results", texts: (/** @type {Metric} */ row) => [row.kind.label] };
+  return results.length > 1 && section("Results", new Table("results", columns, results, { first: 20, filter }).element);
 }
 
 /**
@@ -101,7 +125,7 @@ export function everyMetric({ metrics }) {
     {
       title: "Note",
       kind: "remark",
-      cell: ({ kind }) => (kind.missing ?? kind.scope) && dim(kind.missing ?? kind.scope),
+      cell: ({ kind }) => dim(kind.missing ?? [kind.set_aside, kind.scope].filter(Boolean).join("; ")),
     },
   ];
   const table = () => new Table("metrics", columns, metrics).element;
@@ -171,5 +195,6 @@ export function settingPairs(settings, prefix = "") {
 
 /** @param {Run} run */
 export function conditionsSection({ tags, conditions }) {
-  return section("Conditions", facts([...settingPairs(tags, "tag."), ...settingPairs(conditions)]));
+  const pairs = [...settingPairs(tags, "tag."), ...settingPairs(conditions)];
+  return pairs.length > 0 && section("Conditions", facts(pairs));
 }

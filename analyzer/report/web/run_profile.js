@@ -20,23 +20,28 @@ export function titleFor({ ordinal, kind, unit, quantity, event }, title) {
 }
 
 /**
- * The objects that have code in the profile, hottest first.
- * @param {Profile} profile
+ * The objects that have code in any profile, so that each has one colour in all; those that fill most of the
+ * graphs come first.
+ * @param {Profile[]} profiles
  */
-function objectsByHeat({ functions }) {
+function objectsByArea(profiles) {
   /** @type {Map<string, number>} */
   const weights = new Map();
-  for (const { object, self } of functions)
-    if (object) weights.set(object, (weights.get(object) ?? 0) + self);
+  for (const { functions, total: all } of profiles)
+    for (const { object, total } of functions)
+      if (object && total) weights.set(object, (weights.get(object) ?? 0) + total / all);
   return [...weights].sort((a, b) => b[1] - a[1]).map(([object]) => object);
 }
 
-/** @param {Profile} profile */
-function profileFlame(profile) {
+/**
+ * @param {Profile} profile
+ * @param {string[]} objects in the order of their colours
+ */
+function profileFlame(profile, objects) {
   const { functions, tree, unit } = profile;
-  const objects = objectsByHeat(profile);
+  const present = new Set(functions.map(({ object }) => object));
   return new FlameGraph(partName(profile, "flame"), (inverted) => treeToDraw(tree, inverted), functions, {
-    legend: legend(seriesLegend(objects)),
+    legend: legend(seriesLegend(objects, present)),
     colour({ index }) {
       const { object, name } = functions[index] ?? {};
       return object ? seriesColour(objects.indexOf(object), name) : "var(--neutral)";
@@ -50,18 +55,12 @@ function profileFlame(profile) {
   }).element;
 }
 
-/** @type {import("./table.js").Column<{isInlined?: boolean, samples: number}>} */
-const SAMPLES_COLUMN = {
-  title: "Samples",
-  kind: "number wide",
-  cell: (row) => !row.isInlined && formatWhole(row.samples),
-  key: (row) => row.samples,
-};
-
 /** @param {Profile} profile */
-function profileRemarks({ samples, simulated, runs, event, lost, truncated, unsampled_ns, quantity, tree }) {
+function profileRemarks(profile) {
+  const { samples, runs, event, lost, truncated, unsampled_ns, quantity, tree, total, unit, simulated } = profile;
+  const basis = simulated ? "counted by the simulator" : `from ${plural(samples, "sample")} of ${event}`;
   const remarks = [
-    `${simulated ? "Exact counts" : plural(samples, "sample")} of ${event}${runs > 1 ? ` from ${runs} runs; figures are for one` : ""}.`,
+    `${capitalised(quantity)}: ${formatQuantity(total, unit)}, ${basis}${runs > 1 ? ` in ${runs} runs; figures are for one` : ""}.`,
     lost > 0 && `${formatWhole(lost)} more were lost.`,
     truncated > 0 && `${formatWhole(truncated)} have a stack that is not whole.`,
     !!unsampled_ns && `${formatTime(unsampled_ns / runs)} of ${quantity} was not sampled.`,
@@ -87,9 +86,8 @@ function hotFunctions(profile) {
     functionLink(profile, row.index),
     row.isInlined && dim(" inlined"),
   ];
-  const table = new Table(
-    partName(profile, "functions"),
-    [
+  /** @type {import("./table.js").Column<(typeof rows)[0]>[]} */
+  const columns = [
       { title: "Self", kind: "number", cell: (row) => shareBar(row.own / total), key: (row) => row.own },
       {
         title: "Total",
@@ -105,14 +103,23 @@ function hotFunctions(profile) {
         cell: (row) => formatQuantity(row.own, unit),
         key: (row) => row.own,
       },
-      ...(profile.simulated ? [] : [SAMPLES_COLUMN]),
       {
-        title: "Size",
+        title: "Samples",
+        kind: "number wide",
+        cell: (row) => !row.isInlined && formatWhole(row.samples),
+        key: (row) => row.samples,
+      },
+      {
+        title: "Code size",
         kind: "number wide",
         cell: (row) => !row.isInlined && row.bytes !== null && figure(row.bytes, "bytes"),
         key: (row) => row.bytes,
       },
-    ],
+    ];
+  const unused = [profile.simulated && "Samples", rows.every(({ bytes }) => bytes === null) && "Code size"];
+  const table = new Table(
+    partName(profile, "functions"),
+    columns.filter(({ title }) => !unused.includes(title)),
     rows,
     { first: 12, filter: { label: "Filter functions", texts: (row) => [row.name, shortName(row.name)] } },
   );
@@ -127,20 +134,32 @@ function hotFunctions(profile) {
   );
 }
 
-/** @param {Profile} profile */
-function sectionsOf(profile) {
+/**
+ * @param {Profile} profile
+ * @param {string[]} objects
+ */
+function sectionsOf(profile, objects) {
   const title = titleFor(profile, "Flame graph");
   const remarks = [note(profileRemarks(profile)), ...[...profile.notes, ...profile.warnings].map(warning)];
-  if (profile.total === 0) return [section(title, remarks, note("No sample was taken."))];
-  return [
-    section(title, remarks, profileFlame(profile)),
+  if (profile.total === 0) {
+    const reasons = remarks.slice(1);
+    const empty = note(`No sample of ${profile.quantity} was taken.`);
+    return profile.ordinal > 0 ? [empty, ...reasons] : [section(title, empty, reasons)];
+  }
+  const sections = [
+    section(title, remarks, profileFlame(profile, objects)),
     hotFunctions(profile),
     section(titleFor(profile, "Code"), functionPanels(profile)),
   ];
+  // Three long links for each stream would push the rest out of the bar.
+  if (title !== "Flame graph")
+    sections.forEach(({ dataset }, i) => (dataset.link = i === 0 ? capitalised(profile.quantity) : ""));
+  return sections;
 }
 
 /** @param {Benchmark} benchmark */
 export function profileSections({ profiles }) {
-  if (profiles.length > 0) return profiles.flatMap(sectionsOf);
+  const objects = objectsByArea(profiles);
+  if (profiles.length > 0) return profiles.flatMap((profile) => sectionsOf(profile, objects));
   return [note("Record with ", code("--profile"), " for a flame graph, hot functions and their code.")];
 }

@@ -70,40 +70,39 @@ function sectionSizes({ name, sections }) {
 
 /**
  * @param {SizedObject[]} objects
- * @param {Profile[]} profiles
+ * @param {Profile} profile
  */
-function coldNote(objects, profiles) {
+function coldNote(objects, { samples, simulated }) {
   const sum = (/** @type {"cold_bytes" | "function_bytes"} */ key) =>
     objects.reduce((total, object) => total + (object[key] ?? 0), 0);
   const [cold, all] = [sum("cold_bytes"), sum("function_bytes")];
-  const samples = profiles.reduce((total, { samples }) => total + samples, 0);
-  const evidence = profiles[0]?.simulated ? "the counts" : plural(samples, "sample");
   return html(
     "p",
     {},
     html("b", {}, `${formatBytes(cold)} never ran`),
-    `, as far as ${evidence} can tell: that is ${formatShare(cold / all)} of the `,
-    `${formatBytes(all)} in functions. Code that ran only briefly may be among it.`,
+    !simulated && `, as far as ${plural(samples, "sample")} can tell`,
+    `: that is ${formatShare(cold / all)} of the ${formatBytes(all)} in functions.`,
+    !simulated && " Code that ran only briefly may be among it.",
   );
 }
 
 /** @param {Benchmark} benchmark */
-export function sizeSection({ objects, profiles }) {
+export function sizeSection({ objects, profiles, heat_profile }) {
   const known = objects.filter(({ reason }) => !reason);
-  const sampled = profiles.some(({ samples }) => samples > 0);
+  const heat = heat_profile === null ? null : profiles[heat_profile];
   const nodes = known
     .filter(({ function_bytes }) => function_bytes > 0)
-    .map((object) => objectNode(object, profiles[0] ?? null));
+    .map((object) => objectNode(object, heat));
   const root = nodes.length === 1 ? nodes[0] : sizeGroup("all code", nodes);
   return (
     objects.length > 0 &&
     section(
       "Size",
       nodes.length > 0 && [
-        sampled
-          ? coldNote(known, profiles)
-          : note("With no samples, it is not known which of this code ran."),
-        new Treemap(root, sampled ? profiles[0].quantity : undefined).element,
+        heat
+          ? coldNote(known, heat)
+          : note("With no samples of CPU time, it is not known which of this code ran."),
+        new Treemap(root, heat?.quantity).element,
       ],
       known.length > 0 && disclosure("sections", "Sections, with data", () => known.flatMap(sectionSizes)),
       objects.map(({ name, reason }) => reason && note(`${name}: ${reason}`)),

@@ -74,6 +74,19 @@ export function faultOf({ timed, run }) {
   return run.exit.code === 0 && !run.exit.timed_out ? "not timed" : `failed (${exitText(run.exit)})`;
 }
 
+/**
+ * The metric that stands for a benchmark's time.
+ * @param {Benchmark} benchmark
+ */
+export function timeMetric({ metrics }) {
+  const measured = metrics.filter(({ kind, typical }) => kind.headline && typical !== null);
+  return (
+    measured.find(({ kind }) => kind.key === "simulated.instructions") ??
+    measured.find(({ kind }) => kind.reported) ??
+    measured.find(({ kind }) => kind.unit === "ns")
+  );
+}
+
 /** @param {{failed: number, incomplete: number}} counts */
 export function runBadges({ failed, incomplete }) {
   return [
@@ -104,7 +117,7 @@ export function findStale(benchmarks) {
   const superseded = new Set();
   let newest = 0;
   for (const { history, unix_ms } of benchmarks) {
-    newest = Math.max(newest, unix_ms);
+    newest = Math.max(newest, unix_ms ?? 0);
     const latest = history.slice(-1).flatMap(sessionsOf);
     for (const session of history.slice(0, -1).flatMap(sessionsOf))
       if (!latest.includes(session)) superseded.add(session);
@@ -114,6 +127,6 @@ export function findStale(benchmarks) {
       .slice(-1)
       .some(
         (batch) =>
-          newest - batch.unix_ms > STALE_AFTER_MS || sessionsOf(batch).some((key) => superseded.has(key)),
+          newest - (batch.unix_ms ?? newest) > STALE_AFTER_MS || sessionsOf(batch).some((key) => superseded.has(key)),
       );
 }

@@ -67,7 +67,7 @@ export function trendChart(title, points, unit) {
   const inspector = new Inspector(chart, `${title} by date`, latest);
   const range = paddedRange(points.flatMap(({ low, high }) => [low, high]));
   const y = linearScale(range, TREND_HEIGHT - 24, 8);
-  const dateLength = points[last].unix_ms - points[0].unix_ms > 3 * 86400e3 ? 10 : 16;
+  const dateLength = Number(points[last].unix_ms) - Number(points[0].unix_ms) > 3 * 86400e3 ? 10 : 16;
   onWidth(chart, (width) => {
     inspector.clear();
     const x = linearScale([0, last], 78, width - 10);

@@ -31,7 +31,7 @@ interface Benchmark {
   stale: boolean;
   sources: Source[];
   subject: { machine?: string; compiler?: string; options?: string };
-  unix_ms: number;
+  unix_ms: Figure;
   /** Counts of runs. */
   timed: number;
   failed: number;
@@ -42,6 +42,8 @@ interface Benchmark {
   run: Run;
   /** One for each stream. */
   profiles: Profile[];
+  /** The position of the one that tells which code ran. */
+  heat_profile: Figure;
   objects: SizedObject[];
   /** Oldest first. */
   history: Batch[];
@@ -52,6 +54,10 @@ interface MetricKind {
   label: string;
   unit: Unit;
   headline: boolean;
+  /** It is a result that the command printed. */
+  reported: boolean;
+  /** Why its figures are not to be judged. */
+  set_aside: string | null;
   higher_is_better: boolean;
   /** Its heading, if the table of a suite has a column for it. */
   column: string | null;
@@ -69,7 +75,7 @@ interface Metric {
 }
 
 interface Batch extends Source {
-  unix_ms: number;
+  unix_ms: Figure;
   cpu?: string;
   /** Counts of runs: timed, and failed or incomplete. */
   runs: number;
@@ -84,6 +90,12 @@ interface Run {
   tags: Record<string, unknown>;
   conditions: Record<string, unknown>;
   complete: boolean;
+  /** The format, if another tool measured it. */
+  imported?: string;
+  duet?: true;
+  simulated?: true;
+  /** Why a harness's results could not be read. */
+  harness_problem?: string;
   exit: Exit;
   wall_ns: Figure;
   counters: [name: string, count: string, rate: string, scope: string][];
@@ -256,10 +268,11 @@ interface ListingRow {
   text?: string | null;
 }
 
-type SizedFunction = [name: string, bytes: number, indexInFirstProfileOrMinusOne: number, ran: boolean];
+type SizedFunction = [name: string, bytes: number, indexInHeatProfileOrMinusOne: number, ran: boolean];
 
 interface SizedObject {
   name: string;
+  /** With one, it has none of the rest. */
   reason: string | null;
   text_bytes: Figure;
   function_bytes: number;
@@ -276,6 +289,8 @@ interface Comparison {
   confidence: number;
   margin: number;
   warnings: string[];
+  gate: { outcome: "passed" | "undecided" | "failed"; breaches: string[]; unchecked: string[] } | null;
+  unjudged: string[];
   only_in_base: string[];
   only_in_head: string[];
   geometric_mean: Record<string, (Change & { benchmarks: number }) | undefined>;
@@ -288,7 +303,11 @@ interface Pairing {
   head: Benchmark;
   verdict: Verdict | null;
   /** The key of the metric that stands for its time. */
-  primary: string;
+  time_metric: string | null;
+  /** The key of the harness's result for one iteration of which its times are given. */
+  iteration_of: string | null;
+  /** How to decide what is open. */
+  advice: string | null;
   interleaved: boolean;
   warnings: string[];
   changes: MetricChange[];
@@ -310,6 +329,8 @@ interface Cause {
   text: string;
   file: string | null;
   line: number | null;
+  /** Of its function, in unified form. */
+  diff?: string | null;
 }
 
 interface Change {
@@ -324,6 +345,7 @@ interface MetricChange extends Change {
   kind: MetricKind;
   /** It is shown at first. */
   notable: boolean;
+  limit?: "exceeded" | "undecided" | null;
   base: number;
   head: number;
 }

@@ -1,8 +1,9 @@
 // The view of one benchmark against its base: the verdict, the evidence, and the reasons.
-import { distribution } from "./distribution.js";
+import { distribution, figureGrid } from "./distribution.js";
 import { html } from "./dom.js";
 import { differentialFlame } from "./flame_diff.js";
 import { formatDate, formatDelta, formatRatio, plural } from "./format.js";
+import { gateBanner, limitBadge } from "./gate.js";
 import { estimateNote, intervalCharts, intervalText, intervalTitle } from "./interval.js";
 import { codeLinks, reasonSections } from "./reasons.js";
 import { missingNotes } from "./run_figures.js";
@@ -12,11 +13,12 @@ import { Table } from "./table.js";
 import { badge, dim, disclosure, figure, note, section, slug, warning } from "./widgets.js";
 
 const FEW_UNMATCHED = 10;
+const FEW_METRICS = 12;
 
 /**
  * Undefined unless the metric was compared.
  * @param {Pairing} pairing
- * @param {string} key
+ * @param {string | null} key
  */
 export function changeOf({ changes }, key) {
   return changes.find(({ kind }) => kind.key === key && !kind.missing);
@@ -28,6 +30,15 @@ export function changeOf({ changes }, key) {
  */
 export function outcomeOf({ verdict, head }) {
   return verdict ?? (head.timed === 0 && head.failed > 0 ? "failed" : "not compared");
+}
+
+/**
+ * What is over its limit comes first, then what is worse, then what is better; and of those, the largest.
+ * @param {MetricChange} change
+ */
+function urgencyOf({ limit, verdict, ratio }) {
+  const step = limit === "exceeded" ? 3 : ["better", "worse"].indexOf(verdict) + 1;
+  return step && step + Math.tanh(Math.abs(Math.log(ratio || 1)));
 }
 
 /** @param {Change | undefined} change */
@@ -49,13 +60,12 @@ export function verdictBanner(verdict, headline, ...details) {
 
 /** @param {Pairing} pairing */
 function basisText(pairing) {
-  const { interleaved, base, head, primary } = pairing;
-  const time = changeOf(pairing, primary);
+  const { interleaved, base, head, time_metric, advice } = pairing;
+  const time = changeOf(pairing, time_metric);
   const runs = `${plural(base.timed, "run")} of the base and ${head.timed} of the head`;
-  const basis = `From ${runs}${interleaved ? ", interleaved" : ""}.`;
-  return time?.more_runs
-    ? `${basis} The ${time.kind.label} is inconclusive: it needs about ${time.more_runs} more of each.`
-    : basis;
+  const manner = head.run.duet ? ", in duets: both at once on one CPU" : interleaved ? ", interleaved" : "";
+  const open = time?.more_runs && `Deciding ${time.kind.label} needs about ${time.more_runs} more of each.`;
+  return [`From ${runs}${manner}.`, open, advice].filter(Boolean).join(" ");
 }
 
 /**
@@ -88,21 +98,32 @@ function changeTable(name, changes, comparison) {
   const rows = changes.filter(({ kind }) => !kind.missing);
   const reasons = changes.flatMap(({ kind }) => (kind.missing ? [[kind.label, kind.missing]] : []));
   const label = (/** @type {MetricChange} */ { kind }) => {
-    const remark = [kind.scope, kind.higher_is_better && "higher is better"].filter(Boolean).join("; ");
+    const remark = [kind.set_aside, kind.scope, kind.higher_is_better && "higher is better"].filter(Boolean).join("; ");
     return [kind.label, remark && dim(` ${remark}`)];
   };
+  const outcome = (/** @type {MetricChange} */ row) => [
+    row.kind.set_aside ? badge("not judged", "same") : badge(row.verdict),
+    limitBadge([row]),
+  ];
+  // A harness may have hundreds of results.
+  const isLong = rows.length > FEW_METRICS;
   const table = new Table(
     name,
     [
-      { title: "Metric", kind: "name", cell: label },
+      { title: "Metric", kind: "name", cell: label, key: isLong ? (row) => row.kind.label : undefined },
       { title: "Base", kind: "number", cell: (row) => figure(row.base, row.kind.unit) },
       { title: "Head", kind: "number", cell: (row) => figure(row.head, row.kind.unit) },
-      { title: "Change", kind: "number", cell: ratioCell },
+      { title: "Change", kind: "number", cell: ratioCell, key: isLong ? (row) => row.ratio : undefined },
       { title: intervalTitle(comparison), kind: "number", cell: (row) => dim(intervalText(row)) },
       { title: "Chart", kind: "drawing wide", cell: intervalCharts(rows, comparison.margin) },
-      { title: "Verdict", kind: "outcome", cell: (row) => badge(row.verdict) },
+      { title: "Verdict", kind: "outcome", cell: outcome },
     ],
     rows,
+    {
+      first: 2 * FEW_METRICS,
+      rank: (row) => -urgencyOf(row),
+      filter: isLong ? { label: "Filter metrics", texts: (row) => [row.kind.label] } : undefined,
+    },
   );
   return [rows.length > 0 && table.element, ...missingNotes(Object.fromEntries(reasons), "Not compared")];
 }
@@ -128,17 +149,19 @@ function metricsSection(comparison, pairing) {
 }
 
 /** @param {Pairing} pairing */
-function distributionsSection({ changes, base, head, primary }) {
-  const charts = changes.flatMap(({ kind, notable }) => {
+function distributionsSection({ changes, base, head, time_metric }) {
+  const ordered = changes.toSorted((a, b) => urgencyOf(b) - urgencyOf(a));
+  const charts = ordered.flatMap(({ kind, notable }) => {
     const strips = Object.entries({ base, head }).map(([name, { metrics }]) => ({
       name,
       values: metrics.find((metric) => metric.kind.key === kind.key)?.values ?? [],
     }));
     if (!notable || kind.missing || strips.some(({ values }) => values.length === 0)) return [];
     const varies = strips.some(({ values }) => new Set(values).size > 1);
-    return varies || kind.key === primary ? [distribution(kind.label, strips, kind.unit)] : [];
+    const isTime = kind.key === time_metric && strips[0].values.length > 1;
+    return varies || isTime ? [() => distribution(kind.label, strips, kind.unit)] : [];
   });
-  return charts.length > 0 && section("Distributions", html("div", { class: "figures" }, charts));
+  return charts.length > 0 && section("Distributions", figureGrid("more-distributions", charts));
 }
 
 /**
@@ -153,18 +176,31 @@ function flameSection(pairing, head) {
   const samples = `${plural(base.samples, "sample")} of the base and ${plural(head.samples, "sample")} of the head`;
   return section(
     titleFor(head, "Flame graph"),
-    note(`The change in one run, from ${head.simulated ? "counts of every instruction" : samples}.`),
+    note(head.simulated ? "The change in one run." : `The change in one run, from ${samples}.`),
+    !!pairing.iteration_of &&
+      warning(
+        "A harness does fewer iterations of slower code, so this shows where its time moved, and not " +
+          "how much was added. Time by function is for one iteration.",
+      ),
     differentialFlame(pairing, base, head),
   );
+}
+
+/** @param {string} diff in unified form */
+function diffBlock(diff) {
+  /** @type {Record<string, string>} */
+  const kinds = { "+": "new", "-": "gone", "@": "dim" };
+  const lines = diff.trimEnd().split("\n");
+  return html("pre", { class: "diff" }, lines.map((text) => html("div", { class: kinds[text[0]] }, text)));
 }
 
 /**
  * @param {Pairing} pairing
  * @param {Cause} cause
  */
-function causeItem(pairing, { text, subject, file, line }) {
-  const links = codeLinks(pairing, subject);
-  return html("li", { title: file && line ? `${file}:${line}` : file }, html("span", {}, text), links);
+function causeItem(pairing, { text, subject, file, line, diff }) {
+  const title = file && line ? `${file}:${line}` : file;
+  return html("li", { title }, html("span", {}, text), codeLinks(pairing, subject), diff && diffBlock(diff));
 }
 
 /**
@@ -177,6 +213,7 @@ export function comparisonView(report, comparison, pairing) {
   const whole = pairing.causes_explain && changeOf(pairing, pairing.causes_explain);
   const rest = whole && ["better", "worse"].includes(whole.verdict) && pairing.causes_rest_ns;
   return [
+    report.pairings.length === 1 && gateBanner(comparison),
     verdictBanner(
       outcomeOf(pairing),
       pairing.summary,

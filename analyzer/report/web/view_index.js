@@ -1,12 +1,32 @@
 // The index of many benchmarks.
 import { html } from "./dom.js";
 import { capitalised, formatDate, formatRatio, formatWhole, plural } from "./format.js";
-import { benchmarkLink, faultOf, runBadges, sourceList, subjectText } from "./standing.js";
+import { benchmarkLink, faultOf, runBadges, sourceList, subjectText, timeMetric } from "./standing.js";
 import { Table } from "./table.js";
 import { sparkline, trendPoints } from "./trend.js";
 import { badge, dim, figure, note, warning } from "./widgets.js";
 
 /** @typedef {import("./table.js").Column<Benchmark>} IndexColumn */
+
+/** @param {Metric} metric */
+function isLeading({ kind, typical }) {
+  return kind.headline && !kind.reported && typical !== null;
+}
+
+/**
+ * Each harness has results of its own, so they share a column.
+ * @returns {IndexColumn}
+ */
+function resultColumn() {
+  const cell = (/** @type {Benchmark} */ row) => {
+    const results = row.metrics.filter(({ kind }) => kind.reported && kind.headline);
+    if (row.timed === 0 || results.length === 0) return null;
+    if (results.length > 1) return benchmarkLink(row, plural(results.length, "result"), "results");
+    const [{ kind, typical }] = results;
+    return html("span", { class: row.stale && "stale", title: kind.label }, figure(typical, kind.unit));
+  };
+  return { title: "Reported", kind: "number", cell };
+}
 
 /**
  * A column for each leading metric of any benchmark. A failed run's figures are in none.
@@ -14,20 +34,20 @@ import { badge, dim, figure, note, warning } from "./widgets.js";
  * @returns {IndexColumn[]}
  */
 function metricColumns(benchmarks) {
-  const leading = benchmarks.flatMap(({ metrics }) => metrics.filter(({ kind }) => kind.headline));
+  const leading = benchmarks.flatMap(({ metrics }) => metrics.filter(isLeading));
   const kinds = new Map(leading.map(({ kind }) => [kind.key, kind]));
   return [...kinds.values()].map(({ key, label, unit }) => {
     const median = (/** @type {Benchmark} */ { metrics, timed }) =>
-      timed > 0 ? metrics.find(({ kind }) => kind.key === key)?.typical : null;
+      timed > 0 ? metrics.find(({ kind }) => kind.key === key && kind.headline)?.typical : undefined;
     const cell = (/** @type {Benchmark} */ row) =>
-      row.timed > 0 && html("span", { class: row.stale && "stale" }, figure(median(row), unit));
+      median(row) !== undefined && html("span", { class: row.stale && "stale" }, figure(median(row), unit));
     return { title: capitalised(label), kind: "number", cell, key: median };
   });
 }
 
 /** @returns {IndexColumn[]} */
 function trendColumns() {
-  const points = (/** @type {Benchmark} */ row) => trendPoints(row, "wall_ns");
+  const points = (/** @type {Benchmark} */ row) => trendPoints(row, timeMetric(row)?.kind.key ?? "wall_ns");
   // A step between two earlier recordings would pass for news.
   const step = (/** @type {Benchmark} */ row) => {
     const [before, last] = points(row).slice(-2);
@@ -67,11 +87,12 @@ export function benchmarkIndex(benchmarks) {
   /** @type {IndexColumn[]} */
   const columns = [
     { title: "Benchmark", kind: "name", cell: name, key: (row) => row.name },
+    ...(benchmarks.some((row) => timeMetric(row)?.kind.reported) ? [resultColumn()] : []),
     ...metricColumns(benchmarks),
     { title: "Runs", kind: "number", cell: (row) => formatWhole(row.timed), key: (row) => row.timed },
     ...(benchmarks.some(({ history }) => history.length > 1) ? trendColumns() : []),
   ];
-  const latest = benchmarks.reduce((most, { unix_ms }) => Math.max(most, unix_ms), 0);
+  const latest = benchmarks.reduce((most, { unix_ms }) => Math.max(most, unix_ms ?? 0), 0);
   const sources = benchmarks.flatMap(({ stale, sources }) => (stale ? [] : sources));
   return [
     html(
@@ -82,7 +103,7 @@ export function benchmarkIndex(benchmarks) {
       subjects.size === 1 && html("small", {}, ...subjects),
     ),
     note(
-      `Medians of each benchmark's latest recording, up to ${formatDate(latest)}. `,
+      `Medians of each benchmark's latest recording${latest ? `, up to ${formatDate(latest)}` : ""}. `,
       ...(sources.length > 0 ? ["From ", ...sourceList(sources)] : []),
     ),
     ...indexWarnings(benchmarks),

@@ -1,13 +1,15 @@
 // The view of one benchmark.
 import { addressOf } from "./address.js";
 import { html } from "./dom.js";
-import { formatCommand, formatDate, formatQuantity, plural } from "./format.js";
+import { formatCommand, formatDate, formatQuantity, formatTime, plural } from "./format.js";
 import { jobsSection } from "./jobs.js";
 import {
   conditionsSection,
   countersSection,
   everyMetric,
+  missingNotes,
   regionsSection,
+  resultsSection,
   spreadSection,
   trendSection,
 } from "./run_figures.js";
@@ -16,6 +18,9 @@ import { profileSections } from "./run_profile.js";
 import { sizeSection } from "./run_size.js";
 import { exitText, faultOf, sourceList, subjectText } from "./standing.js";
 import { code, figure, note, tiles, warning } from "./widgets.js";
+
+const BUSY_SHARE = 0.1;
+const MOST_RESULT_TILES = 3;
 
 /**
  * What a reader must know before trusting the figures.
@@ -34,13 +39,31 @@ function cautions({ timed, failed, incomplete, run, warnings }) {
   return [`Left out of the statistics: ${leftOut.filter(Boolean).join(" and ")}.`, ...warnings];
 }
 
+/**
+ * How the run was made, where that changes what its figures mean.
+ * @param {Benchmark} benchmark
+ */
+function mannerNotes({ run, metrics }) {
+  const typical = (/** @type {string} */ key) => metrics.find(({ kind }) => kind.key === key)?.typical ?? 0;
+  const crowded = typical("runqueue_others_ns");
+  return [
+    run.imported && note(`Imported (${run.imported}): assay did not run it.`),
+    run.duet && warning("It ran in a duet, sharing one CPU with the other side: only their ratio holds."),
+    run.simulated && note("It ran in a simulator, which counts its instructions and slows its clock."),
+    run.harness_problem && warning(`Its results could not be read: ${run.harness_problem}.`),
+    !run.duet &&
+      crowded > BUSY_SHARE * (typical("wall_ns") || Infinity) &&
+      warning(`The machine was busy: this waited ${formatTime(crowded)} for a CPU, behind other programs.`),
+  ];
+}
+
 /** @param {Metric} metric */
-function metricTile({ kind: { label, unit, missing, scope, higher_is_better }, typical, values }) {
+function metricTile({ kind: { label, unit, scope, higher_is_better }, typical, values }) {
   const sorted = [...values].sort((a, b) => a - b);
   const [min, max] = [sorted.at(0), sorted.at(-1)].map((value) => formatQuantity(value, unit));
   const details = [
     min !== max && `${min} to ${max}`,
-    missing ?? scope,
+    scope,
     higher_is_better && "higher is better",
   ];
   return { label, value: figure(typical, unit), detail: details.filter(Boolean).join("; ") };
@@ -53,11 +76,15 @@ function metricTile({ kind: { label, unit, missing, scope, higher_is_better }, t
 export function runView(benchmark, pairing) {
   const { name, run, metrics, timed, unix_ms, sources, stale } = benchmark;
   const runs = timed > 1 ? ` · medians of ${plural(timed, "run")}` : "";
-  const figures = tiles(metrics.filter(({ kind }) => kind.headline).map(metricTile));
+  const headlines = metrics.filter(({ kind }) => kind.headline);
+  const hasManyResults = headlines.filter(({ kind }) => kind.reported).length > MOST_RESULT_TILES;
+  const leading = headlines.filter(({ kind }) => !(kind.reported && hasManyResults));
+  const missing = leading.flatMap(({ kind }) => (kind.missing ? [[kind.label, kind.missing]] : []));
+  const figures = tiles(leading.filter(({ kind }) => !kind.missing).map(metricTile));
   figures.classList.toggle("void", !!faultOf(benchmark));
   return [
     html("h1", {}, name, " ", html("small", {}, subjectText(benchmark))),
-    note(code(formatCommand(run.command))),
+    run.command.length > 0 && note(code(formatCommand(run.command))),
     note(...sourceList(sources), ` · ${formatDate(unix_ms)}${runs}`),
     pairing &&
       note(
@@ -67,17 +94,20 @@ export function runView(benchmark, pairing) {
       ),
     stale && warning("Stale: the latest recordings lack this benchmark."),
     ...cautions(benchmark).map(warning),
+    ...mannerNotes(benchmark),
     figures,
+    ...missingNotes(Object.fromEntries(missing)),
     everyMetric(benchmark),
+    resultsSection(benchmark),
     trendSection(benchmark),
     spreadSection(benchmark),
-    jobsSection(run),
-    ...profileSections(benchmark),
+    !run.duet && !run.simulated && jobsSection(run),
+    ...(run.imported ? [] : profileSections(benchmark)),
     sizeSection(benchmark),
     countersSection(benchmark),
     regionsSection(benchmark),
     gcSection(run),
-    processesSection(run),
+    !run.imported && processesSection(run),
     conditionsSection(run),
   ];
 }

@@ -2,6 +2,7 @@
 import { addressOf } from "./address.js";
 import { html } from "./dom.js";
 import { capitalised, formatRatio, plural } from "./format.js";
+import { gateBanner, limitBadge } from "./gate.js";
 import { estimateNote, intervalCharts, intervalText, intervalTitle } from "./interval.js";
 import { faultOf, runBadges, sourceList } from "./standing.js";
 import { Table } from "./table.js";
@@ -13,8 +14,8 @@ import { badge, dim, figure, note, warning } from "./widgets.js";
 const OUTCOMES_BY_INTEREST = ["failed", "worse", "better", "not compared", "inconclusive", "same"];
 
 /** @param {SuiteRow} row */
-function interest({ outcome }) {
-  return OUTCOMES_BY_INTEREST.indexOf(outcome);
+function interest({ outcome, pairing }) {
+  return pairing.changes.some(({ limit }) => limit === "exceeded") ? 0.5 : OUTCOMES_BY_INTEREST.indexOf(outcome);
 }
 
 /**
@@ -68,7 +69,7 @@ function suiteColumns(rows, comparison) {
   const others = new Map();
   for (const { pairing } of rows)
     for (const { kind } of pairing.changes)
-      if (kind.column && !kind.missing && kind.key !== pairing.primary) others.set(kind.key, kind.column);
+      if (kind.column && !kind.missing && kind.key !== pairing.time_metric) others.set(kind.key, kind.column);
   const side = (/** @type {"base" | "head"} */ which) => ({
     title: capitalised(which),
     kind: "number",
@@ -77,6 +78,7 @@ function suiteColumns(rows, comparison) {
   });
   const judged = {
     title: "Metric",
+    kind: "part",
     cell: (/** @type {SuiteRow} */ { time }) => time && dim(time.kind.label),
   };
   return [
@@ -98,7 +100,7 @@ function suiteColumns(rows, comparison) {
       cell: (/** @type {SuiteRow} */ row) => ratioCell(changeOf(row.pairing, key)),
       key: (/** @type {SuiteRow} */ row) => changeOf(row.pairing, key)?.ratio,
     })),
-    { title: "Verdict", cell: (row) => badge(row.outcome), key: interest },
+    { title: "Verdict", cell: (row) => [badge(row.outcome), limitBadge(row.pairing.changes)], key: interest },
   ];
 }
 
@@ -113,7 +115,7 @@ export function comparisonIndex(report, comparison) {
     pairing,
     label: pairing.base.name === pairing.name ? pairing.name : `${pairing.base.name} → ${pairing.name}`,
     outcome: outcomeOf(pairing),
-    time: changeOf(pairing, pairing.primary),
+    time: changeOf(pairing, pairing.time_metric),
   }));
   const size = (/** @type {SuiteRow} */ { time }) => Math.abs(Math.log(time?.ratio || 1));
   rows.sort((a, b) => interest(a) - interest(b) || size(b) - size(a));
@@ -122,6 +124,7 @@ export function comparisonIndex(report, comparison) {
     return html("p", { class: "side" }, html("b", {}, capitalised(side)), html("span", {}, sources));
   };
   return [
+    gateBanner(comparison),
     suiteBanner(rows, comparison),
     sideLine("base"),
     sideLine("head"),

@@ -15,7 +15,7 @@ export function slug(title) {
 }
 
 /**
- * A titled part of a page. Each gets a link in the bar at the top.
+ * A titled part of a page. Each gets a link in the bar at the top, which `data-link` renames or empties.
  * @param {string} title
  * @param {...(Child | Child[])} children
  */

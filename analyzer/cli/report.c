@@ -5,6 +5,8 @@
 #include "analyzer/cli/inputs.h"
 #include "analyzer/cli/run_input.h"
 #include "analyzer/compare/gate.h"
+#include "analyzer/history/build.h"
+#include "analyzer/report/batches.h"
 #include "common/base/options.h"
 #include "common/base/output.h"
 #include "common/base/text.h"
@@ -16,6 +18,7 @@ struct settings {
     const char *output, *title;
     string_list bases, fail_over;
     struct gate_rules gate;
+    struct history_options history;
     bool index, force;
     struct stream_query stream;
 };
@@ -32,6 +35,10 @@ static const struct option_spec options[] = {
      "Let that gate pass a head that lacks some of the base's benchmarks"},
     {0, "index", OPTION_FLAG, offsetof(struct settings, index), NULL,
      "List the commands of one bench instead of comparing them"},
+    {0, "repo", OPTION_TEXT, offsetof(struct settings, history.repository), "DIR",
+     "The repository whose commits order a trend (default: the working directory's)"},
+    {0, "one-machine", OPTION_FLAG, offsetof(struct settings, history.one_machine), NULL,
+     "In a trend, take all machines for one"},
     {0, "title", OPTION_TEXT, offsetof(struct settings, title), "TEXT", "The page's title"},
     STREAM_OPTIONS(offsetof(struct settings, stream)),
     {0},
@@ -44,7 +51,7 @@ static const struct command_spec command = {
              "their trends.",
     .examples = "assay report -o run.html run.assay\n"
                 "assay report -o change.html head.assay --base base.assay\n"
-                "assay report -o nightly.html results/*.assay",
+                "assay report -o nightly.html --repo ../project results/*.assay",
     .options = options,
 };
 
@@ -61,8 +68,20 @@ static bool open_sides(const string_list *bases, const string_list *heads, struc
     return ok;
 }
 
+/* It stays empty, and git is not run, where there is no trend to order. */
+static bool build_history(const struct settings *settings, const struct benchmark_set *set,
+                          const recording_list *recordings, struct history *history, struct error *err)
+{
+    if (!settings->history.repository && !batches_make_trend(set))
+        return true;
+    VEC_EACH (recording, recordings)
+        VEC_PUSH(&history->digests, digest_of(*recording, &(string_list){0}));
+    return history_build(history, &settings->history, err);
+}
+
 static bool write_page(const struct settings *settings, struct benchmark_set *base,
-                       struct benchmark_set *head, string_list *warnings, struct error *err)
+                       struct benchmark_set *head, const recording_list *recordings, string_list *warnings,
+                       struct error *err)
 {
     struct comparison *comparison = NULL;
     bool has_base = settings->bases.count > 0;
@@ -77,11 +96,15 @@ static bool write_page(const struct settings *settings, struct benchmark_set *ba
     }
     struct report_options page = {settings->title, settings->stream, warnings};
     struct output_file out;
-    bool opened = output_file_open(&out, settings->output, OUTPUT_UNCHECKED, err);
+    struct history history = {0};
+    bool opened = (comparison || build_history(settings, head, recordings, &history, err)) &&
+                  output_file_open(&out, settings->output, OUTPUT_UNCHECKED, err);
     if (opened && comparison)
         report_write_comparison(comparison, &page, out.stream);
     else if (opened)
-        report_write_benchmarks(head, &page, out.stream);
+        report_write_benchmarks(head, &history, &page, out.stream);
+    string_list_extend(warnings, &history.warnings);
+    history_free(&history);
     comparison_free(comparison);
     return opened && output_file_commit(&out, err);
 }
@@ -120,7 +143,7 @@ static int report_files(void *parsed, const string_list *paths)
     if (!open_sides(&settings->bases, paths, &base, &head, &recordings))
         status = STATUS_FAILED;
     else if (!stream_options_find(&settings->stream, recordings.items, recordings.count, &err) ||
-             !write_page(settings, &base, &head, &warnings, &err))
+             !write_page(settings, &base, &head, &recordings, &warnings, &err))
         status = error_report(&err, STATUS_FAILED);
     print_warnings(&warnings);
     string_list_free(&warnings);

@@ -28,7 +28,8 @@ json_t *report_metric_kind(struct page *page, const struct metric *metric, const
     /* The patterns of a selection would name the harness, which stays off the page. */
     const char *selection = text_equal(scope.text, scope.method) ? "" : "selected processes";
     bool headline = metric->rank == RANK_HEADLINE;
-    const char *const parts[] = {metric->key, metric->unit, missing ?: "", set_aside ?: "", scope.method, selection};
+    const char *const parts[] = {metric->key,     metric->unit, missing ?: "",
+                                 set_aside ?: "", scope.method, selection};
     struct buffer key = {0}, remark = {0};
     buffer_putc(&key, (char)(metric->rank << 1 | metric->higher_is_better));
     for (size_t i = 0; i < COUNT_OF(parts); i++)
@@ -42,7 +43,8 @@ json_t *report_metric_kind(struct page *page, const struct metric *metric, const
         json_put(json, "label", json_text(metric->label));
         json_put(json, "unit", json_text(metric->unit));
         json_put(json, "column", json_text(!headline || set_aside || metric_is_reported(metric) ? NULL : metric->column ?: metric->label));
-        json_put(json, "headline", json_boolean(!set_aside && (headline || text_equal(metric->key, METRIC_CPU))));
+        json_put(json, "headline",
+                 json_boolean(!set_aside && (headline || text_equal(metric->key, METRIC_CPU))));
         json_put(json, "reported", json_boolean(metric_is_reported(metric)));
         json_put(json, "set_aside", json_text(set_aside));
         json_put(json, "higher_is_better", json_boolean(metric->higher_is_better));
@@ -73,9 +75,12 @@ static json_t *metric_row(struct page *page, const struct benchmark *benchmark, 
         value = metric_read(metric, typical);
     json_t *row = NULL;
     if (!metric->member || value.state != VALUE_NOT_APPLICABLE) {
-        bool set_aside = typical->reported.self_timed && metric_follows_iterations(metric) && !metric->counted;
-        row = json_pack("[oo]", report_metric_kind(page, metric, value.reason, set_aside ? HARNESS_CHOOSES : NULL, value.scope),
-                        json_amount(value.number));
+        bool set_aside =
+            typical->reported.self_timed && metric_follows_iterations(metric) && !metric->counted;
+        row = json_pack(
+            "[oo]",
+            report_metric_kind(page, metric, value.reason, set_aside ? HARNESS_CHOOSES : NULL, value.scope),
+            json_amount(value.number));
         VEC_EACH (number, &values)
             if (metric->rank != RANK_DETAIL && isfinite(*number))
                 json_array_append_new(row, json_amount(*number));

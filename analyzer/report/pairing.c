@@ -9,9 +9,13 @@ static json_t *change_row(struct page *page, const struct metric_change *row)
     json_t *kind = report_metric_kind(page, row->metric, row->missing, row->set_aside, row->scope);
     if (row->missing)
         return json_pack("[ob]", kind, metric_change_notable(row));
-    return json_pack("[obioooooos?]", kind, metric_change_notable(row), c->verdict, json_amount(c->base.median),
-                     json_amount(c->head.median), json_amount(c->ratio), json_amount(c->ratio_low),
-                     json_amount(c->ratio_high), c->more_runs ? json_figure(c->more_runs) : json_null(), row->exceeded ? "exceeded" : row->undecided ? "undecided" : NULL);
+    return json_pack("[obioooooos?]", kind, metric_change_notable(row), c->verdict,
+                     json_amount(c->base.median), json_amount(c->head.median), json_amount(c->ratio),
+                     json_amount(c->ratio_low), json_amount(c->ratio_high),
+                     c->more_runs ? json_figure(c->more_runs) : json_null(),
+                     row->exceeded    ? "exceeded"
+                     : row->undecided ? "undecided"
+                                      : NULL);
 }
 
 /* In a suite, a pairing has rows for the regions and results of every other. */

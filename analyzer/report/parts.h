@@ -3,6 +3,7 @@
 
 #include "analyzer/compare/pairing.h"
 #include "analyzer/profile/profile.h"
+#include "analyzer/report/batches.h"
 #include "analyzer/report/page.h"
 
 /* What the benchmarks of one page share. */
@@ -33,6 +34,10 @@ json_t *report_metric_kind(struct page *page, const struct metric *metric, const
 
 /* When a run began; null if that is not known. */
 json_t *report_date(const struct run *run);
+
+/* The date, source and figures of each batch; and the changes among them. `known` may be NULL. */
+json_t *report_batches(struct page *page, const batch_list *batches);
+json_t *report_trend_changes(const struct history_benchmark *known, const batch_list *batches);
 
 /* `base` and `head` are the positions of its benchmarks in the page. */
 json_t *report_pairing(struct page *page, const struct pairing *pairing, size_t base, size_t head);

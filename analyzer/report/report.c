@@ -3,7 +3,6 @@
 
 #include "analyzer/compare/wording.h"
 #include "analyzer/render/json/comparison.h"
-#include "analyzer/report/history.h"
 #include "analyzer/report/parts.h"
 #include "common/base/text.h"
 #include "common/wire/meta.h"
@@ -33,14 +32,14 @@ static struct page *begin(const struct report_options *options, char *title, FIL
 }
 
 /* "bdd.22 · AMD EPYC 7763 · gcc 12.2.0 · -O2", or "12 benchmarks" */
-static char *title_of(const struct benchmark_set *set)
+static char *title_of(const struct benchmark_set *set, const struct history *history)
 {
     if (set->benchmarks.count != 1)
         return xformat("%zu benchmarks", set->benchmarks.count);
     struct buffer title = {0};
     buffer_puts(&title, set->benchmarks.items[0].name);
-    batch_list batches = batches_of(set->benchmarks.items, set->symbols);
-    const struct benchmark *latest = batches.items[batches.count - 1].benchmarks.items;
+    batch_list batches = batches_of(set->benchmarks.items, set->symbols, history);
+    const struct benchmark *latest = batch_benchmark(&batches.items[batches.count - 1]);
     json_t *subject = report_subject(set->symbols, latest->profiled.count ? latest->profiled.items[0]
                                                                           : benchmark_example(latest));
     const char *key;
@@ -53,28 +52,32 @@ static char *title_of(const struct benchmark_set *set)
 }
 
 /* The latest batch in full, and the figures of all. */
-static json_t *benchmark_with_history(const struct report_context *context, const struct benchmark *benchmark)
+static json_t *benchmark_with_history(const struct report_context *context, const struct benchmark *benchmark,
+                                      const struct history *history)
 {
-    batch_list batches = batches_of(benchmark, context->symbols);
-    const struct benchmark_set *latest = &batches.items[batches.count - 1];
+    batch_list batches = batches_of(benchmark, context->symbols, history);
+    const struct benchmark_set *latest = &batches.items[batches.count - 1].set;
     json_t *json = report_benchmark(context, &latest->benchmarks.items[0], &latest->metrics);
-    json_put(json, "history", batches_json(&batches));
+    json_put(json, "history", report_batches(context->page, &batches));
+    json_put(json, "changes", report_trend_changes(history_find(history, benchmark->name), &batches));
     batches_free(&batches);
     return json;
 }
 
-void report_write_benchmarks(const struct benchmark_set *set, const struct report_options *options, FILE *out)
+void report_write_benchmarks(const struct benchmark_set *set, const struct history *history,
+                             const struct report_options *options, FILE *out)
 {
-    struct page *page = begin(options, title_of(set), out);
+    struct page *page = begin(options, title_of(set, history), out);
     struct report_context context = {.page = page,
                                      .warnings = options->warnings,
                                      .query = options->query,
                                      .symbols = set->symbols,
                                      .benchmark_count = set->benchmarks.count};
     page_put(page, "damage", report_damage(&set, 1));
+    page_put(page, "order_notes", json_texts(&history->warnings));
     page_put_list(page, "benchmarks");
     VEC_EACH (benchmark, &set->benchmarks)
-        page_append(page, benchmark_with_history(&context, benchmark));
+        page_append(page, benchmark_with_history(&context, benchmark, history));
     page_end(page);
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analyzer/compare/comparison.h"
+#include "analyzer/history/history.h"
 #include "analyzer/profile/stream.h"
 
 #include <stdio.h>
@@ -18,8 +19,8 @@ struct report_options {
 /* Whether the set is the several commands of one `assay bench`, which were run to be compared. */
 bool report_is_one_series(const struct benchmark_set *set);
 
-/* Each writes a whole page. Errors are left on the stream. */
-void report_write_benchmarks(const struct benchmark_set *set, const struct report_options *options,
-                             FILE *out);
+/* Each writes a whole page. Errors are left on the stream. `history` is of the same runs, or empty. */
+void report_write_benchmarks(const struct benchmark_set *set, const struct history *history,
+                             const struct report_options *options, FILE *out);
 void report_write_comparison(const struct comparison *comparison, const struct report_options *options,
                              FILE *out);

@@ -111,8 +111,9 @@ static json_t *object_json(struct symbols *symbols, const struct run *run, const
     const char *name = path_base_name(object->path);
     const struct code_summary *summary = symbols_summary(symbols, run, object);
     if (is_hidden_runtime(object, profiles))
-        return json_pack("{so ss}", "name", json_text(name), "reason",
-                         "not drawn, as the profile has the script's functions in place of this interpreter's");
+        return json_pack(
+            "{so ss}", "name", json_text(name), "reason",
+            "not drawn, as the profile has the script's functions in place of this interpreter's");
     json_t *sections = json_array();
     VEC_EACH (section, &summary->sections)
         json_array_append_new(sections,
@@ -126,8 +127,8 @@ static json_t *object_json(struct symbols *symbols, const struct run *run, const
     json_t *json = json_pack("{so so so so so so so}", "name", json_text(name), "reason",
                              json_text(summary->reason), "text_bytes", json_figure(summary->text_bytes),
                              "function_bytes", json_figure(function_bytes), "cold_bytes",
-                             json_figure(report_heat_profile(profiles) ? cold_bytes : UNMEASURED), "sections", sections,
-                             "functions", functions_json(&functions, limit));
+                             json_figure(report_heat_profile(profiles) ? cold_bytes : UNMEASURED), "sections",
+                             sections, "functions", functions_json(&functions, limit));
     VEC_FREE(&functions);
     return json;
 }

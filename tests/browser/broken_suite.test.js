@@ -5,7 +5,7 @@ import { assertAccessible, assertText, column, pageTest, PHONE } from "./browser
 const assertExplained = (page) =>
   assertText(
     page.locator("main"),
-    /Base\s[^]*old\.assay commit=aaa[^]*Head\s[^]*new\.assay commit=bbb[^]*medians, but the change is not their quotient/,
+    /Base\s[^]*old\.assay commit=aaa[^]*Head\s[^]*new\.assay commit=bbb[^]*medians, but the change need not be their quotient/,
   );
 
 pageTest("a benchmark that broke comes first, and has no verdict", async (page) => {

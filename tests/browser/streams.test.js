@@ -12,4 +12,10 @@ pageTest("a script's functions have their places, and its lines their shares", a
 pageTest("each stream has its own graph and unit", async (page) => {
   assert.equal(await page.locator(".flame").count(), 2);
   assert.equal((await column(page.locator("#hot-functions-by-allocations"), "Allocations"))[0], "4.00 MiB");
+  await assertText(page.locator("#flame-graph-by-allocations"), /Allocations: 4\.00 MiB/);
+  assert.deepEqual((await page.locator("nav a").allTextContents()).slice(2, 5), [
+    "Code",
+    "Allocations",
+    "Size",
+  ]);
 });

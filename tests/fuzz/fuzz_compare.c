@@ -47,7 +47,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     else if (report == SHOW)
         benchmark_print(set.benchmarks.items, &set.metrics, &(struct terminal){discarded()});
     else if (report == PAGE)
-        report_write_benchmarks(&set, &(struct report_options){.warnings = &remarks}, discarded());
+        report_write_benchmarks(&set, &(struct history){0}, &(struct report_options){.warnings = &remarks},
+                                discarded());
     else
         compare(&set, report == COMPARISON_PAGE, report == MARKDOWN, &remarks);
     string_list_free(&remarks);

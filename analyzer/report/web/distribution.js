@@ -51,7 +51,12 @@ function stripMarks({ name, values }, x, unit, inspector) {
  * @param {(() => HTMLElement)[]} charts
  */
 export function figureGrid(id, charts, first = FIRST_FIGURES) {
-  const grid = (/** @type {typeof charts} */ some) => html("div", { class: "figures" }, some.map((make) => make()));
+  const grid = (/** @type {typeof charts} */ some) =>
+    html(
+      "div",
+      { class: "figures" },
+      some.map((make) => make()),
+    );
   const rest = charts.slice(first);
   return [
     grid(charts.slice(0, first)),

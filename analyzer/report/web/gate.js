@@ -16,7 +16,11 @@ export function gateBanner({ gate, unjudged }) {
   const { tone, sentence } = GATE_OUTCOMES[gate.outcome];
   const findings = [...gate.breaches, ...gate.unchecked, ...unjudged];
   const list = (/** @type {string[]} */ texts) =>
-    html("ul", {}, texts.map((text) => html("li", {}, text)));
+    html(
+      "ul",
+      {},
+      texts.map((text) => html("li", {}, text)),
+    );
   const rest = findings.slice(FIRST_FINDINGS);
   return html(
     "div",

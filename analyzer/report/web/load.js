@@ -21,7 +21,8 @@ function unpackBenchmark(benchmark, shared) {
   unshare(benchmark, ["subject", "sources"], shared);
   unshare(benchmark.run, ["tags", "conditions", "missing_counters"], shared);
   for (const process of benchmark.run.processes) unshare(process, ["runtime"], shared);
-  benchmark.history ??= [];
+  for (const batch of (benchmark.history ??= [])) unshare(batch, ["commit"], shared);
+  for (const change of (benchmark.changes ??= [])) unshare(change, ["at", "from", "to"], benchmark.history);
   benchmark.objects = benchmark.objects.map((/** @type {number} */ position) => shared[position]);
   benchmark.metrics = benchmark.metrics.map((/** @type {number[]} */ row) => ({
     kind: shared[row[0]],

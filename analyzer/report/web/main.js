@@ -1,6 +1,7 @@
 // Starts the page: reads the data, and shows the view that the address names.
 import { currentView, followAddress, linkTo } from "./address.js";
 import { fill, html } from "./dom.js";
+import { capitalised } from "./format.js";
 import { loadReport } from "./load.js";
 import { findStale } from "./standing.js";
 import { themeButton } from "./theme.js";
@@ -8,7 +9,7 @@ import { comparisonView } from "./view_comparison.js";
 import { benchmarkIndex } from "./view_index.js";
 import { runView } from "./view_run.js";
 import { comparisonIndex } from "./view_suite.js";
-import { warning } from "./widgets.js";
+import { note, warning } from "./widgets.js";
 
 const MOST_DAMAGE_NOTES = 5;
 
@@ -68,11 +69,14 @@ export function start() {
     const view = currentView();
     const name = view.benchmark ?? view.compare;
     const heading = report.heading && html("p", { class: "heading" }, report.heading);
-    fill(main, heading, damageNotes(report.damage), contentsOf(report, view));
+    const orderNotes = (report.order_notes ?? []).map((sentence) => note(`${capitalised(sentence)}.`));
+    fill(main, heading, damageNotes(report.damage), orderNotes, contentsOf(report, view));
     const sections = [...main.querySelectorAll("section")].filter(({ dataset }) => dataset.link !== "");
     fill(
       nav,
-      sections.map((section) => linkTo(section.id, section.dataset.link ?? section.getAttribute("aria-label"))),
+      sections.map((section) =>
+        linkTo(section.id, section.dataset.link ?? section.getAttribute("aria-label")),
+      ),
     );
     back.hidden = name === undefined;
     document.title = name === undefined ? title : `${name} · ${title}`;

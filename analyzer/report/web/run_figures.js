@@ -1,86 +1,18 @@
-// The sections of a run's view that are plain figures: trends, spread, counters, regions and conditions.
+// The sections of a run's view that are plain figures: spread, results, counters, regions and conditions.
 import { distribution, figureGrid } from "./distribution.js";
-import { html } from "./dom.js";
-import {
-  capitalised,
-  formatDate,
-  formatQuantity,
-  formatRatio,
-  formatShare,
-  formatWhole,
-  plural,
-  unitOfKey,
-} from "./format.js";
-import { tagsText, timeMetric } from "./standing.js";
+import { formatQuantity, formatShare, formatWhole, plural, unitOfKey } from "./format.js";
 import { Table } from "./table.js";
-import { trendChart, trendPoints } from "./trend.js";
-import { badge, code, dim, disclosure, facts, figure, note, section, warning } from "./widgets.js";
-
-/** @param {Benchmark} benchmark */
-function historyTable(benchmark) {
-  const { history } = benchmark;
-  const { key = "wall_ns", label = "wall time", unit = "ns" } = timeMetric(benchmark)?.kind ?? {};
-  const wall = (/** @type {Batch | undefined} */ batch) => batch?.quartiles[key]?.[1];
-  const rows = history.map((batch, i) => ({
-    ...batch,
-    ratio: Number(wall(batch)) / Number(wall(history[i - 1])),
-  }));
-  return new Table(
-    "recordings",
-    [
-      { title: "Date", cell: (row) => formatDate(row.unix_ms), key: (row) => row.unix_ms },
-      { title: "Recording", kind: "name", cell: (row) => [row.file, " ", dim(tagsText(row.tags))] },
-      {
-        title: "Runs",
-        kind: "number",
-        cell: (row) => [
-          formatWhole(row.runs),
-          row.left_out > 0 && badge(`${row.left_out} failed or cut short`, "worse"),
-        ],
-      },
-      { title: capitalised(label), kind: "number", cell: (row) => figure(wall(row), unit), key: wall },
-      { title: "Step", kind: "number", cell: (row) => row.ratio > 0 && formatRatio(row.ratio) },
-    ],
-    rows.reverse(),
-  ).element;
-}
-
-/** @param {Benchmark} benchmark */
-export function trendSection(benchmark) {
-  const { history, metrics } = benchmark;
-  if (history.length < 2) return null;
-  const charts = (/** @type {boolean} */ headline) =>
-    metrics
-      .filter(({ kind }) => kind.headline === headline)
-      .map(({ kind: { key, label, unit } }) => ({ label, unit, points: trendPoints(benchmark, key) }))
-      .filter(({ points }) => points.length > 1)
-      .map(({ label, points, unit }) => trendChart(label, points, unit));
-  const others = charts(false);
-  const empty = history.filter(({ runs }) => runs === 0);
-  const machines = new Set(history.map(({ cpu }) => cpu).filter(Boolean));
-  return section(
-    "Trend",
-    note(
-      "The median and the middle half of each recording, by date. The rest of this page is of the latest.",
-    ),
-    machines.size > 1 && warning(`These come from different machines: ${[...machines].join("; ")}.`),
-    empty.length > 0 &&
-      warning(
-        `No point for ${plural(empty.length, "recording")} in which no run succeeded; the last is ${empty.at(-1)?.file}.`,
-      ),
-    missingNotes(Object.assign({}, ...history.map(({ withheld }) => withheld)), "Some points are left out"),
-    html("div", { class: "figures" }, charts(true)),
-    others.length > 0 &&
-      disclosure("other-trends", "Other metrics", () => html("div", { class: "figures" }, others)),
-    disclosure("recordings", plural(history.length, "recording"), () => historyTable(benchmark)),
-  );
-}
+import { code, dim, disclosure, facts, figure, note, section } from "./widgets.js";
 
 /** @param {Benchmark} benchmark */
 export function spreadSection({ metrics }) {
   const charts = metrics
     .filter(({ kind, values }) => kind.headline && new Set(values).size > 1)
-    .map(({ kind, values }) => () => distribution(kind.label, [{ name: "", values }], kind.unit));
+    .map(
+      ({ kind, values }) =>
+        () =>
+          distribution(kind.label, [{ name: "", values }], kind.unit),
+    );
   return charts.length > 0 && section("Runs", figureGrid("more-runs", charts));
 }
 
@@ -98,11 +30,19 @@ export function resultsSection({ metrics }) {
   /** @type {import("./table.js").Column<Metric>[]} */
   const columns = [
     { title: "Result", kind: "part label", cell: (row) => row.kind.label, key: (row) => row.kind.label },
-    { title: "Median", kind: "number", cell: (row) => figure(row.typical, row.kind.unit), key: (row) => row.typical },
+    {
+      title: "Median",
+      kind: "number",
+      cell: (row) => figure(row.typical, row.kind.unit),
+      key: (row) => row.typical,
+    },
     { title: "Runs", kind: "remark", cell: remark },
   ];
   const filter = { label: "Filter results", texts: (/** @type {Metric} */ row) => [row.kind.label] };
-  return results.length > 1 && section("Results", new Table("results", columns, results, { first: 20, filter }).element);
+  return (
+    results.length > 1 &&
+    section("Results", new Table("results", columns, results, { first: 20, filter }).element)
+  );
 }
 
 /**

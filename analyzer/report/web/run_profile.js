@@ -57,7 +57,8 @@ function profileFlame(profile, objects) {
 
 /** @param {Profile} profile */
 function profileRemarks(profile) {
-  const { samples, runs, event, lost, truncated, unsampled_ns, quantity, tree, total, unit, simulated } = profile;
+  const { samples, runs, event, lost, truncated, unsampled_ns, quantity, tree, total, unit, simulated } =
+    profile;
   const basis = simulated ? "counted by the simulator" : `from ${plural(samples, "sample")} of ${event}`;
   const remarks = [
     `${capitalised(quantity)}: ${formatQuantity(total, unit)}, ${basis}${runs > 1 ? ` in ${runs} runs; figures are for one` : ""}.`,
@@ -88,34 +89,34 @@ function hotFunctions(profile) {
   ];
   /** @type {import("./table.js").Column<(typeof rows)[0]>[]} */
   const columns = [
-      { title: "Self", kind: "number", cell: (row) => shareBar(row.own / total), key: (row) => row.own },
-      {
-        title: "Total",
-        kind: "number",
-        cell: (row) => formatShare(row.total / total),
-        key: (row) => row.total,
-      },
-      { title: "Function", kind: "name", cell: name, key: (row) => row.name },
-      { title: "Where", cell: (row) => dim(row.place ?? row.object), key: (row) => row.place ?? row.object },
-      {
-        title: capitalised(quantity),
-        kind: "number",
-        cell: (row) => formatQuantity(row.own, unit),
-        key: (row) => row.own,
-      },
-      {
-        title: "Samples",
-        kind: "number wide",
-        cell: (row) => !row.isInlined && formatWhole(row.samples),
-        key: (row) => row.samples,
-      },
-      {
-        title: "Code size",
-        kind: "number wide",
-        cell: (row) => !row.isInlined && row.bytes !== null && figure(row.bytes, "bytes"),
-        key: (row) => row.bytes,
-      },
-    ];
+    { title: "Self", kind: "number", cell: (row) => shareBar(row.own / total), key: (row) => row.own },
+    {
+      title: "Total",
+      kind: "number",
+      cell: (row) => formatShare(row.total / total),
+      key: (row) => row.total,
+    },
+    { title: "Function", kind: "name", cell: name, key: (row) => row.name },
+    { title: "Where", cell: (row) => dim(row.place ?? row.object), key: (row) => row.place ?? row.object },
+    {
+      title: capitalised(quantity),
+      kind: "number",
+      cell: (row) => formatQuantity(row.own, unit),
+      key: (row) => row.own,
+    },
+    {
+      title: "Samples",
+      kind: "number wide",
+      cell: (row) => !row.isInlined && formatWhole(row.samples),
+      key: (row) => row.samples,
+    },
+    {
+      title: "Code size",
+      kind: "number wide",
+      cell: (row) => !row.isInlined && row.bytes !== null && figure(row.bytes, "bytes"),
+      key: (row) => row.bytes,
+    },
+  ];
   const unused = [profile.simulated && "Samples", rows.every(({ bytes }) => bytes === null) && "Code size"];
   const table = new Table(
     partName(profile, "functions"),

@@ -109,24 +109,24 @@ function sessionsOf({ file, tags }) {
 
 /**
  * A benchmark is stale if one that it was last recorded with has been recorded since, or if it is about a day
- * older than the newest.
+ * older than the newest. Old commits may be measured late, so where a repository knows them, they decide.
  * @param {Benchmark[]} benchmarks
  */
 export function findStale(benchmarks) {
   /** @type {Set<string>} */
   const superseded = new Set();
-  let newest = 0;
+  let [newest, newestRank] = [0, 0];
   for (const { history, unix_ms } of benchmarks) {
     newest = Math.max(newest, unix_ms ?? 0);
+    newestRank = Math.max(newestRank, history.at(-1)?.commit?.rank ?? 0);
     const latest = history.slice(-1).flatMap(sessionsOf);
     for (const session of history.slice(0, -1).flatMap(sessionsOf))
       if (!latest.includes(session)) superseded.add(session);
   }
+  const isOld = (/** @type {Batch} */ { commit, unix_ms }) =>
+    commit?.rank ? commit.rank < newestRank : newest - (unix_ms ?? newest) > STALE_AFTER_MS;
   for (const benchmark of benchmarks)
     benchmark.stale = benchmark.history
       .slice(-1)
-      .some(
-        (batch) =>
-          newest - (batch.unix_ms ?? newest) > STALE_AFTER_MS || sessionsOf(batch).some((key) => superseded.has(key)),
-      );
+      .some((batch) => isOld(batch) || sessionsOf(batch).some((key) => superseded.has(key)));
 }

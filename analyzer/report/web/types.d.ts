@@ -12,6 +12,8 @@ interface Report {
   heading: string | null;
   /** Sentences about recordings that are cut short or damaged. */
   damage: string[];
+  /** Why trends are not, or not wholly, in the order of their commits. */
+  order_notes?: string[];
   benchmarks: Benchmark[];
   comparison?: Comparison;
   pairings: Pairing[];
@@ -45,8 +47,25 @@ interface Benchmark {
   /** The position of the one that tells which code ran. */
   heat_profile: Figure;
   objects: SizedObject[];
-  /** Oldest first. */
+  /** Oldest first: by commit, or else by date. */
   history: Batch[];
+  /** In order. */
+  changes: TrendChange[];
+}
+
+/** As `assay history` finds it. */
+interface TrendChange {
+  kind: "step" | "drift" | "machine" | "scope";
+  key: string;
+  label: string;
+  unit: Unit;
+  /** The first at the new level; and the two that the change is between, which may be further apart. */
+  at: Batch;
+  from: Batch;
+  to: Batch;
+  before: number;
+  after: number;
+  worse: boolean;
 }
 
 interface MetricKind {
@@ -76,6 +95,8 @@ interface Metric {
 
 interface Batch extends Source {
   unix_ms: Figure;
+  /** Its rank is its place in the repository, or 0. */
+  commit?: { id: string; subject: string | null; rank: number };
   cpu?: string;
   /** Counts of runs: timed, and failed or incomplete. */
   runs: number;

@@ -98,7 +98,9 @@ function changeTable(name, changes, comparison) {
   const rows = changes.filter(({ kind }) => !kind.missing);
   const reasons = changes.flatMap(({ kind }) => (kind.missing ? [[kind.label, kind.missing]] : []));
   const label = (/** @type {MetricChange} */ { kind }) => {
-    const remark = [kind.set_aside, kind.scope, kind.higher_is_better && "higher is better"].filter(Boolean).join("; ");
+    const remark = [kind.set_aside, kind.scope, kind.higher_is_better && "higher is better"]
+      .filter(Boolean)
+      .join("; ");
     return [kind.label, remark && dim(` ${remark}`)];
   };
   const outcome = (/** @type {MetricChange} */ row) => [
@@ -191,7 +193,11 @@ function diffBlock(diff) {
   /** @type {Record<string, string>} */
   const kinds = { "+": "new", "-": "gone", "@": "dim" };
   const lines = diff.trimEnd().split("\n");
-  return html("pre", { class: "diff" }, lines.map((text) => html("div", { class: kinds[text[0]] }, text)));
+  return html(
+    "pre",
+    { class: "diff" },
+    lines.map((text) => html("div", { class: kinds[text[0]] }, text)),
+  );
 }
 
 /**

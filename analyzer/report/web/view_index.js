@@ -3,7 +3,7 @@ import { html } from "./dom.js";
 import { capitalised, formatDate, formatRatio, formatWhole, plural } from "./format.js";
 import { benchmarkLink, faultOf, runBadges, sourceList, subjectText, timeMetric } from "./standing.js";
 import { Table } from "./table.js";
-import { sparkline, trendPoints } from "./trend.js";
+import { changeAmount, changePlace, changeTone, sparkline, trendPoints } from "./trend.js";
 import { badge, dim, figure, note, warning } from "./widgets.js";
 
 /** @typedef {import("./table.js").Column<Benchmark>} IndexColumn */
@@ -45,6 +45,31 @@ function metricColumns(benchmarks) {
   });
 }
 
+/**
+ * The latest change that is of the code: in its time, if that has one there.
+ * @param {Benchmark} benchmark
+ */
+function lastChange(benchmark) {
+  const judged = benchmark.changes.filter((change) => changeTone(change) !== "same");
+  const last = judged.filter(({ at }) => at === judged.at(-1)?.at);
+  return last.find(({ key }) => key === timeMetric(benchmark)?.kind.key) ?? last[0];
+}
+
+/** @returns {IndexColumn} */
+function changeColumn() {
+  const cell = (/** @type {Benchmark} */ row) => {
+    const change = lastChange(row);
+    if (!change) return null;
+    const amount = html("b", { class: changeTone(change) }, changeAmount(change));
+    return [amount, ` ${change.label}`, html("div", {}, benchmarkLink(row, changePlace(change), "trend"))];
+  };
+  const key = (/** @type {Benchmark} */ row) => {
+    const change = lastChange(row);
+    return change && change.after / change.before;
+  };
+  return { title: "Last change", kind: "number", cell, key };
+}
+
 /** @returns {IndexColumn[]} */
 function trendColumns() {
   const points = (/** @type {Benchmark} */ row) => trendPoints(row, timeMetric(row)?.kind.key ?? "wall_ns");
@@ -56,7 +81,7 @@ function trendColumns() {
   const stepText = (/** @type {Figure} */ ratio) => ratio !== null && formatRatio(ratio);
   return [
     { title: "Trend of time", cell: (row) => points(row).length > 1 && sparkline(points(row)) },
-    { title: "Last step", kind: "number", cell: (row) => stepText(step(row)), key: step },
+    { title: "Against previous", kind: "number", cell: (row) => stepText(step(row)), key: step },
   ];
 }
 
@@ -91,6 +116,7 @@ export function benchmarkIndex(benchmarks) {
     ...metricColumns(benchmarks),
     { title: "Runs", kind: "number", cell: (row) => formatWhole(row.timed), key: (row) => row.timed },
     ...(benchmarks.some(({ history }) => history.length > 1) ? trendColumns() : []),
+    ...(benchmarks.some(lastChange) ? [changeColumn()] : []),
   ];
   const latest = benchmarks.reduce((most, { unix_ms }) => Math.max(most, unix_ms ?? 0), 0);
   const sources = benchmarks.flatMap(({ stale, sources }) => (stale ? [] : sources));
@@ -109,7 +135,7 @@ export function benchmarkIndex(benchmarks) {
     ...indexWarnings(benchmarks),
     new Table("benchmarks", columns, benchmarks, {
       filter: { label: "Filter benchmarks", texts: (row) => [row.name] },
-      rank: (row) => (faultOf(row) ? 0 : row.stale ? 1 : 2),
+      rank: (row) => (faultOf(row) ? 0 : row.stale || lastChange(row) ? 1 : 2),
     }).element,
   ];
 }

@@ -11,11 +11,11 @@ import {
   regionsSection,
   resultsSection,
   spreadSection,
-  trendSection,
 } from "./run_figures.js";
 import { gcSection, processesSection } from "./run_processes.js";
 import { profileSections } from "./run_profile.js";
 import { sizeSection } from "./run_size.js";
+import { trendSection } from "./run_trend.js";
 import { exitText, faultOf, sourceList, subjectText } from "./standing.js";
 import { code, figure, note, tiles, warning } from "./widgets.js";
 
@@ -61,11 +61,7 @@ function mannerNotes({ run, metrics }) {
 function metricTile({ kind: { label, unit, scope, higher_is_better }, typical, values }) {
   const sorted = [...values].sort((a, b) => a - b);
   const [min, max] = [sorted.at(0), sorted.at(-1)].map((value) => formatQuantity(value, unit));
-  const details = [
-    min !== max && `${min} to ${max}`,
-    scope,
-    higher_is_better && "higher is better",
-  ];
+  const details = [min !== max && `${min} to ${max}`, scope, higher_is_better && "higher is better"];
   return { label, value: figure(typical, unit), detail: details.filter(Boolean).join("; ") };
 }
 

@@ -15,7 +15,9 @@ const OUTCOMES_BY_INTEREST = ["failed", "worse", "better", "not compared", "inco
 
 /** @param {SuiteRow} row */
 function interest({ outcome, pairing }) {
-  return pairing.changes.some(({ limit }) => limit === "exceeded") ? 0.5 : OUTCOMES_BY_INTEREST.indexOf(outcome);
+  return pairing.changes.some(({ limit }) => limit === "exceeded")
+    ? 0.5
+    : OUTCOMES_BY_INTEREST.indexOf(outcome);
 }
 
 /**

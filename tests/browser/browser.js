@@ -22,8 +22,11 @@ before(async () => {
 });
 after(() => browser.close());
 
-/** Loads an address as a colleague who was sent it would: with nothing of the last visit. */
+/** Loads an address, or else the current one, as a colleague who was sent it would: with nothing of the last
+ * visit. */
 export async function openAfresh(page, url) {
+  // page.url() lags behind the page's own changes to it.
+  url ??= await page.evaluate(() => location.href);
   await page.goto("about:blank");
   await page.goto(url);
   await page.locator("h1").waitFor();

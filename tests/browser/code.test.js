@@ -36,7 +36,7 @@ pageTest(
     await frame(page, "driver").click();
     await page.getByRole("link", { name: "Show its code" }).click();
     await assertText(focusedPanel(page), /Called by main[^]*Calls work/);
-    await openAfresh(page, page.url());
+    await openAfresh(page);
     await focusedPanel(page).getByRole("link", { name: "work" }).click();
     await assertText(focusedPanel(page).locator("summary"), /^work /);
   },
@@ -49,7 +49,7 @@ pageTest("a flame graph's zoom, direction and search are in the address", async 
   const drawn = () =>
     page.locator(".frame").evaluateAll((all) => all.map((one) => one.className + one.textContent));
   const before = await drawn();
-  await openAfresh(page, page.url());
+  await openAfresh(page);
   assert.deepEqual(await drawn(), before);
   assert.equal(await page.getByLabel("Search frames").inputValue(), "main");
   await assertText(page.locator("#flame-graph .readout"), /^driver/);

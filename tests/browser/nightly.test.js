@@ -34,7 +34,7 @@ pageTest("a point of a trend names its recording and tags", async (page) => {
 pageTest("the order and the filter are in the address, and the way back keeps them", async (page) => {
   await page.getByRole("button", { name: "Wall time" }).click();
   await page.getByLabel("Filter benchmarks").fill("bench[12]$");
-  await openAfresh(page, page.url());
+  await openAfresh(page);
   assert.deepEqual(await column(page, "Benchmark"), ["bench2", "bench1"]);
   await assertAccessible(page);
   await page.getByRole("link", { name: "bench1" }).click();

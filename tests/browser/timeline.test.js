@@ -19,7 +19,7 @@ pageTest("folding keeps the longest and the failed, with their parents", async (
 
 pageTest("the filter searches whole command lines, which can be read whole", async (page) => {
   await page.getByLabel("Filter processes").fill("last.c");
-  await openAfresh(page, page.url());
+  await openAfresh(page);
   assert.deepEqual(await commands(page), [`/bin/true ${"-Ifolder ".repeat(12)}last.c`]);
   assert.ok(await page.locator(".nested").evaluate((label) => label.scrollWidth <= label.clientWidth));
   await page.getByLabel("Filter processes").fill("middle.c");

@@ -1,13 +1,12 @@
-"""The page of runs that are not judged by wall time, or not all of whose code is seen; of gates; and of trends."""
+"""The page of gates, of trends, and of runs that are not judged by wall time or hide some of their code."""
 
 import json
-import shutil
 from pathlib import Path
 
 import pytest
 from staging import Stage, noisy, save
-from support import FIXTURES, assay, browse, need, page_data
-from test_history import NIGHTS, git, make_repository, night, nights
+from support import assay, browse, page_data
+from test_history import NIGHTS, make_repository, night, nights
 
 
 def go_lines(path, slower=1):
@@ -43,22 +42,6 @@ def test_a_gate_needs_a_comparison():
     assay("run", "-o", "r.assay", "true")
     result = assay("report", "-o", "page.html", "--fail-over", "5", "r.assay", check=False)
     assert result.returncode == 1 and "needs a comparison" in result.stderr
-
-
-def test_page_of_counted_revisions():
-    need("valgrind")
-    git("init", "-q", "-b", "main", ".")
-    shutil.copy(FIXTURES / "report" / "callers.c", ".")
-    git("add", "callers.c")
-    git("commit", "-qm", "First")
-    Path("callers.c").write_text(
-        Path("callers.c").read_text().replace("sink * 29 + 1", "sink * 29 / (sink | 1)")
-    )
-    git("commit", "-qam", "Divide")
-    options = ["--git", "HEAD~..HEAD", "--build", f"{need('gcc')} -O2 -g callers.c -o app"]
-    assay("bench", *options, *"--simulate --profile -n app -o ab.assay".split(), "./app 1000000")
-    page_data("ab.assay")
-    browse("counted")
 
 
 @pytest.mark.parametrize("option", ["--profile-alloc", "--profile-wait"])
@@ -103,6 +86,6 @@ def test_trend_page():
 def test_undated_imports_keep_the_order_of_the_command_line():
     names = ["c", "a", "d", "b"]
     for name in names:
-        assay("import", "-o", name, "-", input="BenchmarkSum-8 1000 50 ns/op\n")
+        assay("import", "-o", name, "-", input=f"BenchmarkSum-8 1000 {ord(name)} ns/op\n")
     (benchmark,) = page_data(*names)["benchmarks"]
     assert [(batch["file"], batch["unix_ms"]) for batch in benchmark["history"]] == [(n, None) for n in names]

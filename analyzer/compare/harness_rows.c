@@ -95,17 +95,42 @@ static const char *why_no_result_is_shared(const struct pairing *pairing)
                : "only one side has a harness's results; record both with the same --harness";
 }
 
-/* Under simulation the harness's clock times the simulator. */
+static void withhold(struct metric_change *row, const char *reason)
+{
+    static const number_list none = {0};
+    *row = (struct metric_change){row->metric, change_between(&none, &none, &(struct change_rules){0}),
+                                  reason, VALUE_WITHHELD, SCOPE_WHOLE};
+}
+
+static bool iterations_differ(const struct pairing *pairing)
+{
+    const struct benchmark *sides[] = {pairing->base, pairing->head};
+    double first = benchmark_example(pairing->base)->reported.iterations;
+    for (size_t i = 0; i < COUNT_OF(sides); i++)
+        VEC_EACH (run, &sides[i]->timed)
+            if ((*run)->reported.iterations != first)
+                return true;
+    return false;
+}
+
+/* Under simulation the harness's clock times the simulator, so only a fixed amount of work can be compared.
+ */
 static bool yields_to_simulation(struct pairing *pairing)
 {
     if (!pairing_change(pairing, METRIC_SIMULATED))
         return false;
-    VEC_EACH (row, &pairing->metrics)
-        if (metric_is_reported_time(row->metric))
+    bool differ = iterations_differ(pairing);
+    VEC_EACH (row, &pairing->metrics) {
+        if (metric_is_reported(row->metric) &&
+            (row->metric->higher_is_better || text_equal(row->metric->unit, METRIC_NS)))
             set_aside(row, "the harness timed the simulator");
-    VEC_PUSH(&pairing->warnings,
-             xstrdup("The command is a harness: its instructions compare only if its number of iterations is "
-                     "fixed, as by Go's -benchtime=1000x."));
+        else if (differ && text_equal(row->metric->key, METRIC_SIMULATED))
+            withhold(row, "the harness ran different numbers of iterations; fix the number, as Go's "
+                          "-benchtime=1000x does");
+    }
+    if (!benchmark_example(pairing->head)->reported.iterations)
+        VEC_PUSH(&pairing->warnings, xstrdup("The command times itself: its instructions compare only if it "
+                                             "does a fixed amount of work."));
     return true;
 }
 
@@ -126,14 +151,8 @@ bool harness_rows_mark(struct pairing *pairing)
     if (is_checked)
         return true;
     /* Something must stand for the time, or a gate would have nothing to miss. */
-    struct metric_change *wall = pairing->metrics.items;
-    static const number_list none = {0};
-    *wall = (struct metric_change){wall->metric,
-                                   change_between(&none, &none, &(struct change_rules){0}),
-                                   why_no_result_is_shared(pairing),
-                                   VALUE_WITHHELD,
-                                   SCOPE_WHOLE,
-                                   .is_time = true};
+    withhold(pairing->metrics.items, why_no_result_is_shared(pairing));
+    pairing->metrics.items->is_time = true;
     return true;
 }
 

@@ -48,7 +48,9 @@ const struct metric_change *pairing_time(const struct pairing *pairing)
 
 bool metric_change_notable(const struct metric_change *row)
 {
-    if (row->set_aside || (row->state == VALUE_NOT_APPLICABLE && metric_is_reported(row->metric)))
+    bool is_dull = row->state == VALUE_NOT_APPLICABLE ||
+                   (!row->is_time && row->change.verdict == VERDICT_SAME && !row->undecided);
+    if (row->set_aside || (is_dull && metric_is_reported(row->metric)))
         return false;
     if (row->missing)
         return row->metric->rank == RANK_HEADLINE || row->is_time || row->state == VALUE_WITHHELD;

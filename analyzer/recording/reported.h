@@ -18,6 +18,7 @@ struct reported {
     const char *harness;
     const char *problem; /* why its results could not be read, or NULL */
     bool self_timed;     /* the command chose how much to do, so its own totals say nothing */
+    double iterations;   /* of all its benchmarks, or 0 if it did not say */
     VEC(struct reported_result) results;
     struct string_pool names; /* numbered as the results are */
 };

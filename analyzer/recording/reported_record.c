@@ -34,6 +34,8 @@ void reported_decode(struct reported *reported, struct string_pool *texts, const
     const wire_value *results = wire_get(record, "results");
     reported->harness = pooled_from_wire(texts, wire_get(record, "harness")) ?: "";
     reported->problem = pooled_from_wire(texts, wire_get(record, "problem"));
+    if (!wire_as_double(wire_get(record, "iterations"), &reported->iterations))
+        reported->iterations = 0;
     reported->self_timed |= reported->problem != NULL;
     for (size_t i = 0; i < wire_count(results); i++)
         add_result(reported, texts, wire_at(results, i));

@@ -65,6 +65,7 @@ static void take_name(struct reader *r, const char *word)
 static bool read_figures(struct reader *r, const struct line *line, size_t count_at, struct error *err)
 {
     bool has_time = line_find(line, "ns/op") < line->words.count, read = true;
+    r->report->iterations += quantity_number(line_word(line, count_at));
     char *frame = xmemdup(r->name, strcspn(r->name, "/-"));
     for (size_t i = count_at + 1; read && i + 1 < line->words.count; i += 2) {
         const char *unit = line_word(line, i + 1);

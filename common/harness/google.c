@@ -88,6 +88,7 @@ static bool begin_named_row(struct reader *r, const char *name, double iteration
     bool aggregate = r->aggregated && text_starts_with(name, r->aggregated) && iterations == r->repetitions;
     if (aggregate && (r->has_repetitions || !text_equal(name + strlen(r->aggregated), "median")))
         return false;
+    r->report->iterations += aggregate ? NAN : iterations;
     begin_row(r, name, aggregate ? strlen(r->aggregated) - 1 : length);
     return true;
 }
@@ -322,6 +323,7 @@ static bool read_json_row(struct reader *r, json_t *row, struct error *err)
     const char *unit = json_text_at(row, "time_unit") ?: "ns";
     if (isnan(json_number_at(row, "real_time") * quantity_time_scale(unit)))
         return fail(err, "%s needs a number as its real_time, and a time_unit such as ns", name);
+    r->report->iterations += aggregate ? NAN : json_number_at(row, "iterations");
     add_times(r, json_number_at(row, "real_time"), json_number_at(row, "cpu_time"), unit);
     json_t *value;
     json_object_foreach (row, key, value)

@@ -2,6 +2,7 @@
 #include "common/base/text.h"
 #include "common/harness/harness.h"
 #include "common/harness/quantity.h"
+#include "common/stats/summary.h"
 
 #include <math.h>
 
@@ -59,6 +60,8 @@ struct console {
     struct buffer name;
     const char *mode;
     bool awaits_score;
+    number_list iterations; /* their scores, until the result comes */
+    struct buffer unit;     /* of those */
 };
 
 /* "# Benchmark mode: Throughput, ops/time", "# Benchmark: a.B.c" and "# Parameters: (size = 1, kind = x)". */
@@ -82,7 +85,23 @@ static void read_heading(const struct line *line, struct console *console)
     }
 }
 
-/* "12.345 ±(99.9%) 0.1 us/op [Average]", after "mean =" in some modes. The decimal point is the locale's. */
+/* The decimal point is the locale's. */
+static double score_of(const char *word)
+{
+    char *plain = xstrdup(word), *comma = strchr(plain, ',');
+    if (comma)
+        *comma = '.';
+    double score = quantity_number(plain);
+    free(plain);
+    return score;
+}
+
+static struct report_result result_of(const struct console *console)
+{
+    return (struct report_result){buffer_text(&console->name), .judged = true, .scope = console->mode};
+}
+
+/* "12.345 ±(99.9%) 0.1 us/op [Average]", after "mean =" in some modes. */
 static void read_score(const struct line *line, struct console *console, struct report *report)
 {
     size_t at = text_equal(line_word(line, 0), "mean") ? 2 : 0, unit = at + 1;
@@ -90,14 +109,28 @@ static void read_score(const struct line *line, struct console *console, struct 
         unit++;
     if (unit >= line->words.count)
         return;
-    char *score = xstrdup(line_word(line, at)), *comma = strchr(score, ',');
-    if (comma)
-        *comma = '.';
-    add_score(report,
-              (struct report_result){buffer_text(&console->name), .judged = true, .scope = console->mode},
-              quantity_number(score), line_word(line, unit));
-    free(score);
+    add_score(report, result_of(console), score_of(line_word(line, at)), line_word(line, unit));
     console->awaits_score = false;
+    console->iterations.count = 0;
+}
+
+/* "Iteration 1: 1.573 us/op". A single shot that was made only once or twice has no other result. */
+static void read_iteration(const struct line *line, struct console *console)
+{
+    if (!text_equal(line_word(line, 0), "Iteration") || line->words.count != 4)
+        return;
+    VEC_PUSH(&console->iterations, score_of(line_word(line, 2)));
+    buffer_truncate(&console->unit, 0);
+    buffer_puts(&console->unit, line_word(line, 3));
+}
+
+static void end_benchmark(struct console *console, struct report *report)
+{
+    if (console->iterations.count && console->name.size)
+        add_score(report, result_of(console),
+                  summary_of(console->iterations.items, console->iterations.count).mean,
+                  buffer_text(&console->unit));
+    console->iterations.count = 0;
 }
 
 static void read_console(const struct source *source, struct report *report)
@@ -105,12 +138,18 @@ static void read_console(const struct source *source, struct report *report)
     struct line line = {source};
     struct console console = {0};
     while (line_next(&line)) {
+        if (text_starts_with(line.text, "# Benchmark mode:"))
+            end_benchmark(&console, report);
         read_heading(&line, &console);
+        read_iteration(&line, &console);
         if (text_starts_with(line.text, "Result \""))
             console.awaits_score = console.name.size > 0;
         else if (console.awaits_score)
             read_score(&line, &console, report);
     }
+    end_benchmark(&console, report);
+    VEC_FREE(&console.iterations);
+    buffer_free(&console.unit);
     buffer_free(&console.name);
     line_free(&line);
 }

@@ -168,6 +168,8 @@ void report_write(const struct report *report, const double *numbers, struct wir
     pack_string(p, "harness", report->harness);
     if (report->problem)
         pack_string(p, "problem", report->problem);
+    if (!numbers && report->iterations > 0)
+        pack_double(p, "iterations", report->iterations);
     pack_array(p, "results");
     for (size_t i = 0; i < report->results.count; i++) {
         const struct report_result *result = &report->results.items[i];

@@ -46,7 +46,8 @@ struct report {
     const char *problem; /* why its output could not be read, or NULL */
     VEC(struct report_result) results;
     VEC(struct report_origin) origins;
-    bool overflowed; /* a limit was passed */
+    double iterations; /* of all its benchmarks, or 0 or NaN if the harness does not say */
+    bool overflowed;   /* a limit was passed */
     struct string_pool texts, keys;
 };
 

@@ -280,3 +280,32 @@ def test_imported_results_are_gated_like_any_others():
         for files in (["old", "new"], ["new", "old"])
     ]
     assert [result.returncode for result in statuses] == [3, 0]
+
+
+def test_instructions_are_compared_only_over_the_same_number_of_iterations():
+    need("valgrind")
+    line = "BenchmarkX {} {} ns/op\n"
+    statuses = []
+    for iterations in (100, 200):
+        bench("--simulate", "-r", 1, printing(line.format(100, 5)), printing(line.format(iterations, 9)))
+        statuses.append(gate("time=20"))
+    assert [result.returncode for result in statuses] == [0, 1]
+    assert "different numbers of iterations" in statuses[1].stderr
+
+
+def test_wrk_drives_a_server_and_its_figures_are_converted():
+    benchmark = {
+        "name": "index",
+        "server": [sys.executable, "-m", "http.server", "--bind", "127.0.0.1", "{port}"],
+        "command": [need("wrk"), "-t1", "-c1", "-d1s", "http://127.0.0.1:{port}/"],
+        "metrics": {"rps": r"Requests/sec: +(\S+)", "latency": r"Latency +(\S+)"},
+        "higher_is_better": ["rps"],
+        "stdout": "log",
+    }
+    Path("s.json").write_text(json.dumps([benchmark]))
+    assay("suite", "-o", "r.assay", "s.json")
+    client, server = runs_of("r.assay")
+    assert client["reported"]["rps"] == float(re.search(r"Requests/sec: +(\S+)", Path("log").read_text())[1])
+    assert (
+        client["harness"]["results"]["latency"]["unit"] == "ns" and server["reported"] == client["reported"]
+    )

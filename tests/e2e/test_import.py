@@ -1,4 +1,4 @@
-"""`assay import`, and through it the readers that `bench` shares. But for JMH's and orun's, the samples are
+"""`assay import`, and through it the readers that `bench` shares. But for jmh.* and orun's, the samples are
 what the real tools wrote."""
 
 import json
@@ -45,6 +45,11 @@ def values_of(runs, name):
         ("pytest.txt", {"test_sum": [16112], "test_sort[a b]": [352.45], "test_sort[200000]": [29848729]}),
         ("pytest.json", {"test_sum": [16112], "test_sort[a b]": [352.45]}),
         ("jmh.json", {"demo.Codec.encode/size=64": [1250500], "demo.Codec.decode": [2500]}),
+        ("jmh-modes.json", {"demo.Codec.encode/size=64": [204491.497], "demo.Codec.decode/size=64": [1723.5]}),
+        (
+            "jmh-modes.txt",
+            {"avgt.demo.Codec.decode/size=64": [16811], "ss.demo.Codec.decode/size=64": [1723.5]},
+        ),
         ("jmh.txt", {"demo.Codec.encode/size=64": [1250500], "demo.Codec.decode": [2500]}),
     ],
 )

@@ -189,6 +189,9 @@ static void print_reported(const struct run_summary *s)
 /* One line for each reason, naming everything that it explains. */
 static void print_unavailable(const struct run_summary *s)
 {
+    /* Another tool's run lacks nearly everything. */
+    if (run_is_imported(s->run))
+        return;
     struct string_pool reasons = {0};
     VEC(struct buffer) keys = {0};
     VEC_EACH (reason, &s->run->unavailable) {
@@ -228,6 +231,8 @@ static void print_conditions(const struct run_summary *s)
         {"host.governor", ", %s governor"},
         {"host.load", ", load %s"},
     };
+    if (!s->run->conditions.count)
+        return;
     summary_heading(s->terminal, "Conditions");
     fputs("  ", s->terminal->out);
     for (size_t i = 0; i < COUNT_OF(headline); i++) {

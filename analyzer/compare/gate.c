@@ -163,7 +163,10 @@ static void check_row(struct gate *gate, const limit_list *limits, const char *n
     find(gate, GATE_EXCEEDED,
          xformat("%s: %s %s %s%s, over the limit of %g%%", name, row->metric->label,
                  text_equal(row->metric->unit, METRIC_COUNT) ? "are" : "is", least.text,
-                 change->delta_low == change->delta_high ? "" : " or more", limit * 100));
+                 change->delta_low == change->delta_high ? ""
+                 : fell                                  ? " or worse"
+                                                         : " or more",
+                 limit * 100));
 }
 
 static void check_slow_runs(struct gate *gate, const struct gate_rules *rules, const struct pairing *pairing,

@@ -4,7 +4,6 @@
 #include "analyzer/metrics/reported.h"
 #include "analyzer/metrics/run_facts.h"
 #include "analyzer/profile/profile.h"
-#include "analyzer/recording/simulated.h"
 #include "common/base/text.h"
 
 #include <math.h>
@@ -86,7 +85,7 @@ static void add_values(struct digester *d, const struct run *run)
 {
     for (uint32_t i = 0; i < d->followed.count; i++) {
         const struct metric *metric = d->followed.items[i];
-        if (run->reported.self_timed && !run_is_simulated(run) && metric_follows_iterations(metric))
+        if (metric_says_nothing(metric, run))
             continue;
         struct metric_value value = metric_read(metric, run);
         if (!isnan(value.number))

@@ -1,6 +1,7 @@
 /* Reads a harness's results as metrics. */
 #include "analyzer/metrics/reported.h"
 
+#include "analyzer/recording/simulated.h"
 #include "common/base/text.h"
 
 #include <math.h>
@@ -44,4 +45,9 @@ bool metric_follows_iterations(const struct metric *metric)
     bool is_peak = text_equal(metric->key, METRIC_MEMORY) || text_equal(metric->key, "tree_rss_bytes") ||
                    metric->total == TOTAL_LARGEST;
     return !metric_is_reported(metric) && !metric->exact && !is_peak;
+}
+
+bool metric_says_nothing(const struct metric *metric, const struct run *run)
+{
+    return run->reported.self_timed && !run_is_simulated(run) && metric_follows_iterations(metric);
 }

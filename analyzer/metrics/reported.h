@@ -25,3 +25,6 @@ static inline bool metric_is_reported_time(const struct metric *metric)
 
 /* Whether it grows with the number of iterations that a harness happens to choose. */
 bool metric_follows_iterations(const struct metric *metric);
+
+/* Whether it does so in this run, and so has no place in a trend. */
+bool metric_says_nothing(const struct metric *metric, const struct run *run);

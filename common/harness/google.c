@@ -8,6 +8,8 @@
 #include <math.h>
 #include <strings.h>
 
+#define CSV_COLUMNS "name iterations real_time cpu_time time_unit label error_occurred error_message"
+
 struct reader {
     struct report *report;
     struct report_result row; /* the benchmark in hand */
@@ -200,6 +202,22 @@ static void read_console_context(struct report *report, const struct line *line)
         report_note(report, FACT_COMMIT, line_word(line, 1));
 }
 
+/* Without the spaces round it. */
+static char *take_cell(struct buffer *cell)
+{
+    while (cell->size && isspace((unsigned char)cell->data[cell->size - 1]))
+        buffer_truncate(cell, cell->size - 1);
+    char *text = xstrdup(buffer_text(cell) + strspn(buffer_text(cell), " \t"));
+    buffer_free(cell);
+    return text;
+}
+
+static void lower_case(char *text)
+{
+    for (; *text; text++)
+        *text = (char)tolower((unsigned char)*text);
+}
+
 static void split_csv(const char *text, char separator, string_list *cells)
 {
     struct buffer cell = {0};
@@ -209,16 +227,32 @@ static void split_csv(const char *text, char separator, string_list *cells)
         else if (*text && (quoted || *text != separator))
             buffer_putc(&cell, *(text += *text == '"'));
         else
-            VEC_PUSH(cells, buffer_take(&cell));
+            VEC_PUSH(cells, take_cell(&cell));
         if (!*text)
             return;
     }
 }
 
+/* The user's own counters keep their case. */
+static bool read_csv_header(const struct line *line, char separator, string_list *columns, struct error *err)
+{
+    split_csv(line->text, separator, columns);
+    bool has_name = false;
+    VEC_EACH (column, columns) {
+        char *lower = xstrdup(*column);
+        lower_case(lower);
+        if (words_hold(CSV_COLUMNS " bytes_per_second items_per_second", lower, strlen(lower)))
+            lower_case(*column);
+        has_name |= text_equal(lower, "name");
+        free(lower);
+    }
+    return has_name || fail(err, "line %zu: the table has no column called name", line->number);
+}
+
 static const char *cell_under(const string_list *columns, const string_list *cells, const char *heading)
 {
     for (size_t i = 0; i < columns->count && i < cells->count; i++)
-        if (strcasecmp(columns->items[i], heading) == 0)
+        if (text_equal(columns->items[i], heading))
             return cells->items[i];
     return "";
 }
@@ -229,7 +263,7 @@ static double csv_number(const char *cell, char separator)
     char *plain = xstrdup(cell), *comma = strchr(plain, ',');
     if (comma && separator == ';')
         *comma = '.';
-    double number = comma && separator != ';' ? NAN : quantity_number(plain);
+    double number = comma && separator != ';' && !strchr(comma, '.') ? NAN : quantity_number(plain);
     free(plain);
     return number;
 }
@@ -237,8 +271,6 @@ static double csv_number(const char *cell, char separator)
 static bool read_csv_row(struct reader *r, const struct line *line, const string_list *columns,
                          const string_list *cells, char separator, struct error *err)
 {
-    static const char own[] =
-        "name iterations real_time cpu_time time_unit label error_occurred error_message";
     const char *name = cell_under(columns, cells, "name"), *unit = cell_under(columns, cells, "time_unit");
     const char *count = cell_under(columns, cells, "iterations"),
                *time = cell_under(columns, cells, "real_time");
@@ -250,6 +282,8 @@ static bool read_csv_row(struct reader *r, const struct line *line, const string
     /* The rows of a fitted complexity have no iterations, and the program's own lines have few cells. */
     if (!*count || !isdigit((unsigned char)*count) || !*unit)
         return true;
+    if (!*name)
+        return fail(err, "line %zu has no name", line->number);
     double real = csv_number(time, separator),
            cpu = csv_number(cell_under(columns, cells, "cpu_time"), separator);
     if (isnan(real * quantity_time_scale(unit)))
@@ -258,7 +292,7 @@ static bool read_csv_row(struct reader *r, const struct line *line, const string
         return true;
     add_times(r, real, cpu, unit);
     for (size_t i = 0; i < columns->count && i < cells->count; i++)
-        if (*columns->items[i] && !words_hold(own, columns->items[i], strlen(columns->items[i])))
+        if (*columns->items[i] && !words_hold(CSV_COLUMNS, columns->items[i], strlen(columns->items[i])))
             add_counter(r, columns->items[i], csv_number(cells->items[i], separator), "");
     return true;
 }
@@ -283,7 +317,7 @@ static bool read_tables(struct source *source, struct reader *r, struct error *e
             separator = csv_separator(&line);
             in_console = !separator;
             if (separator)
-                split_csv(line.text, separator, &columns);
+                read = read_csv_header(&line, separator, &columns, err);
             for (size_t i = 4;
                  in_console && i < line.words.count && !text_equal(line.words.items[i], "UserCounters...");
                  i++)

@@ -67,7 +67,15 @@ double quantity_time_scale(const char *unit)
         {"h hr", 3600e9},
         {"day", 86400e9},
     };
-    return scale_among(scales, COUNT_OF(scales), unit);
+    /* Any case will do, but for a lone letter: "M" is a million. */
+    char plain[16] = "";
+    unit = unit ? unit + strspn(unit, " ") : "";
+    size_t length = strcspn(unit, " ");
+    if (length >= sizeof plain || unit[length + strspn(unit + length, " ")])
+        return NAN;
+    for (size_t i = 0; i < length; i++)
+        plain[i] = (char)(length > 1 ? tolower((unsigned char)unit[i]) : unit[i]);
+    return scale_among(scales, COUNT_OF(scales), plain);
 }
 
 double quantity_byte_scale(const char *unit)

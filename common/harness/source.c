@@ -82,7 +82,9 @@ static void find_documents(struct source *source)
             json_error_t error;
             json = json_loadb(text + at, source->text.size - at,
                               JSON_DISABLE_EOF_CHECK | JSON_DECODE_INT_AS_REAL, &error);
-            VEC_PUSH(&source->documents, {json, at, at + (size_t)error.position});
+            VEC_PUSH(&source->documents,
+                     {json, at, at + (size_t)error.position,
+                      !json && json_error_code(&error) == json_error_premature_end_of_input});
             at += (size_t)error.position;
         }
         if (!json)
@@ -103,7 +105,8 @@ bool source_parse_json(struct source *source, const char *key, struct error *err
         if (document->json ||
             !memmem(text + document->begin, document->end - document->begin, key, strlen(key)))
             continue;
-        if (!text[document->end + strspn(text + document->end, BLANKS)])
+        const char *rest = text + document->end;
+        if (document->is_cut || (!rest[strspn(rest, BLANKS)] && !strchr("]}", rest[-1])))
             return fail(err, "the JSON that begins on line %zu is cut short",
                         source_line_number(source, document->begin));
         return fail(err, "line %zu breaks the JSON that begins on line %zu",

@@ -12,6 +12,7 @@ enum { SOURCE_MOST_BYTES = 256 << 20 };
 struct source_document {
     json_t *json; /* NULL if it is broken at `end` */
     size_t begin, end;
+    bool is_cut; /* it is broken because the text ends */
 };
 
 struct source {

@@ -13,5 +13,6 @@ struct duet_part {
     struct error err; /* if it was not */
 };
 
-/* Does what single_run_make does, for each of at most DUET_MOST_RUNS parts. No copy of the output is kept. */
+/* Does what single_run_make does, for each of at most DUET_MOST_RUNS parts. Each needs a cache and a watch.
+ */
 void duet_make(struct duet_part *parts, size_t count);

@@ -309,3 +309,10 @@ def test_wrk_drives_a_server_and_its_figures_are_converted():
     assert (
         client["harness"]["results"]["latency"]["unit"] == "ns" and server["reported"] == client["reported"]
     )
+
+
+def test_dashboards_chart_the_results_and_not_the_time_of_the_process():
+    bench("-r", 1, "-n", "b", go_lines(X=5))
+    exported = json.loads(assay("export", "--format", "github-action-benchmark", "r.assay").stdout)
+    names = [entry["name"] for entry in exported]
+    assert "b: BenchmarkX" in names and "b: wall time" not in names

@@ -45,7 +45,10 @@ def values_of(runs, name):
         ("pytest.txt", {"test_sum": [16112], "test_sort[a b]": [352.45], "test_sort[200000]": [29848729]}),
         ("pytest.json", {"test_sum": [16112], "test_sort[a b]": [352.45]}),
         ("jmh.json", {"demo.Codec.encode/size=64": [1250500], "demo.Codec.decode": [2500]}),
-        ("jmh-modes.json", {"demo.Codec.encode/size=64": [204491.497], "demo.Codec.decode/size=64": [1723.5]}),
+        (
+            "jmh-modes.json",
+            {"demo.Codec.encode/size=64": [204491.497], "demo.Codec.decode/size=64": [1723.5]},
+        ),
         (
             "jmh-modes.txt",
             {"avgt.demo.Codec.decode/size=64": [16811], "ss.demo.Codec.decode/size=64": [1723.5]},
@@ -164,6 +167,8 @@ def test_gos_namesakes_and_cpu_counts_stay_apart():
     [
         (b"", [], "it is empty"),
         (b"hello\n", [], "it has no results of hyperfine, orun"),
+        (b'{"results": [],\n}', [], "line 2 breaks the JSON"),
+        (b"iterations,real_time,time_unit,error_occurred\n1,2,ns,\n", [], "no column called name"),
         (b'{"results": 1}', [], "it has no results"),
         ("BenchmarkX 1 5 ns/op".encode("utf-16"), [], "UTF-16"),
         (b"BenchmarkX 1 5,5 ns/op\n", [], "line 1: '5,5' is not a number"),
@@ -187,3 +192,9 @@ def test_a_file_that_is_not_what_it_claims_is_refused_with_the_cause(content, op
     result = assay("import", "-o", "i.assay", *options, "bad", check=False)
     assert result.returncode == 1 and "cannot import bad: " in result.stderr and cause in result.stderr
     assert not Path("i.assay").exists()
+
+
+def test_a_table_that_was_retyped_with_spaces_and_capitals_reads_the_same():
+    header = "Name, Iterations, REAL_TIME, cpu_time, time_unit, error_occurred, Nodes\n"
+    (found,) = imported("-", input=header + '" sum " , 10, "1,500.5", 2, US , , 7\n')
+    assert found["reported"] == {"sum": 1500500, "sum:cpu_time": 2000, "sum:Nodes": 7}

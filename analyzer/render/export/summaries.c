@@ -123,9 +123,10 @@ static struct point point_of(const struct benchmark *benchmark, const struct met
     const char *scope = benchmark_read(benchmark, metric, &s).scope.text;
     bool bounded = !isnan(s.median_low);
     /* A harness that chooses its own number of iterations takes as long however fast its code is. */
-    bool misleads = benchmark_example(benchmark)->reported.self_timed && metric_follows_iterations(metric);
+    const struct run *run = benchmark_example(benchmark);
+    bool is_charted = metric->rank != RANK_DETAIL && !metric_says_nothing(metric, run);
     return (struct point){s.median, bounded ? s.median_low : s.min, bounded ? s.median_high : s.max,
-                          metric->rank == RANK_DETAIL || misleads ? 0 : s.count, scope};
+                          is_charted ? s.count : 0, scope};
 }
 
 static void add_action_entries(json_t *entries, const struct benchmark *benchmark, const metric_list *metrics)

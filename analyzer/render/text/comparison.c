@@ -242,11 +242,13 @@ static void print_advice(struct document *document, const struct comparison *com
     VEC_FREE(&needs);
 }
 
-static void add_name(struct table *table, const struct pairing *pairing)
+/* `result` is the one of a harness that the row shows, or NULL. */
+static void add_name(struct table *table, const struct pairing *pairing, const char *result)
 {
     const char *base = pairing->base->name, *head = pairing->head->name;
     bool one_name = text_equal(base, head) || (pairing->base->base_of && pairing->head->is_head);
-    table_cell(table, TONE_PLAIN, "%s%s%s", one_name ? "" : base, one_name ? "" : " → ", head);
+    table_cell(table, TONE_PLAIN, "%s%s%s%s%s", one_name ? "" : base, one_name ? "" : " → ", head,
+               result ? ": " : "", result ?: "");
 }
 
 /* The mean of what is every benchmark's time, or NULL. */
@@ -278,7 +280,7 @@ static void print_benchmarks(struct document *document, const struct comparison 
     table.alignment = alignment.data;
     free(interval);
     VEC_EACH (pairing, &comparison->pairings) {
-        add_name(&table, pairing);
+        add_name(&table, pairing, pairing->self_timed ? pairing_time(pairing)->metric->member : NULL);
         struct metric_change nothing = {comparison->metrics.items, .missing = ""};
         nothing.change.ratio = nothing.change.ratio_low = nothing.change.ratio_high = NAN;
         add_benchmark_row(&table, &comparison->metrics,
@@ -363,7 +365,7 @@ static void print_changes(struct document *document, const struct comparison *co
                    "first cause");
     for (size_t i = 0; i < shown; i++) {
         const struct pairing *pairing = changed.items[i];
-        add_name(&table, pairing);
+        add_name(&table, pairing, NULL);
         table_cell(&table, TONE_PLAIN, "%s", pairing_leading_row(pairing)->metric->label);
         change_add_cells(&table, pairing_leading_row(pairing));
         if (has_causes)

@@ -197,8 +197,9 @@ def test_branch_names_and_subjects_stay_text(repo, here):
     repo.git("checkout", "-b", branch)
     repo.commit({"word": "odd\n"}, "\x1b[31m<script>%s$(touch x)")
     assert seen_by(repo, here, f"main..{branch}") == ["new", "odd"]
-    for command in ("show", "compare"):
-        assert "\x1b" not in assay(command, "r.assay").stdout
+    shown = assay("compare", "r.assay").stdout
+    assert "\x1b" not in shown and "[31m<script>%s$(touch x)" in shown
+    assert "<script>" not in assay("compare", "--markdown", "r.assay").stdout
     assert list(here.rglob("x")) == []
 
 

@@ -3,6 +3,7 @@
 
 #include "analyzer/compare/advice.h"
 #include "analyzer/compare/wording.h"
+#include "analyzer/render/text/revisions.h"
 #include "analyzer/render/text/verdict.h"
 #include "common/base/text.h"
 
@@ -453,4 +454,5 @@ void comparison_print(struct document *document, const struct comparison *compar
     } else {
         (document->markdown ? print_suite_for_review : print_suite)(document, comparison, everything);
     }
+    revisions_print(document, comparison->pairings.items);
 }

@@ -9,9 +9,11 @@ assay_library(assay_metrics metrics assay_stats assay_symbols assay_recording as
 assay_library(assay_profile profile assay_symbols assay_disasm assay_recording assay_samples assay_wire assay_base)
 assay_library(assay_jobs jobs assay_recording assay_base m)
 assay_library(assay_outline outline assay_recording assay_base dep::minizip)
-assay_library(assay_seal seal assay_outline assay_profile assay_metrics assay_symbols assay_recording assay_samples assay_wire assay_base)
+assay_library(assay_seal seal assay_size_reach assay_outline assay_profile assay_metrics assay_symbols assay_recording
+              assay_samples assay_wire assay_base)
 
-assay_library(assay_size_attribute size/attribute assay_dwarf assay_names assay_elf assay_base Threads::Threads)
+assay_library(assay_size_references size/references assay_base)
+assay_library(assay_size_attribute size/attribute assay_size_references assay_dwarf assay_names assay_elf assay_base Threads::Threads)
 assay_library(assay_size_reach size/reach assay_size_attribute assay_dwarf assay_elf assay_base)
 assay_library(assay_size_report size/report assay_size_attribute assay_elf assay_base dep::jansson)
 

@@ -11,10 +11,9 @@
 
 struct settings {
     string_list sources, configs, debug_files;
-    const char *order, *demangle, *domain, *filter, *why;
+    const char *order, *demangle, *domain, *filter, *why, *map;
     uint64_t row_limit;
-    bool csv, tsv, json, wide, stable_names, list_sources, version;
-    bool raw_map;
+    bool memory, csv, tsv, json, wide, raw_map, stable_names, list_sources, version;
 };
 
 #define AT(member) offsetof(struct settings, member)
@@ -24,7 +23,7 @@ static const struct option_spec options[] = {
      "Break down by these, each inside the one before (sections)"},
     {'n', NULL, OPTION_COUNT, AT(row_limit), "ROWS",
      "Rows a level before the rest are merged; 0 for all (20)"},
-    {'s', NULL, OPTION_TEXT, AT(order), "vm|file|both", "Sort by this size; both means the larger"},
+    {'s', NULL, OPTION_TEXT, AT(order), "vm|file|flash|ram|both", "Sort by this size; both means the larger"},
     {'c', NULL, OPTION_LIST, AT(configs), "FILE",
      "Read custom sources and options from a bloaty configuration"},
     {'C', "demangle", OPTION_TEXT, AT(demangle), "none|short|full",
@@ -33,7 +32,10 @@ static const struct option_spec options[] = {
     {0, "csv", OPTION_FLAG, AT(csv), NULL, "Print comma-separated values"},
     {0, "tsv", OPTION_FLAG, AT(tsv), NULL, "Print tab-separated values"},
     {0, "json", OPTION_FLAG, AT(json), NULL, "Print JSON, with the number of symbols in each row"},
-    {0, "domain", OPTION_TEXT, AT(domain), "vm|file|both", "Show only this size in the text"},
+    {0, "memory", OPTION_FLAG, AT(memory), NULL, "Show flash and RAM in place of the file and VM sizes"},
+    {0, "map", OPTION_TEXT, AT(map), "FILE",
+     "The same, and how full each memory region of this linker map or script is"},
+    {0, "domain", OPTION_TEXT, AT(domain), "vm|file|flash|ram|both", "Show only this size in the text"},
     {0, "debug-file", OPTION_LIST, AT(debug_files), "FILE", "Take symbols and DWARF from this file"},
     {0, "source-filter", OPTION_TEXT, AT(filter), "PATTERN", "Count only bytes with a label that matches"},
     {0, "stable-names", OPTION_FLAG, AT(stable_names), NULL,
@@ -54,6 +56,7 @@ static const struct command_spec command = {
     .examples = "assay size -d sections,symbols app\n"
                 "assay size -d symbols --stable-names new/app -- old/app\n"
                 "assay size -d compileunits -n 0 --csv firmware.elf\n"
+                "assay size -d symbols --map firmware.map firmware.elf\n"
                 "assay size --why malloc app",
     .options = options,
 };
@@ -80,19 +83,31 @@ static bool choose(const char *option, const char *value, const char *const name
            fail(err, "%s takes %s, %s or %s, not '%s'", option, names[0], names[1], names[2], value);
 }
 
+static bool names_memory(const char *value)
+{
+    return value && (text_equal(value, "flash") || text_equal(value, "ram"));
+}
+
 static bool apply_choices(struct request *r, struct error *err)
 {
-    static const char *const orders[] = {
-        [ORDER_BY_LARGER] = "both", [ORDER_BY_VM] = "vm", [ORDER_BY_FILE] = "file"};
-    static const char *const columns[] = {[SHOW_BOTH] = "both", [SHOW_VM] = "vm", [SHOW_FILE] = "file"};
+    static const char *const orders[][3] = {
+        {[ORDER_BY_LARGER] = "both", [ORDER_BY_VM] = "vm", [ORDER_BY_FILE] = "file"},
+        {[ORDER_BY_LARGER] = "both", [ORDER_BY_VM] = "ram", [ORDER_BY_FILE] = "flash"},
+    };
+    static const char *const columns[][3] = {
+        {[SHOW_BOTH] = "both", [SHOW_VM] = "vm", [SHOW_FILE] = "file"},
+        {[SHOW_BOTH] = "both", [SHOW_VM] = "ram", [SHOW_FILE] = "flash"},
+    };
     static const char *const namings[] = {
         [NAMING_RAW] = "none", [NAMING_SHORT] = "short", [NAMING_FULL] = "full"};
     const struct settings *s = &r->settings;
     const char *order = s->order || r->config.has_order ? s->order : s->domain;
     if (s->json && (s->csv || s->tsv))
         return fail(err, "choose one of --csv, --tsv and --json");
-    return choose("--domain", s->domain, columns, &r->shown, err) &&
-           choose("-s", order, orders, &r->config.order, err) &&
+    bool by_memory = s->memory || s->map || names_memory(s->domain) || names_memory(s->order);
+    r->query.by_memory = by_memory;
+    return choose("--domain", s->domain, columns[by_memory], &r->shown, err) &&
+           choose("-s", order, orders[by_memory], &r->config.order, err) &&
            choose("--demangle", s->demangle, namings, &r->config.naming, err);
 }
 
@@ -119,10 +134,13 @@ static bool apply_settings(struct request *r, struct error *err)
     string_list_extend(&config->debug_files, &s->debug_files);
     config->row_limit = s->row_limit == NOT_GIVEN ? config->row_limit : s->row_limit;
     config->stable_names = s->stable_names;
+    config->map = s->map;
     if (config->files[SIDE_HEAD].count == 0)
         return fail(err, "name at least one file");
     if (s->why && (config->files[SIDE_HEAD].count > 1 || config->files[SIDE_BASE].count > 0))
         return fail(err, "--why takes one file");
+    if (s->map && (config->files[SIDE_HEAD].count > 1 || config->files[SIDE_BASE].count > 1))
+        return fail(err, "--map takes one file, and at most one base");
     return apply_choices(r, err) && make_query(r, err);
 }
 

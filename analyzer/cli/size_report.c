@@ -11,8 +11,8 @@
 #include <unistd.h>
 
 struct settings {
-    const char *head, *base, *out, *job, *binary_name, *head_sha, *strip_tool, *source, *budget;
-    string_list configs, buckets;
+    const char *head, *base, *out, *job, *binary_name, *head_sha, *strip_tool, *source, *map;
+    string_list configs, buckets, budgets;
     bool stable_names, force;
 };
 
@@ -24,8 +24,10 @@ static const struct option_spec options[] = {
     {0, "force", OPTION_FLAG, AT(force), NULL, OUTPUT_FORCE_HELP},
     {0, "base", OPTION_TEXT, AT(base), "FILE",
      "Add the change from this binary, or from an earlier metadata.json"},
-    {0, "budget", OPTION_TEXT, AT(budget), "SIZE",
-     "Exit with 3 if the stripped VM size is over SIZE; +SIZE or +N% limits its growth"},
+    {0, "budget", OPTION_LIST, AT(budgets), "[flash=|ram=]SIZE",
+     "Exit with 3 if flash, RAM or else the stripped VM size is over SIZE; +SIZE or +N% limits its growth"},
+    {0, "map", OPTION_TEXT, AT(map), "FILE",
+     "Add how full each memory region of this linker map or script is"},
     {'c', "config", OPTION_LIST, AT(configs), "FILE",
      "A bloaty configuration with the buckets (one for each namespace)"},
     {0, "source", OPTION_TEXT, AT(source), "NAME",
@@ -46,10 +48,12 @@ static const struct command_spec command = {
     .operands = "--head ELF --out DIR",
     .about =
         "Write metadata.json, full.txt and head_only.txt about a binary's size, and diff.txt with a base.\n"
+        "For firmware, or any program with no dynamic loader, memory.txt has its flash and RAM.\n"
         "A summary in Markdown is added to the file that $GITHUB_STEP_SUMMARY names.",
     .examples = "assay size-report --head app --out size -c app.bloaty --buckets runtime,kernels\n"
                 "assay size-report --head app --out size --base main/metadata.json --budget +1%\n"
-                "assay size-report --head fw.elf --out size --strip-tool arm-none-eabi-strip --budget 256Ki",
+                "assay size-report --head fw.elf --out size --strip-tool arm-none-eabi-strip --budget "
+                "flash=256Ki,ram=64Ki",
     .options = options,
 };
 
@@ -63,7 +67,7 @@ struct job {
     struct settings settings;
     struct size_config config;
     string_list buckets;
-    struct size_budget budget;
+    VEC(struct size_budget) budgets;
     struct size_report report;
     struct size_report_caption caption;
 };
@@ -79,12 +83,17 @@ static bool measure(struct job *job, struct error *err)
         !size_config_parse(config, default_config, strlen(default_config), "the built-in configuration", err))
         return false;
     config->stable_names = s->stable_names;
+    config->map = s->map;
+    bool wants_memory = s->map != NULL;
+    VEC_EACH (budget, &job->budgets)
+        wants_memory |= budget->figure != FIGURE_STRIPPED;
     VEC_EACH (list, &s->buckets)
         string_list_split(&job->buckets, *list, ',');
     const char *source = s->source ? s->source : config->custom_sources.items[0].name;
-    return size_report_make(
-        &job->report,
-        &(struct size_report_request){config, source, &job->buckets, s->strip_tool, s->head, s->base}, err);
+    return size_report_make(&job->report,
+                            &(struct size_report_request){config, source, &job->buckets, s->strip_tool,
+                                                          s->head, s->base, wants_memory},
+                            err);
 }
 
 static bool append_summary(const struct job *job, const char *path, struct error *err)
@@ -123,6 +132,7 @@ static bool write_files(const struct job *job, struct output_rules rules, struct
         {"full.txt", &report->full.head, true},
         {"head_only.txt", &report->own.head, true},
         {"diff.txt", &report->largest_changes, report->has_base},
+        {"memory.txt", &report->largest_in_memory, report->has_memory[SIDE_HEAD]},
     };
     bool ok = folder_make(job->settings.out, err);
     string_list paths = {0};
@@ -149,6 +159,7 @@ static bool write_outputs(const struct job *job, struct error *err)
     string_list inputs = {0};
     VEC_PUSH(&inputs, (char *)s->head);
     VEC_PUSH(&inputs, (char *)s->base);
+    VEC_PUSH(&inputs, (char *)s->map);
     VEC_EACH (path, &s->configs)
         VEC_PUSH(&inputs, *path);
     struct output_rules rules = output_rules_of(s->force, &inputs);
@@ -172,33 +183,76 @@ static void note_unknown_buckets(const struct job *job)
     }
 }
 
+static bool make_caption(struct job *job, struct error *err)
+{
+    const struct settings *s = &job->settings;
+    job->caption =
+        (struct size_report_caption){s->job, s->binary_name ? s->binary_name : path_base_name(s->head),
+                                     s->head_sha, job->buckets.count > 0};
+    VEC_EACH (budget, &job->budgets) {
+        if (budget->is_growth && budget->figure != FIGURE_STRIPPED && !job->report.has_memory[SIDE_BASE])
+            return fail(err,
+                        "%s has no flash or RAM to measure growth from; give the base's binary, or report "
+                        "on it again with a budget for one of them",
+                        s->base);
+        int64_t base_bytes = size_report_bytes(&job->report, budget->figure, SIDE_BASE);
+        VEC_PUSH(&job->caption.limits, {budget->figure, size_budget_limit_bytes(budget, base_bytes)});
+    }
+    return true;
+}
+
+static int judge(const struct job *job)
+{
+    int status = STATUS_DONE;
+    VEC_EACH (limit, &job->caption.limits) {
+        int64_t excess = size_report_bytes(&job->report, limit->figure, SIDE_HEAD) - limit->bytes;
+        if (excess <= 0)
+            continue;
+        warn_user("%s is %s bytes over its %sbudget of %s", job->settings.head,
+                  grouped_bytes(excess, false).text, size_figure_prefix(limit->figure),
+                  grouped_bytes(limit->bytes, false).text);
+        status = STATUS_EXCEEDED;
+    }
+    return status;
+}
+
 static int report(struct job *job)
 {
     const struct settings *s = &job->settings;
     struct error err;
-    if (!measure(job, &err))
+    if (!measure(job, &err) || !make_caption(job, &err))
         return error_report(&err, STATUS_FAILED);
     note_unknown_buckets(job);
-    int64_t head_bytes = size_report_stripped_bytes(&job->report, SIDE_HEAD);
-    int64_t base_bytes = size_report_stripped_bytes(&job->report, SIDE_BASE);
-    int64_t limit_bytes = size_budget_limit_bytes(&job->budget, base_bytes);
-    job->caption = (struct size_report_caption){s->job,
-                                                s->binary_name ? s->binary_name : path_base_name(s->head),
-                                                s->head_sha,
-                                                job->buckets.count > 0,
-                                                s->budget != NULL,
-                                                limit_bytes};
     if (!write_outputs(job, &err))
         return error_report(&err, STATUS_FAILED);
+    int64_t head_bytes = size_report_bytes(&job->report, FIGURE_STRIPPED, SIDE_HEAD);
+    int64_t base_bytes = size_report_bytes(&job->report, FIGURE_STRIPPED, SIDE_BASE);
     printf("wrote %s/metadata.json\nstripped head vm size: %s bytes\n", s->out,
            grouped_bytes(head_bytes, false).text);
     if (s->base)
         printf("change from the base: %s bytes\n", grouped_bytes(head_bytes - base_bytes, true).text);
-    if (!s->budget || head_bytes <= limit_bytes)
-        return STATUS_DONE;
-    warn_user("%s is %s bytes over its budget of %s", s->head,
-              grouped_bytes(head_bytes - limit_bytes, false).text, grouped_bytes(limit_bytes, false).text);
-    return STATUS_EXCEEDED;
+    if (job->report.has_memory[SIDE_HEAD]) {
+        size_report_print_figure(&job->report, FIGURE_FLASH, "", stdout);
+        size_report_print_figure(&job->report, FIGURE_RAM, "", stdout);
+    }
+    return judge(job);
+}
+
+/* A comma starts another budget only before a name: "250,000" is one mistake, not two limits. */
+static bool read_budgets(struct job *job, const char *list, struct error *err)
+{
+    for (const char *rest = list, *end; rest; rest = *end ? end + 1 : NULL) {
+        for (end = strchrnul(rest, ','); *end && end[1 + strcspn(end + 1, ",=")] != '=';)
+            end = strchrnul(end + 1, ',');
+        char *text = xmemdup(rest, (size_t)(end - rest));
+        struct size_budget budget;
+        bool ok = size_budget_parse(&budget, text, err);
+        free(text);
+        if (!ok || (budget.is_growth && !job->settings.base))
+            return ok && fail(err, "a budget for growth needs --base");
+        VEC_PUSH(&job->budgets, budget);
+    }
+    return true;
 }
 
 static bool check_usage(struct job *job, const struct operands *operands, struct error *err)
@@ -208,8 +262,10 @@ static bool check_usage(struct job *job, const struct operands *operands, struct
         return fail(err, "unexpected argument '%s'", operands->words.items[0]);
     if (!s->head || !s->out)
         return fail(err, "%s is needed", s->head ? "--out" : "--head");
-    return (!s->budget || size_budget_parse(&job->budget, s->budget, err)) &&
-           (!job->budget.is_growth || s->base || fail(err, "a budget for growth needs --base"));
+    VEC_EACH (list, &s->budgets)
+        if (!read_budgets(job, *list, err))
+            return false;
+    return true;
 }
 
 int command_size_report(int argc, char **argv)
@@ -226,6 +282,8 @@ int command_size_report(int argc, char **argv)
             check_usage(&job, &operands, &err) ? report(&job) : options_wrong(&command, "%s", err.message);
     size_report_free(&job.report);
     string_list_free(&job.buckets);
+    VEC_FREE(&job.budgets);
+    VEC_FREE(&job.caption.limits);
     size_config_free(&job.config);
     options_free(&command, &job.settings, &operands);
     return status;

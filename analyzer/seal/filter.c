@@ -3,6 +3,7 @@
 
 #include "analyzer/profile/jit.h"
 #include "analyzer/profile/stream.h"
+#include "analyzer/seal/referrers.h"
 #include "analyzer/symbols/sealed.h"
 #include "analyzer/symbols/store.h"
 #include "common/base/text.h"
@@ -291,6 +292,9 @@ static bool remove_nested_source(const struct function_filter *filter, struct li
 bool function_filter_sealed(struct function_filter *filter, const struct sealed_record *record,
                             struct wire_writer *out)
 {
+    /* The name of a function's static data would give the function away. */
+    if (filter->unwanted && text_equal(record->type, RECORD_REFERRERS))
+        return true;
     struct object_code code = {0};
     bool of_scripts = is_script_object(&record->object);
     bool changed = (filter->unwanted || of_scripts) &&

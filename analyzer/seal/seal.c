@@ -4,6 +4,7 @@
 #include "analyzer/profile/builder.h"
 #include "analyzer/seal/diffs.h"
 #include "analyzer/seal/outlines.h"
+#include "analyzer/seal/referrers.h"
 #include "common/base/output.h"
 #include "common/base/text.h"
 
@@ -35,7 +36,8 @@ static void gather_profile(struct symbols *symbols, const struct run *run, const
     profile_free(profile);
 }
 
-static void gather(struct symbols *symbols, const struct run *run, struct new_outlines *outlines)
+static void gather(struct symbols *symbols, const struct run *run, struct new_outlines *outlines,
+                   struct new_referrers *referrers)
 {
     VEC_EACH (process, &run->processes)
         if ((*process)->exe)
@@ -45,6 +47,7 @@ static void gather(struct symbols *symbols, const struct run *run, struct new_ou
     VEC_EACH (object, &objects) {
         symbols_summary(symbols, run, *object);
         object_functions(store_object(symbols, run, *object));
+        new_referrers_add(referrers, symbols, run, *object);
     }
     VEC_FREE(&objects);
     VEC_EACH (stream, &run->profile.streams)
@@ -77,7 +80,8 @@ static bool check_at_rest(const struct recording *recording, struct error *err)
 }
 
 static bool write_sealed(const struct recording *recording, const struct symbols *symbols,
-                         const struct new_outlines *outlines, const new_diffs *diffs, struct error *err)
+                         const struct new_outlines *outlines, const new_diffs *diffs,
+                         const struct new_referrers *referrers, struct error *err)
 {
     struct output_file out;
     if (!output_file_open(&out, recording->path, OUTPUT_UNCHECKED, err))
@@ -91,6 +95,7 @@ static bool write_sealed(const struct recording *recording, const struct symbols
     store_seal(symbols, &writer);
     new_outlines_write(outlines, &writer);
     new_diffs_write(diffs, &writer);
+    new_referrers_write(referrers, &writer);
     wire_copy(&writer, file->data + offset, file->size - offset, 0);
     bool ok =
         wire_flush(&writer) || fail(err, "cannot write %s: %s", recording->path, strerror(writer.failure));
@@ -108,16 +113,19 @@ bool seal_recording(const struct recording *recording, const struct binary_searc
     struct symbols *symbols = symbols_new();
     symbols_search_also(symbols, search);
     struct new_outlines outlines = {0};
+    struct new_referrers referrers = {0};
     VEC_EACH (run, &recording->runs)
-        gather(symbols, *run, &outlines);
+        gather(symbols, *run, &outlines, &referrers);
     new_outlines_make(&outlines);
     new_diffs diffs = {0};
     new_diffs_make(&diffs, recording);
     store_list_missing(symbols, warnings);
-    bool ok = (!store_has_unsealed(symbols) && !outlines.records.count && !diffs.count) ||
-              write_sealed(recording, symbols, &outlines, &diffs, err);
+    bool ok = (!store_has_unsealed(symbols) && !outlines.records.count && !diffs.count &&
+               !referrers.records.count) ||
+              write_sealed(recording, symbols, &outlines, &diffs, &referrers, err);
     new_diffs_free(&diffs);
     new_outlines_free(&outlines);
+    new_referrers_free(&referrers);
     symbols_free(symbols);
     return ok;
 }

@@ -53,6 +53,12 @@ void binary_close(struct binary *binary)
     free(binary);
 }
 
+const struct elf_file *binary_file(const struct binary *binary, const struct elf_file **debug)
+{
+    *debug = binary->debug;
+    return binary->file;
+}
+
 void binary_summarize(struct binary *binary, struct code_summary *summary)
 {
     const struct elf_info *info = elf_file_info(binary->file);

@@ -12,6 +12,9 @@ struct binary *binary_open(struct binary_finder *finder, const struct object *ob
                            struct string_pool *strings, struct error *err);
 void binary_close(struct binary *binary);
 
+/* `debug` is set to NULL unless one has been needed and found. */
+const struct elf_file *binary_file(const struct binary *binary, const struct elf_file **debug);
+
 void binary_summarize(struct binary *binary, struct code_summary *summary);
 
 /* By address, without overlaps. The list stays the binary's. */

@@ -226,6 +226,12 @@ const void *object_build(const struct object_symbols *entry)
     return entry->build;
 }
 
+const struct elf_file *object_open_file(const struct object_symbols *entry, const struct elf_file **debug)
+{
+    *debug = NULL;
+    return entry->binary ? binary_file(entry->binary, debug) : NULL;
+}
+
 const char *object_missing(const struct object_symbols *entry)
 {
     return entry->missing;

@@ -37,6 +37,10 @@ NEVER_NULL const struct listing *store_read_script(struct symbols *symbols, cons
 /* The function table, still mangled; NULL if it is neither sealed nor in a file. */
 const symbol_list *object_functions(struct object_symbols *entry);
 
+/* The object's file and its debug file, if they have been opened; otherwise NULL. */
+struct elf_file;
+const struct elf_file *object_open_file(const struct object_symbols *entry, const struct elf_file **debug);
+
 /* Why the object's file was needed and could not be used; otherwise NULL. */
 const char *object_missing(const struct object_symbols *entry);
 

@@ -88,8 +88,9 @@ static int address_order(const void *left, const void *right)
 }
 
 /* Drops aliases, and symbols that lie wholly inside another. */
-static void keep_outermost(elf_symbol_list *symbols)
+void elf_symbols_sort(elf_symbol_list *symbols)
 {
+    VEC_SORT(symbols, address_order);
     size_t kept = 0;
     VEC_EACH (symbol, symbols) {
         const struct elf_symbol *last = kept ? &symbols->items[kept - 1] : NULL;
@@ -132,8 +133,7 @@ bool elf_symbols_sorted(const struct elf_file *file, elf_symbol_list *symbols, s
     symbols->count = kept;
     if (!info->section_count)
         elf_symbols_read_loaded(file, symbols);
-    VEC_SORT(symbols, address_order);
-    keep_outermost(symbols);
+    elf_symbols_sort(symbols);
     size_labels(info, symbols);
     return true;
 }

@@ -34,5 +34,8 @@ void elf_symbols_read_loaded(const struct elf_file *file, elf_symbol_list *symbo
  * next symbol. A file with neither table gives an empty list. */
 MUST_CHECK bool elf_symbols_sorted(const struct elf_file *file, elf_symbol_list *symbols, struct error *err);
 
+/* Sorts any list by address, and keeps one name for each. */
+void elf_symbols_sort(elf_symbol_list *symbols);
+
 /* The symbol of a sorted list that covers `link_addr`, or NULL. */
 const struct elf_symbol *elf_symbols_find(const elf_symbol_list *symbols, uint64_t link_addr);

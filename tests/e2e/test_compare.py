@@ -217,6 +217,17 @@ def test_new_functions_name_what_pulled_them_in_and_one_run_gates_on_size(plante
     assert (gate("size=1", "f"), gate("size=90", "f")) == (3, 0)
 
 
+def test_what_pulled_a_function_in_is_known_without_the_programs(planted):
+    planted("LINKING")
+    assay("bench", "-r", 1, "--seal", "-o", "f", "./old 1", "./new 1")
+    Path("old").unlink()
+    Path("new").unlink()
+    added = {f["name"]: f["pulled_in_by"] for f in only("f")["functions"] if f["presence"] == "added"}
+    assert added == {"print_report": ["main"], "pad_digits": ["main", "print_report"]}
+    assay("strip", "--function", "pad_digits", "-o", "public", "f")
+    assert "sealed_referrers" not in assay("dump", "public").stdout
+
+
 def test_a_build_that_a_hook_replaces_is_still_told_apart(planted):
     planted("LINKING")
     assay("bench", "-r", 2, "-p", "cp old prog", "-p", "cp new prog", "-o", "f", "./prog 1", "./prog 1")

@@ -180,7 +180,8 @@ def test_what_a_file_lacks_is_said():
     assert "not linked" in complaint("-d", "inlines", elf / "main.o")
     assert "no symbols" in complaint("--why", "main", elf / "app-v1-stripped")
     assert "no symbol called 'nonesuch'" in complaint("--why", "nonesuch", APP)
-    assert "x86-64" in complaint("--why", "reset", elf / "firmware.elf")
+    run("gcc", "-m32", "-nostdlib", "-xc", "-", "-o", "i386", input="void _start(void) {}")
+    assert "not for x86-64, ARM" in complaint("--why", "_start", "i386")
 
 
 def test_an_endless_pipe_is_refused_at_its_start_and_an_elf_file_in_one_is_read():

@@ -1,9 +1,21 @@
 /* The input as a source file of each language, as a class file, as an assembly, and as a stored outline.
- * Seeds: outline/?* sampler/nested.?* sampler/?*.cc runtimes/churn.?* */
+ * Seeds: size-seeds/referrers.msgpack outline/?* sampler/nested.?* sampler/?*.cc runtimes/churn.?* */
 #include "analyzer/outline/assembly.h"
 #include "analyzer/outline/class_file.h"
 #include "analyzer/outline/source_file.h"
+#include "analyzer/seal/referrers.h"
 #include "tests/fuzz/fuzz.h"
+
+/* The other sealed record that is not the symbol store's. */
+static void read_referrers(const uint8_t *data, size_t size)
+{
+    struct referrer_table table = {0};
+    referrer_table_read(&table, (const char *)data, size);
+    VEC_EACH (row, &table.rows)
+        if (!row->root && row->before >= table.rows.count)
+            abort();
+    referrer_table_free(&table);
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -24,5 +36,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     outline_free(&outline);
     outline_free(&stored);
     free(text);
+    read_referrers(data, size);
     return 0;
 }

@@ -1,5 +1,5 @@
 /* The x86-64 scan, against Capstone. */
-#include "analyzer/size/attribute/x86.h"
+#include "analyzer/size/references/references.h"
 #include "tests/unit/unit.h"
 
 #include <capstone/capstone.h>

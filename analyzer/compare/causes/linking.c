@@ -1,7 +1,8 @@
 /* Finds what pulled each new function into a build, or had held a removed one there. */
 #include "analyzer/compare/causes/linking.h"
 
-#include "analyzer/size/reach/why.h"
+#include "analyzer/names/names.h"
+#include "analyzer/seal/referrers.h"
 #include "common/base/clock.h"
 
 #include <sys/stat.h>
@@ -13,23 +14,70 @@ static bool in_both(const struct matching *matching, const char *identity)
            matching->functions.items[match].of[HEAD].object;
 }
 
-/* The chain matters from its last link that both builds have. */
-static void trace(struct function_change *function, const struct matching *matching,
-                  struct reference_graph *graph)
+enum { LONGEST_CHAIN = 256 };
+
+struct tracer {
+    const struct matching *matching;
+    const struct code_functions *functions;
+    struct referrer_table table;
+    struct string_pool names;
+};
+
+/* NULL for a function that has no name. */
+static const char *identity_of(struct tracer *t, const struct referrer_row *row)
 {
-    struct reference_chain chain = {0};
-    if (reference_graph_why(graph, function->name, &chain) == WHY_FOUND && chain.names.count) {
-        size_t last = chain.names.count - 1, first = last;
-        while (first > 0 && !in_both(matching, chain.names.items[first]))
-            first--;
-        if (!in_both(matching, chain.names.items[first]))
-            VEC_PUSH(&function->pulled_in_by, xformat("[%s]", chain.root));
-        for (size_t i = first; i < last; i++)
-            VEC_PUSH(&function->pulled_in_by, xstrdup(chain.names.items[i]));
+    if (row->name) {
+        struct buffer stable = {0};
+        name_stable(&stable, row->name);
+        return string_pool_take(&t->names, buffer_take(&stable));
     }
-    VEC_EACH (name, &function->pulled_in_by)
-        VEC_PUSH(&function->short_pulled_in_by, xstrdup(matching_short_name(matching, *name)));
-    string_list_free(&chain.names);
+    size_t count = VEC_COUNT_UP_TO(&t->functions->all, addr, row->link_addr);
+    const struct function *function = count ? &t->functions->all.items[count - 1] : NULL;
+    return function && row->link_addr - function->addr < function->size_bytes && !function->nameless
+               ? function->identity
+               : NULL;
+}
+
+/* The chain matters from its last link that both builds have. It is empty if it is too long to tell. */
+static string_list chain_to(struct tracer *t, const struct referrer_row *row, const char *identity)
+{
+    string_list chain = {0};
+    bool is_whole = false;
+    for (unsigned steps = 0; !is_whole && steps < LONGEST_CHAIN; steps++) {
+        if (row->root) {
+            VEC_PUSH(&chain, xformat("[%s]", row->root));
+            is_whole = true;
+            break;
+        }
+        row = &t->table.rows.items[row->before];
+        const char *name = identity_of(t, row);
+        /* A function and its cold part have one name. */
+        if (name && !text_equal(name, identity)) {
+            VEC_PUSH(&chain, xstrdup(name));
+            identity = name;
+            is_whole = in_both(t->matching, name);
+        }
+    }
+    if (!is_whole)
+        string_list_free(&chain);
+    return chain;
+}
+
+/* Of functions that share an identity, the one with the shortest chain speaks for all. */
+static void offer_chain(struct tracer *t, struct function_change *function, const struct referrer_row *row,
+                        const char *identity)
+{
+    string_list chain = chain_to(t, row, identity);
+    if (chain.count && (!function->pulled_in_by.count || chain.count < function->pulled_in_by.count)) {
+        string_list_free(&function->pulled_in_by);
+        string_list_free(&function->short_pulled_in_by);
+        for (size_t i = chain.count; i-- > 0;) {
+            VEC_PUSH(&function->pulled_in_by, xstrdup(chain.items[i]));
+            VEC_PUSH(&function->short_pulled_in_by,
+                     xstrdup(matching_short_name(t->matching, chain.items[i])));
+        }
+    }
+    string_list_free(&chain);
 }
 
 /* NULL unless the file is still the one that ran. */
@@ -58,13 +106,29 @@ static const struct object *sole_home(const struct function_change *function, co
 static void trace_within(struct why *why, const struct matching *matching, enum side side,
                          const struct object *object)
 {
-    struct error ignored;
-    struct elf_file *file = open_unchanged(object);
-    struct reference_graph *graph = file ? reference_graph_new(file, NULL, &ignored) : NULL;
+    const struct run *run = matching->runs[side];
+    struct tracer t = {matching, symbols_functions(matching->symbols, run, object)};
+    referrer_table_unseal(&t.table, run, object);
+    const symbol_list *listed = object_functions(store_object(matching->symbols, run, object));
+    struct elf_file *file = t.table.rows.count || !listed ? NULL : open_unchanged(object);
+    if (file)
+        referrer_table_search(&t.table, file, NULL, listed);
+    struct int_map wanted = {0}; /* by match */
     VEC_EACH (function, &why->functions)
-        if (graph && sole_home(function, matching, side) == object)
-            trace(function, matching, graph);
-    reference_graph_free(graph);
+        if (sole_home(function, matching, side) == object)
+            *int_map_slot(&wanted, function->match) = (uint64_t)(function - why->functions.items);
+    VEC_EACH (row, &t.table.rows) {
+        const char *identity = row->name ? NULL : identity_of(&t, row);
+        const uint64_t *index =
+            identity
+                ? int_map_find(&wanted, string_pool_find(&matching->identities, identity, strlen(identity)))
+                : NULL;
+        if (index)
+            offer_chain(&t, &why->functions.items[*index], row, identity);
+    }
+    int_map_free(&wanted);
+    referrer_table_free(&t.table);
+    string_pool_free(&t.names);
     elf_file_close(file);
 }
 

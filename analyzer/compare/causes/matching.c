@@ -130,6 +130,8 @@ struct matching matching_build(const struct pairing *pairing, struct symbols *sy
 {
     struct matching matching = {0};
     const struct run *runs[SIDES] = {benchmark_example(pairing->base), benchmark_example(pairing->head)};
+    matching.symbols = symbols;
+    memcpy(matching.runs, runs, sizeof runs);
     object_list objects[SIDES] = {0};
     for (enum side side = BASE; side < SIDES; side++)
         benchmark_objects(runs[side], &objects[side]);

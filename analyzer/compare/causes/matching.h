@@ -23,6 +23,8 @@ struct matched_function {
 struct matching {
     VEC(struct matched_function) functions; /* indexed as `identities` is */
     struct string_pool identities, texts;
+    struct symbols *symbols;
+    const struct run *runs[SIDES]; /* whose objects these are */
     bool same_code;      /* of the executables and their own libraries; scripts are not among those */
     char *sizes_missing; /* as in struct why */
 };

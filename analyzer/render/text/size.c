@@ -41,12 +41,12 @@ static void append_change(struct buffer *line, int64_t base, int64_t head)
     buffer_printf(line, "%6s", text);
 }
 
-static void append_share(struct buffer *line, int64_t part, int64_t whole)
+static void append_share(struct printer *p, int64_t part, int64_t whole)
 {
     if (whole)
-        buffer_printf(line, "%5.1f%%", (double)part / (double)whole * 100);
+        buffer_printf(&p->line, "%5.1f%%", (double)part / (double)whole * 100);
     else
-        buffer_puts(line, "  NAN%");
+        buffer_puts(&p->line, p->table->query->by_memory ? "      " : "  NAN%");
 }
 
 /* The total has no parent. */
@@ -64,7 +64,7 @@ static void print_row(struct printer *p, const struct size_row *row, const struc
         if (p->table->is_diff)
             append_change(&p->line, row->sides[SIDE_BASE].bytes[domain], row->sides[SIDE_HEAD].bytes[domain]);
         else
-            append_share(&p->line, parent ? bytes : 1, parent ? size_row_bytes(parent, domain) : 1);
+            append_share(p, parent ? bytes : 1, parent ? size_row_bytes(parent, domain) : 1);
         append_size(&p->line, bytes, p->table->is_diff);
     }
     buffer_puts(&p->line, "   ");
@@ -100,9 +100,15 @@ void size_print_text(const struct size_table *table, enum shown_sizes shown, FIL
     bool file = shown != SHOW_VM;
     bool vm = shown != SHOW_FILE;
     struct printer printer = {table, {[DOMAIN_VM] = vm, [DOMAIN_FILE] = file}, out};
-    fprintf(out, "%s%s\n%s%s\n", file ? "    FILE SIZE   " : "", vm ? "     VM SIZE    " : "",
-            file ? rule : "", vm ? rule : "");
+    bool by_memory = table->query->by_memory;
+    const char *first = by_memory ? "      FLASH     " : "    FILE SIZE   ";
+    const char *second = by_memory ? "       RAM      " : "     VM SIZE    ";
+    fprintf(out, "%s%s\n%s%s\n", file ? first : "", vm ? second : "", file ? rule : "", vm ? rule : "");
     print_children(&printer, &table->total, 0);
     print_row(&printer, &table->total, NULL, 0);
     buffer_free(&printer.line);
+    if (table->regions[SIDE_HEAD].all.count) {
+        fputc('\n', out);
+        size_print_regions(table, out);
+    }
 }

@@ -8,8 +8,9 @@ void size_chain_print_text(const char *symbol, const struct reference_chain *cha
     struct terminal terminal = terminal_for(out);
     if (!chain->root) {
         terminal_print(&terminal, TONE_PLAIN, "no chain of references found to %s", symbol);
-        fputs("\nIt may be unused, or be reached in a way that is not followed: as thread-local data,\n"
-              "from the unwinding tables, or through a table of offsets.\n",
+        fputs("\nIt may be unused, and perhaps share a section with what is used (see -ffunction-sections).\n"
+              "Or it is reached in a way that is not followed: as thread-local data, from the unwinding\n"
+              "tables, or through a table of offsets.\n",
               out);
     }
     for (size_t i = 0; i < chain->names.count; i++) {

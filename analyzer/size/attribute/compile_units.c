@@ -3,6 +3,7 @@
  * thread while the others walk the next units. */
 #include "analyzer/dwarf/ranges.h"
 #include "analyzer/size/attribute/debug_claims.h"
+#include "analyzer/size/attribute/debug_matches.h"
 #include "analyzer/size/attribute/parallel.h"
 
 #include <stdatomic.h>
@@ -15,6 +16,7 @@ enum { LIST_READINGS_LIMIT = 16 };
 
 struct mention {
     uint64_t start, size_bytes;
+    const char *source; /* if it is not the unit's own */
 };
 
 struct walk {
@@ -23,6 +25,8 @@ struct walk {
     VEC(struct mention) mentions[DOMAIN_COUNT];
     VEC(const uint8_t *) strings;
     struct mention last_code;
+    bool is_artificial;
+    const char *source;         /* in such a unit, of the last function or variable */
     enum debug_section damaged; /* DEBUG_SECTION_COUNT if none is */
 };
 
@@ -32,8 +36,9 @@ struct job {
     struct claims *claims;
     const struct size_input *input;
     const struct debug_units *units;
-    struct int_map sizes_by_address; /* of variables, since DWARF gives only their types */
-    atomic_uchar *claimed_strings;   /* a bit for each byte of the file */
+    const size_symbol_list *symbols;
+    struct int_map variables;      /* by address, since DWARF gives their types and not their sizes */
+    atomic_uchar *claimed_strings; /* a bit for each byte of the file */
     atomic_int_least64_t list_bytes_left;
     walk_list waiting, walked;
     enum debug_section damaged; /* in the first unit with damage */
@@ -71,9 +76,10 @@ static void mention_memory(struct walk *walk, uint64_t start, uint64_t end)
 {
     /* Blocks and inlined calls lie inside the function before them, and would change nothing. */
     const struct mention *last = &walk->last_code;
-    if (end <= start || (start >= last->start && end - last->start <= last->size_bytes))
+    if (end <= start || (walk->is_artificial && !walk->source) ||
+        (start >= last->start && end - last->start <= last->size_bytes))
         return;
-    walk->last_code = (struct mention){start, end - start};
+    walk->last_code = (struct mention){start, end - start, walk->source};
     VEC_PUSH(&walk->mentions[DOMAIN_VM], walk->last_code);
 }
 
@@ -86,6 +92,11 @@ static void mention_list(struct walk *walk, enum debug_section section, const ui
     mention_bytes(walk, start, end);
 }
 
+static bool is_plain(const struct job *job, const struct debug_unit *unit, uint64_t link_addr)
+{
+    return debug_address_is_plain(&job->input->placement, unit, link_addr);
+}
+
 /* False if the linker dropped all of them. */
 static bool mention_ranges(struct walk *walk, const struct debug_value *value)
 {
@@ -93,7 +104,7 @@ static bool mention_ranges(struct walk *walk, const struct debug_value *value)
     size_t count = 0;
     size_t dropped = 0;
     for (uint64_t start, end; range_list_next(&list, &start, &end); count++) {
-        if (debug_address_is_live(walk->unit, start))
+        if (is_plain(walk->job, walk->unit, start))
             mention_memory(walk, start, end);
         else
             dropped++;
@@ -102,25 +113,32 @@ static bool mention_ranges(struct walk *walk, const struct debug_value *value)
     return count == 0 || dropped < count;
 }
 
-static void mention_location(struct walk *walk, const struct debug_value *value)
+static void mention_variable(struct walk *walk, const struct debug_entry *entry)
 {
+    const struct job *job = walk->job;
+    const GElf_Phdr *block = job->input->placement.thread_block;
+    uint64_t number;
+    enum variable_place place = debug_variable_place(walk->unit, &entry->fields[FIELD_LOCATION], &number);
+    if (place == VARIABLE_IN_THREAD ? !block
+                                    : place == VARIABLE_NOWHERE || !is_plain(job, walk->unit, number))
+        return;
+    const uint64_t *index = int_map_find(&job->variables, place == VARIABLE_IN_THREAD ? ~number : number);
+    const struct size_symbol *symbol = index ? &job->symbols->items[*index] : NULL;
+    /* The first in a thread's block has the offset that is also given to those that were dropped. */
+    if (symbol && (number || debug_entry_names(walk->unit, entry, symbol->name)))
+        VEC_PUSH(&walk->mentions[DOMAIN_VM], {symbol->start, symbol->size_bytes, walk->source});
+}
+
+static void mention_location(struct walk *walk, const struct debug_entry *entry)
+{
+    const struct debug_value *value = &entry->fields[FIELD_LOCATION];
     const struct debug_unit *unit = walk->unit;
-    if (!value->bytes) {
-        if (unit->version < 5 && value->number < cursor_left(&unit->sections->bytes[DEBUG_LOC])) {
-            struct cursor list = location_list_bytes(unit, value->number);
-            mention_list(walk, DEBUG_LOC, list.at, &list, list.end);
-        }
-        return;
+    if (value->bytes) {
+        mention_variable(walk, entry);
+    } else if (unit->version < 5 && value->number < cursor_left(&unit->sections->bytes[DEBUG_LOC])) {
+        struct cursor list = location_list_bytes(unit, value->number);
+        mention_list(walk, DEBUG_LOC, list.at, &list, list.end);
     }
-    struct cursor expression = {value->bytes, value->bytes + value->number, unit->entries.big_endian};
-    uint64_t operation = cursor_number(&expression, 1);
-    if (operation != DW_OP_addr && operation != DW_OP_addrx && operation != DW_OP_GNU_addr_index)
-        return;
-    uint64_t address = operation == DW_OP_addr ? cursor_number(&expression, unit->address_bytes)
-                                               : debug_unit_address(unit, cursor_uleb(&expression));
-    const uint64_t *size = int_map_find(&walk->job->sizes_by_address, address);
-    if (size && !expression.failed && !cursor_left(&expression))
-        VEC_PUSH(&walk->mentions[DOMAIN_VM], {address, *size});
 }
 
 /* False if the entry and its children describe nothing that is in the file. The blocks of a dropped
@@ -133,13 +151,16 @@ static bool mention_entry(struct walk *walk, const struct debug_entry *entry, bo
     uint64_t start = 0;
     uint64_t end;
     bool has_start = low && debug_value_address(walk->unit, low, &start);
-    if (!is_root &&
-        ((has_start && !debug_address_is_live(walk->unit, start)) || (declaration && declaration->number)))
+    bool is_live = has_start && is_plain(walk->job, walk->unit, start);
+    if (!is_root && ((has_start && !is_live) || (declaration && declaration->number)))
         return false;
-    if (has_start && high)
+    if (walk->is_artificial && (entry->tag == DW_TAG_subprogram ||
+                                (entry->tag == DW_TAG_variable && debug_entry_field(entry, FIELD_LOCATION))))
+        walk->source = debug_entry_source(walk->unit, entry);
+    if (is_live && high)
         mention_memory(walk, start, debug_value_address(walk->unit, high, &end) ? end : start + high->number);
     if (debug_entry_field(entry, FIELD_LOCATION))
-        mention_location(walk, &entry->fields[FIELD_LOCATION]);
+        mention_location(walk, entry);
     const struct debug_value *ranges = debug_entry_field(entry, FIELD_RANGES);
     return !ranges || mention_ranges(walk, ranges) || is_root;
 }
@@ -159,6 +180,7 @@ static void mention_tables(struct walk *walk)
 static void walk_unit(struct walk *shared)
 {
     struct walk walk = *shared; /* a copy, so that threads do not write to one cache line */
+    walk.is_artificial = debug_unit_is_artificial(walk.unit);
     mention_tables(&walk);
     struct cursor rest = walk.unit->entries;
     size_t ignored_depth = 0;
@@ -179,7 +201,8 @@ static void claim_mentions(struct job *job, struct walk *walk)
     uint32_t owner = claims_named_owner(job->claims, walk->unit->name);
     for (enum size_domain domain = 0; domain < DOMAIN_COUNT; domain++) {
         VEC_EACH (mention, &walk->mentions[domain])
-            claims_add(job->claims, domain, mention->start, mention->size_bytes, owner);
+            claims_add(job->claims, domain, mention->start, mention->size_bytes,
+                       mention->source ? claims_named_owner(job->claims, mention->source) : owner);
         VEC_FREE(&walk->mentions[domain]);
     }
     VEC_EACH (string, &walk->strings) {
@@ -249,10 +272,10 @@ static void claim_address_ranges(const struct job *job, const struct debug_unit 
     cursor_skip(set, 2); /* the sizes of an address and a segment */
     cursor_skip(set, (pair_bytes - (size_t)(set->at - set_start) % pair_bytes) % pair_bytes);
     claims_add(job->claims, DOMAIN_FILE, offset_of(job, set->at), cursor_left(set), owner);
-    while (cursor_left(set) >= pair_bytes) {
+    while (cursor_left(set) >= pair_bytes && !debug_unit_is_artificial(unit)) {
         uint64_t start = cursor_number(set, unit->address_bytes);
         uint64_t size_bytes = cursor_number(set, unit->address_bytes);
-        if (debug_address_is_live(unit, start))
+        if (is_plain(job, unit, start))
             claims_add(job->claims, DOMAIN_VM, start, size_bytes, owner);
     }
 }
@@ -280,19 +303,39 @@ static bool claim_index(const struct job *job, enum debug_section section, struc
     return true;
 }
 
+/* A thread-local one is listed by the complement of its offset. */
+static void list_variables(struct job *job)
+{
+    const struct placement *placement = &job->input->placement;
+    VEC_EACH (symbol, job->symbols) {
+        const struct placed_section *home = symbol->type == STT_TLS && placement->thread_block
+                                                ? placement_find(placement, symbol->start)
+                                                : NULL;
+        uint64_t key =
+            home ? ~(symbol->start - placed_shift(home) - placement->thread_block->p_vaddr) : symbol->start;
+        if (symbol->domain == DOMAIN_VM && symbol->type != STT_FUNC && (home || symbol->type != STT_TLS) &&
+            !int_map_find(&job->variables, key))
+            *int_map_slot(&job->variables, key) = (uint64_t)(symbol - job->symbols->items);
+    }
+}
+
 bool claim_compile_units(struct claims *claims, const struct size_input *input,
                          const struct debug_units *units, const size_symbol_list *symbols, struct error *err)
 {
-    struct job job = {claims, input, units, .claimed_strings = xcalloc(input->size_bytes / 8 + 1, 1),
+    struct job job = {claims,
+                      input,
+                      units,
+                      symbols,
+                      .claimed_strings = xcalloc(input->size_bytes / 8 + 1, 1),
                       .damaged = DEBUG_SECTION_COUNT};
     job.list_bytes_left = (int64_t)(LIST_READINGS_LIMIT * units->sections.total_bytes);
-    VEC_EACH (symbol, symbols)
-        if (symbol->domain == DOMAIN_VM && !symbol->is_x86_64_code &&
-            !int_map_find(&job.sizes_by_address, symbol->start))
-            *int_map_slot(&job.sizes_by_address, symbol->start) = symbol->size_bytes;
+    list_variables(&job);
+    struct debug_matches matches = debug_matches_find(input, units, symbols);
+    claim_debug_matches(claims, &matches, units);
+    debug_matches_free(&matches);
     bool ok = claim_index(&job, DEBUG_ARANGES, err) && claim_units(&job, err) &&
               claim_index(&job, DEBUG_PUBNAMES, err) && claim_index(&job, DEBUG_PUBTYPES, err);
-    int_map_free(&job.sizes_by_address);
+    int_map_free(&job.variables);
     free((void *)job.claimed_strings);
     VEC_FREE(&job.waiting);
     VEC_FREE(&job.walked);

@@ -10,4 +10,6 @@ MUST_CHECK bool claim_compile_units(struct claims *claims, const struct size_inp
                                     struct error *err);
 
 /* Each instruction belongs to "FILE:LINE", which for inlined code is where it was written. */
-MUST_CHECK bool claim_source_lines(struct claims *claims, const struct debug_units *units, struct error *err);
+MUST_CHECK bool claim_source_lines(struct claims *claims, const struct size_input *input,
+                                   const struct debug_units *units, const size_symbol_list *symbols,
+                                   struct error *err);

@@ -1,6 +1,7 @@
 /* Claims the bytes that are in the file only because of others: constants, and entries of tables. */
+#include "analyzer/size/attribute/dependents.h"
+
 #include "analyzer/dwarf/frames.h"
-#include "analyzer/size/attribute/symbols.h"
 #include "common/base/text.h"
 
 struct table {
@@ -30,7 +31,9 @@ static bool claim_symbol_entries(const struct table *table, struct error *err)
     for (size_t i = 1; i < symbols.count; i++) {
         const struct elf_symbol *symbol = &symbols.items[i];
         bool placed = symbol->section != SHN_UNDEF && symbol->type != STT_SECTION;
-        owners[i] = placed ? owner_at(table, symbol->section, size_symbol_value(symbol)) : NO_OWNER;
+        uint64_t address = size_symbol_address(table->input, table->member, symbol) +
+                           size_symbol_delay(table->input, symbol->thumb);
+        owners[i] = placed ? claims_owner_at(table->claims, address) : NO_OWNER;
     }
     /* Entries and names go separately, since each lot then mostly comes in order. */
     size_t entry_bytes = table->section->header.sh_entsize;
@@ -79,6 +82,23 @@ static bool claim_frames(struct table *table, bool (*visit_all)(const struct fra
                                              info->is_64_bit ? 8 : 4, claim_frame, table});
 }
 
+/* ARM's index for unwinding: pairs of a function, and of its rules or where in .ARM.extab they are. */
+static void claim_unwinding_index(const struct table *table)
+{
+    enum { ENTRY_BYTES = 8, CANNOT_UNWIND = 1, OFFSET_BITS = 31 };
+    struct cursor rest = section_cursor(table->member->elf, table->section);
+    for (uint32_t address = table->section->header.sh_addr; cursor_left(&rest) >= ENTRY_BYTES;
+         address += ENTRY_BYTES) {
+        uint32_t function = address + sign_extended(cursor_number(&rest, 4) & INT32_MAX, OFFSET_BITS);
+        uint32_t rules = cursor_number(&rest, 4);
+        uint32_t owner = claims_owner_at(table->claims, function | 1);
+        claims_add(table->claims, DOMAIN_VM, address, ENTRY_BYTES, owner);
+        if (rules != CANNOT_UNWIND && rules <= INT32_MAX)
+            claims_add_open(table->claims, (uint32_t)(address + 4 + sign_extended(rules, OFFSET_BITS)),
+                            owner);
+    }
+}
+
 static bool claim_table(struct table *table, struct error *err)
 {
     const struct elf_section *section = table->section;
@@ -87,6 +107,9 @@ static bool claim_table(struct table *table, struct error *err)
         return claim_symbol_entries(table, err);
     if (section->header.sh_type == SHT_RELA)
         whole = claim_relocations(table);
+    else if (section->header.sh_type == SHT_ARM_EXIDX && table->input->is_linked &&
+             size_input_machine(table->input) == EM_ARM)
+        claim_unwinding_index(table);
     else if (text_equal(section->name, ".eh_frame"))
         whole = claim_frames(table, frames_visit_descriptions);
     else if (text_equal(section->name, ".eh_frame_hdr"))
@@ -94,11 +117,14 @@ static bool claim_table(struct table *table, struct error *err)
     return whole || fail(err, "%s is damaged in %s", elf_file_info(table->member->elf)->path, section->name);
 }
 
-bool claim_dependents(struct claims *claims, const struct size_input *input, const reference_list *references,
-                      struct error *err)
+bool claim_dependents(struct claims *claims, const struct size_input *input,
+                      const struct constants *constants, struct error *err)
 {
     /* Constants come first: relocations may describe what only an instruction gives an owner to. */
-    VEC_EACH (reference, references)
+    VEC_EACH (constant, &constants->measured)
+        claims_add(claims, DOMAIN_VM, constant->start, constant->end - constant->start,
+                   claims_owner_at(claims, constant->from));
+    VEC_EACH (reference, &constants->open)
         if (reference->to)
             claims_add_open(claims, reference->to, claims_owner_at(claims, reference->from));
     VEC_EACH (member, &input->members) {

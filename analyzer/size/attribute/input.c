@@ -7,7 +7,6 @@
 #include <ar.h>
 #include <sys/stat.h>
 
-#define MEMORY_LIMIT_BYTES ((uint64_t)1 << 48)
 #define SECTION_LIMIT (((uint64_t)1 << (64 - OBJECT_SECTION_BITS)) - 2)
 
 static bool check_memory(const struct size_input *input, const struct elf_info *info, struct error *err)
@@ -43,7 +42,21 @@ bool size_input_add_member(struct size_input *input, const struct elf_file *elf,
         return fail(err, "%s has more than 16 million sections, which is the limit", input->path);
     VEC_PUSH(&input->members,
              {elf, xstrdup(name), (uint64_t)(info->bytes - input->bytes), info->size_bytes, first_section});
-    return check_memory(input, info, err);
+    if (!check_memory(input, info, err))
+        return false;
+    placement_add(input, &input->members.items[input->members.count - 1]);
+    return true;
+}
+
+unsigned size_input_machine(const struct size_input *input)
+{
+    return input->members.count ? elf_file_info(input->members.items[0].elf)->header.e_machine : EM_NONE;
+}
+
+bool size_input_is_risc(const struct size_input *input)
+{
+    unsigned machine = size_input_machine(input);
+    return input->is_linked && (machine == EM_ARM || machine == EM_AARCH64 || machine == EM_RISCV);
 }
 
 bool size_input_borrow(struct size_input *input, const struct elf_file *file, struct error *err)
@@ -96,6 +109,7 @@ void size_input_close(struct size_input *input)
     VEC_EACH (member, &input->members)
         free(member->name);
     VEC_FREE_ALL(&input->owned, elf_file_close);
+    placement_free(&input->placement);
     VEC_FREE(&input->members);
     VEC_FREE(&input->archive_parts);
     string_list_free(&input->search.problems);
@@ -111,4 +125,10 @@ const struct elf_file *size_input_debug_file(struct size_input *input)
     }
     input->debug_is_settled = true;
     return input->debug;
+}
+
+const struct elf_file *size_input_named_file(struct size_input *input)
+{
+    const struct elf_file *file = input->members.items[0].elf;
+    return elf_file_section_of_type(file, SHT_SYMTAB) ? file : size_input_debug_file(input) ?: file;
 }

@@ -55,6 +55,17 @@ static void walk_sections(const struct walk *walk, enum section_naming naming)
     }
 }
 
+static void visit_in_segment(const struct walk *walk, struct region region, const GElf_Phdr *segment)
+{
+    /* The number tells apart memories with the same rights, such as two banks of RAM. */
+    char name[48];
+    snprintf(name, sizeof name, "LOAD #%td [%s%s%s]",
+             segment - elf_file_info(walk->input->members.items[0].elf)->segments,
+             segment->p_flags & PF_R ? "R" : "", segment->p_flags & PF_W ? "W" : "",
+             segment->p_flags & PF_X ? "X" : "");
+    visit_named(walk, region, segment->p_type == PT_TLS ? "TLS" : name);
+}
+
 static void walk_segments_of_type(const struct walk *walk, uint32_t type)
 {
     const struct elf_info *info = elf_file_info(walk->input->members.items[0].elf);
@@ -62,13 +73,29 @@ static void walk_segments_of_type(const struct walk *walk, uint32_t type)
         const GElf_Phdr *segment = &info->segments[i];
         if (segment->p_type != type)
             continue;
-        /* The number tells apart memories with the same rights, such as two banks of RAM. */
-        char name[48];
-        snprintf(name, sizeof name, "LOAD #%zu [%s%s%s]", i, segment->p_flags & PF_R ? "R" : "",
-                 segment->p_flags & PF_W ? "W" : "", segment->p_flags & PF_X ? "X" : "");
         uint64_t memory_bytes = MIN(segment->p_memsz, RANGE_OPEN - 1 - MIN(segment->p_vaddr, RANGE_OPEN - 1));
-        struct region region = {{segment->p_vaddr, segment->p_offset}, {memory_bytes, segment->p_filesz}};
-        visit_named(walk, region, type == PT_TLS ? "TLS" : name);
+        /* The rest is in a section that has been moved, or that another segment has room for. */
+        if (segment == walk->input->placement.thread_block && info->section_count)
+            memory_bytes = MIN(memory_bytes, segment->p_filesz);
+        visit_in_segment(
+            walk, (struct region){{segment->p_vaddr, segment->p_offset}, {memory_bytes, segment->p_filesz}},
+            segment);
+    }
+}
+
+/* The sections of which the segments alone would give a wrong account: those that were moved, those that
+ * overlays could hide, and memory that a script sets aside outside any segment. */
+static void walk_placed_sections(const struct walk *walk)
+{
+    const struct placement *placement = &walk->input->placement;
+    VEC_EACH (placed, &placement->sections) {
+        uint64_t size_bytes = placed->end - placed->start;
+        struct region region = {{placed->start, placed->offset},
+                                {size_bytes, placed->section->bytes ? size_bytes : 0}};
+        if (placed->segment && (placed_shift(placed) || placement->windows.count))
+            visit_in_segment(walk, region, placed->segment);
+        else if (placed->is_set_aside)
+            visit_named(walk, region, "NOLOAD");
     }
 }
 
@@ -79,6 +106,7 @@ static void walk_segments(const struct walk *walk)
         walk_sections(walk, BY_FLAGS);
         return;
     }
+    walk_placed_sections(walk);
     walk_segments_of_type(walk, PT_LOAD);
     walk_segments_of_type(walk, PT_TLS);
 }

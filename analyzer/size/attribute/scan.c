@@ -4,6 +4,8 @@
 
 #include "analyzer/dwarf/info.h"
 #include "analyzer/size/attribute/debug_claims.h"
+#include "analyzer/size/attribute/dependents.h"
+#include "analyzer/size/attribute/memory.h"
 #include "analyzer/size/attribute/parallel.h"
 #include "analyzer/size/attribute/regions.h"
 #include "analyzer/size/attribute/symbol_labels.h"
@@ -20,9 +22,11 @@ struct size_scan {
     struct string_pool *labels;
     struct size_layout layout;
     struct labelling layout_labelling;
-    bool has_symbols, has_references, has_units;
+    bool has_symbols, has_references, has_units, has_memory;
     size_symbol_list symbols;
-    reference_list references;
+    struct code_hints hints;
+    struct constants constants;
+    struct memory_use memory;
     struct debug_info dwarf;
     address_list symbol_starts;
     /* Leftovers are claimed apart: they span whole sections, and would have to step over every claim. */
@@ -76,7 +80,9 @@ void size_scan_free(struct size_scan *scan)
     }
     VEC_FREE(&scan->symbol_starts);
     debug_info_free(&scan->dwarf);
-    VEC_FREE(&scan->references);
+    memory_use_free(&scan->memory);
+    constants_free(&scan->constants);
+    VEC_FREE(&scan->hints.marks);
     VEC_FREE(&scan->symbols);
     labelling_free(&scan->layout_labelling);
     size_layout_free(&scan->layout);
@@ -85,7 +91,8 @@ void size_scan_free(struct size_scan *scan)
 
 static bool need_symbols(struct size_scan *scan, struct error *err)
 {
-    return scan->has_symbols || (scan->has_symbols = size_symbols_read(&scan->symbols, scan->input, err));
+    return scan->has_symbols ||
+           (scan->has_symbols = size_symbols_read(&scan->symbols, &scan->hints, scan->input, err));
 }
 
 static bool need_references(struct size_scan *scan, struct error *err)
@@ -93,7 +100,7 @@ static bool need_references(struct size_scan *scan, struct error *err)
     if (!need_symbols(scan, err))
         return false;
     if (!scan->has_references)
-        size_symbols_scan(&scan->symbols, scan->input, &scan->layout, REFERENCES_RELATIVE, &scan->references);
+        constants_find(&scan->constants, &scan->symbols, &scan->hints, scan->input, &scan->layout);
     scan->has_references = true;
     return true;
 }
@@ -121,19 +128,20 @@ static bool need_units(struct size_scan *scan, const struct size_source *source,
 
 static bool claim_by_symbols(struct size_scan *scan, struct claims *claims, struct error *err)
 {
-    claim_symbols(claims, &scan->symbols);
-    return claim_dependents(claims, scan->input, &scan->references, err);
+    claim_symbols(claims, scan->input, &scan->symbols);
+    return claim_dependents(claims, scan->input, &scan->constants, err);
 }
 
 static bool claim_by_units(struct size_scan *scan, struct claims *claims, struct error *err)
 {
     return claim_compile_units(claims, scan->input, &scan->dwarf.own, &scan->symbols, err) &&
-           claim_dependents(claims, scan->input, &scan->references, err);
+           claim_dependents(claims, scan->input, &scan->constants, err);
 }
 
 static bool claim_by_lines(struct size_scan *scan, struct claims *claims, struct error *err)
 {
-    return claim_source_lines(claims, &scan->dwarf.own, err);
+    return (!placement_has_ambiguity(&scan->input->placement) || need_symbols(scan, err)) &&
+           claim_source_lines(claims, scan->input, &scan->dwarf.own, &scan->symbols, err);
 }
 
 static const struct basis {
@@ -144,6 +152,7 @@ static const struct basis {
     [BASIS_SEGMENTS] = {claim_segments},
     [BASIS_SECTIONS] = {claim_sections},
     [BASIS_MEMBERS] = {claim_members},
+    [BASIS_REGIONS] = {claim_memory_regions},
     [BASIS_INPUTS] = {claim_whole_input},
     [BASIS_SYMBOLS] = {NULL, claim_by_symbols, .needs_references = true},
     [BASIS_COMPILE_UNITS] = {NULL, claim_by_units, .needs_references = true, .needs_units = true},
@@ -272,6 +281,12 @@ const struct labelling *size_scan_layout(const struct size_scan *scan)
     return &scan->layout_labelling;
 }
 
+const struct memory_use *size_scan_memory(struct size_scan *scan, struct error *err)
+{
+    scan->has_memory = scan->has_memory || memory_use_read(&scan->memory, scan->input, err);
+    return scan->has_memory ? &scan->memory : NULL;
+}
+
 const address_list *size_scan_symbol_starts(struct size_scan *scan, struct error *err)
 {
     if (!need_symbols(scan, err))
@@ -279,7 +294,8 @@ const address_list *size_scan_symbol_starts(struct size_scan *scan, struct error
     if (scan->symbol_starts.count == 0) {
         VEC_EACH (symbol, &scan->symbols)
             if (symbol->domain == DOMAIN_VM)
-                VEC_PUSH(&scan->symbol_starts, symbol->start);
+                VEC_PUSH(&scan->symbol_starts,
+                         symbol->start + size_symbol_delay(scan->input, symbol->is_thumb));
         address_list_sort(&scan->symbol_starts);
     }
     return &scan->symbol_starts;

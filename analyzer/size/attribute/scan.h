@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyzer/size/attribute/addresses.h"
-#include "analyzer/size/attribute/labelling.h"
+#include "analyzer/size/attribute/memory.h"
 #include "analyzer/size/attribute/sources.h"
 
 struct size_scan;
@@ -18,6 +18,9 @@ const struct labelling *size_scan_labelling(struct size_scan *scan, const struct
 
 /* The same for the segment or header that each byte is in. */
 const struct labelling *size_scan_layout(const struct size_scan *scan);
+
+/* Which bytes are in flash and which in RAM; NULL if that cannot be told. */
+const struct memory_use *size_scan_memory(struct size_scan *scan, struct error *err);
 
 /* Where symbols start in memory, in order, with aliases as one. */
 const address_list *size_scan_symbol_starts(struct size_scan *scan, struct error *err);

@@ -1,6 +1,7 @@
 /* The claims of the `inlines` source, from the line tables. */
 #include "analyzer/dwarf/lines.h"
 #include "analyzer/size/attribute/debug_claims.h"
+#include "analyzer/size/attribute/debug_matches.h"
 
 #include <inttypes.h>
 
@@ -13,27 +14,48 @@ static uint32_t owner_of(struct claims *claims, const struct line_table *table, 
     return claims_named_owner(claims, buffer_text(name));
 }
 
-static void claim_rows(struct claims *claims, const struct debug_unit *unit, struct line_table *table)
+/* Whether the sequence that starts at the table's row is in the input, and how far from its link address. */
+static bool place_sequence(struct debug_matches *matches, const struct debug_unit *unit,
+                           const struct line_table *table, uint64_t *shift)
+{
+    uint64_t start = table->row.address, address = start;
+    bool live = debug_address_is_live(unit, start);
+    if (placement_is_ambiguous(matches->placement, start)) {
+        struct line_table ahead = *table;
+        while (!ahead.row.ends_sequence && line_table_next(&ahead))
+            continue;
+        live = ahead.row.address > start &&
+               debug_matches_place(matches, unit, start, ahead.row.address - start, &address);
+    }
+    *shift = address - start;
+    return live;
+}
+
+static void claim_rows(struct claims *claims, struct debug_matches *matches, const struct debug_unit *unit,
+                       struct line_table *table)
 {
     struct buffer name = {0};
     struct line_row span = {.ends_sequence = true}; /* the first of the rows that are on one line */
     bool live = false;
+    uint64_t shift = 0;
     while (claims->work_left >= 0 && line_table_next(table)) {
         const struct line_row *row = &table->row;
         if (span.ends_sequence)
-            live = debug_address_is_live(unit, row->address);
+            live = place_sequence(matches, unit, table, &shift);
         else if (!row->ends_sequence && row->file == span.file && row->line == span.line)
             continue;
         else if (live && row->address > span.address)
-            claims_add(claims, DOMAIN_VM, span.address, row->address - span.address,
+            claims_add(claims, DOMAIN_VM, span.address + shift, row->address - span.address,
                        owner_of(claims, table, &span, &name));
         span = *row;
     }
     buffer_free(&name);
 }
 
-bool claim_source_lines(struct claims *claims, const struct debug_units *units, struct error *err)
+bool claim_source_lines(struct claims *claims, const struct size_input *input,
+                        const struct debug_units *units, const size_symbol_list *symbols, struct error *err)
 {
+    struct debug_matches matches = debug_matches_find(input, units, symbols);
     struct int_map done = {0}; /* units may share a table */
     uint64_t work_left = 2 * cursor_left(&units->sections.bytes[DEBUG_LINE]);
     bool whole = true;
@@ -43,10 +65,11 @@ bool claim_source_lines(struct claims *claims, const struct debug_units *units, 
         struct line_table table;
         whole = line_table_open(&table, unit, &work_left);
         if (whole)
-            claim_rows(claims, unit, &table);
+            claim_rows(claims, &matches, unit, &table);
         whole = whole && !table.program.failed;
         line_table_close(&table);
     }
     int_map_free(&done);
+    debug_matches_free(&matches);
     return whole || debug_sections_damaged(&units->sections, DEBUG_LINE, err);
 }

@@ -9,6 +9,7 @@ const struct size_source size_sources[] = {
     {"compileunits", BASIS_COMPILE_UNITS, NAMING_RAW, "the source file that was compiled; needs DWARF"},
     {"inputfiles", BASIS_INPUTS, NAMING_RAW, "the files on the command line"},
     {"inlines", BASIS_LINES, NAMING_RAW, "the file and line where code was written; needs DWARF"},
+    {"regions", BASIS_REGIONS, NAMING_RAW, "the memories of a linker script; needs --map"},
     {"sections", BASIS_SECTIONS, NAMING_RAW, "ELF sections"},
     {"segments", BASIS_SEGMENTS, NAMING_RAW, "what is loaded, and with which rights"},
     {"symbols", BASIS_SYMBOLS, NAMING_SHORT, "symbols, demangled as --demangle says"},

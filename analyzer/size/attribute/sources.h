@@ -13,6 +13,7 @@ enum size_basis {
     BASIS_LINES,
     BASIS_MEMBERS,
     BASIS_INPUTS,
+    BASIS_REGIONS,
     BASIS_COUNT
 };
 

@@ -2,38 +2,47 @@
 #pragma once
 
 #include "analyzer/size/attribute/claims.h"
-#include "analyzer/size/attribute/x86.h"
+#include "analyzer/size/references/references.h"
 
 struct size_symbol {
     const char *name; /* mangled; empty if it has none */
     uint64_t start, size_bytes;
     uint32_t index; /* in its table */
     uint8_t domain; /* DOMAIN_FILE for one in a section that is not loaded */
-    bool is_x86_64_code;
+    uint8_t type, binding;
+    bool is_code : 1, is_thumb : 1;
+    bool is_unsized : 1; /* its size is that of the room up to the next symbol */
 };
 
 typedef VEC(struct size_symbol) size_symbol_list;
 
-/* bloaty takes a symbol's value for its address, and the figures must agree. So a Thumb function starts
- * a byte late, and a thread-local variable at its offset in the thread's block. */
-static inline uint64_t size_symbol_value(const struct elf_symbol *symbol)
+/* What else a table of symbols tells a reader of code. */
+struct code_hints {
+    code_mark_list marks; /* in order */
+    uint64_t global_pointer;
+};
+
+/* Where an entry of a member's table is, in the input as a whole. */
+static inline uint64_t size_symbol_address(const struct size_input *input, const struct size_member *member,
+                                           const struct elf_symbol *entry)
 {
-    return symbol->link_addr + symbol->thumb;
+    const GElf_Phdr *block = entry->type == STT_TLS ? input->placement.thread_block : NULL;
+    return size_input_address(input, member, entry->section, entry->link_addr + (block ? block->p_vaddr : 0));
 }
 
-/* Lists the entries of .symtab that have a size, in the order in which they claim their bytes.
- * A stripped input takes them from its debug file. */
-MUST_CHECK bool size_symbols_read(size_symbol_list *symbols, struct size_input *input, struct error *err);
+/* bloaty takes a Thumb function's odd value for its address, and the figures must agree. */
+static inline unsigned size_symbol_delay(const struct size_input *input, bool is_thumb)
+{
+    return is_thumb && !input->is_exact;
+}
+
+/* Lists the entries of .symtab that own bytes, in the order in which they claim them: last, by address,
+ * come those without a size. A stripped input takes them from its debug file. The caller frees the marks. */
+MUST_CHECK bool size_symbols_read(size_symbol_list *symbols, struct code_hints *hints,
+                                  struct size_input *input, struct error *err);
+
+/* Those in memory as a list for elf_symbols_find. The caller frees it. */
+elf_symbol_list size_symbols_sorted(const size_symbol_list *symbols);
 
 /* Each symbol becomes the owner whose number is its place in the list. */
-void claim_symbols(struct claims *claims, const size_symbol_list *symbols);
-
-/* Gives what an instruction refers to, such as a string or a slot of the GOT, to the owner of the
- * instruction. Then gives each entry of the tables of symbols, relocations and frames to the owner
- * of the address that it describes. */
-MUST_CHECK bool claim_dependents(struct claims *claims, const struct size_input *input,
-                                 const reference_list *references, struct error *err);
-
-/* Appends the references of the functions in the list, in its order, scanning them in parallel. */
-void size_symbols_scan(const size_symbol_list *symbols, const struct size_input *input,
-                       const struct size_layout *layout, unsigned kinds, reference_list *references);
+void claim_symbols(struct claims *claims, const struct size_input *input, const size_symbol_list *symbols);

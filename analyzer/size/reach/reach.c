@@ -1,98 +1,45 @@
-/* Collects references, and searches them breadth first. */
+/* Searches the references of a file breadth first. */
 #include "analyzer/size/reach/reach.h"
 
-#include "analyzer/size/attribute/regions.h"
-#include "analyzer/size/attribute/symbols.h"
-#include "analyzer/size/reach/pointers.h"
+#include "analyzer/size/reach/edges.h"
 #include "common/base/text.h"
 
 struct search {
     struct reach *reach;
     const struct elf_file *file;
-    elf_symbol_list dynamic;
-    reference_list references; /* by `from` */
-    VEC(uint32_t) queue;
+    const struct placement *placement;
+    struct edges edges;
+    size_t *first_edges[CERTAINTIES]; /* an index for each piece, and one more */
     size_t explored;
+    enum certainty least_certain; /* of the edges that are followed so far */
 };
-
-static size_symbol_list list_code(const struct search *s, const struct elf_file *named)
-{
-    size_symbol_list code = {0};
-    VEC_EACH (symbol, &s->reach->symbols)
-        if (elf_file_info(named)->sections[symbol->section].header.sh_flags & SHF_EXECINSTR)
-            VEC_PUSH(&code,
-                     {.start = symbol->link_addr, .size_bytes = symbol->size_bytes, .is_x86_64_code = true});
-    const struct elf_info *info = elf_file_info(s->file);
-    for (size_t i = 1; i < info->section_count; i++) {
-        const struct elf_section *stubs = &info->sections[i];
-        if (text_starts_with(stubs->name, ".plt") || text_equal(stubs->name, ".iplt"))
-            VEC_PUSH(&code, {.start = stubs->header.sh_addr,
-                             .size_bytes = stubs->header.sh_size,
-                             .is_x86_64_code = true});
-    }
-    return code;
-}
-
-static int from_order(const void *left, const void *right)
-{
-    const struct reference *a = left;
-    const struct reference *b = right;
-    return ORDER(a->from, b->from) ?: ORDER(a->to, b->to);
-}
-
-/* A constant that happens to lie inside a function does not keep that function. */
-static void keep_plausible(struct search *s, const struct size_layout *layout, size_t first_guess)
-{
-    size_t kept = 0;
-    for (size_t i = 0; i < s->references.count; i++) {
-        uint64_t to = s->references.items[i].to;
-        const struct elf_symbol *inside = i >= first_guess ? elf_symbols_find(&s->reach->symbols, to) : NULL;
-        if (size_layout_find(layout, DOMAIN_VM, to) &&
-            !(inside && inside->type == STT_FUNC && inside->link_addr != to))
-            s->references.items[kept++] = s->references.items[i];
-    }
-    s->references.count = kept;
-}
-
-static bool find_references(struct search *s, const struct elf_file *named, struct error *err)
-{
-    struct size_input input = {0};
-    struct size_layout layout = {0};
-    const struct elf_section *dynamic = elf_file_section_of_type(s->file, SHT_DYNSYM);
-    bool ok = size_input_borrow(&input, s->file, err) && size_layout_read(&layout, &input, err) &&
-              (!dynamic || elf_symbols_read(s->file, dynamic, &s->dynamic, err));
-    if (ok) {
-        size_symbol_list code = list_code(s, named);
-        size_symbols_scan(&code, &input, &layout, REFERENCES_RELATIVE | REFERENCES_BRANCHES, &s->references);
-        size_t first_guess = s->references.count;
-        if (elf_file_info(s->file)->header.e_type == ET_EXEC)
-            size_symbols_scan(&code, &input, &layout, REFERENCES_ABSOLUTE, &s->references);
-        pointers_find(s->file, &s->dynamic, &s->references);
-        keep_plausible(s, &layout, first_guess);
-        VEC_SORT(&s->references, from_order);
-        VEC_FREE(&code);
-    }
-    size_layout_free(&layout);
-    size_input_close(&input);
-    return ok;
-}
 
 static void cut_into_pieces(struct search *s)
 {
     struct reach *reach = s->reach;
-    const struct elf_info *info = elf_file_info(s->file);
     VEC_PUSH(&reach->starts, 0);
     VEC_EACH (symbol, &reach->symbols) {
         VEC_PUSH(&reach->starts, symbol->link_addr);
         VEC_PUSH(&reach->starts, symbol->link_addr + symbol->size_bytes);
     }
-    for (size_t i = 1; i < info->section_count; i++)
-        VEC_PUSH(&reach->starts, info->sections[i].header.sh_addr);
-    VEC_EACH (reference, &s->references)
-        if (!elf_symbols_find(&reach->symbols, reference->to))
-            VEC_PUSH(&reach->starts, reference->to);
+    VEC_EACH (placed, &s->placement->sections)
+        VEC_PUSH(&reach->starts, placed->start);
+    VEC_EACH (edge, &s->edges.lists[EDGES_LIKELY])
+        if (!elf_symbols_find(&reach->symbols, edge->to))
+            VEC_PUSH(&reach->starts, edge->to);
     address_list_sort(&reach->starts);
     reach->pieces = xcalloc(reach->starts.count, sizeof *reach->pieces);
+}
+
+static size_t *index_edges(const address_list *starts, const reference_list *edges)
+{
+    size_t *firsts = xcalloc(starts->count + 1, sizeof *firsts);
+    for (size_t piece = 1, i = 0; piece <= starts->count; piece++) {
+        while (i < edges->count && (piece == starts->count || edges->items[i].from < starts->items[piece]))
+            i++;
+        firsts[piece] = i;
+    }
+    return firsts;
 }
 
 uint32_t reach_piece_at(const struct reach *reach, uint64_t address)
@@ -100,35 +47,37 @@ uint32_t reach_piece_at(const struct reach *reach, uint64_t address)
     return (uint32_t)address_list_rank(&reach->starts, address + (address < UINT64_MAX)) - 1;
 }
 
-static void arrive(struct search *s, uint32_t piece, uint32_t from, const char *root)
+static void arrive(struct reach *reach, uint32_t piece, uint32_t from, const char *root)
 {
-    if (s->reach->pieces[piece].root)
+    if (reach->pieces[piece].root)
         return;
-    s->reach->pieces[piece] = (struct reached){root, from, (uint32_t)s->queue.count};
-    VEC_PUSH(&s->queue, piece);
+    reach->pieces[piece] = (struct reached){root, from, (uint32_t)reach->found.count};
+    VEC_PUSH(&reach->found, piece);
 }
 
 static void add_root(struct search *s, uint64_t address, const char *kind)
 {
     uint32_t piece = reach_piece_at(s->reach, address);
-    if (address)
-        arrive(s, piece, piece, kind);
+    if (address || s->placement->starts_at_zero)
+        arrive(s->reach, piece, piece, kind);
 }
 
-/* Explores all that the roots so far lead to. `first_references` has an index for each piece. */
-static void spread(struct search *s, const size_t *first_references)
+/* Explores all that the roots so far lead to. */
+static void spread(struct search *s)
 {
-    for (; s->explored < s->queue.count; s->explored++) {
-        uint32_t piece = s->queue.items[s->explored];
-        for (size_t i = first_references[piece]; i < first_references[piece + 1]; i++)
-            arrive(s, reach_piece_at(s->reach, s->references.items[i].to), piece,
-                   s->reach->pieces[piece].root);
+    struct reach *reach = s->reach;
+    for (; s->explored < reach->found.count; s->explored++) {
+        uint32_t piece = reach->found.items[s->explored];
+        for (enum certainty kind = 0; kind <= s->least_certain; kind++)
+            for (size_t i = s->first_edges[kind][piece]; i < s->first_edges[kind][piece + 1]; i++)
+                arrive(reach, reach_piece_at(reach, s->edges.lists[kind].items[i].to), piece,
+                       reach->pieces[piece].root);
     }
 }
 
 static void add_exports(struct search *s)
 {
-    VEC_EACH (symbol, &s->dynamic)
+    VEC_EACH (symbol, &s->edges.dynamic)
         if (symbol->section != SHN_UNDEF && symbol->section != ELF_NO_SECTION &&
             symbol->binding != STB_LOCAL && symbol->type != STT_TLS)
             add_root(s, symbol->link_addr, "exported");
@@ -154,38 +103,77 @@ static void add_constructors(struct search *s)
     }
 }
 
+/* Hardware, or a loop between two symbols of the linker script, reads tables that no code names. */
+static bool is_table(const struct search *s, uint32_t piece)
+{
+    const struct elf_symbol *symbol = elf_symbols_find(&s->reach->symbols, s->reach->starts.items[piece]);
+    bool refers = false;
+    for (enum certainty kind = 0; kind < CERTAINTIES; kind++)
+        refers |= s->first_edges[kind][piece] < s->first_edges[kind][piece + 1];
+    return refers && !s->reach->pieces[piece].root && !(symbol && symbol->type == STT_FUNC);
+}
+
+static bool is_vector_table(const struct search *s, uint32_t piece)
+{
+    uint64_t start = s->reach->starts.items[piece];
+    const struct elf_symbol *symbol = elf_symbols_find(&s->reach->symbols, start);
+    const struct placed_section *home = placement_find(s->placement, start);
+    /* On Cortex-M, the entry point follows the top of the stack. */
+    size_t available = 0;
+    const uint8_t *bytes = elf_file_bytes_at(s->file, start + 4, &available);
+    struct cursor second = cursor_over(bytes, bytes ? available : 0);
+    uint64_t entry = elf_file_info(s->file)->header.e_entry;
+    return (entry % 2 && cursor_number(&second, 4) == entry) ||
+           (symbol && !text_starts_with(symbol->name, "_Z") && strcasestr(symbol->name, "vector")) ||
+           (home && strcasestr(home->section->name, "vector"));
+}
+
+static void add_tables(struct search *s, bool only_vectors)
+{
+    const struct reach *reach = s->reach;
+    bool *is_named = xcalloc(reach->starts.count, sizeof *is_named);
+    VEC_EACH (edge, &s->edges.lists[EDGES_LIKELY]) {
+        uint32_t to = reach_piece_at(reach, edge->to);
+        is_named[to] |= to != reach_piece_at(reach, edge->from);
+    }
+    for (uint32_t piece = 0; piece < reach->starts.count; piece++)
+        if (!is_named[piece] && is_table(s, piece) && (!only_vectors || is_vector_table(s, piece)))
+            add_root(s, reach->starts.items[piece], only_vectors ? "vector table" : "unreferenced table");
+    free(is_named);
+    spread(s);
+}
+
 /* One kind of root at a time: a chain from the entry point says more than a shorter one from elsewhere. */
 static void search_from_roots(struct search *s)
 {
-    const address_list *starts = &s->reach->starts;
-    size_t *first_references = xcalloc(starts->count + 1, sizeof *first_references);
-    for (size_t piece = 1, i = 0; piece <= starts->count; piece++) {
-        while (i < s->references.count &&
-               (piece == starts->count || s->references.items[i].from < starts->items[piece]))
-            i++;
-        first_references[piece] = i;
-    }
     add_root(s, elf_file_info(s->file)->header.e_entry, "entry point");
-    spread(s, first_references);
+    spread(s);
     add_exports(s);
-    spread(s, first_references);
+    spread(s);
     add_constructors(s);
-    spread(s, first_references);
-    free(first_references);
+    spread(s);
+    if (!s->placement->is_static)
+        return;
+    add_tables(s, true);
+    s->least_certain = EDGES_DOUBTFUL;
+    s->explored = 0;
+    spread(s);
+    add_tables(s, false);
 }
 
-bool reach_search(struct reach *reach, const struct elf_file *file, const struct elf_file *named,
-                  struct error *err)
+bool reach_search(struct reach *reach, struct size_input *input, struct error *err)
 {
-    struct search search = {reach, file};
-    bool ok = elf_symbols_sorted(named, &reach->symbols, err) && find_references(&search, named, err);
+    struct search search = {reach, input->members.items[0].elf, &input->placement};
+    bool ok = edges_find(&search.edges, &reach->symbols, input, err);
     if (ok) {
         cut_into_pieces(&search);
+        for (enum certainty kind = 0; kind < CERTAINTIES; kind++)
+            search.first_edges[kind] = index_edges(&reach->starts, &search.edges.lists[kind]);
         search_from_roots(&search);
     }
-    VEC_FREE(&search.dynamic);
-    VEC_FREE(&search.references);
-    VEC_FREE(&search.queue);
+    for (enum certainty kind = 0; kind < CERTAINTIES; kind++)
+        free(search.first_edges[kind]);
+    edges_free(&search.edges);
     return ok;
 }
 
@@ -193,5 +181,6 @@ void reach_free(struct reach *reach)
 {
     VEC_FREE(&reach->symbols);
     VEC_FREE(&reach->starts);
+    VEC_FREE(&reach->found);
     free(reach->pieces);
 }

@@ -1,56 +1,52 @@
 /* Finds a symbol by any of its names, and follows the search for it back to a root. */
 #include "analyzer/size/reach/why.h"
 
-#include "analyzer/dwarf/debug_files.h"
 #include "analyzer/size/attribute/symbol_labels.h"
 #include "analyzer/size/reach/reach.h"
 #include "common/base/text.h"
 
 struct reference_graph {
-    struct elf_file *found_debug;
+    struct size_input input;
     struct reach reach;
     size_symbol_list symbols; /* aliases too */
     struct string_pool names;
     uint32_t *labels[NAMING_COUNT]; /* of each symbol; made on first use */
 };
 
-static bool list_symbols(struct reference_graph *graph, const struct elf_file *named, struct error *err)
+static bool list_symbols(struct reference_graph *graph, struct error *err)
 {
+    struct size_input *input = &graph->input;
+    const struct elf_file *named = size_input_named_file(input);
     const struct elf_section *table = elf_file_section_of_type(named, SHT_SYMTAB);
     if (!table)
         return fail(err, "%s has no symbols; give the file as it was before stripping, or --debug-file",
-                    elf_file_info(named)->path);
+                    input->path);
     elf_symbol_list entries = {0};
     bool ok = elf_symbols_read(named, table, &entries, err);
     VEC_EACH (entry, &entries)
         if (*entry->name && entry->section != SHN_UNDEF && entry->section != ELF_NO_SECTION)
-            VEC_PUSH(&graph->symbols, {entry->name, entry->type == STT_TLS ? 0 : entry->link_addr});
+            VEC_PUSH(&graph->symbols, {entry->name, size_symbol_address(input, input->members.items, entry)});
     VEC_FREE(&entries);
     return ok;
 }
 
-static bool check_supported(const struct elf_info *info, struct error *err)
+static bool check_supported(const struct size_input *input, struct error *err)
 {
-    if (info->header.e_type == ET_REL)
+    if (!input->is_linked)
         return fail(err, "%s is not linked; references are followed in programs and shared libraries",
-                    info->path);
-    return (info->header.e_machine == EM_X86_64 && info->is_64_bit) ||
-           fail(err, "%s is not for x86-64, the one machine whose references are followed", info->path);
+                    input->path);
+    return size_input_machine(input) == EM_X86_64 || size_input_is_risc(input) ||
+           fail(err, "%s is not for x86-64, ARM, AArch64 or RISC-V, whose references are followed",
+                input->path);
 }
 
 struct reference_graph *reference_graph_new(const struct elf_file *file, const struct elf_file *debug,
                                             struct error *err)
 {
     struct reference_graph *graph = xcalloc(1, sizeof *graph);
-    const struct elf_file *named = file;
-    if (!elf_file_section_of_type(file, SHT_SYMTAB)) {
-        struct debug_search search = {0};
-        graph->found_debug = debug ? NULL : debug_file_open(file, &search);
-        string_list_free(&search.problems);
-        named = debug ? debug : graph->found_debug ? graph->found_debug : file;
-    }
-    if (check_supported(elf_file_info(file), err) && list_symbols(graph, named, err) &&
-        reach_search(&graph->reach, file, named, err))
+    graph->input = (struct size_input){.is_exact = true, .debug = debug};
+    if (size_input_borrow(&graph->input, file, err) && check_supported(&graph->input, err) &&
+        list_symbols(graph, err) && reach_search(&graph->reach, &graph->input, err))
         return graph;
     reference_graph_free(graph);
     return NULL;
@@ -65,7 +61,7 @@ void reference_graph_free(struct reference_graph *graph)
     string_pool_free(&graph->names);
     VEC_FREE(&graph->symbols);
     reach_free(&graph->reach);
-    elf_file_close(graph->found_debug);
+    size_input_close(&graph->input);
     free(graph);
 }
 
@@ -152,9 +148,39 @@ enum why_result reference_graph_why(struct reference_graph *graph, const char *n
     target = target ? target : find_unqualified(graph, name);
     if (!target)
         return WHY_NO_SYMBOL;
-    chain->root =
-        target->start ? graph->reach.pieces[reach_piece_at(&graph->reach, target->start)].root : NULL;
+    chain->root = graph->reach.pieces[reach_piece_at(&graph->reach, target->start)].root;
     if (chain->root)
         follow_back(&graph->reach, target, chain);
     return chain->root ? WHY_FOUND : WHY_NO_CHAIN;
+}
+
+reference_link_list reference_graph_links(const struct reference_graph *graph)
+{
+    const struct reach *reach = &graph->reach;
+    reference_link_list links = {0};
+    /* Both count from 1: each symbol's link, and the last link on the way to each piece. */
+    size_t *numbers = xcalloc(reach->symbols.count, sizeof *numbers);
+    size_t *latest = xcalloc(reach->starts.count, sizeof *latest);
+    VEC_EACH (symbol, &reach->symbols) {
+        if (reach->pieces[reach_piece_at(reach, symbol->link_addr)].root) {
+            VEC_PUSH(&links, {symbol->name, symbol->link_addr});
+            numbers[symbol - reach->symbols.items] = links.count;
+        }
+    }
+    VEC_EACH (piece, &reach->found) {
+        const struct reached *way = &reach->pieces[*piece];
+        const struct elf_symbol *symbol = elf_symbols_find(&reach->symbols, reach->starts.items[*piece]);
+        size_t before = latest[way->from];
+        size_t own = symbol && symbol->link_addr == reach->starts.items[*piece]
+                         ? numbers[symbol - reach->symbols.items]
+                         : 0;
+        if (own && links.items) {
+            links.items[own - 1].root = way->root;
+            links.items[own - 1].before = (before ?: own) - 1;
+        }
+        latest[*piece] = own ?: before;
+    }
+    free(numbers);
+    free(latest);
+    return links;
 }

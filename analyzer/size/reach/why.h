@@ -24,3 +24,16 @@ enum why_result { WHY_FOUND, WHY_NO_CHAIN, WHY_NO_SYMBOL };
  * stable name, or as the last part of it. The caller releases it with string_list_free(&chain->names). */
 enum why_result reference_graph_why(struct reference_graph *graph, const char *name,
                                     struct reference_chain *chain);
+
+/* A symbol that some root leads to. */
+struct reference_link {
+    const char *name; /* mangled; it lives as long as the graph */
+    uint64_t link_addr;
+    const char *root;
+    size_t before; /* the index of the link before it in a shortest chain; its own, for the first */
+};
+
+typedef VEC(struct reference_link) reference_link_list;
+
+/* All of them, by address. The caller frees the list. */
+reference_link_list reference_graph_links(const struct reference_graph *graph);

@@ -15,11 +15,30 @@ static const struct {
     {"MB", 1e6},      {"G", 1 << 30}, {"Gi", 1 << 30}, {"GiB", 1 << 30}, {"GB", 1e9},
 };
 
+static bool parse_figure(struct size_budget *budget, const char *text, size_t length, struct error *err)
+{
+    static const char *const names[FIGURE_COUNT] = {"vm", "flash", "ram"};
+    while (length && text[length - 1] == ' ')
+        length--;
+    for (budget->figure = 0; budget->figure < FIGURE_COUNT; budget->figure++)
+        if (strlen(names[budget->figure]) == length && strncasecmp(text, names[budget->figure], length) == 0)
+            return true;
+    return fail(err, "--budget limits flash, ram or vm, not '%.*s'", (int)length, text);
+}
+
 bool size_budget_parse(struct size_budget *budget, const char *text, struct error *err)
 {
+    text += strspn(text, " ");
+    const char *equals = strchr(text, '=');
+    budget->figure = FIGURE_STRIPPED;
+    if (equals && !parse_figure(budget, text, (size_t)(equals - text), err))
+        return false;
+    text = equals ? equals + 1 + strspn(equals + 1, " ") : text;
     const char *digits = text + (*text == '+');
-    const char *unit = digits + strspn(digits, "0123456789.");
+    const char *unit =
+        digits + strspn(digits, strncasecmp(digits, "0x", 2) ? "0123456789." : "0123456789abcdefABCDEFxX");
     char *number = xmemdup(digits, (size_t)(unit - digits));
+    unit += strspn(unit, " ");
     bool is_number = text_to_double(number, &budget->amount);
     free(number);
     budget->is_percent = text_equal(unit, "%");

@@ -199,6 +199,8 @@ bool size_query_add_source(struct size_query *query, const struct size_config *c
                                           NULL,         custom->rewrites.items, custom->rewrites.count};
     if (!source.name)
         return fail(err, "no such data source: '%s'; see --list-sources", name);
+    if (source.basis == BASIS_REGIONS && !config->map)
+        return fail(err, "'%s' needs the linker's map or script; give it with --map", name);
     if (config->stable_names && source.basis == BASIS_SYMBOLS)
         source.naming = source.naming == NAMING_SHORT ? NAMING_STABLE_SHORT : NAMING_STABLE;
     query->sources[query->level_count++] = source;

@@ -9,10 +9,11 @@ struct custom_source {
     VEC(struct size_rewrite) rewrites;
 };
 
-/* It owns every string. */
+/* It owns its strings. */
 struct size_config {
     string_list files[SIDE_COUNT], debug_files, source_names;
     char *filter;
+    const char *map;           /* the linker's map or script, which it borrows; or NULL */
     uint64_t row_limit;        /* 0 is none */
     enum symbol_naming naming; /* of the source "symbols" */
     enum size_order order;

@@ -1,6 +1,7 @@
 /* Takes the files one at a time, so that memory does not grow with their number. */
 #include "analyzer/size/report/measure.h"
 
+#include "analyzer/size/report/linker_file.h"
 #include "common/elf/debug_file.h"
 
 /* One file has at most 2^48 bytes of memory, so this keeps every sum and difference in range. */
@@ -46,14 +47,18 @@ void debug_files_close(debug_file_list *list)
 }
 
 /* With no tally, the file is only matched with its debug file. */
-static bool measure_file(const char *path, debug_file_list *debug_files, struct size_tally *tally,
-                         enum size_side side, struct error *err)
+static bool measure_file(const char *path, const char *map, debug_file_list *debug_files,
+                         struct size_tally *tally, enum size_side side, struct error *err)
 {
-    struct size_input input = {0};
+    struct size_input input = {.is_exact = tally && tally->query->by_memory};
     struct size_scan *scan = NULL;
     bool ok = size_input_open(&input, path, err);
     if (ok)
         debug_files_offer(debug_files, &input);
+    if (ok && tally && map) {
+        ok = linker_file_read(&tally->regions[side], map, &input, err);
+        input.regions = &tally->regions[side];
+    }
     if (ok && tally)
         ok = (scan = size_scan_new(&input, tally->labels, err)) && size_tally_add(tally, scan, side, err) &&
              (tally->nodes.items[0].sides[side].bytes[DOMAIN_VM] < TOTAL_LIMIT_BYTES ||
@@ -70,7 +75,7 @@ static bool measure_files(const struct size_config *config, debug_file_list *deb
 {
     for (enum size_side side = 0; side < SIDE_COUNT; side++)
         VEC_EACH (path, &config->files[side])
-            if (!measure_file(*path, debug_files, tally, side, err))
+            if (!measure_file(*path, config->map, debug_files, tally, side, err))
                 return false;
     return true;
 }

@@ -1,6 +1,7 @@
 /* Scans a binary once for all of a report's tables, and its stripped copy for one more. */
 #include "analyzer/size/report/report.h"
 
+#include "analyzer/size/report/linker_file.h"
 #include "analyzer/size/report/strip.h"
 #include "common/base/text.h"
 
@@ -13,6 +14,8 @@ const struct report_keys report_keys[LIST_COUNT] = {
     [LIST_GROUPS_STRIPPED] = {"groups_head_stripped", "groups_diff_stripped"},
     [LIST_SYMBOLS] = {"symbols_head", "symbols_diff"},
 };
+
+const struct report_keys report_memory_keys = {"memory_head", "memory_diff"};
 
 static bool open_view(struct size_report *report, struct report_view *view, const struct size_config *config,
                       const char *const *sources, struct error *err)
@@ -45,7 +48,9 @@ static bool open_views(struct size_report *report, const struct size_report_requ
     for (size_t i = 0; i < LIST_COUNT; i++)
         if (!open_view(report, &report->lists[i], request->config, sources[i], err))
             return false;
-    return open_view(report, &report->full, request->config,
+    report->memory.query.by_memory = true;
+    return open_view(report, &report->memory, request->config, sources[LIST_SYMBOLS], err) &&
+           open_view(report, &report->full, request->config,
                      (const char *[]){groups, "sections", "shortsymbols", NULL}, err) &&
            open_view(report, &report->own, request->config, (const char *[]){groups, "shortsymbols", NULL},
                      err) &&
@@ -66,8 +71,28 @@ static bool add_stripped(struct size_report *report, const char *path, const cha
     return ok;
 }
 
-static bool add_binary(struct size_report *report, const char *path, const char *strip_tool,
-                       enum size_side side, struct error *err)
+/* It takes a scan of its own, which has none of bloaty's habits. */
+static bool add_memory(struct size_report *report, const char *path, const char *map, enum size_side side,
+                       struct error *err)
+{
+    struct size_input input = {.is_exact = true};
+    struct size_tally *tally = &report->memory.tally;
+    struct size_scan *scan =
+        size_input_open(&input, path, err) ? size_scan_new(&input, &report->labels, err) : NULL;
+    report->has_memory[side] = scan && size_tally_add(tally, scan, side, err) &&
+                               (!map || linker_file_read(&tally->regions[side], map, &input, err));
+    size_scan_free(scan);
+    size_input_close(&input);
+    return report->has_memory[side];
+}
+
+static bool is_firmware(const struct size_input *input)
+{
+    return input->placement.is_static && input->placement.sections.count;
+}
+
+static bool add_binary(struct size_report *report, const char *path,
+                       const struct size_report_request *request, enum size_side side, struct error *err)
 {
     struct size_input input = {0};
     struct size_scan *scan =
@@ -78,9 +103,12 @@ static bool add_binary(struct size_report *report, const char *path, const char 
     if (ok && side == SIDE_HEAD)
         ok = size_tally_add(&report->full.tally, scan, side, err) &&
              size_tally_add(&report->own.tally, scan, side, err);
+    bool wants_memory =
+        side == SIDE_HEAD ? request->wants_memory || is_firmware(&input) : report->has_memory[SIDE_HEAD];
     size_scan_free(scan);
     size_input_close(&input);
-    return ok && add_stripped(report, path, strip_tool, side, err);
+    return ok && (!wants_memory || add_memory(report, path, request->config->map, side, err)) &&
+           add_stripped(report, path, request->strip_tool, side, err);
 }
 
 static bool add_base(struct size_report *report, const struct size_report_request *request, struct error *err)
@@ -93,7 +121,7 @@ static bool add_base(struct size_report *report, const struct size_report_reques
         blank++;
     bool ok = blank < view.size && view.data[blank] == '{'
                   ? size_report_read_base(report, request->base, &view, err)
-                  : add_binary(report, request->base, request->strip_tool, SIDE_BASE, err);
+                  : add_binary(report, request->base, request, SIDE_BASE, err);
     file_view_close(&view);
     return ok;
 }
@@ -113,19 +141,22 @@ static int64_t own_vm_bytes(const struct size_row *groups, const string_list *bu
 bool size_report_make(struct size_report *report, const struct size_report_request *request,
                       struct error *err)
 {
-    if (!open_views(report, request, err) ||
-        !add_binary(report, request->head, request->strip_tool, SIDE_HEAD, err))
+    if (!open_views(report, request, err) || !add_binary(report, request->head, request, SIDE_HEAD, err))
         return false;
     for (size_t i = 0; i < LIST_COUNT; i++)
         report->lists[i].head = size_table_make(&report->lists[i].tally, false, ORDER_BY_VM, 0);
     report->full.head = size_table_make(&report->full.tally, false, ORDER_BY_VM, ROWS_SHOWN);
     report->own.head = size_table_make(&report->own.tally, false, ORDER_BY_VM, ROWS_SHOWN);
     report->own_vm_bytes = own_vm_bytes(&report->lists[LIST_GROUPS].head.total, request->buckets);
+    report->memory.head = size_table_make(&report->memory.tally, false, ORDER_BY_LARGER, 0);
     report->has_base = request->base != NULL;
+    if (report->has_base && !add_base(report, request, err))
+        return false;
+    report->largest_in_memory =
+        size_table_make(&report->memory.tally, report->has_memory[SIDE_BASE], ORDER_BY_LARGER, ROWS_SHOWN);
     if (!report->has_base)
         return true;
-    if (!add_base(report, request, err))
-        return false;
+    report->memory.diff = size_table_make(&report->memory.tally, true, ORDER_BY_LARGER, 0);
     for (size_t i = 0; i < LIST_COUNT; i++)
         report->lists[i].diff = size_table_make(&report->lists[i].tally, true, ORDER_BY_VM, 0);
     report->largest_changes =
@@ -147,6 +178,8 @@ void size_report_free(struct size_report *report)
         free_view(&report->lists[i]);
     free_view(&report->full);
     free_view(&report->own);
+    free_view(&report->memory);
+    size_table_free(&report->largest_in_memory);
     size_table_free(&report->largest_changes);
     string_pool_free(&report->labels);
 }

@@ -19,8 +19,9 @@ static bool read_list(struct size_tally *tally, json_t *rows)
         const char *label;
         json_int_t vm;
         json_int_t file;
-        if (json_unpack(row, "{ss sI sI}", tally->query->sources[0].name, &label, "vmsize", &vm, "filesize",
-                        &file) != 0 ||
+        bool by_memory = tally->query->by_memory;
+        if (json_unpack(row, "{ss sI sI}", tally->query->sources[0].name, &label,
+                        by_memory ? "ram" : "vmsize", &vm, by_memory ? "flash" : "filesize", &file) != 0 ||
             !fits(vm, total[DOMAIN_VM]) || !fits(file, total[DOMAIN_FILE]))
             return false;
         size_tally_add_row(tally, label, SIDE_BASE,
@@ -41,6 +42,12 @@ bool size_report_read_base(struct size_report *report, const char *path, const s
                   "%s is not the metadata of a report like this one: '%s' must list rows with '%s', 'vmsize' "
                   "and 'filesize'",
                   path, report_keys[i].head, report->lists[i].query.sources[0].name);
+    /* Reports from before flash and RAM were measured lack them. */
+    json_t *memory = json_object_get(metadata, report_memory_keys.head);
+    report->has_memory[SIDE_BASE] = report->has_memory[SIDE_HEAD] && memory;
+    if (ok && report->has_memory[SIDE_BASE] && !read_list(&report->memory.tally, memory))
+        ok = fail(err, "%s is damaged: '%s' must list rows with 'shortsymbols', 'flash' and 'ram'", path,
+                  report_memory_keys.head);
     json_decref(metadata);
     return ok;
 }

@@ -115,7 +115,8 @@ struct size_table size_table_make(const struct size_tally *tally, bool is_diff, 
                                   uint64_t row_limit)
 {
     const struct size_figures *total = tally->nodes.items[0].sides;
-    struct size_table table = {tally->query, is_diff, {"TOTAL", {total[SIDE_HEAD], total[SIDE_BASE]}}};
+    struct size_table table = {
+        tally->query, is_diff, {"TOTAL", {total[SIDE_HEAD], total[SIDE_BASE]}}, tally->regions};
     add_children(&(struct builder){tally, order, row_limit}, &table.total, 0);
     return table;
 }

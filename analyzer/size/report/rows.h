@@ -17,6 +17,7 @@ struct size_table {
     const struct size_query *query;
     bool is_diff;
     struct size_row total;
+    const struct memory_regions *regions; /* the tally's, for each side */
 };
 
 /* A row's size or, in a diff, its growth. */

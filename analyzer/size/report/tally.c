@@ -17,6 +17,8 @@ void size_tally_free(struct size_tally *tally)
 {
     VEC_FREE(&tally->nodes);
     VEC_FREE(&tally->states);
+    for (enum size_side side = 0; side < SIDE_COUNT; side++)
+        memory_regions_free(&tally->regions[side]);
     int_map_free(&tally->later_nodes);
     string_list_free(&tally->warnings);
 }
@@ -87,10 +89,25 @@ prefetch_ahead(const struct size_tally *tally, const struct range *span, const s
     }
 }
 
-/* `labellings` has one for each level, and then the layout's. All cover the same addresses. */
-static void sweep(struct size_tally *tally, const struct labelling *const *labellings, size_t levels,
-                  enum size_domain domain, enum size_side side, const address_list *symbol_starts)
+/* How much of [start, end) is in `parts`, of which those before `*next` are behind it. */
+static uint64_t bytes_within(const span_list *parts, size_t *next, uint64_t start, uint64_t end)
 {
+    uint64_t bytes = 0;
+    for (size_t i = *next; i < parts->count && parts->items[i].start < end; i++) {
+        *next = parts->items[i].end <= end ? i + 1 : i;
+        if (parts->items[i].end > start)
+            bytes += MIN(end, parts->items[i].end) - MAX(start, parts->items[i].start);
+    }
+    return bytes;
+}
+
+/* `labellings` has one for each level, and then the layout's. All cover the same addresses. With `memory`,
+ * only its parts count. */
+static void sweep(struct size_tally *tally, const struct labelling *const *labellings, size_t levels,
+                  enum size_domain domain, enum size_side side, const address_list *symbol_starts,
+                  const struct memory_use *memory)
+{
+    size_t next_part = 0;
     const struct range *spans[SIZE_LEVEL_LIMIT + 1];
     for (size_t i = 0; i <= levels; i++)
         spans[i] = labellings[i]->spans[domain].items;
@@ -102,7 +119,8 @@ static void sweep(struct size_tally *tally, const struct labelling *const *label
             end = MIN(end, spans[i]->end);
         }
         struct size_figures figures = {0};
-        figures.bytes[domain] = (int64_t)(end - start);
+        figures.bytes[domain] =
+            (int64_t)(memory ? bytes_within(&memory->parts[domain], &next_part, start, end) : end - start);
         if (symbol_starts)
             figures.symbols =
                 (int64_t)(address_list_rank(symbol_starts, end) - address_list_rank(symbol_starts, start));
@@ -132,10 +150,13 @@ bool size_tally_add(struct size_tally *tally, struct size_scan *scan, enum size_
     const address_list *symbol_starts = query->counts_symbols ? size_scan_symbol_starts(scan, err) : NULL;
     if (query->counts_symbols && !symbol_starts)
         return false;
+    const struct memory_use *memory = query->by_memory ? size_scan_memory(scan, err) : NULL;
+    if (query->by_memory && !memory)
+        return false;
     know_every_label(tally);
     if (tally->nodes.count == 1)
         VEC_RESERVE(&tally->nodes, tally->labels->strings.count);
-    sweep(tally, labellings, levels, DOMAIN_VM, side, symbol_starts);
-    sweep(tally, labellings, levels, DOMAIN_FILE, side, NULL);
+    sweep(tally, labellings, levels, DOMAIN_VM, side, symbol_starts, memory);
+    sweep(tally, labellings, levels, DOMAIN_FILE, side, NULL, memory);
     return true;
 }

@@ -24,6 +24,7 @@ struct size_query {
     size_t level_count;
     struct pattern *filter; /* keeps bytes of which any label matches, the segment's too; or NULL */
     bool counts_symbols;
+    bool by_memory; /* the domains are DOMAIN_FLASH and DOMAIN_RAM, and the inputs must be exact */
 };
 
 struct size_node {
@@ -42,8 +43,9 @@ struct size_tally {
     struct string_pool *labels;
     VEC(struct size_node) nodes; /* the first is the total */
     VEC(struct label_state) states;
-    struct int_map later_nodes; /* by parent and label */
-    string_list warnings;       /* of the debug files that could not be used */
+    struct memory_regions regions[SIDE_COUNT]; /* empty without a linker's map */
+    struct int_map later_nodes;                /* by parent and label */
+    string_list warnings;                      /* of the debug files that could not be used */
 };
 
 /* Borrows both arguments; `labels` must be the scans' too. */

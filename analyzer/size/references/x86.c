@@ -1,6 +1,6 @@
 /* A decoder of x86-64 instructions that works out only their length and where their constants are.
  * That is a few table lookups, where a disassembler takes ten to a hundred times as long. */
-#include "analyzer/size/attribute/x86.h"
+#include "analyzer/size/references/references.h"
 
 #include <endian.h>
 #include <string.h>

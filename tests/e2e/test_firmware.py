@@ -501,6 +501,45 @@ def test_a_map_or_script_that_gives_no_regions_says_why(text, said):
     assert result.returncode == 1 and said in result.stderr
 
 
+@pytest.mark.parametrize(
+    "sections,uncounted",
+    [
+        (".data : AT(code_end) { *(.data*) } >RAM", {"FLASH": 400}),
+        (".data : AT(code_end) { *(.data.a) } >RAM .more : { *(.data.b) } >RAM", {"FLASH": 400}),
+        (".data : ALIGN(4) { *(.data*) } >fast AT>FLASH", {}),
+        (
+            "OVERLAY 0x20004000 : AT(code_end) { .a { *(.data.a) } .b { *(.data.b) } }",
+            {"FLASH": 400, "RAM": 16380},
+        ),
+    ],
+    ids=range(4),
+)
+def test_what_is_placed_by_a_bare_address_is_told_apart_from_what_ld_counts(sections, uncounted):
+    script = f"""{MEMORY} MEMORY {{ PART : ORIGIN = 0x08000000, LENGTH = 1K }} REGION_ALIAS("fast", RAM)
+    SECTIONS {{ .text : {{ *(.text*) . = ALIGN(4); }} >FLASH =0xff code_end = .; PROVIDE(unused = 1 ? 2 : 3);
+    {sections} .bss (NOLOAD) : {{ *(.bss*) }} >RAM .stack : {{ . += 200; }} >RAM }}"""
+    source = "volatile int a[50] = {1}, b[50] = {2}, c; void reset(void) { c = a[1] + b[1]; }"
+    said = link({"f.c": source}, "-fdata-sections", "-Wl,--print-memory-usage,-Map=f.map", script=script)
+    usage = linker_map.printed_usage(said.stdout)
+    regions = size_json("--map", "f.ld", "f.elf")["regions"]
+    assert {r["name"]: r["used_bytes"] for r in regions} == usage
+    assert {r["name"]: r["filled_bytes"] - r["used_bytes"] for r in regions} == dict.fromkeys(
+        usage, 0
+    ) | uncounted
+    assert ("FLASH is filled to" in assay("size", "--map", "f.ld", "f.elf").stdout) == bool(uncounted)
+    if "OVERLAY" not in sections:
+        Path("f.map").write_text(re.sub(r"PART .*\n", "", Path("f.map").read_text()))
+        assert used_bytes("f.map", "f.elf") == {"FLASH": usage["FLASH"], "RAM": usage["RAM"]}
+
+
+def test_room_set_aside_in_flash_is_no_ram():
+    link(
+        {"f.c": "int v = 1; int reset(void) { return v++; }"},
+        script=PLAIN.replace(".bss :", ".settings (NOLOAD) : { . += 1024; } >FLASH .bss :"),
+    )
+    assert size_json("--memory", "f.elf")["total"]["ram_bytes"] == 4
+
+
 def test_bytes_outside_every_region_are_named():
     Path("other.ld").write_text("MEMORY { FLASH : ORIGIN = 0x08000000, LENGTH = 2K }")
     text = assay("size", "--map", "other.ld", FIXTURES / "size/elf/firmware.elf").stdout

@@ -131,6 +131,7 @@ json_t *size_regions_json(const struct size_table *table)
         json_t *row =
             json_pack("{so ss so so}", "name", json_text(region->name), "origin", origin, "size_bytes",
                       json_figure(region->size_bytes), "used_bytes", json_figure(region->used_bytes));
+        json_put(row, "filled_bytes", json_figure(region->filled_bytes));
         if (base->all.count == head->all.count)
             json_put(row, "base_used_bytes", json_figure(base->all.items[i].used_bytes));
         json_array_append_new(rows, row);

@@ -170,7 +170,7 @@ static void print_totals(const struct size_report *report, const struct size_rep
     }
     VEC_EACH (region, &report->memory.tally.regions[SIDE_HEAD].all) {
         print_name("- region ", region->name, ": ", out);
-        fprintf(out, "**%s** of %s bytes used\n", grouped_bytes((int64_t)region->used_bytes, false).text,
+        fprintf(out, "**%s** of %s bytes used\n", grouped_bytes((int64_t)region->filled_bytes, false).text,
                 grouped_bytes((int64_t)MIN(region->size_bytes, INT64_MAX), false).text);
     }
     VEC_EACH (limit, &caption->limits) {

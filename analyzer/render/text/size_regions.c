@@ -32,6 +32,12 @@ void size_print_regions(const struct size_table *sizes, FILE *out)
     }
     struct terminal terminal = terminal_for(out);
     table_print(&table, &terminal);
+    VEC_EACH (region, &head->all)
+        if (region->filled_bytes > region->used_bytes)
+            terminal_line(&terminal, region->filled_bytes > region->size_bytes ? TONE_BAD : TONE_WARN,
+                          " %s is filled to %" PRIu64
+                          " bytes: ld does not count what a script places by a bare address",
+                          region->name, region->filled_bytes);
     if (head->outside_bytes)
         terminal_line(&terminal, TONE_WARN,
                       " %" PRIu64 " bytes are in no region; is this the map of this build?",

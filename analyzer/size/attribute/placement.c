@@ -32,6 +32,19 @@ static void find_segments(struct placement *placement, const struct elf_info *in
     }
 }
 
+static void set_load_addresses(struct placement *placement, const struct elf_info *info)
+{
+    size_t loads = 0;
+    bool has_any = false; /* some linkers leave them all at 0 */
+    for (size_t i = 0; i < info->segment_count; i++) {
+        has_any |= info->segments[i].p_type == PT_LOAD && info->segments[i].p_paddr;
+        loads += info->segments[i].p_type == PT_LOAD;
+    }
+    VEC_EACH (placed, &placement->sections)
+        if (placed->segment && (has_any || loads == 1))
+            placed->load_address += placed->segment->p_paddr - placed->segment->p_vaddr;
+}
+
 static void read_segments(struct size_input *input, const struct elf_info *info)
 {
     struct placement *placement = &input->placement;
@@ -114,13 +127,15 @@ void placement_add(struct size_input *input, const struct size_member *member)
         uint64_t start = size_input_address(input, member, i, header->sh_addr);
         if ((header->sh_flags & SHF_ALLOC) && header->sh_size && header->sh_size <= MEMORY_LIMIT_BYTES &&
             header->sh_size < RANGE_OPEN - start)
-            VEC_PUSH(&placement->sections, {start, start + header->sh_size, &info->sections[i],
-                                            .offset = member->offset + header->sh_offset});
+            VEC_PUSH(&placement->sections,
+                     {start, start + header->sh_size, &info->sections[i], .load_address = header->sh_addr,
+                      .offset = member->offset + header->sh_offset});
     }
     if (!input->is_linked)
         return;
     read_segments(input, info);
     find_segments(placement, info);
+    set_load_addresses(placement, info);
     VEC_SORT(&placement->sections, start_order);
     separate(placement, member->elf);
     VEC_SORT(&placement->sections, start_order);

@@ -13,6 +13,7 @@ struct placed_section {
     uint64_t start, end;
     const struct elf_section *section;
     const GElf_Phdr *segment; /* that loads it, or NULL */
+    uint64_t load_address;    /* where it is stored */
     uint64_t offset;          /* in the input */
     uint64_t shared_bytes;    /* at its start, which it has in common with overlays before it */
     bool is_set_aside;        /* it has neither contents nor a segment, but takes memory all the same */

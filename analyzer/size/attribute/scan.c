@@ -5,7 +5,6 @@
 #include "analyzer/dwarf/info.h"
 #include "analyzer/size/attribute/debug_claims.h"
 #include "analyzer/size/attribute/dependents.h"
-#include "analyzer/size/attribute/memory.h"
 #include "analyzer/size/attribute/parallel.h"
 #include "analyzer/size/attribute/regions.h"
 #include "analyzer/size/attribute/symbol_labels.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyzer/size/attribute/addresses.h"
-#include "analyzer/size/attribute/memory.h"
+#include "analyzer/size/attribute/memory_regions.h"
 #include "analyzer/size/attribute/sources.h"
 
 struct size_scan;

@@ -1,4 +1,4 @@
-/* Tells a map from a script, and reads the table of regions in GNU ld's map. */
+/* Tells a map from a script, and reads GNU ld's map. */
 #include "analyzer/size/report/linker_file.h"
 
 #include "common/base/text.h"
@@ -14,6 +14,44 @@ static bool read_row(const char *line, size_t length, struct memory_region *regi
     free(copy);
     region->name = ok ? xstrdup(name) : NULL;
     return ok;
+}
+
+struct mapped_section {
+    char name[NAME_BYTES];
+    uint64_t address, size_bytes, load_address;
+};
+
+/* ".data  0x20000000  0xc8 load address 0x08000060", in any language, and broken after a long name. */
+static bool read_copied_section(const char *line, struct mapped_section *section)
+{
+    size_t length = strcspn(line, " \r\n");
+    if (!length || length >= NAME_BYTES)
+        return false;
+    *(char *)mempcpy(section->name, line, length) = '\0';
+    const char *at = line + length + strspn(line + length, " \r\n"), *end = strchrnul(at, '\n');
+    uint64_t *numbers[] = {&section->address, &section->size_bytes, &section->load_address};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++, at++) {
+        if ((i == 0 && !text_starts_with(at, "0x")) || !(at = memmem(at, (size_t)(end - at), "0x", 2)))
+            return false;
+        *numbers[i] = strtoull(at, NULL, 16);
+    }
+    return true;
+}
+
+/* A map does not tell AT(address) from AT>REGION, but only the first leaves room in flash for .bss. */
+static void find_bare_addresses(struct memory_regions *regions, const char *text)
+{
+    struct mapped_section first = {0}, last = {0}, next;
+    for (const char *line = text; (line = strchr(line, '\n'));) {
+        if (!read_copied_section(++line, &next))
+            continue;
+        if (next.load_address - next.address != first.load_address - first.address)
+            first = next;
+        else if (last.size_bytes && strcasestr(last.name, "bss"))
+            memory_regions_add_rule(regions, first.name,
+                                    (struct section_rule){.has_address[DOMAIN_FLASH] = true});
+        last = next;
+    }
 }
 
 /* The table's headings are in the user's language, but its last row never is. */
@@ -34,6 +72,7 @@ static bool read_map(struct memory_regions *regions, const struct linker_text *m
         regions->all.items[first] = regions->all.items[--last];
         regions->all.items[last] = region;
     }
+    find_bare_addresses(regions, last_row);
     return regions->all.count ||
            fail(err, "%s lists no memory regions: its script has no MEMORY command", map->path);
 }

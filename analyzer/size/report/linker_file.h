@@ -1,7 +1,7 @@
 /* The memory regions that a linker's map or script names. */
 #pragma once
 
-#include "analyzer/size/attribute/memory.h"
+#include "analyzer/size/attribute/memory_regions.h"
 
 /* Fills a zeroed struct, which is freed whatever the result, and measures the input against it. The input's
  * symbols supply what a script leaves to --defsym. */

@@ -1,278 +1,18 @@
-/* Reads the MEMORY commands of a linker script, and the assignments that they depend on. The rest is
- * stepped over. */
-#include "analyzer/size/report/linker_file.h"
+/* Reads the MEMORY commands of a linker script, the assignments that they depend on, and which region each
+ * section is sent to. The rest is stepped over. */
+#include "analyzer/size/report/script_parser.h"
 
 #include "common/base/text.h"
 
-#include <ctype.h>
 #include <strings.h>
-#include <sys/param.h>
 #include <unistd.h>
 
-enum { SCRIPT_LIMIT_BYTES = 16 << 20, INCLUDE_LIMIT = 64, NESTING_LIMIT = 64, WORD_BYTES = 1024 };
+enum { SCRIPT_LIMIT_BYTES = 16 << 20, INCLUDE_LIMIT = 64 };
 
-/* An expression's value may be unknown without harm, if no region comes to depend on it. */
-struct value {
-    uint64_t number;
-    const char *unknown; /* the name that it lacks, or NULL */
-};
+/* An included file goes on where its INCLUDE stood. */
+enum context { AT_TOP, IN_MEMORY, IN_SECTIONS };
 
-struct script {
-    const struct linker_text *first;
-    struct memory_regions *regions;
-    struct string_pool names, texts;
-    VEC(struct value) values; /* of the names */
-    size_t linked_count;      /* the first names are the program's symbols, whose values are final */
-    unsigned include_count;
-    const char *missing_include; /* the first */
-    struct error *err;
-};
-
-struct parser {
-    struct script *script;
-    const char *path, *text, *at;
-    char word[WORD_BYTES]; /* the current token; empty at the end */
-    const char *word_at;
-    unsigned depth;
-    bool failed;
-};
-
-static void skip_blanks(struct parser *p)
-{
-    for (;;) {
-        p->at += strspn(p->at, " \t\r\n\f");
-        const char *close = text_starts_with(p->at, "/*") ? strstr(p->at + 2, "*/") : NULL;
-        if (close)
-            p->at = close + 2;
-        else if (text_starts_with(p->at, "/*"))
-            p->at += strlen(p->at);
-        else if (*p->at == '#' || text_starts_with(p->at, "//"))
-            p->at += strcspn(p->at, "\n");
-        else
-            return;
-    }
-}
-
-static bool is_in_name(char c)
-{
-    return isalnum((unsigned char)c) || c == '_' || c == '.' || c == '$';
-}
-
-static void take_word(struct parser *p, size_t length)
-{
-    bool is_quoted = *p->at == '"';
-    length = is_quoted ? strcspn(++p->at, "\"") : length;
-    *(char *)mempcpy(p->word, p->at, MIN(length, sizeof p->word - 1)) = '\0';
-    p->at += length + (is_quoted && p->at[length]);
-}
-
-static void advance(struct parser *p)
-{
-    static const char *const pairs[] = {"<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "+=", "-="};
-    skip_blanks(p);
-    p->word_at = p->at;
-    size_t length = 0;
-    while (is_in_name(p->at[length]))
-        length++;
-    take_word(p, length ?: text_starts_with_any(p->at, pairs, COUNT_OF(pairs)) ? 2 : *p->at != '\0');
-}
-
-/* A file's or a region's name may hold what elsewhere is an operator. */
-static void reread_up_to(struct parser *p, const char *stops)
-{
-    p->at = p->word_at;
-    take_word(p, MAX(strcspn(p->at, stops), *p->at != '\0'));
-}
-
-static bool accept(struct parser *p, const char *word)
-{
-    bool found = text_equal(p->word, word);
-    if (found)
-        advance(p);
-    return found;
-}
-
-static void expect(struct parser *p, const char *word)
-{
-    p->failed = p->failed || !accept(p, word);
-}
-
-static const struct value *find_symbol(const struct script *script, const char *name)
-{
-    uint32_t index = string_pool_find(&script->names, name, strlen(name));
-    return index == STRING_POOL_MISSING ? NULL : &script->values.items[index];
-}
-
-static void define(struct script *script, const char *name, struct value value)
-{
-    uint32_t index = string_pool_add(&script->names, name, strlen(name));
-    if (index == script->values.count)
-        VEC_PUSH(&script->values, value);
-    else if (index >= script->linked_count)
-        script->values.items[index] = value;
-}
-
-static struct value unknown(struct parser *p, const char *name)
-{
-    return (struct value){0, string_pool_intern(&p->script->texts, name)};
-}
-
-/* 0x400, $400, 400h, 02000, 1024 and 1K are one number. */
-static bool read_number(const char *word, uint64_t *number)
-{
-    static const struct {
-        char suffix;
-        int base;
-        unsigned shift;
-    } forms[] = {{'\0', 0}, {'k', 0, 10}, {'m', 0, 20}, {'h', 16}, {'x', 16}, {'d', 10}, {'o', 8}, {'b', 2}};
-    for (size_t i = 0; i < COUNT_OF(forms); i++) {
-        char *end;
-        *number = strtoull(word + (*word == '$'), &end, *word == '$' ? 16 : forms[i].base) << forms[i].shift;
-        if (tolower((unsigned char)*end) == forms[i].suffix && (!*end || !end[1]))
-            return true;
-    }
-    return false;
-}
-
-static struct value expression(struct parser *p);
-
-static struct value of_name(struct parser *p, const char *function)
-{
-    reread_up_to(p, ") \t\r\n");
-    struct value value = unknown(p, p->word);
-    if (text_equal(function, "DEFINED"))
-        value = (struct value){find_symbol(p->script, p->word) != NULL};
-    VEC_EACH (region, &p->script->regions->all)
-        if (text_equal(region->name, p->word) && !text_equal(function, "DEFINED"))
-            value = (struct value){text_equal(function, "ORIGIN") ? region->origin : region->size_bytes};
-    advance(p);
-    return value;
-}
-
-static struct value call(struct parser *p, const char *function)
-{
-    if (text_equal(function, "ORIGIN") || text_equal(function, "LENGTH") || text_equal(function, "DEFINED"))
-        return of_name(p, function);
-    struct value first = expression(p);
-    if (!accept(p, ",")) {
-        if (text_equal(function, "LOG2CEIL"))
-            first.number = first.number > 1 ? 64 - (unsigned)__builtin_clzll(first.number - 1) : 0;
-        return text_equal(function, "ABSOLUTE") || text_equal(function, "LOG2CEIL") ? first
-                                                                                    : unknown(p, function);
-    }
-    struct value second = expression(p);
-    uint64_t a = first.number, b = second.number;
-    const char *lacking = first.unknown ?: second.unknown;
-    if (text_equal(function, "MAX") || text_equal(function, "MIN"))
-        return (struct value){text_equal(function, "MAX") ? MAX(a, b) : MIN(a, b), lacking};
-    return text_equal(function, "ALIGN") ? (struct value){b ? (a + b - 1) / b * b : a, lacking}
-                                         : unknown(p, function);
-}
-
-static struct value name_or_number(struct parser *p)
-{
-    struct value value = {0};
-    bool is_number = isdigit((unsigned char)*p->word) || *p->word == '$';
-    p->failed = is_number ? !read_number(p->word, &value.number) : !is_in_name(*p->word);
-    if (p->failed)
-        return value;
-    const char *name = string_pool_intern(&p->script->texts, p->word);
-    advance(p);
-    if (is_number)
-        return value;
-    if (!accept(p, "(")) {
-        const struct value *known = find_symbol(p->script, name);
-        return known ? *known : unknown(p, name);
-    }
-    value = call(p, name);
-    expect(p, ")");
-    return value;
-}
-
-static struct value operand(struct parser *p)
-{
-    struct value value = {0};
-    char sign = p->word[0];
-    p->failed |= ++p->depth > NESTING_LIMIT;
-    if (!p->failed && accept(p, "(")) {
-        value = expression(p);
-        expect(p, ")");
-    } else if (!p->failed && (accept(p, "-") || accept(p, "+") || accept(p, "~") || accept(p, "!"))) {
-        value = operand(p);
-        uint64_t n = value.number;
-        value.number = sign == '-' ? -n : sign == '~' ? ~n : sign == '!' ? !n : n;
-    } else if (!p->failed) {
-        value = name_or_number(p);
-    }
-    p->depth--;
-    return value;
-}
-
-#define OPERATORS(X)                                                                                         \
-    X("||", 1, a || b)                                                                                       \
-    X("&&", 2, (a && b))                                                                                     \
-    X("|", 3, a | b)                                                                                         \
-    X("^", 4, a ^ b)                                                                                         \
-    X("&", 5, (a & b))                                                                                       \
-    X("==", 6, a == b)                                                                                       \
-    X("!=", 6, a != b)                                                                                       \
-    X("<", 7, a < b)                                                                                         \
-    X(">", 7, a > b)                                                                                         \
-    X("<=", 7, a <= b)                                                                                       \
-    X(">=", 7, a >= b)                                                                                       \
-    X("<<", 8, a << b % 64)                                                                                  \
-    X(">>", 8, a >> b % 64)                                                                                  \
-    X("+", 9, a + b)                                                                                         \
-    X("-", 9, a - b)                                                                                         \
-    X("*", 10, (a * b))                                                                                      \
-    X("/", 10, a / MAX(b, 1))                                                                                \
-    X("%", 10, a % MAX(b, 1))
-
-/* How tightly the word binds, or 0 if it is no operator; and in `result` what it makes of its operands. */
-static unsigned apply(const char *word, uint64_t a, uint64_t b, uint64_t *result)
-{
-#define ROW(text, precedence, outcome) {text, precedence, outcome},
-    const struct {
-        const char *text;
-        unsigned precedence;
-        uint64_t outcome;
-    } rows[] = {OPERATORS(ROW)};
-    for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        *result = rows[i].outcome;
-        if (text_equal(word, rows[i].text))
-            return rows[i].precedence;
-    }
-    return 0;
-}
-
-static struct value operations(struct parser *p, unsigned loosest)
-{
-    struct value left = operand(p);
-    uint64_t ignored;
-    for (unsigned precedence; !p->failed && (precedence = apply(p->word, 0, 0, &ignored)) >= loosest;) {
-        const char word[] = {p->word[0], p->word[1], '\0'};
-        advance(p);
-        struct value right = operations(p, precedence + 1);
-        apply(word, left.number, right.number, &left.number);
-        left.unknown = left.unknown ?: right.unknown;
-    }
-    return left;
-}
-
-static struct value expression(struct parser *p)
-{
-    struct value condition = operations(p, 1);
-    if (p->failed || !accept(p, "?"))
-        return condition;
-    p->depth++;
-    struct value if_so = expression(p);
-    expect(p, ":");
-    struct value otherwise = expression(p);
-    p->depth--;
-    return condition.unknown ? condition : condition.number ? if_so : otherwise;
-}
-
-static unsigned line_of(const struct parser *p)
+static unsigned line_of(const struct script_parser *p)
 {
     unsigned line = 1;
     for (const char *c = p->text; c < p->word_at; c++)
@@ -280,7 +20,7 @@ static unsigned line_of(const struct parser *p)
     return line;
 }
 
-static bool complain(const struct parser *p)
+static bool complain(const struct script_parser *p)
 {
     if (!*p->word)
         return fail(p->script->err, "%s:%u: the file ends inside MEMORY", p->path, line_of(p));
@@ -290,34 +30,41 @@ static bool complain(const struct parser *p)
 }
 
 /* `key` may be cut to three letters, or one. */
-static struct value region_field(struct parser *p, const char *key, const char *short_key)
+static struct script_value region_field(struct script_parser *p, const char *key, const char *short_key)
 {
     p->failed |= strcasecmp(p->word, key) != 0 && strcasecmp(p->word, short_key) != 0 &&
                  (p->word[0] != short_key[0] || p->word[1]);
     if (!p->failed)
-        advance(p);
-    expect(p, "=");
-    struct value value = expression(p);
+        script_advance(p);
+    script_expect(p, "=");
+    struct script_value value = script_expression(p);
     if (!p->failed)
-        accept(p, ",");
+        script_accept(p, ",");
     return value;
 }
 
-static bool read_region(struct parser *p)
+static void name_region(struct script *script, const char *name, uint32_t number)
+{
+    if (string_pool_add(&script->region_names, name, strlen(name)) == script->region_numbers.count)
+        VEC_PUSH(&script->region_numbers, number);
+}
+
+static bool read_region(struct script_parser *p)
 {
     struct script *script = p->script;
-    reread_up_to(p, "(: \t\r\n");
+    script_reread_up_to(p, "(: \t\r\n");
     const char *name = string_pool_intern(&script->texts, p->word);
     const char *name_at = p->word_at;
-    advance(p);
-    if (accept(p, "("))
-        while (*p->word && !accept(p, ")"))
-            advance(p);
-    expect(p, ":");
-    struct value origin = region_field(p, "ORIGIN", "org"), length = region_field(p, "LENGTH", "len");
+    script_advance(p);
+    if (script_accept(p, "("))
+        while (*p->word && !script_accept(p, ")"))
+            script_advance(p);
+    script_expect(p, ":");
+    struct script_value origin = region_field(p, "ORIGIN", "org"), length = region_field(p, "LENGTH", "len");
     if (p->failed)
         return complain(p);
     VEC_PUSH(&script->regions->all, {xstrdup(name), origin.number, length.number});
+    name_region(script, name, (uint32_t)script->regions->all.count);
     if (!origin.unknown && !length.unknown)
         return true;
     p->word_at = name_at;
@@ -327,15 +74,15 @@ static bool read_region(struct parser *p)
                 p->path, line_of(p), name, origin.unknown ?: length.unknown);
 }
 
-static bool parse(struct script *script, const char *path, const char *text, bool inside_memory);
+static bool parse(struct script *script, const char *path, const char *text, enum context context);
 
 /* ld looks in the working folder, and then in those of -L; the script's own stands in for those. */
-static bool include(struct parser *p, bool inside_memory)
+static bool include(struct script_parser *p, enum context context)
 {
     struct script *script = p->script;
-    reread_up_to(p, "; \t\r\n");
+    script_reread_up_to(p, "; \t\r\n");
     const char *name = string_pool_intern(&script->texts, p->word);
-    advance(p);
+    script_advance(p);
     const char *beside = string_pool_take(
         &script->texts, xformat("%.*s%s", (int)(path_base_name(p->path) - p->path), p->path, name));
     const char *path = access(name, F_OK) == 0 ? name : beside;
@@ -348,57 +95,165 @@ static bool include(struct parser *p, bool inside_memory)
                     INCLUDE_LIMIT);
     struct buffer text = {0};
     bool ok = file_read(path, SCRIPT_LIMIT_BYTES, &text, script->err) &&
-              parse(script, path, buffer_text(&text), inside_memory);
+              parse(script, path, buffer_text(&text), context);
     buffer_free(&text);
     return ok;
 }
 
 /* Up to a closing brace, or the end of the text. */
-static bool read_regions(struct parser *p)
+static bool read_regions(struct script_parser *p)
 {
     bool ok = true;
     while (ok && *p->word && !text_equal(p->word, "}") &&
            p->script->regions->all.count <= MEMORY_REGION_LIMIT)
-        ok = accept(p, "INCLUDE") ? include(p, true) : read_region(p);
+        ok = script_accept(p, "INCLUDE") ? include(p, IN_MEMORY) : read_region(p);
     return ok;
 }
 
 /* What cannot be read as an assignment is some other command. */
-static void read_assignment(struct parser *p, bool only_if_new)
+static void read_assignment(struct script_parser *p, bool only_if_new)
 {
     const char *name = string_pool_intern(&p->script->texts, p->word);
-    advance(p);
+    script_advance(p);
     const char word[] = {p->word[0], '\0'};
-    if (!accept(p, "=") && !accept(p, "+=") && !accept(p, "-="))
+    if (!script_accept(p, "=") && !script_accept(p, "+=") && !script_accept(p, "-="))
         return;
-    struct value value = expression(p);
-    const struct value *before = find_symbol(p->script, name);
+    struct script_value value = script_expression(p);
+    const struct script_value *before = script_find_symbol(p->script, name);
     if (*word != '=' && before)
-        apply(word, before->number, value.number, &value.number);
+        script_operator(word, before->number, value.number, &value.number);
     if (!p->failed && !(before && only_if_new) && !text_equal(name, "."))
-        define(p->script, name, value);
+        script_define(p->script, name, value);
     p->failed = false;
 }
 
-static bool read_command(struct parser *p)
+/* Steps over a word, or a bracket and all up to its match. */
+static void skip(struct script_parser *p)
 {
-    if (accept(p, "INCLUDE"))
-        return include(p, false);
-    if (accept(p, "MEMORY") && accept(p, "{"))
+    size_t depth = 0;
+    do {
+        depth += *p->word_at == '(' || *p->word_at == '{';
+        depth -= depth && (*p->word_at == ')' || *p->word_at == '}');
+        script_advance(p);
+    } while (depth && *p->word_at);
+}
+
+static bool is_at_any(const struct script_parser *p, const char *signs)
+{
+    return strchr(signs, *p->word_at) != NULL; /* or at the end */
+}
+
+static const char *read_name(struct script_parser *p)
+{
+    script_reread_up_to(p, "(){}:;,= \t\r\n");
+    const char *name = string_pool_intern(&p->script->texts, p->word);
+    script_advance(p);
+    return name;
+}
+
+/* From after the name to the opening brace; false if the statement is no section. */
+static bool read_section_heading(struct script_parser *p, struct section_rule *rule)
+{
+    static const char *const types[] = {"NOLOAD", "READONLY", "DSECT", "COPY", "INFO", "OVERLAY", "TYPE"};
+    while (!is_at_any(p, ":;={}")) {
+        struct script_parser ahead = *p;
+        rule->has_address[DOMAIN_RAM] |=
+            !script_accept(&ahead, "(") || !text_is_any(ahead.word, types, COUNT_OF(types));
+        skip(p);
+    }
+    for (bool is_section = script_accept(p, ":"); !is_at_any(p, is_section ? ";{}" : ";}"); skip(p))
+        rule->has_address[DOMAIN_FLASH] |= text_equal(p->word, "AT");
+    return *p->word_at == '{';
+}
+
+static void read_section_ending(struct script_parser *p, struct section_rule *rule)
+{
+    if (script_accept(p, ">"))
+        rule->regions[DOMAIN_RAM] = script_find_region(p->script, read_name(p));
+    if (script_accept(p, "AT") && script_accept(p, ">"))
+        rule->regions[DOMAIN_FLASH] = script_find_region(p->script, read_name(p));
+    while (script_accept(p, ":"))
+        read_name(p);
+    if (script_accept(p, "="))
+        script_expression(p);
+    p->failed = false;
+}
+
+static void read_section(struct script_parser *p)
+{
+    static const char *const calls[] = {"ASSERT", "ENTRY", "HIDDEN", "PROVIDE", "PROVIDE_HIDDEN"};
+    const char *name = read_name(p);
+    struct section_rule rule = {0};
+    if (text_is_any(name, calls, COUNT_OF(calls))) {
+        skip(p);
+        return;
+    }
+    if (!read_section_heading(p, &rule))
+        return;
+    VEC(const char *) names = {0};
+    if (text_equal(name, "OVERLAY")) {
+        for (script_advance(p); !is_at_any(p, "}"); skip(p)) {
+            VEC_PUSH(&names, read_name(p));
+            while (!is_at_any(p, "{}"))
+                skip(p);
+        }
+        script_advance(p);
+    } else {
+        VEC_PUSH(&names, name);
+        skip(p);
+    }
+    read_section_ending(p, &rule);
+    VEC_EACH (each, &names)
+        memory_regions_add_rule(p->script->regions, *each, rule);
+    VEC_FREE(&names);
+}
+
+/* Up to a closing brace, or the end of the text. */
+static bool read_sections(struct script_parser *p)
+{
+    bool ok = true;
+    while (ok && !is_at_any(p, "}")) {
+        if (script_accept(p, "INCLUDE"))
+            ok = include(p, IN_SECTIONS);
+        else if (is_at_any(p, ";,"))
+            script_advance(p);
+        else
+            read_section(p);
+    }
+    return ok;
+}
+
+static void read_alias(struct script_parser *p)
+{
+    const char *alias = read_name(p);
+    if (script_accept(p, ","))
+        name_region(p->script, alias, script_find_region(p->script, read_name(p)));
+}
+
+static bool read_command(struct script_parser *p)
+{
+    if (script_accept(p, "INCLUDE"))
+        return include(p, AT_TOP);
+    if (script_accept(p, "MEMORY") && script_accept(p, "{"))
         return read_regions(p) && (*p->word || complain(p));
-    bool provides = (accept(p, "PROVIDE") || accept(p, "PROVIDE_HIDDEN")) && accept(p, "(");
+    if (script_accept(p, "SECTIONS") && script_accept(p, "{"))
+        return read_sections(p);
+    if (script_accept(p, "REGION_ALIAS") && script_accept(p, "("))
+        read_alias(p);
+    bool provides =
+        (script_accept(p, "PROVIDE") || script_accept(p, "PROVIDE_HIDDEN")) && script_accept(p, "(");
     read_assignment(p, provides);
     return true;
 }
 
-static bool parse(struct script *script, const char *path, const char *text, bool inside_memory)
+static bool parse(struct script *script, const char *path, const char *text, enum context context)
 {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
-    struct parser p = {script, path, text,
-                       text + (text_starts_with(text, byte_order_mark) ? strlen(byte_order_mark) : 0)};
-    advance(&p);
-    if (inside_memory)
-        return read_regions(&p);
+    struct script_parser p = {script, path, text,
+                              text + (text_starts_with(text, byte_order_mark) ? strlen(byte_order_mark) : 0)};
+    script_advance(&p);
+    if (context != AT_TOP)
+        return context == IN_MEMORY ? read_regions(&p) : read_sections(&p);
     while (*p.word_at)
         if (!read_command(&p))
             return false;
@@ -413,14 +268,16 @@ bool linker_script_parse(struct memory_regions *regions, const struct linker_tex
     struct script script = {text, regions, .err = err};
     VEC_EACH (symbol, text->symbols)
         if (symbol->section != SHN_UNDEF && symbol->type == STT_NOTYPE && *symbol->name)
-            define(&script, symbol->name, (struct value){symbol->link_addr});
+            script_define(&script, symbol->name, (struct script_value){symbol->link_addr});
     script.linked_count = script.values.count;
-    bool ok = parse(&script, text->path, text->text, false);
+    bool ok = parse(&script, text->path, text->text, AT_TOP);
     if (script.missing_include && (!ok || !regions->all.count))
         ok = fail(err, "%s includes %s, which is neither here nor beside it; give the linker's map instead",
                   text->path, script.missing_include);
     string_pool_free(&script.names);
     string_pool_free(&script.texts);
+    string_pool_free(&script.region_names);
+    VEC_FREE(&script.region_numbers);
     VEC_FREE(&script.values);
     return ok;
 }

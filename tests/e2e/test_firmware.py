@@ -18,7 +18,10 @@ SOURCES = FIXTURES / "firmware"
 ARM = "arm-none-eabi-gcc"
 NEWLIB = "-DWITH_LIBC --specs=nano.specs --specs=nosys.specs -u _printf_float -nostartfiles -lm"
 RISCV = "riscv64-unknown-elf-gcc -nostdlib -lgcc"
-CLANG = "clang -nostdlib -fuse-ld=lld -fno-builtin -Wl,--build-id=none,--defsym=flash_origin=0x40000000,--defsym=ram_origin=0x48000000"
+CLANG = (
+    "clang -nostdlib -fuse-ld=lld -fno-builtin -Wl,--build-id=none"
+    " -Wl,--defsym=flash_origin=0x40000000,--defsym=ram_origin=0x48000000"
+)
 AT_ZERO = "-Wl,--defsym=flash_origin=0"
 BOARDS = {
     "cortex-m4": f"{ARM} -mcpu=cortex-m4 -mthumb {NEWLIB}",
@@ -35,17 +38,18 @@ BOARDS = {
     "aarch64": f"{CLANG} --target=aarch64-linux-gnu -static -fno-pic",
     "aarch64-lto": f"{CLANG} --target=aarch64-linux-gnu -static -fno-pic -flto",
 }
-MEMORY = """MEMORY { FLASH (rx) : ORIGIN = 0x08000000, LENGTH = 64K  RAM (rwx) : ORIGIN = 0x20000000, LENGTH = 32K }
+MEMORY = """MEMORY { FLASH (rx) : ORIGIN = 0x08000000, LENGTH = 64K
+RAM (rwx) : ORIGIN = 0x20000000, LENGTH = 32K }
 ENTRY(reset)
 """
 PLAIN = (
-    MEMORY
-    + "SECTIONS { .text : { *(.text*) } >FLASH .data : { *(.data*) } >RAM AT>FLASH .bss : { *(.bss*) } >RAM }"
+    MEMORY + "SECTIONS { .text : { *(.text*) } >FLASH .data : { *(.data*) } >RAM AT>FLASH"
+    " .bss : { *(.bss*) } >RAM }"
 )
 
 
 def rows(*arguments):
-    """{label: (flash, RAM)} with --memory, and otherwise {label: (VM, file)}. Nested labels are joined by "/"."""
+    """{label: (flash, RAM)} with --memory, or else {label: (VM, file)}. "/" joins nested labels."""
     header, *table = csv.reader(io.StringIO(assay("size", "-n", "0", "--csv", *arguments).stdout))
     first = header.index("flash" if "flash" in header else "vmsize")
     return {"/".join(row[:first]): (int(row[first]), int(row[first + 1])) for row in table}
@@ -79,6 +83,8 @@ def build_board(command, folder):
         need("ld.lld")
     if "nano" in command and "/" not in run(compiler, "-print-file-name=nano.specs").stdout:
         missing("newlib")
+    if "picolibc" in command and "/" not in run(compiler, "-print-file-name=picolibc.specs").stdout:
+        missing("picolibc")
     shutil.copytree(SOURCES, folder, dirs_exist_ok=True)
     options = "-Os -g -ffunction-sections -fdata-sections -Wl,--gc-sections,--emit-relocs,-Map=fw.map".split()
     options += [] if "lld" in command else ["-Wl,--print-memory-usage"]
@@ -234,9 +240,27 @@ def test_position_independent_code_is_followed_through_its_got_and_plt(target):
     assert rows("-d", "symbols", "lib.so")["sensor_fault"][0] >= 402
 
 
+@pytest.mark.parametrize(
+    "compiler", [f"{ARM} -mcpu=cortex-m4", "riscv64-unknown-elf-gcc -march=rv32imac -mabi=ilp32"]
+)
+def test_an_image_with_picolibc_and_its_own_script(compiler):
+    flags = "-DWITH_LIBC --specs=picolibc.specs --oslib=semihost -lm -lc"
+    board = build_board(f"{compiler} {flags}", Path("board"))
+    script = re.search(r"(/\S+)/lib/\S*crt0\.o", board.map.read_text())[1] + "/lib/picolibc.ld"
+    assert used_bytes(board.map, board.elf) == used_bytes(script, board.elf) == board.usage
+    assert [name for name in rows("--memory", "-d", "compileunits", board.elf) if name[0] == "["] == [
+        "[section .stack]"
+    ]
+    check_units_against_the_map(board)
+    assert check_chains(board, lone_functions(board)[::4]) == ([], set())
+    assert why("greet", board.elf)[1][-3:] == ["main", "commands", "greet"]
+    assert "arm" not in compiler or why("arm_halt_isr", board.elf)[0] == "vector table"
+
+
 OVERLAYS = {
     f"{name}.c": f'__attribute__((section(".ov_{name}.rodata"))) const char bank_{name}[{size}] = {{1}};\n'
-    f'__attribute__((section(".ov_{name}"))) int run_{name}(int i)\n{{\n    return bank_{name}[i] + {size};\n}}\n'
+    f'__attribute__((section(".ov_{name}"))) int run_{name}(int i)\n'
+    f"{{\n    return bank_{name}[i] + {size};\n}}\n"
     for name, size in {"a": 3000, "b": 4000, "c": 2000}.items()
 }
 
@@ -274,8 +298,10 @@ def test_thread_local_variables_are_in_their_own_sections(flags):
 
 
 def test_a_thread_local_variable_takes_nothing_from_flash_at_zero():
-    sections = ".text : { *(.text*) } >FLASH .tbss : { *(.tbss*) } >RAM .tbss_space (NOLOAD) : { . += SIZEOF(.tbss); } >RAM"
-    source = "__thread int errors[10]; void *__aeabi_read_tp(void) { return 0; } int reset(int i) { return errors[i]++; }"
+    sections = ".text : { *(.text*) } >FLASH .tbss : { *(.tbss*) } >RAM"
+    sections += " .tbss_space (NOLOAD) : { . += SIZEOF(.tbss); } >RAM"
+    source = "__thread int errors[10]; void *__aeabi_read_tp(void) { return 0; }"
+    source += " int reset(int i) { return errors[i]++; }"
     link({"f.c": source}, script=MEMORY.replace("0x08000000", "0") + f"SECTIONS {{ {sections} }}")
     assert rows("--memory", "-d", "symbols", "f.elf")["errors"] == (0, 40)
     assert size_json("--memory", "f.elf")["total"]["ram_bytes"] == 40
@@ -448,8 +474,11 @@ def test_a_base_without_flash_figures_is_not_taken_for_zero(moved_to_data):
 SCRIPTS = [
     "MEMORY\n{ FLASH (rx) : ORIGIN = 0x8000000,LENGTH = 64k\nRAM (!rx) : o = 0x20000000, l = 0x8000 }",
     "base = 1 << 27; PROVIDE(size = 2 * (16K + 0x4000));\n/* MEMORY { OLD : o = 0, l = 1 } */\n"
-    "MEMORY { FLASH : org = base, len = MAX(size, 1K) }\nMEMORY { RAM : org = ORIGIN(FLASH) * 4, len = LENGTH(FLASH) / 2 }",
-    "INCLUDE parts.ld\nMEMORY { FLASH : ORIGIN = DEFINED(boot) ? 0x08004000 : 08000000h, LENGTH = 0200000\nINCLUDE ram.ld\n}",
+    "MEMORY { FLASH : org = base, len = MAX(size, 1K) }\n"
+    "MEMORY { RAM : org = ORIGIN(FLASH) * 4, len = LENGTH(FLASH) / 2 }",
+    "INCLUDE parts.ld\n"
+    "MEMORY { FLASH : ORIGIN = DEFINED(boot) ? 0x08004000 : 08000000h, LENGTH = 0200000\n"
+    "INCLUDE ram.ld\n}",
     "MEMORY { FLASH : ORIGIN = ALIGN(0x7ffffff, 4K), LENGTH = given RAM : ORIGIN = 512M, LENGTH = ~-32769 }",
 ]
 

@@ -31,6 +31,23 @@ static bool check_memory(const struct size_input *input, const struct elf_info *
     return true;
 }
 
+static void place_sections(struct size_input *input, const struct size_member *member)
+{
+    struct placement *placement = &input->placement;
+    const struct elf_info *info = elf_file_info(member->elf);
+    for (size_t i = 1; i < info->section_count; i++) {
+        const GElf_Shdr *header = &info->sections[i].header;
+        uint64_t start = size_input_address(input, member, i, header->sh_addr);
+        if ((header->sh_flags & SHF_ALLOC) && header->sh_size && header->sh_size <= MEMORY_LIMIT_BYTES &&
+            header->sh_size < RANGE_OPEN - start)
+            VEC_PUSH(&placement->sections,
+                     {start, start + header->sh_size, &info->sections[i], .load_address = header->sh_addr,
+                      .offset = member->offset + header->sh_offset});
+    }
+    if (input->is_linked)
+        placement_settle(placement, member->elf, input->is_exact);
+}
+
 bool size_input_add_member(struct size_input *input, const struct elf_file *elf, const char *name,
                            struct error *err)
 {
@@ -44,7 +61,7 @@ bool size_input_add_member(struct size_input *input, const struct elf_file *elf,
              {elf, xstrdup(name), (uint64_t)(info->bytes - input->bytes), info->size_bytes, first_section});
     if (!check_memory(input, info, err))
         return false;
-    placement_add(input, &input->members.items[input->members.count - 1]);
+    place_sections(input, &input->members.items[input->members.count - 1]);
     return true;
 }
 

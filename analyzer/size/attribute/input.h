@@ -6,8 +6,6 @@
 #include "common/elf/debug_file.h"
 #include "common/elf/symbols.h"
 
-#define MEMORY_LIMIT_BYTES ((uint64_t)1 << 48)
-
 struct memory_regions;
 
 struct size_member {

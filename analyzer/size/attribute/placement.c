@@ -1,5 +1,5 @@
 /* Finds the segment of each section, and moves those that overlap. */
-#include "analyzer/size/attribute/input.h"
+#include "analyzer/size/attribute/placement.h"
 
 #include <sys/param.h>
 
@@ -45,9 +45,8 @@ static void set_load_addresses(struct placement *placement, const struct elf_inf
             placed->load_address += placed->segment->p_paddr - placed->segment->p_vaddr;
 }
 
-static void read_segments(struct size_input *input, const struct elf_info *info)
+static void read_segments(struct placement *placement, const struct elf_info *info, bool is_exact)
 {
-    struct placement *placement = &input->placement;
     bool loads_headers_at_zero = false;
     placement->is_static = true;
     for (const GElf_Phdr *segment = info->segments; segment < info->segments + info->segment_count;
@@ -59,7 +58,7 @@ static void read_segments(struct size_input *input, const struct elf_info *info)
     }
     /* bloaty takes a thread-local symbol's offset for its address, which for a few bytes only moves them
      * into the file's headers. There the figures agree with its own. */
-    if (!input->is_exact && !placement->is_static && loads_headers_at_zero && placement->thread_block &&
+    if (!is_exact && !placement->is_static && loads_headers_at_zero && placement->thread_block &&
         placement->thread_block->p_memsz <= FEW_THREAD_BYTES)
         placement->thread_block = NULL;
 }
@@ -118,26 +117,14 @@ static void separate(struct placement *placement, const struct elf_file *file)
     }
 }
 
-void placement_add(struct size_input *input, const struct size_member *member)
+void placement_settle(struct placement *placement, const struct elf_file *file, bool is_exact)
 {
-    struct placement *placement = &input->placement;
-    const struct elf_info *info = elf_file_info(member->elf);
-    for (size_t i = 1; i < info->section_count; i++) {
-        const GElf_Shdr *header = &info->sections[i].header;
-        uint64_t start = size_input_address(input, member, i, header->sh_addr);
-        if ((header->sh_flags & SHF_ALLOC) && header->sh_size && header->sh_size <= MEMORY_LIMIT_BYTES &&
-            header->sh_size < RANGE_OPEN - start)
-            VEC_PUSH(&placement->sections,
-                     {start, start + header->sh_size, &info->sections[i], .load_address = header->sh_addr,
-                      .offset = member->offset + header->sh_offset});
-    }
-    if (!input->is_linked)
-        return;
-    read_segments(input, info);
+    const struct elf_info *info = elf_file_info(file);
+    read_segments(placement, info, is_exact);
     find_segments(placement, info);
     set_load_addresses(placement, info);
     VEC_SORT(&placement->sections, start_order);
-    separate(placement, member->elf);
+    separate(placement, file);
     VEC_SORT(&placement->sections, start_order);
 }
 

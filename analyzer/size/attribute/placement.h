@@ -9,6 +9,8 @@
 #include "common/base/vec.h"
 #include "common/elf/file.h"
 
+#define MEMORY_LIMIT_BYTES ((uint64_t)1 << 48)
+
 struct placed_section {
     uint64_t start, end;
     const struct elf_section *section;
@@ -28,11 +30,8 @@ struct placement {
     bool starts_at_zero;           /* a section is there */
 };
 
-struct size_input;
-struct size_member;
-
-/* Adds the sections of the input's last member. */
-void placement_add(struct size_input *input, const struct size_member *member);
+/* For a linked file, once its sections are listed: finds their segments, and moves those that overlap. */
+void placement_settle(struct placement *placement, const struct elf_file *file, bool is_exact);
 void placement_free(struct placement *placement);
 
 /* The section that holds `address`, or NULL. */

@@ -37,6 +37,8 @@ static bool is_bound(const struct size_symbol *symbol)
                                         "srodata", "erodata", "sidata", "end",   "estack",       "sstack",
                                         "stack",   "heap",    "sheap",  "eheap", "tdata_source", "gp"};
     const char *bare = symbol->name + strspn(symbol->name, "_");
+    if (text_equal(symbol->name, "_GLOBAL_OFFSET_TABLE_")) /* a script may put the GOT among the code */
+        return true;
     if (symbol->type != STT_NOTYPE || (symbol->binding == STB_LOCAL && bare == symbol->name))
         return false;
     if (text_starts_with(symbol->name, "_binary_")) /* a file that objcopy or ld wrapped */

@@ -1,7 +1,8 @@
 /* Symbols without a size, as assembly leaves them. Each reaches to the next symbol. */
 #pragma once
 
-#include "analyzer/size/attribute/symbols.h"
+#include "analyzer/size/attribute/claims.h"
+#include "analyzer/size/attribute/symbol_list.h"
 
 struct unsized_symbol {
     struct size_symbol symbol; /* with the size that is left of its section */

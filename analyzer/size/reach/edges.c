@@ -5,13 +5,14 @@
 #include "analyzer/size/attribute/regions.h"
 #include "common/base/text.h"
 
-enum { TINY_NUMBER_LIMIT = 4096, OVERLAY_LIMIT = 256 };
+enum { TINY_NUMBER_LIMIT = 4096, ROUND_NUMBER = 1 << 16, OVERLAY_LIMIT = 256 };
 
 struct finder {
     const struct size_input *input;
     const elf_symbol_list *sorted;
     struct size_layout layout;
     VEC(const struct placed_section *) overlays; /* those that were moved */
+    struct int_map start_up_code;                /* a set of symbols */
     struct edges *edges;
 };
 
@@ -59,8 +60,50 @@ static bool add_to_overlays(struct finder *f, struct reference reference)
     return added && !starts_symbol(f, reference.to);
 }
 
+static bool is_set_up_at_start(const struct placed_section *placed)
+{
+    return !placed->section->bytes || placed->load_address != placed->section->header.sh_addr;
+}
+
+/* Start-up code is known by what else nothing refers to: where .data is stored, and where .bss ends. */
+static void find_start_up_code(struct finder *f, const reference_list *found)
+{
+    struct int_map signs = {0};
+    VEC_EACH (placed, &f->input->placement.sections)
+        if (f->input->placement.is_static && is_set_up_at_start(placed))
+            int_map_slot(&signs, placed->section->bytes ? placed->load_address : placed->end);
+    VEC_EACH (reference, found)
+        if (int_map_find(&signs, reference->to) && !elf_symbols_find(f->sorted, reference->to))
+            int_map_slot(&f->start_up_code, (uintptr_t)elf_symbols_find(f->sorted, reference->from));
+    int_map_free(&signs);
+}
+
+/* It means the whole section, not the variable that comes first there. */
+static bool is_to_section(const struct finder *f, const struct reference *reference)
+{
+    const struct placed_section *home =
+        f->start_up_code.count ? placement_find(&f->input->placement, reference->to) : NULL;
+    return home && home->start == reference->to && is_set_up_at_start(home) &&
+           int_map_find(&f->start_up_code, (uintptr_t)elf_symbols_find(f->sorted, reference->from));
+}
+
+/* Tables of numbers are full of small ones, and of round ones, such as where flash starts. Tables of
+ * pointers seldom point into the middle of a constant. */
+static bool may_be_number(const struct finder *f, const struct reference *guess,
+                          const struct elf_symbol *inside)
+{
+    bool is_start = is_address_of(inside, guess->to);
+    if (guess->to < (is_start ? TINY_NUMBER_LIMIT : SMALL_NUMBER_LIMIT))
+        return true;
+    const struct placed_section *home = placement_find(&f->input->placement, guess->to);
+    const struct elf_symbol *holder = elf_symbols_find(f->sorted, guess->from);
+    return home && !is_set_up_at_start(home) &&
+           (guess->to % ROUND_NUMBER == 0 || (inside && !is_start && holder && holder->type == STT_OBJECT));
+}
+
 static void sift(struct finder *f, reference_list *found, bool are_guesses)
 {
+    find_start_up_code(f, found);
     VEC_EACH (reference, found) {
         uint64_t to = reference->to;
         if (!size_layout_find(&f->layout, DOMAIN_VM, to) ||
@@ -70,8 +113,8 @@ static void sift(struct finder *f, reference_list *found, bool are_guesses)
         /* A constant that happens to lie inside a function does not keep that function. */
         if (inside && inside->type == STT_FUNC && !is_address_of(inside, to))
             continue;
-        bool is_doubtful = are_guesses && f->input->placement.is_static &&
-                           to < (is_address_of(inside, to) ? TINY_NUMBER_LIMIT : SMALL_NUMBER_LIMIT);
+        bool is_doubtful = is_to_section(f, reference) || (are_guesses && f->input->placement.is_static &&
+                                                           may_be_number(f, reference, inside));
         VEC_PUSH(&f->edges->lists[is_doubtful ? EDGES_DOUBTFUL : EDGES_LIKELY], *reference);
     }
     found->count = 0;
@@ -101,6 +144,7 @@ static void collect(struct finder *f, const size_symbol_list *code, const struct
         VEC_SORT(&f->edges->lists[certainty], from_order);
     VEC_FREE(&found);
     VEC_FREE(&f->overlays);
+    int_map_free(&f->start_up_code);
 }
 
 bool edges_find(struct edges *edges, elf_symbol_list *sorted, struct size_input *input, struct error *err)

@@ -83,6 +83,22 @@ static void add_exports(struct search *s)
             add_root(s, symbol->link_addr, "exported");
 }
 
+static bool is_vector_table(const struct search *s, uint32_t piece)
+{
+    uint64_t start = s->reach->starts.items[piece];
+    const struct elf_symbol *symbol = elf_symbols_find(&s->reach->symbols, start);
+    const struct placed_section *home = placement_find(s->placement, start);
+    /* On Cortex-M, the entry point follows the top of the stack. */
+    size_t available = 0;
+    const uint8_t *bytes = elf_file_bytes_at(s->file, start + 4, &available);
+    struct cursor second = cursor_over(bytes, bytes ? available : 0);
+    uint64_t entry = elf_file_info(s->file)->header.e_entry;
+    return (entry % 2 && cursor_number(&second, 4) == entry) ||
+           (symbol && !text_starts_with(symbol->name, "_Z") && strcasestr(symbol->name, "vector")) ||
+           (home && strcasestr(home->section->name, "vector"));
+}
+
+/* picolibc has its vector table at the start of .init. */
 static void add_constructors(struct search *s)
 {
     static const struct {
@@ -99,7 +115,11 @@ static void add_constructors(struct search *s)
              piece < starts->count &&
              starts->items[piece] - section->header.sh_addr < section->header.sh_size;
              piece++)
-            add_root(s, starts->items[piece], lists[i].kind);
+            add_root(s, starts->items[piece],
+                     s->placement->is_static && starts->items[piece] == section->header.sh_addr &&
+                             is_vector_table(s, piece)
+                         ? "vector table"
+                         : lists[i].kind);
     }
 }
 
@@ -111,21 +131,6 @@ static bool is_table(const struct search *s, uint32_t piece)
     for (enum certainty kind = 0; kind < CERTAINTIES; kind++)
         refers |= s->first_edges[kind][piece] < s->first_edges[kind][piece + 1];
     return refers && !s->reach->pieces[piece].root && !(symbol && symbol->type == STT_FUNC);
-}
-
-static bool is_vector_table(const struct search *s, uint32_t piece)
-{
-    uint64_t start = s->reach->starts.items[piece];
-    const struct elf_symbol *symbol = elf_symbols_find(&s->reach->symbols, start);
-    const struct placed_section *home = placement_find(s->placement, start);
-    /* On Cortex-M, the entry point follows the top of the stack. */
-    size_t available = 0;
-    const uint8_t *bytes = elf_file_bytes_at(s->file, start + 4, &available);
-    struct cursor second = cursor_over(bytes, bytes ? available : 0);
-    uint64_t entry = elf_file_info(s->file)->header.e_entry;
-    return (entry % 2 && cursor_number(&second, 4) == entry) ||
-           (symbol && !text_starts_with(symbol->name, "_Z") && strcasestr(symbol->name, "vector")) ||
-           (home && strcasestr(home->section->name, "vector"));
 }
 
 static void add_tables(struct search *s, bool only_vectors)

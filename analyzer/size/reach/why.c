@@ -145,6 +145,11 @@ enum why_result reference_graph_why(struct reference_graph *graph, const char *n
     const struct size_symbol *target = NULL;
     for (size_t i = 0; i < COUNT_OF(namings) && !target; i++)
         target = find(graph, name, namings[i]);
+    /* The compiler may have kept only a clone of the mangled name. */
+    struct buffer stable = {0};
+    symbol_name(&stable, name, NAMING_STABLE);
+    target = target ?: find(graph, buffer_text(&stable), NAMING_STABLE);
+    buffer_free(&stable);
     target = target ? target : find_unqualified(graph, name);
     if (!target)
         return WHY_NO_SYMBOL;

@@ -157,7 +157,7 @@ static void announce(struct collector *collector, struct thread *thread, const s
 static void expect_perf_map(struct collector *collector, struct process *process)
 {
     char path[32];
-    snprintf(path, sizeof path, "/tmp/perf-%u.map", process->pid);
+    snprintf(path, sizeof path, PERF_MAP_PATH, process->pid);
     jit_files_add(&collector->first->tasks.jit, process->pid, path, false, NULL);
     process->ran_jit_code = true;
 }

@@ -6,6 +6,9 @@
 #include "common/wire/writer.h"
 #include "launcher/sampler/stack_table.h"
 
+/* Where any runtime may write one, given its pid. */
+#define PERF_MAP_PATH "/tmp/perf-%u.map"
+
 /* A zeroed one is empty. */
 struct jit_files {
     VEC(struct jit_file {

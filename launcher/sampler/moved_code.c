@@ -7,6 +7,7 @@
 #include "launcher/sampler/loaded_image.h"
 #include "launcher/sampler/remote_memory.h"
 
+#include <stdio.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -20,9 +21,11 @@ enum {
     MOST_SEARCHED_BYTES = 256 << 20,
 };
 
+enum likeness { SAME_AS_FILE, NOT_FILLED_YET, OTHER_CODE };
+
 /* Probes and relocations patch a few bytes. What cannot be read any more gets the benefit of the doubt. */
-static bool differs_from_file(const struct mapped_file *file, const struct code_range *range, uint32_t tid,
-                              uint64_t address)
+static enum likeness compare_with_file(const struct mapped_file *file, const struct code_range *range,
+                                       uint32_t tid, uint64_t address)
 {
     char live[256], stored[sizeof live];
     uint64_t start = address - address % sizeof live, link_addr = start - range->bias;
@@ -34,15 +37,17 @@ static bool differs_from_file(const struct mapped_file *file, const struct code_
         ssize_t size =
             pread(file->fd, stored, sizeof stored, (off_t)(at->file_offset + link_addr - at->link_addr));
         if (size <= 0 || remote_memory_copy((pid_t)tid, start, live, sizeof live) < sizeof live)
-            return false;
-        size_t used = 0, same = 0;
+            return SAME_AS_FILE;
+        size_t used = 0, same = 0, filled = 0;
         for (ssize_t i = 0; i < size; i++) {
             used += live[i] || stored[i];
+            filled += live[i] != 0;
             same += live[i] && live[i] == stored[i];
         }
-        return 2 * same < used;
+        /* The callers of the function that does the copying are sampled before their own code is back. */
+        return 2 * same >= used ? SAME_AS_FILE : same == filled ? NOT_FILLED_YET : OTHER_CODE;
     }
-    return true;
+    return OTHER_CODE;
 }
 
 /* A place in a file that may be where the sought address came from. */
@@ -207,7 +212,9 @@ static bool names_its_code(const struct jit_files *jit, uint32_t pid)
     VEC_EACH (file, &jit->files)
         if (file->pid == pid && (file->remove || jit_files_is_dump(file->path)))
             return true;
-    return false;
+    char path[32];
+    snprintf(path, sizeof path, PERF_MAP_PATH, pid);
+    return access(path, F_OK) == 0;
 }
 
 bool moved_code_check(struct tasks *tasks, const struct jit_files *jit, struct process *process, uint32_t tid,
@@ -215,8 +222,10 @@ bool moved_code_check(struct tasks *tasks, const struct jit_files *jit, struct p
 {
     struct code_range *range = (struct code_range *)code_space_find(&process->space, address);
     if (range->kind == FRAME_FILE) {
-        range->checks_left = 0;
-        if (!differs_from_file(&tasks->files.files.items[range->owner], range, tid, address))
+        enum likeness likeness =
+            compare_with_file(&tasks->files.files.items[range->owner], range, tid, address);
+        range->checks_left = likeness == NOT_FILLED_YET;
+        if (likeness != OTHER_CODE)
             return false;
         code_space_map(&process->space, &(struct code_range){range->start, range->end, .kind = FRAME_JIT,
                                                              .checks_left = ANONYMOUS_CHECKS});

@@ -7,7 +7,7 @@ import pytest
 from attaching import wait_for
 from profile_support import top
 from profiling import Profile
-from support import assay, need_root, unprivileged
+from support import assay, need, need_root, unprivileged
 
 
 @pytest.fixture(params=["perf", "timer"])
@@ -48,6 +48,12 @@ def test_code_that_was_moved_keeps_its_name_and_its_callers(moving, within, way)
 def test_a_library_without_a_path_is_named_for_any_user(moving, within, public_assay, way):
     arguments = moving[0], f"{way}-library", moving[1]
     assert_keeps_its_name(Profile(*arguments, within=within, program=public_assay, **unprivileged()))
+
+
+def test_node_keeps_its_names_on_huge_pages():
+    script = "const text = JSON.stringify(Array(1e5).fill({a: 1})); for (let i = 20; i--; ) JSON.parse(text)"
+    profile = Profile(need("node"), "--use-largepages=on", "-e", script)
+    assert profile.count("node::Start*") > profile.count("JsonParser*") > 10
 
 
 def test_other_code_in_the_place_of_a_library_does_not_take_its_names(moving):

@@ -24,7 +24,7 @@ target_sources(assay_compare PRIVATE ${cause_sources})
 
 assay_library(assay_history history assay_profile assay_metrics assay_recording assay_git assay_stats assay_base m)
 
-assay_library(assay_render render assay_metrics assay_recording assay_base)
+assay_library(assay_render render assay_metrics assay_recording assay_base m)
 assay_library(assay_text render/text assay_history assay_jobs assay_render assay_compare assay_profile assay_metrics assay_size_report
               assay_recording assay_base dep::jansson)
 assay_library(assay_json render/json assay_history assay_jobs assay_render assay_compare assay_profile assay_metrics assay_recording

@@ -1,6 +1,7 @@
 """assay size beside bloaty ($BLOATY) and nm, on large real files: speed, memory, agreement and scaling.
 
-ASSAY_SIZE_FILES, a list with colons between, replaces the files that are looked for.
+ASSAY_SIZE_FILES, a list with colons between, replaces the files that are looked for. ASSAY_SIZE_CXX names a
+large C++ binary with DWARF. ASSAY_SIZE_QUICK=1 keeps only the races on the first file and on that one.
 """
 
 import csv
@@ -16,7 +17,17 @@ from typing import Iterator
 from measure import Bench, Command, output_of, peak_rss_bytes, race, run_once
 
 MIB = 1 << 20
-SPEEDUP = 20
+SPEEDUP, DWARF_SPEEDUP, MEMORY_SHARE = 25, 10, 0.5
+# Each of bloaty's runs, and the forms of assay's output that race it. bloaty has no JSON.
+FORMS = {
+    "-d shortsymbols": [""],
+    "-d shortsymbols -n 0 --csv": ["", "--tsv", "--json"],
+    "-d shortsymbols -n 0": [""],
+    "-d fullsymbols -n 0 --csv": [""],
+    "-d sections,shortsymbols -n 0 --csv": [""],
+    "-d compileunits -n 0 --csv": [""],
+}
+CXX_CANDIDATES = ["/opt/assay-runtimes/lib/libstdc++.so.6", "/usr/lib/x86_64-linux-gnu/debug/libstdc++.so.6"]
 SHARES = {"shortsymbols": 0.99, "compileunits": 0.98}
 # Of each list, the first file that still has its symbols is used.
 CANDIDATES = [
@@ -54,25 +65,49 @@ def agreement(assay: Path, bloaty: str, path: str, source: str) -> float:
     return shared / sum(sizes[domain] for sizes in theirs.values())
 
 
-def race_bloaty(bench: Bench, bloaty: str, path: str, source: str) -> None:
+def race_bloaty(
+    bench: Bench, bloaty: str, path: str, options: str, target: int, halves: bool = False
+) -> None:
     """bloaty takes seconds, so one run gives both its time and its memory."""
-    ours: Command = [bench.assay, "size", "-d", source, path]
-    (cost,) = race([ours], 5)
-    peer = run_once(["/usr/bin/time", "-f", "%M", "-o", "peak", bloaty, "-d", source, path])
-    name = f"`-d {source}` on {short_name(path)}"
-    speedup = peer.wall / cost.wall
-    result = f"{speedup:.1f}× bloaty ({cost.wall:.3f} s, {peer.wall:.2f} s)"
-    bench.report(f"{name}: speed", result, f"{SPEEDUP}×", speedup >= SPEEDUP)
-    own_peak, peer_peak = peak_rss_bytes(ours), int(Path("peak").read_text()) * 1024
-    result = f"{own_peak / MIB:.0f} MiB, bloaty {peer_peak / MIB:.0f} MiB"
-    bench.report(f"{name}: memory", result, "less", own_peak < peer_peak)
+    peer = run_once(["/usr/bin/time", "-f", "%M", "-o", "peak", bloaty, *options.split(), path])
+    peer_peak = int(Path("peak").read_text()) * 1024
+    for form in FORMS[options] if halves else [""]:
+        own = options.replace("--csv", form) if form else options
+        ours: Command = [bench.assay, "size", *own.split(), path]
+        (cost,) = race([ours], 3)
+        name = f"`{own}` on {short_name(path)}"
+        speedup = peer.wall / cost.wall
+        result = f"{speedup:.1f}× bloaty ({cost.wall:.3f} s, {peer.wall:.2f} s)"
+        bench.report(f"{name}: speed", result, f"{target}×", speedup >= target)
+        own_peak = peak_rss_bytes(ours)
+        result = f"{own_peak / MIB:.0f} MiB, bloaty {peer_peak / MIB:.0f} MiB"
+        met = own_peak <= peer_peak * (MEMORY_SHARE if halves else 1)
+        bench.report(f"{name}: memory", result, "half" if halves else "less", met)
+
+
+def race_forms(bench: Bench, bloaty: str, path: str) -> None:
+    for options in FORMS:
+        if "compileunits" not in options or has_section(path, ".debug_info"):
+            race_bloaty(bench, bloaty, path, options, SPEEDUP, halves=True)
+
+
+def race_dwarf(bench: Bench, bloaty: str) -> None:
+    given = os.environ.get("ASSAY_SIZE_CXX")
+    paths = [path for path in ([given] if given else CXX_CANDIDATES) if has_section(path, ".debug_info")]
+    if not paths:
+        bench.report("size by DWARF", "not measured: set ASSAY_SIZE_CXX to a C++ binary that has it")
+    for source in ["compileunits", "inlines"] if paths else []:
+        race_bloaty(bench, bloaty, paths[0], f"-d {source}", DWARF_SPEEDUP)
 
 
 def beside_bloaty(bench: Bench, bloaty: str, paths: list[str]) -> None:
     cases = [(path, "shortsymbols") for path in paths]
     cases += [(path, "compileunits") for path in paths if has_section(path, ".debug_info")]
     for path, source in cases:
-        race_bloaty(bench, bloaty, path, source)
+        if path != paths[0]:
+            race_bloaty(
+                bench, bloaty, path, f"-d {source}", DWARF_SPEEDUP if source == "compileunits" else SPEEDUP
+            )
     for path in paths:
         layout = ["-d", "segments,sections", "-n", "0", "--csv", path]
         equal = output_of([bench.assay, "size", *layout]) == output_of([bloaty, *layout])
@@ -105,6 +140,12 @@ def generated(functions: int) -> str:
 def measure(bench: Bench) -> None:
     bloaty = os.environ.get("BLOATY")
     paths = list(large_files())
+    if bloaty:
+        for path in paths[:1]:
+            race_forms(bench, bloaty, path)
+        race_dwarf(bench, bloaty)
+        if os.environ.get("ASSAY_SIZE_QUICK"):
+            return
     for path in paths:
         ours, floor = race([[bench.assay, "size", "-d", "shortsymbols", path], ["nm", "-SC", path]], 3)
         result = f"{ours.wall / floor.wall:.2f}× the time of `nm -SC`"

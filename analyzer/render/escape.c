@@ -12,11 +12,23 @@ static bool is_unprintable(const char *text, size_t length)
            (c[0] == 0xef && c[1] == 0xbf && c[2] >= 0xbe);
 }
 
+/* How much printable ASCII `text` starts with, up to the first character of `special`. */
+static size_t plain_length(const char *text, const char *special)
+{
+    size_t most = strcspn(text, special), length = 0;
+    while (length < most && text[length] >= ' ' && text[length] <= '~')
+        length++;
+    return length;
+}
+
 /* Copies `text`, writing each character of `special` with the format `replacement`. Of the control
  * characters, only the `allowed` stay as they are. */
 static void escape(struct buffer *out, const char *text, const char *allowed, const char *special,
                    const char *replacement)
 {
+    size_t plain = plain_length(text, special); /* which is usually all */
+    buffer_append(out, text, plain);
+    text += plain;
     for (size_t left = strlen(text), length; left; text += length, left -= length) {
         length = utf8_length(text, left);
         if (is_unprintable(text, length) && !strchr(allowed, *text)) {

@@ -1,4 +1,5 @@
-/* The size table for programs: CSV, TSV and JSON. */
+/* The size table for programs: CSV, TSV, and the regions in JSON. */
+#include "analyzer/render/digits.h"
 #include "analyzer/render/escape.h"
 #include "analyzer/render/json/values.h"
 #include "analyzer/render/text/size_table.h"
@@ -49,10 +50,11 @@ static void print_leaf(struct printer *p, const struct size_row *row, size_t dep
 {
     for (; depth < p->table->query->level_count; depth++)
         buffer_putc(&p->line, p->separator);
-    fputs(p->line.data, p->out);
-    for (size_t column = 0, count = size_column_count(p->table); column < count; column++)
-        fprintf(p->out, "%" PRId64 "%c", size_column_bytes(p->table, row, column),
-                column + 1 < count ? p->separator : '\n');
+    for (size_t column = 0, count = size_column_count(p->table); column < count; column++) {
+        digits_append(&p->line, size_column_bytes(p->table, row, column));
+        buffer_putc(&p->line, column + 1 < count ? p->separator : '\n');
+    }
+    fwrite(p->line.data, 1, p->line.size, p->out);
 }
 
 static void print_leaves(struct printer *p, const struct size_row *parent, size_t depth)
@@ -60,6 +62,7 @@ static void print_leaves(struct printer *p, const struct size_row *parent, size_
     size_t parents_size = p->line.size;
     for (size_t i = 0; i < parent->child_count; i++) {
         const struct size_row *row = &parent->children[i];
+        size_row_prefetch_ahead(parent, i);
         append_field(p, row->label);
         if (row->child_count)
             print_leaves(p, row, depth + 1);
@@ -82,44 +85,6 @@ void size_print_separated(const struct size_table *table, char separator, FILE *
     buffer_free(&printer.line);
 }
 
-static json_t *figures_json(json_t *object, const struct size_table *table,
-                            const struct size_figures *figures, const struct size_figures *less)
-{
-    bool by_memory = table->query->by_memory;
-    json_put(object, by_memory ? "ram_bytes" : "vm_bytes",
-             json_integer(figures->bytes[DOMAIN_VM] - less->bytes[DOMAIN_VM]));
-    json_put(object, by_memory ? "flash_bytes" : "file_bytes",
-             json_integer(figures->bytes[DOMAIN_FILE] - less->bytes[DOMAIN_FILE]));
-    json_put(object, "symbol_count", json_integer(figures->symbols - less->symbols));
-    return object;
-}
-
-static json_t *with_sizes(json_t *object, const struct size_table *table, const struct size_row *row)
-{
-    static const struct size_figures nothing;
-    figures_json(object, table, &row->sides[SIDE_HEAD], &row->sides[SIDE_BASE]);
-    if (table->is_diff) {
-        json_put(object, "base", figures_json(json_object(), table, &row->sides[SIDE_BASE], &nothing));
-        json_put(object, "head", figures_json(json_object(), table, &row->sides[SIDE_HEAD], &nothing));
-    }
-    return object;
-}
-
-static json_t *children_json(const struct size_table *table, const struct size_row *parent)
-{
-    json_t *rows = json_array();
-    for (size_t i = 0; i < parent->child_count; i++) {
-        const struct size_row *row = &parent->children[i];
-        json_t *object = with_sizes(json_pack("{so}", "name", json_text(row->label)), table, row);
-        if (row->merged_count)
-            json_put(object, "merged_rows", json_figure(row->merged_count));
-        if (row->child_count)
-            json_put(object, "rows", children_json(table, row));
-        json_array_append_new(rows, object);
-    }
-    return rows;
-}
-
 json_t *size_regions_json(const struct size_table *table)
 {
     const struct memory_regions *head = &table->regions[SIDE_HEAD], *base = &table->regions[SIDE_BASE];
@@ -137,18 +102,4 @@ json_t *size_regions_json(const struct size_table *table)
         json_array_append_new(rows, row);
     }
     return json_pack("{so so}", "regions", rows, "outside_regions_bytes", json_figure(head->outside_bytes));
-}
-
-void size_print_json(const struct size_table *table, FILE *out)
-{
-    json_t *sources = json_array();
-    for (size_t i = 0; i < table->query->level_count; i++)
-        json_array_append_new(sources, json_text(table->query->sources[i].name));
-    json_t *document = json_pack("{si so so so}", "schema", 1, "sources", sources, "total",
-                                 with_sizes(json_object(), table, &table->total), "rows",
-                                 children_json(table, &table->total));
-    if (table->regions[SIDE_HEAD].all.count)
-        json_object_update_new(document, size_regions_json(table));
-    json_print(document, true, out);
-    json_decref(document);
 }

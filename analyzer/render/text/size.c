@@ -1,4 +1,5 @@
 /* The size table for people. Its rounding and spacing are bloaty's, which scripts have come to parse. */
+#include "analyzer/render/digits.h"
 #include "analyzer/render/escape.h"
 #include "analyzer/render/text/size_table.h"
 #include "common/base/text.h"
@@ -20,31 +21,29 @@ static void append_size(struct buffer *line, int64_t bytes, bool with_sign)
     for (; fabs(amount) > 1024 && unit + 1 < COUNT_OF(units); unit++)
         amount /= 1024;
     int decimals = unit == 0 || fabs(amount) > 100 ? 0 : fabs(amount) > 10 ? 1 : 2;
-    char text[40];
-    snprintf(text, sizeof text, "%s%.*f%s", with_sign && bytes > 0 ? "+" : "", decimals,
-             decimals ? amount : trunc(amount), units[unit]);
-    buffer_printf(line, " %7s ", text);
+    const char *sign = bytes < 0 ? "-" : with_sign && bytes > 0 ? "+" : "";
+    buffer_putc(line, ' ');
+    digits_append_fixed(line, 7, sign, fabs(decimals ? amount : trunc(amount)), decimals, units[unit]);
+    buffer_putc(line, ' ');
 }
 
 static void append_change(struct buffer *line, int64_t base, int64_t head)
 {
     double percent = (double)(head - base) / (double)(base ? base : 1) * 100;
-    char text[40];
     if (head == base || base == 0 || head == 0) {
-        snprintf(text, sizeof text, "%s", head == base ? "[ = ]" : base == 0 ? "[NEW]" : "[DEL]");
+        buffer_puts(line, head == base ? " [ = ]" : base == 0 ? " [NEW]" : " [DEL]");
     } else if (percent > 1000) {
         int exponent = (int)(log10(percent) - 1);
-        snprintf(text, sizeof text, "%+2.0fe%d%%", percent / pow(10, exponent), exponent);
+        buffer_printf(line, "%+2.0fe%d%%", percent / pow(10, exponent), exponent);
     } else {
-        snprintf(text, sizeof text, "%+.*f%%", percent > 10 ? 0 : 1, percent);
+        digits_append_fixed(line, 6, percent < 0 ? "-" : "+", fabs(percent), percent > 10 ? 0 : 1, "%");
     }
-    buffer_printf(line, "%6s", text);
 }
 
 static void append_share(struct printer *p, int64_t part, int64_t whole)
 {
     if (whole)
-        buffer_printf(&p->line, "%5.1f%%", (double)part / (double)whole * 100);
+        digits_append_fixed(&p->line, 6, "", (double)part / (double)whole * 100, 1, "%");
     else
         buffer_puts(&p->line, p->table->query->by_memory ? "      " : "  NAN%");
 }
@@ -54,7 +53,8 @@ static void print_row(struct printer *p, const struct size_row *row, const struc
                       int indent)
 {
     buffer_truncate(&p->line, 0);
-    buffer_printf(&p->line, "%*s ", indent, "");
+    for (int i = 0; i <= indent; i++)
+        buffer_putc(&p->line, ' ');
     bool is_empty = parent != NULL;
     for (enum size_domain domain = DOMAIN_COUNT; domain-- > 0;) {
         if (!p->shown[domain])
@@ -69,8 +69,9 @@ static void print_row(struct printer *p, const struct size_row *row, const struc
     }
     buffer_puts(&p->line, "   ");
     escape_terminal(&p->line, row->label);
+    buffer_putc(&p->line, '\n');
     if (!is_empty)
-        fprintf(p->out, "%s\n", p->line.data);
+        fwrite(p->line.data, 1, p->line.size, p->out);
 }
 
 /* As "[section .text]" repeats ".text". */
@@ -88,6 +89,7 @@ static void print_children(struct printer *p, const struct size_row *parent, int
         const struct size_row *row = &parent->children[i];
         const struct size_row *only =
             row->child_count == 1 && !row->children->child_count ? row->children : NULL;
+        size_row_prefetch_ahead(parent, i);
         print_row(p, row, parent, indent);
         if (!only || !(repeats(only->label, row->label) || repeats(row->label, only->label)))
             print_children(p, row, indent + 2);

@@ -1,4 +1,5 @@
-/* Hands each function to the reader of its machine. */
+/* Hands each function to the reader of its machine. A task takes those of one stretch of the file, and then
+ * lets go of its pages; the references are put back in the order of the symbols. */
 #include "analyzer/size/attribute/code.h"
 
 #include "analyzer/dwarf/sections.h"
@@ -6,16 +7,18 @@
 
 #include <sys/param.h>
 
-enum { CODE_BYTES_IN_A_TASK = 256 << 10 };
+enum { CODE_BYTES_IN_A_TASK = 512 << 10 };
 
 struct function {
     const uint8_t *code;
     uint64_t size_bytes;
     const struct size_symbol *symbol;
+    size_t next; /* in its task, counted from 1 */
+    size_t first_reference, reference_count;
 };
 
 struct scan_task {
-    size_t first, count;
+    size_t first; /* function, counted from 1 */
     reference_list references;
 };
 
@@ -24,7 +27,7 @@ struct scan {
     const struct code_hints *hints;
     unsigned kinds;
     VEC(struct function) functions;
-    VEC(struct scan_task) tasks;
+    struct scan_task *tasks;
 };
 
 static enum content_kind kind_by_machine(const GElf_Ehdr *header, const struct size_symbol *symbol)
@@ -83,12 +86,26 @@ static void scan_function(const struct scan *scan, const struct function *functi
 static void scan_functions(void *context, size_t index)
 {
     struct scan *scan = context;
-    struct scan_task *task = &scan->tasks.items[index];
+    struct scan_task *task = &scan->tasks[index];
     bool is_risc = size_input_is_risc(scan->input);
     reference_list found = {0};
-    for (size_t i = task->first; i < task->first + task->count; i++)
-        scan_function(scan, &scan->functions.items[i], is_risc, &found);
+    for (size_t number = task->first; number;) {
+        struct function *function = &scan->functions.items[number - 1];
+        function->first_reference = found.count;
+        scan_function(scan, function, is_risc, &found);
+        function->reference_count = found.count - function->first_reference;
+        number = function->next;
+    }
     task->references = found;
+    uint64_t offset = index * CODE_BYTES_IN_A_TASK;
+    if (task->first)
+        file_view_release(&scan->input->view, offset,
+                          MIN(CODE_BYTES_IN_A_TASK, scan->input->size_bytes - offset));
+}
+
+static struct scan_task *task_of(const struct scan *scan, const uint8_t *code)
+{
+    return &scan->tasks[(size_t)(code - scan->input->bytes) / CODE_BYTES_IN_A_TASK];
 }
 
 static void plan_scan(struct scan *scan, const size_symbol_list *symbols, const struct size_layout *layout)
@@ -97,7 +114,7 @@ static void plan_scan(struct scan *scan, const size_symbol_list *symbols, const 
     /* A bit for each byte of the file where a function starts, so that aliases are scanned once. */
     uint8_t *seen = xcalloc(input->size_bytes / 8 + 1, 1);
     uint64_t bytes_left = 4 * input->size_bytes; /* which only functions that overlap can use up */
-    uint64_t task_bytes = CODE_BYTES_IN_A_TASK;
+    VEC_RESERVE(&scan->functions, symbols->count);
     VEC_EACH (symbol, symbols) {
         const struct layout_piece *piece =
             symbol->is_code ? size_layout_find(layout, DOMAIN_VM, symbol->start) : NULL;
@@ -109,13 +126,9 @@ static void plan_scan(struct scan *scan, const size_symbol_list *symbols, const 
             continue;
         seen[offset / 8] |= 1 << (offset % 8);
         bytes_left -= size;
-        if (task_bytes >= CODE_BYTES_IN_A_TASK) {
-            VEC_PUSH(&scan->tasks, {scan->functions.count});
-            task_bytes = 0;
-        }
-        task_bytes += size;
-        scan->tasks.items[scan->tasks.count - 1].count++;
-        VEC_PUSH(&scan->functions, {input->bytes + offset, size, symbol});
+        struct scan_task *task = task_of(scan, input->bytes + offset);
+        VEC_PUSH(&scan->functions, {input->bytes + offset, size, symbol, task->first});
+        task->first = scan->functions.count;
     }
     free(seen);
 }
@@ -124,19 +137,21 @@ void code_find_references(const size_symbol_list *symbols, const struct code_hin
                           const struct size_input *input, const struct size_layout *layout, unsigned kinds,
                           reference_list *references)
 {
-    struct scan scan = {input, hints, kinds};
+    size_t task_count = input->size_bytes / CODE_BYTES_IN_A_TASK + 1, count = 0;
+    struct scan scan = {input, hints, kinds, .tasks = xcalloc(task_count, sizeof *scan.tasks)};
     if (size_input_machine(input) == EM_X86_64 || size_input_is_risc(input))
         plan_scan(&scan, symbols, layout);
-    parallel_for(scan.tasks.count, scan_functions, &scan);
-    size_t count = 0;
-    VEC_EACH (task, &scan.tasks)
-        count += task->references.count;
+    parallel_for(task_count, scan_functions, &scan);
+    for (size_t i = 0; i < task_count; i++)
+        count += scan.tasks[i].references.count;
     VEC_RESERVE(references, count);
-    VEC_EACH (task, &scan.tasks) {
-        VEC_EACH (reference, &task->references)
-            VEC_PUSH(references, *reference);
-        VEC_FREE(&task->references);
+    VEC_EACH (function, &scan.functions) {
+        const reference_list *found = &task_of(&scan, function->code)->references;
+        for (size_t i = 0; i < function->reference_count; i++)
+            VEC_PUSH(references, found->items[function->first_reference + i]);
     }
-    VEC_FREE(&scan.tasks);
+    for (size_t i = 0; i < task_count; i++)
+        VEC_FREE(&scan.tasks[i].references);
+    free(scan.tasks);
     VEC_FREE(&scan.functions);
 }

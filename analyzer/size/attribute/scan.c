@@ -264,6 +264,8 @@ const struct labelling *size_scan_labelling(struct size_scan *scan, const struct
     run_tasks(scan, source->basis == BASIS_SYMBOLS ? 2 : 1, prepare, &preparation);
     if (!preparation.ok)
         return NULL;
+    /* The rest needs nothing of the file. */
+    file_view_release(&scan->input->view, 0, scan->input->view.size);
     struct finished *finished = xcalloc(1, sizeof *finished);
     finished->source = *source;
     VEC_PUSH(&scan->finished, finished);

@@ -4,14 +4,34 @@
 #include "analyzer/size/attribute/debug_matches.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 
-static uint32_t owner_of(struct claims *claims, const struct line_table *table, const struct line_row *row,
-                         struct buffer *name)
+/* Most rows are of a line that was seen before, which then needs no spelling. */
+struct line_owners {
+    struct string_pool paths;
+    uint32_t *path_numbers; /* of each file of the current table and one more, from 1; 0 until it is needed */
+    struct int_map known;   /* by path and line: the owner and 1 */
+    struct buffer name;
+};
+
+static uint32_t owner_of(struct claims *claims, struct line_owners *owners, const struct line_table *table,
+                         const struct line_row *row)
 {
-    buffer_truncate(name, 0);
-    line_table_path(table, row->file, name);
-    buffer_printf(name, ":%" PRIu32, row->line);
-    return claims_named_owner(claims, buffer_text(name));
+    uint32_t *path = &owners->path_numbers[MIN(row->file, table->files.count)];
+    if (!*path) {
+        buffer_truncate(&owners->name, 0);
+        line_table_path(table, row->file, &owners->name);
+        claims->work_left -= (int64_t)(owners->name.size / 16);
+        *path = 1 + string_pool_add(&owners->paths, buffer_text(&owners->name), owners->name.size);
+    }
+    uint64_t *owner = int_map_slot(&owners->known, (uint64_t)*path << 32 | row->line);
+    if (!*owner) {
+        buffer_truncate(&owners->name, 0);
+        buffer_puts(&owners->name, string_pool_text(&owners->paths, *path - 1));
+        buffer_printf(&owners->name, ":%" PRIu32, row->line);
+        *owner = 1 + (uint64_t)claims_named_owner(claims, buffer_text(&owners->name));
+    }
+    return (uint32_t)(*owner - 1);
 }
 
 /* Whether the sequence that starts at the table's row is in the input, and how far from its link address. */
@@ -32,9 +52,9 @@ static bool place_sequence(struct debug_matches *matches, const struct debug_uni
 }
 
 static void claim_rows(struct claims *claims, struct debug_matches *matches, const struct debug_unit *unit,
-                       struct line_table *table)
+                       struct line_table *table, struct line_owners *owners)
 {
-    struct buffer name = {0};
+    owners->path_numbers = xcalloc(table->files.count + 1, sizeof *owners->path_numbers);
     struct line_row span = {.ends_sequence = true}; /* the first of the rows that are on one line */
     bool live = false;
     uint64_t shift = 0;
@@ -46,10 +66,10 @@ static void claim_rows(struct claims *claims, struct debug_matches *matches, con
             continue;
         else if (live && row->address > span.address)
             claims_add(claims, DOMAIN_VM, span.address + shift, row->address - span.address,
-                       owner_of(claims, table, &span, &name));
+                       owner_of(claims, owners, table, &span));
         span = *row;
     }
-    buffer_free(&name);
+    free(owners->path_numbers);
 }
 
 bool claim_source_lines(struct claims *claims, const struct size_input *input,
@@ -58,6 +78,7 @@ bool claim_source_lines(struct claims *claims, const struct size_input *input,
     struct debug_matches matches = debug_matches_find(input, units, symbols);
     struct int_map done = {0}; /* units may share a table */
     uint64_t work_left = 2 * cursor_left(&units->sections.bytes[DEBUG_LINE]);
+    struct line_owners owners = {0};
     bool whole = true;
     VEC_EACH (unit, &units->units) {
         if (!whole || !unit->has_lines || (*int_map_slot(&done, unit->lines_offset))++)
@@ -65,11 +86,14 @@ bool claim_source_lines(struct claims *claims, const struct size_input *input,
         struct line_table table;
         whole = line_table_open(&table, unit, &work_left);
         if (whole)
-            claim_rows(claims, &matches, unit, &table);
+            claim_rows(claims, &matches, unit, &table, &owners);
         whole = whole && !table.program.failed;
         line_table_close(&table);
     }
     int_map_free(&done);
+    int_map_free(&owners.known);
+    string_pool_free(&owners.paths);
+    buffer_free(&owners.name);
     debug_matches_free(&matches);
     return whole || debug_sections_damaged(&units->sections, DEBUG_LINE, err);
 }

@@ -2,12 +2,17 @@
  * and are then listed from growth to shrinkage. */
 #include "analyzer/size/report/rows.h"
 
+#include "analyzer/size/attribute/parallel.h"
 #include "common/base/text.h"
+
+/* From this many nodes, the rows of a whole tree are sorted in parallel. */
+enum { LARGE_TREE_NODES = 1 << 14 };
 
 struct candidate {
     int64_t key;
     const char *label;
     uint32_t node; /* 0 for "[N Others]" */
+    uint32_t rank; /* of its label in the alphabet, or 0 for all */
 };
 
 typedef VEC(struct candidate) candidate_list;
@@ -16,6 +21,7 @@ struct builder {
     const struct size_tally *tally;
     enum size_order order;
     uint64_t row_limit;
+    uint32_t *ranks; /* of each label, or NULL */
 };
 
 static int64_t sort_key(const struct size_figures *sides, enum size_order order)
@@ -34,7 +40,7 @@ static int value_order(const void *left, const void *right)
 {
     const struct candidate *a = left;
     const struct candidate *b = right;
-    return ORDER(b->key, a->key) ?: strcmp(a->label, b->label);
+    return ORDER(b->key, a->key) ?: ORDER(a->rank, b->rank) ?: strcmp(a->label, b->label);
 }
 
 static int magnitude_order(const void *left, const void *right)
@@ -82,6 +88,22 @@ static struct size_row merge_smallest(const struct builder *b, candidate_list *l
     return others;
 }
 
+struct level {
+    const struct builder *builder;
+    struct size_row *parent;
+    const candidate_list *list;
+};
+
+static void add_children(const struct builder *b, struct size_row *row, uint32_t parent);
+
+static void add_grandchildren(void *context, size_t index)
+{
+    const struct level *level = context;
+    uint32_t node = level->list->items[index].node;
+    if (node && level->builder->tally->nodes.items[node].first_child)
+        add_children(level->builder, &level->parent->children[index], node);
+}
+
 static void add_children(const struct builder *b, struct size_row *row, uint32_t parent)
 {
     const struct size_node *nodes = b->tally->nodes.items;
@@ -89,7 +111,8 @@ static void add_children(const struct builder *b, struct size_row *row, uint32_t
     for (uint32_t node = nodes[parent].first_child; node; node = nodes[node].next_sibling)
         if (!is_empty(nodes[node].sides))
             VEC_PUSH(&list, {sort_key(nodes[node].sides, b->order),
-                             string_pool_text(b->tally->labels, nodes[node].label), node});
+                             string_pool_text(b->tally->labels, nodes[node].label), node,
+                             b->ranks ? b->ranks[nodes[node].label] : 0});
     /* An only child that adds nothing is not shown. */
     if (parent && list.count == 1 &&
         (text_equal(list.items[0].label, row->label) || text_equal(list.items[0].label, "[Unmapped]")))
@@ -105,10 +128,29 @@ static void add_children(const struct builder *b, struct size_row *row, uint32_t
         row->children[i] =
             node ? (struct size_row){list.items[i].label, {nodes[node].sides[0], nodes[node].sides[1]}}
                  : others;
-        if (node)
-            add_children(b, &row->children[i], node);
     }
+    struct level level = {b, row, &list};
+    if (b->ranks && !parent)
+        parallel_for(list.count, add_grandchildren, &level);
+    else
+        for (size_t i = 0; i < list.count; i++)
+            add_grandchildren(&level, i);
     VEC_FREE(&list);
+}
+
+/* Under several parents, the same labels would otherwise be compared over and over. */
+static uint32_t *rank_labels(const struct string_pool *labels)
+{
+    candidate_list list = {0};
+    VEC_RESERVE(&list, labels->strings.count);
+    for (uint32_t i = 0; i < labels->strings.count; i++)
+        VEC_PUSH(&list, {0, string_pool_text(labels, i), i});
+    VEC_SORT(&list, value_order);
+    uint32_t *ranks = xcalloc(list.count, sizeof *ranks);
+    for (uint32_t i = 0; i < list.count; i++)
+        ranks[list.items[i].node] = i;
+    VEC_FREE(&list);
+    return ranks;
 }
 
 struct size_table size_table_make(const struct size_tally *tally, bool is_diff, enum size_order order,
@@ -117,7 +159,12 @@ struct size_table size_table_make(const struct size_tally *tally, bool is_diff, 
     const struct size_figures *total = tally->nodes.items[0].sides;
     struct size_table table = {
         tally->query, is_diff, {"TOTAL", {total[SIDE_HEAD], total[SIDE_BASE]}}, tally->regions};
-    add_children(&(struct builder){tally, order, row_limit}, &table.total, 0);
+    /* Without a limit no "[N Others]" is made, so the labels stay as they are. */
+    bool is_large_tree =
+        !row_limit && tally->query->level_count > 1 && tally->nodes.count >= LARGE_TREE_NODES;
+    struct builder builder = {tally, order, row_limit, is_large_tree ? rank_labels(tally->labels) : NULL};
+    add_children(&builder, &table.total, 0);
+    free(builder.ranks);
     return table;
 }
 

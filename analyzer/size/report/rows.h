@@ -26,6 +26,14 @@ static inline int64_t size_row_bytes(const struct size_row *row, enum size_domai
     return row->sides[SIDE_HEAD].bytes[domain] - row->sides[SIDE_BASE].bytes[domain];
 }
 
+/* For a loop over many rows, whose labels lie in no order in memory. */
+static inline void size_row_prefetch_ahead(const struct size_row *parent, size_t index)
+{
+    enum { ROWS_AHEAD = 8 };
+    if (index + ROWS_AHEAD < parent->child_count)
+        __builtin_prefetch(parent->children[index + ROWS_AHEAD].label);
+}
+
 /* Rows that are empty or unchanged are left out, and those of a level past `row_limit` become one;
  * 0 is no limit. The table borrows the tally's query and labels. */
 struct size_table size_table_make(const struct size_tally *tally, bool is_diff, enum size_order order,

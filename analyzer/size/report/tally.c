@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { LOOK_AHEAD = 8 };
+enum { LOOK_AHEAD = 8, LISTED_NODE_LIMIT = 8 };
 
 void size_tally_init(struct size_tally *tally, const struct size_query *query, struct string_pool *labels)
 {
@@ -32,19 +32,22 @@ static void know_every_label(struct size_tally *tally)
 
 static uint32_t child_of(struct size_tally *tally, uint32_t parent, uint32_t label)
 {
-    uint32_t *first = &tally->states.items[label].first_node;
-    uint32_t added = (uint32_t)tally->nodes.count;
-    if (*first == 0) {
-        *first = added;
-    } else if (tally->nodes.items[*first].parent == parent) {
-        return *first;
+    struct label_state *state = &tally->states.items[label];
+    for (uint32_t node = state->first_node; node; node = tally->nodes.items[node].next_namesake)
+        if (tally->nodes.items[node].parent == parent)
+            return node;
+    uint32_t added = (uint32_t)tally->nodes.count, namesake = 0;
+    if (state->listed_count < LISTED_NODE_LIMIT) {
+        state->listed_count++;
+        namesake = state->first_node;
+        state->first_node = added;
     } else {
         uint64_t *later = int_map_slot(&tally->later_nodes, (uint64_t)parent << 32 | label);
         if (*later)
             return (uint32_t)*later;
         *later = added;
     }
-    VEC_PUSH(&tally->nodes, {label, parent, 0, tally->nodes.items[parent].first_child});
+    VEC_PUSH(&tally->nodes, {label, parent, 0, tally->nodes.items[parent].first_child, namesake});
     tally->nodes.items[parent].first_child = added;
     return added;
 }
@@ -107,7 +110,7 @@ static void sweep(struct size_tally *tally, const struct labelling *const *label
                   enum size_domain domain, enum size_side side, const address_list *symbol_starts,
                   const struct memory_use *memory)
 {
-    size_t next_part = 0;
+    size_t next_part = 0, next_symbol = 0;
     const struct range *spans[SIZE_LEVEL_LIMIT + 1];
     for (size_t i = 0; i <= levels; i++)
         spans[i] = labellings[i]->spans[domain].items;
@@ -121,9 +124,9 @@ static void sweep(struct size_tally *tally, const struct labelling *const *label
         struct size_figures figures = {0};
         figures.bytes[domain] =
             (int64_t)(memory ? bytes_within(&memory->parts[domain], &next_part, start, end) : end - start);
-        if (symbol_starts)
-            figures.symbols =
-                (int64_t)(address_list_rank(symbol_starts, end) - address_list_rank(symbol_starts, start));
+        for (; symbol_starts && next_symbol < symbol_starts->count && symbol_starts->items[next_symbol] < end;
+             next_symbol++)
+            figures.symbols += symbol_starts->items[next_symbol] >= start;
         if (passes_filter(tally, spans, levels)) {
             add_to(tally, 0, side, &figures);
             for (uint32_t i = 0, node = 0; i < levels; i++) {

@@ -30,12 +30,16 @@ struct size_query {
 struct size_node {
     uint32_t label, parent;
     uint32_t first_child, next_sibling; /* 0 if there is none */
+    uint32_t next_namesake;             /* in the list of its label */
     struct size_figures sides[SIDE_COUNT];
 };
 
+enum { FILTER_UNTRIED, FILTER_MATCHES, FILTER_MISSES };
+
 struct label_state {
-    uint32_t first_node; /* most labels have only one, which then needs no hashing */
-    enum { FILTER_UNTRIED, FILTER_MATCHES, FILTER_MISSES } filter;
+    uint32_t first_node; /* of a short list: most labels have few nodes, which then need no hashing */
+    uint8_t listed_count;
+    uint8_t filter;
 };
 
 struct size_tally {

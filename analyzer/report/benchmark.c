@@ -45,6 +45,7 @@ json_t *report_metric_kind(struct page *page, const struct metric *metric, const
         json_put(json, "column", json_text(!headline || set_aside || metric_is_reported(metric) ? NULL : metric->column ?: metric->label));
         json_put(json, "headline",
                  json_boolean(!set_aside && (headline || text_equal(metric->key, METRIC_CPU))));
+        json_put(json, "exact", json_boolean(metric->exact));
         json_put(json, "reported", json_boolean(metric_is_reported(metric)));
         json_put(json, "set_aside", json_text(set_aside));
         json_put(json, "higher_is_better", json_boolean(metric->higher_is_better));

@@ -30,10 +30,10 @@ pageTest(
 );
 
 pageTest(
-  "a harness's worst result is never folded away, and its process's time is not judged",
+  "a harness's worst result comes first, and its process's time is not judged",
   async (page) => {
     const metrics = page.locator("#metrics");
-    await assertText(metrics.locator("tr", { hasText: "Case39" }), /worse/);
+    await assertText(metrics.locator("tbody tr").first(), /Case39[^]*no spread\s+worse/);
     await metrics.locator("summary").click();
     await assertText(
       metrics.locator("details tr", { hasText: "wall time" }),

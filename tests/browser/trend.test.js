@@ -10,7 +10,7 @@ pageTest("the index names each last change, and what is stale goes by commit", a
   assert.match(steps, /^\+(19|20)\.\d% wall timestep at [\da-f]{10}$/);
   assert.match(drifts, /drift from [\da-f]{10} to [\da-f]{10}$/);
   assert.equal(flat, "");
-  await assertText(page.locator("tr:has(.badge)"), /^retired\s+stale/);
+  await assertText(page.locator("tr:has(.badge)"), /^retired\s+stale\s+last recorded at \w{10}/);
 });
 
 pageTest("a step is marked before its commit, with the way to be sure of it", async (page) => {

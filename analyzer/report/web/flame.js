@@ -25,7 +25,8 @@ const FRAME_HEIGHT = matchMedia("(pointer: coarse), (max-width: 700px)").matches
 const ROWS_IN_VIEW = 24;
 const LEAST_FRAME_PIXELS = 2;
 const LEAST_LABEL_PIXELS = 26;
-const FLAME_HINT = "Callers are above their callees. Click to zoom, or use the arrow keys, Enter and Escape.";
+const FLAME_HINT =
+  "Callers are above their callees. Click to zoom and for a link to the code, or use the arrow keys.";
 
 export class FlameGraph {
   /**

@@ -6,10 +6,11 @@ import { note } from "./widgets.js";
 
 const INTERVAL_WIDTH = 180;
 
-/** @param {Change} change */
-export function intervalText({ interval }) {
+/** @param {Change & {kind?: MetricKind}} change */
+export function intervalText({ interval, kind }) {
   if (!interval) return "";
-  return interval[0] === interval[1] ? "exact" : `${formatRatio(interval[0])} to ${formatRatio(interval[1])}`;
+  if (interval[0] === interval[1]) return kind?.exact ? "exact" : "no spread";
+  return `${formatRatio(interval[0])} to ${formatRatio(interval[1])}`;
 }
 
 /**

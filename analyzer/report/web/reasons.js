@@ -175,7 +175,11 @@ function timeSection(pairing) {
       note(missing ? `Not known: ${missing}.` : "No function's time changed beyond the noise."),
     !!whole &&
       parts.length > 1 && [
-        html("h3", {}, `The change of ${formatDelta(whole, "ns")} in wall time is made of`),
+        html(
+          "h3",
+          {},
+          `The change of ${formatDelta(whole, "ns")} in ${iteration ? "an iteration" : "wall time"} is made of`,
+        ),
         html("div", { class: "single" }, facts(parts.map(([label, ns]) => [label, formatDelta(ns, "ns")]))),
       ],
   );

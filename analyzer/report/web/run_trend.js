@@ -18,7 +18,10 @@ const FEW_POINTS = 10;
 function bisectHint({ kind, from, to }) {
   const isOpen = kind === "step" && from.commit?.rank && Number(to.commit?.rank) - from.commit.rank > 1;
   const command = formatCommand(["assay", "bisect", "--good", batchName(from), "--bad", batchName(to)]);
-  return !!isOpen && html("div", { class: "dim" }, "To be sure of the commit: ", code(command));
+  return (
+    !!isOpen &&
+    html("div", { class: "dim" }, "To be sure of the commit: ", code(`${command} --build SCRIPT CMD`))
+  );
 }
 
 /** @param {TrendChange[]} changes */

@@ -73,6 +73,8 @@ interface MetricKind {
   label: string;
   unit: Unit;
   headline: boolean;
+  /** It is a property of the build. */
+  exact: boolean;
   /** It is a result that the command printed. */
   reported: boolean;
   /** Why its figures are not to be judged. */

@@ -120,10 +120,11 @@ function changeTable(name, changes, comparison) {
       { title: "Chart", kind: "drawing wide", cell: intervalCharts(rows, comparison.margin) },
       { title: "Verdict", kind: "outcome", cell: outcome },
     ],
-    rows,
+    isLong && rows.some(({ kind }) => kind.reported)
+      ? rows.toSorted((a, b) => urgencyOf(b) - urgencyOf(a))
+      : rows,
     {
       first: 2 * FEW_METRICS,
-      rank: (row) => -urgencyOf(row),
       filter: isLong ? { label: "Filter metrics", texts: (row) => [row.kind.label] } : undefined,
     },
   );

@@ -3,7 +3,7 @@ import { html } from "./dom.js";
 import { capitalised, formatDate, formatRatio, formatWhole, plural } from "./format.js";
 import { benchmarkLink, faultOf, runBadges, sourceList, subjectText, timeMetric } from "./standing.js";
 import { Table } from "./table.js";
-import { changeAmount, changePlace, changeTone, sparkline, trendPoints } from "./trend.js";
+import { batchName, changeAmount, changePlace, changeTone, sparkline, trendPoints } from "./trend.js";
 import { badge, dim, figure, note, warning } from "./widgets.js";
 
 /** @typedef {import("./table.js").Column<Benchmark>} IndexColumn */
@@ -96,11 +96,17 @@ function indexWarnings(benchmarks) {
   ];
 }
 
+/** @param {Benchmark} benchmark */
+function lastSeen({ history, unix_ms }) {
+  const last = history[history.length - 1];
+  return last.commit?.rank ? `at ${batchName(last)}` : formatDate(unix_ms);
+}
+
 /** @param {Benchmark[]} benchmarks */
 export function benchmarkIndex(benchmarks) {
   const subjects = new Set(benchmarks.map(subjectText));
   const remark = (/** @type {Benchmark} */ row) =>
-    [faultOf(row), row.stale && `last recorded ${formatDate(row.unix_ms)}`].filter(Boolean).join("; ");
+    [faultOf(row), row.stale && `last recorded ${lastSeen(row)}`].filter(Boolean).join("; ");
   const name = (/** @type {Benchmark} */ row) => [
     benchmarkLink(row),
     " ",
@@ -118,7 +124,10 @@ export function benchmarkIndex(benchmarks) {
     ...(benchmarks.some(({ history }) => history.length > 1) ? trendColumns() : []),
     ...(benchmarks.some(lastChange) ? [changeColumn()] : []),
   ];
-  const latest = benchmarks.reduce((most, { unix_ms }) => Math.max(most, unix_ms ?? 0), 0);
+  const latest = benchmarks.reduce(
+    (most, { unix_ms, stale }) => (stale ? most : Math.max(most, unix_ms ?? 0)),
+    0,
+  );
   const sources = benchmarks.flatMap(({ stale, sources }) => (stale ? [] : sources));
   return [
     html(

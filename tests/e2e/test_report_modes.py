@@ -1,12 +1,13 @@
 """The page of gates, of trends, and of runs that are not judged by wall time or hide some of their code."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
 from staging import Stage, noisy, save
-from support import assay, browse, page_data
-from test_history import NIGHTS, make_repository, night, nights
+from support import FIXTURES, assay, browse, need, page_data
+from test_history import NIGHTS, git, make_repository, night, nights
 
 
 def go_lines(path, slower=1):
@@ -42,6 +43,22 @@ def test_a_gate_needs_a_comparison():
     assay("run", "-o", "r.assay", "true")
     result = assay("report", "-o", "page.html", "--fail-over", "5", "r.assay", check=False)
     assert result.returncode == 1 and "needs a comparison" in result.stderr
+
+
+def test_page_of_counted_revisions():
+    need("valgrind")
+    git("init", "-q", "-b", "main", ".")
+    shutil.copy(FIXTURES / "report" / "callers.c", ".")
+    git("add", "callers.c")
+    git("commit", "-qm", "First")
+    Path("callers.c").write_text(
+        Path("callers.c").read_text().replace("sink * 29 + 1", "sink * 29 / (sink | 1)")
+    )
+    git("commit", "-qam", "Divide")
+    options = ["--git", "HEAD~..HEAD", "--build", f"{need('gcc')} -O2 -g callers.c -o app"]
+    assay("bench", *options, *"--simulate --profile -n app -o ab.assay".split(), "./app 1000000")
+    page_data("ab.assay")
+    browse("counted")
 
 
 @pytest.mark.parametrize("option", ["--profile-alloc", "--profile-wait"])

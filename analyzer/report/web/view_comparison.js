@@ -194,10 +194,11 @@ function diffBlock(diff) {
   /** @type {Record<string, string>} */
   const kinds = { "+": "new", "-": "gone", "@": "dim" };
   const lines = diff.trimEnd().split("\n");
+  const firstHunk = lines.findIndex((text) => text.startsWith("@@"));
   return html(
     "pre",
     { class: "diff" },
-    lines.map((text) => html("div", { class: kinds[text[0]] }, text)),
+    lines.map((text, i) => html("div", { class: i < firstHunk ? "dim" : kinds[text[0]] }, text)),
   );
 }
 

@@ -19,15 +19,14 @@ struct image {
 
 static bool copy_segment(const struct image *image, const Elf64_Phdr *segment)
 {
+    /* A variable's value is the program's own business, and no name depends on it: those are left a hole. */
+    if ((segment->p_flags & PF_W) && segment->p_filesz)
+        return pwrite(image->fd, "", 1, (off_t)(segment->p_offset + segment->p_filesz - 1)) == 1;
     char chunk[CHUNK_BYTES];
     for (uint64_t done = 0, size; done < segment->p_filesz; done += size) {
         size = MIN(segment->p_filesz - done, sizeof chunk);
-        /* A variable's value is the program's own business, and no name depends on it. */
-        if (segment->p_flags & PF_W)
-            memset(chunk, 0, size);
-        else if (remote_memory_copy(image->pid, image->bias + segment->p_vaddr + done, chunk, size) != size)
-            return false;
-        if (pwrite(image->fd, chunk, size, (off_t)(segment->p_offset + done)) != (ssize_t)size)
+        if (remote_memory_copy(image->pid, image->bias + segment->p_vaddr + done, chunk, size) != size ||
+            pwrite(image->fd, chunk, size, (off_t)(segment->p_offset + done)) != (ssize_t)size)
             return false;
     }
     return true;

@@ -40,4 +40,5 @@ def test_a_symbol_table_with_a_bad_link_still_gives_its_sizes(work):
     index = int(re.search(r"\[ *(\d+)\] \.symtab", run(need("readelf"), "-S", work).stdout)[1])
     struct.pack_into("<I", image, struct.unpack_from("<Q", image, 40)[0] + 64 * index + 40, 1)
     Path("app").write_bytes(image)
-    assert "[Anonymous symbol #" in assay("size", "-d", "symbols", "app").stdout
+    result = assay("size", "-d", "symbols", "app")
+    assert "[Anonymous symbol #" in result.stdout and ".symtab links to no string table" in result.stderr

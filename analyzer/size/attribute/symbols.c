@@ -10,7 +10,7 @@
 enum { NAME_BYTES_FOR_EACH_BYTE = 16 };
 
 struct reader {
-    const struct size_input *input;
+    struct size_input *input;
     size_symbol_list *symbols;
     struct code_hints *hints;
     unsized_list unsized;
@@ -79,6 +79,12 @@ static bool read_member(struct reader *r, const struct size_member *member, cons
         elf_symbols_read_loaded(file, &entries);
     }
     bool ok = !table || elf_symbols_read(file, table, &entries, err);
+    if (ok && table && info->sections[table->header.sh_link].header.sh_type != SHT_STRTAB) {
+        struct error problem;
+        error_set(&problem, "%s is damaged: %s links to no string table, so its symbols have no names",
+                  info->path, table->name);
+        debug_search_report(&r->input->search, problem.message);
+    }
     r->name_bytes_left += NAME_BYTES_FOR_EACH_BYTE * info->size_bytes;
     VEC_RESERVE(r->symbols, entries.count);
     for (uint32_t i = 1; ok && i < entries.count; i++) {

@@ -6,6 +6,8 @@
 
 /* How far chance may have kept looks from finding waits, in standard deviations. */
 enum { CHANCE = 4, FEW_WAITS = 8 };
+/* By a hypervisor, as a part of the time that a thread runs. */
+#define MOST_STOLEN 0.25
 
 struct wait_ledger wait_ledger_new(uint64_t since_t, uint64_t t, struct thread_times times)
 {
@@ -82,8 +84,8 @@ void wait_ledger_end(struct wait_ledger *ledger, uint64_t t, const struct thread
 }
 
 /* What is beyond all the claims was in waits that were missed, so it goes to the short ones if there are any.
- * But time that a hypervisor takes away is neither running nor ready either, so they get no more than is
- * plausible. */
+ * But time that a hypervisor takes from a running thread is neither running nor ready either, so of as much
+ * as that could be, they get no more than is plausible. */
 uint64_t wait_ledger_settle(struct wait_ledger *ledger)
 {
     struct claims {
@@ -99,8 +101,10 @@ uint64_t wait_ledger_settle(struct wait_ledger *ledger)
     struct claims takers = only_brief ? brief : all;
     double honoured = fmin(fmax(rest, 0), all.ns),
            kept = rest < 0 && certain > 0 ? fmax(1 + rest / certain, 0) : 1;
+    double excess = fmax(rest - all.ns, 0);
+    double not_stolen = only_brief ? excess - MOST_STOLEN * (double)ledger->times.running_ns : 0;
     double beyond =
-        takers.ns > 0 ? fmin(fmax(rest - all.ns, 0), takers.ns * (1 + CHANCE / sqrt(takers.count))) : 0;
+        takers.ns > 0 ? fmax(fmin(excess, takers.ns * (1 + CHANCE / sqrt(takers.count))), not_stolen) : 0;
     VEC_EACH (wait, &ledger->waits) {
         double share =
             wait->claim_ns ? honoured / all.ns + (only_brief && wait->ns ? 0 : beyond / takers.ns) : 0;

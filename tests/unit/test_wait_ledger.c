@@ -75,6 +75,27 @@ static void short_waits_are_not_lost_to_the_long_ones_beside_them(void **state)
     }
 }
 
+/* A recorder that is short of CPU time tends to get it when the program does. */
+static void short_waits_keep_their_time_when_looks_seldom_find_them(void **state)
+{
+    (void)state;
+    enum { WAITS = 2000, WAIT_NS = 500000, WORK_NS = 50000, FOUND_ONE_IN = 20 };
+    struct wait_ledger ledger = {0};
+    struct thread_times times = {0};
+    uint64_t t = 0;
+    for (int i = 1; i <= WAITS; i++) {
+        t += WAIT_NS + WORK_NS;
+        times.running_ns += WORK_NS;
+        if (i % FOUND_ONE_IN == 0)
+            wait_ledger_new_wait(&ledger, t, &times, PERIOD_NS, 0);
+        else
+            wait_ledger_running(&ledger, t, times);
+    }
+    wait_ledger_end(&ledger, t, &times, PERIOD_NS);
+    assert_true(wait_ledger_settle(&ledger) < (uint64_t)WAITS * WAIT_NS / 20);
+    VEC_FREE(&ledger.waits);
+}
+
 static void time_that_a_hypervisor_took_is_given_to_no_wait(void **state)
 {
     (void)state;
@@ -90,6 +111,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(short_waits_are_not_lost_to_the_long_ones_beside_them),
+        cmocka_unit_test(short_waits_keep_their_time_when_looks_seldom_find_them),
         cmocka_unit_test(time_that_a_hypervisor_took_is_given_to_no_wait),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

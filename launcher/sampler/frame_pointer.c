@@ -6,6 +6,7 @@
 #include "common/unwind/module.h"
 
 #include <elf.h>
+#include <sys/param.h>
 
 /* No frame record is at this address, and unlike 0 it does not mark the outermost frame. */
 enum { UNKNOWN_FP = 1, MOST_TRIALS = 16, RECORD_BYTES = 16 };
@@ -82,6 +83,31 @@ static uint64_t search(struct unwinder *unwinder, const struct code_space *space
     return found;
 }
 
+/* Go's files do not tell an unwinder where functions start. But of the calls on the stack, the one that leads
+ * nearest before the pc leads to its function. Returns that record's address, or UNKNOWN_FP. */
+static uint64_t search_by_nearest_call(const struct snapshot *snapshot, struct memory *code,
+                                       const struct unwound_frame *frame)
+{
+    enum { LARGEST_FUNCTION_BYTES = 2048, LARGEST_FRAME_BYTES = 2048 };
+    const struct code_range *range = frame->range;
+    if (!range || !range->module || start_of_function(range, frame->address))
+        return UNKNOWN_FP;
+    uint64_t sp = snapshot->registers.of[this_machine.sp], found = UNKNOWN_FP,
+             nearest = LARGEST_FUNCTION_BYTES;
+    size_t end = MIN(snapshot->stack_bytes, frame->sp - sp + LARGEST_FRAME_BYTES);
+    for (size_t at = frame->sp - sp; at + RECORD_BYTES <= end; at += sizeof at) {
+        uint64_t return_addr = machine_strip_signature(word_in(snapshot->stack, at + sizeof at));
+        if (return_addr - range->start >= range->end - range->start)
+            continue;
+        uint64_t distance = frame->address - call_target(code, return_addr);
+        if (distance < nearest && word_in(snapshot->stack, at) > sp + at) {
+            nearest = distance;
+            found = sp + at;
+        }
+    }
+    return found;
+}
+
 struct unwound unwind_without_frame_pointer(struct unwinder *unwinder, const struct code_space *space,
                                             struct snapshot *snapshot, struct memory *code,
                                             struct int_map *known_fps)
@@ -101,6 +127,7 @@ struct unwound unwind_without_frame_pointer(struct unwinder *unwinder, const str
         if (is_whole((unwound = unwinder_walk(unwinder, space, snapshot)).end) || *known == UNKNOWN_FP)
             return unwound;
     }
-    *fp = *known = search(unwinder, space, *snapshot, code, &frame);
+    uint64_t nearest = search_by_nearest_call(snapshot, code, &frame);
+    *fp = *known = nearest != UNKNOWN_FP ? nearest : search(unwinder, space, *snapshot, code, &frame);
     return unwinder_walk(unwinder, space, snapshot);
 }

@@ -32,15 +32,27 @@ static struct table table_of(const struct unwind_module *module, uint32_t wanted
     return table;
 }
 
-uint64_t module_symbol_address(const struct unwind_module *module, const char *name)
+static const Elf64_Sym *find_symbol(struct table table, const char *name)
 {
-    struct table table = table_of(module, SHT_DYNSYM);
     for (const Elf64_Sym *symbol = table.start; symbol != table.end; symbol++) {
         const char *own = symbol->st_shndx ? elf_strptr(table.elf, table.names, symbol->st_name) : NULL;
         if (own && text_equal(own, name))
-            return symbol->st_value;
+            return symbol;
     }
-    return 0;
+    return NULL;
+}
+
+uint64_t module_symbol_address(const struct unwind_module *module, const char *name)
+{
+    const Elf64_Sym *symbol = find_symbol(table_of(module, SHT_DYNSYM), name);
+    return symbol ? symbol->st_value : 0;
+}
+
+uint64_t module_local_symbol(const struct unwind_module *module, const char *name, uint64_t *size_bytes)
+{
+    const Elf64_Sym *symbol = find_symbol(table_of(module, SHT_SYMTAB), name);
+    *size_bytes = symbol ? symbol->st_size : 0;
+    return symbol ? symbol->st_value : 0;
 }
 
 const char *module_function_name(const struct unwind_module *module, uint64_t link_addr)

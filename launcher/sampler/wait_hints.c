@@ -33,6 +33,21 @@ static const struct wait_hint native_hints[] = {
     {0},
 };
 
+static const struct wait_hint goroutine_hints[] = {
+    {WAIT_REQUEST, "work",
+     "runtime.gcBgMarkWorker runtime.bgsweep runtime.bgscavenge runtime.forcegchelper runtime.runfinq "
+     "runtime.runFinalizers runtime.runCleanups runtime.ensureSigM runtime.updateMaxProcsGoroutine "
+     "persistConn).readLoop persistConn).writeLoop connReader).backgroundRead "},
+    {WAIT_SLEEP, "sleep", "time.Sleep "},
+    {WAIT_LOCK, "lock", "Mutex).lockSlow runtime_SemacquireMutex runtime_SemacquireRWMutex "},
+    {WAIT_SEMAPHORE, "client of socket", "(*FD).Accept "},
+    {WAIT_SOCKET, "socket", "net.(*netFD). persistConn).roundTrip "},
+    {WAIT_PIPE, "pipe", "runtime_pollWait "},
+    {WAIT_EVENT, "channel", "runtime.chanrecv runtime.chansend runtime.selectgo "},
+    {WAIT_EVENT, "condition", "notifyListWait "},
+    {WAIT_THREAD, "goroutines"},
+};
+
 /* These are whole names. */
 static const struct wait_hint interpreted_hints[] = {
     {WAIT_THREAD, "thread",
@@ -59,22 +74,33 @@ static const struct wait_hint *find_hint(const struct wait_hint *hint, const cha
     return hint;
 }
 
-const struct wait_hint *wait_hint_of_frames(struct int_map *known, const struct unwound *native)
+static const struct wait_hint *find_by_frames(const struct wait_hint *hints, size_t count,
+                                              struct int_map *known, const struct unwound *native)
 {
-    uint64_t best = COUNT_OF(native_hints);
+    uint64_t best = count;
     for (const struct unwound_frame *frame = native->frames;
          frame < native->frames + MIN(native->count, HINTED_FRAMES); frame++) {
         if (!frame->range || frame->range->kind != FRAME_FILE)
             continue;
-        const uint64_t place[] = {frame->range->owner, frame->address - frame->range->bias};
+        const uint64_t place[] = {frame->range->owner, frame->address - frame->range->bias, (uintptr_t)hints};
         uint64_t *row = int_map_slot(known, hash_bytes(place, sizeof place));
         if (!*row)
-            *row = 1 + (uint64_t)(find_hint(native_hints,
-                                            module_function_name(frame->range->module, place[1]), false) -
-                                  native_hints);
+            *row =
+                1 + (uint64_t)(find_hint(hints, module_function_name(frame->range->module, place[1]), false) -
+                               hints);
         best = MIN(best, *row);
     }
-    return &native_hints[best - 1];
+    return &hints[best - 1];
+}
+
+const struct wait_hint *wait_hint_of_frames(struct int_map *known, const struct unwound *native)
+{
+    return find_by_frames(native_hints, COUNT_OF(native_hints), known, native);
+}
+
+const struct wait_hint *wait_hint_of_goroutine(struct int_map *known, const struct unwound *native)
+{
+    return find_by_frames(goroutine_hints, COUNT_OF(goroutine_hints), known, native);
 }
 
 const struct wait_hint *wait_hint_of_names(const char *innermost, const char *caller)

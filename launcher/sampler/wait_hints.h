@@ -12,5 +12,9 @@ struct wait_hint {
 /* `known` keeps what has been found, by file and address. */
 NEVER_NULL const struct wait_hint *wait_hint_of_frames(struct int_map *known, const struct unwound *native);
 
+/* The same for a parked goroutine. It always has a class and a word. */
+NEVER_NULL const struct wait_hint *wait_hint_of_goroutine(struct int_map *known,
+                                                          const struct unwound *native);
+
 /* By the names of an interpreter's frames. Either may be NULL. */
 NEVER_NULL const struct wait_hint *wait_hint_of_names(const char *innermost, const char *caller);

@@ -16,8 +16,10 @@ struct found_wait {
     uint32_t site;     /* the caller's own */
 };
 
+typedef VEC(struct found_wait) found_wait_list;
+
 struct wait_ledger {
-    VEC(struct found_wait) waits;
+    found_wait_list waits;
     uint64_t born_t, look_t;
     struct thread_times times; /* at the last look */
     bool is_blocked;           /* in the last of `waits`, at the last look */

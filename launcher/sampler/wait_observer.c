@@ -5,6 +5,7 @@
 #include "common/base/clock.h"
 #include "common/base/file.h"
 #include "launcher/sampler/perf_source.h"
+#include "launcher/sampler/wait_goroutines.h"
 #include "launcher/sampler/wait_idle.h"
 #include "launcher/sampler/wait_sites.h"
 
@@ -70,6 +71,14 @@ static void store(struct waits *waits, struct collector *collector, const struct
                                                (uint32_t)thread->tid, .flags = site->flags});
 }
 
+static void write_goroutine_waits(struct waits *waits, const struct watched_thread *main)
+{
+    found_wait_list *found = &main->process->goroutines.waits;
+    VEC_EACH (wait, found)
+        store(waits, waits->waiting, main, wait, wait->ns);
+    found->count = 0;
+}
+
 static void write_waits(struct waits *waits, struct watched_thread *thread, struct thread_story story)
 {
     struct wait_ledger *ledger = &thread->ledger;
@@ -85,8 +94,11 @@ static void write_waits(struct waits *waits, struct watched_thread *thread, stru
         last_places[class] = last_place = wait->site;
         story.blocked_ns[class] += wait->ns;
     }
+    /* Goroutines that can be read have waits of their own for that time. */
     story.busy_share =
-        fmin((double)thread->beside_work_ns / (double)(story.blocked_ns[WAIT_SCHEDULER] + 1), 1);
+        thread->process->goroutines.list_addr
+            ? 1
+            : fmin((double)thread->beside_work_ns / (double)(story.blocked_ns[WAIT_SCHEDULER] + 1), 1);
     VEC_EACH (wait, &ledger->waits) {
         enum wait_class class = class_of(waits, wait->site);
         bool is_resting_place = first_places[class] == wait->site || last_places[class] == wait->site;
@@ -148,6 +160,8 @@ static void end_thread(struct waits *waits, struct watched_thread *thread, uint6
         write_times(waits, thread, thread->ledger.look_t - thread->ledger.born_t);
     }
     write_waits(waits, thread, story);
+    if (thread == main)
+        write_goroutine_waits(waits, thread);
     tasks_exit(collector_tasks(waits->waiting), (uint32_t)process->pid, (uint32_t)thread->tid);
     thread->has_ended = true;
     if (thread == main)
@@ -276,6 +290,24 @@ static bool look_at(struct waits *waits, struct watched_thread *thread)
     return state == STATE_RUNNING;
 }
 
+/* Reading many stacks takes long, so they have a slower pace than threads. */
+static void look_at_goroutines(struct waits *waits, struct watched_thread *main)
+{
+    enum { REST = 16, HELD_MS = 20 };
+    struct watched_process *process = main->process;
+    struct goroutines *goroutines = &process->goroutines;
+    uint64_t t = monotonic_ns(), cpu_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+    if (t < goroutines->due_t)
+        return;
+    if (is_foreground(waits, main, t))
+        wait_goroutines_look(waits->sites, process, process->working_look != waits->look, t,
+                             t - goroutines->look_t, waits->random);
+    goroutines->look_t = t;
+    goroutines->due_t = t + REST * (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns);
+    if (goroutines->waits.count && t - goroutines->waits.items[0].t > HELD_MS * NS_PER_MS)
+        write_goroutine_waits(waits, main);
+}
+
 /* Notes who waits for whom, and which processes are at work. */
 static void relate(struct waits *waits, uint64_t interval_ns)
 {
@@ -308,6 +340,8 @@ static void relate(struct waits *waits, uint64_t interval_ns)
         if (thread->ledger.is_blocked && thread->class == WAIT_SCHEDULER &&
             process->working_look == waits->look)
             thread->beside_work_ns += interval_ns;
+        if (process->goroutines.list_addr && !thread->is_due_to_end)
+            look_at_goroutines(waits, thread);
     }
 }
 

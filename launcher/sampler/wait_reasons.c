@@ -222,6 +222,8 @@ static void consider(const struct question *q, int fd, bool reads, struct wait_r
         *best = made;
     else if (!ranks[best->class])
         *best = reason(WAIT_EVENT, "event", "");
+    else if (made.class == best->class && !text_equal(made.text, best->text))
+        best->is_one_of_several = true;
 }
 
 static struct wait_reason in_poll(const struct question *q)

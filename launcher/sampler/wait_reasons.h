@@ -18,8 +18,9 @@ bool blocked_call_parse(const char *text, struct blocked_call *call);
 
 struct wait_reason {
     enum wait_class class;
-    pid_t awaited;  /* the thread or process, or 0 */
-    char text[160]; /* "lock", "sync: /var/db/journal", "child: cc -c a.c" */
+    pid_t awaited;          /* the thread or process, or 0 */
+    char text[160];         /* "lock", "sync: /var/db/journal", "child: cc -c a.c" */
+    bool is_one_of_several; /* that the thread polls */
 };
 
 /* What it keeps from one wait to the next. Zeroed but for `tasks`, it is ready for use. */

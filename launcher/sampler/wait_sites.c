@@ -3,7 +3,9 @@
 
 #include "common/base/file.h"
 #include "launcher/sampler/frame_pointer.h"
+#include "launcher/sampler/module_symbols.h"
 #include "launcher/sampler/remote_memory.h"
+#include "launcher/sampler/wait_hints.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -128,9 +130,44 @@ bool wait_sites_read(struct wait_sites *sites, struct watched_thread *thread, co
     return true;
 }
 
+/* `range` is the code of Go's scheduler. */
+static void seek_goroutines(struct goroutines *goroutines, const struct code_range *range, uint64_t t)
+{
+    if (goroutines->were_sought || !range || !range->module)
+        return;
+    goroutines->were_sought = true;
+    uint64_t list_bytes, list = module_local_symbol(range->module, "runtime.allgs", &list_bytes);
+    uint64_t park = module_local_symbol(range->module, "runtime.gopark", &goroutines->park_bytes);
+    goroutines->list_addr = list && park ? list + range->bias : 0;
+    goroutines->park_start = park + range->bias;
+    goroutines->look_t = t;
+}
+
 struct wait_reason wait_sites_reason(struct wait_sites *sites)
 {
-    return wait_reason_of(&sites->reasons, &sites->blocked);
+    struct wait_reason reason = wait_reason_of(&sites->reasons, &sites->blocked);
+    struct goroutines *goroutines = &sites->blocked.thread->process->goroutines;
+    const struct unwound *native = &sites->blocked.native;
+    if (wait_hint_of_frames(&sites->reasons.hint_by_address, native)->class != WAIT_SCHEDULER)
+        return reason;
+    seek_goroutines(goroutines, native->frames[0].range, sites->t);
+    if (!goroutines->list_addr || reason.class == WAIT_SCHEDULER)
+        return reason;
+    /* The scheduler polls on behalf of goroutines, which have that wait as their own. */
+    bool is_known = reason.class == WAIT_SOCKET && !reason.is_one_of_several;
+    snprintf(goroutines->socket, sizeof goroutines->socket, "%.79s", is_known ? reason.text : "");
+    return (struct wait_reason){WAIT_SCHEDULER, .text = "goroutines"};
+}
+
+struct wait_reason wait_sites_goroutine_reason(struct wait_sites *sites)
+{
+    const struct wait_hint *hint =
+        wait_hint_of_goroutine(&sites->reasons.hint_by_address, &sites->blocked.native);
+    struct wait_reason reason = {hint->class};
+    const char *socket = sites->blocked.thread->process->goroutines.socket;
+    snprintf(reason.text, sizeof reason.text, "%s",
+             hint->class == WAIT_SOCKET && *socket ? socket : hint->word);
+    return reason;
 }
 
 static uint32_t add_site(struct wait_sites *sites, const struct wait_reason *reason, uint32_t flags,

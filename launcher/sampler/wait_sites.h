@@ -23,6 +23,9 @@ bool wait_sites_read(struct wait_sites *sites, struct watched_thread *thread, co
 /* What that thread waits for. */
 struct wait_reason wait_sites_reason(struct wait_sites *sites);
 
+/* The same if what was read is a parked goroutine's stack. */
+struct wait_reason wait_sites_goroutine_reason(struct wait_sites *sites);
+
 /* The site of what was read. If the thread has run meanwhile, that is not to be trusted. */
 uint32_t wait_sites_number(struct wait_sites *sites, const struct wait_reason *reason, bool has_run);
 

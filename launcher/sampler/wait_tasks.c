@@ -138,6 +138,7 @@ void watched_process_forget_program(struct watched_process *process)
     hotspot_free(process->hotspot);
     process->hotspot = NULL;
     process->has_run_jit_code = false;
+    process->goroutines = (struct goroutines){.waits = process->goroutines.waits};
     int_map_free(&process->known_fps);
     int_map_free(&process->site_by_place);
 }
@@ -157,6 +158,7 @@ static void remove_thread(struct watched_tasks *tasks, struct watched_thread *th
         return;
     int_map_remove(&tasks->process_by_id, (uint64_t)process->pid);
     watched_process_forget_program(process);
+    VEC_FREE(&process->goroutines.waits);
     free(process);
 }
 

@@ -55,6 +55,14 @@ struct watched_process {
     struct hotspot *hotspot; /* or NULL */
     bool has_run_jit_code;   /* and so has been searched for that */
     struct int_map known_fps, site_by_place;
+    struct goroutines {
+        bool were_sought;
+        uint64_t list_addr;              /* 0 unless they can be read */
+        uint64_t park_start, park_bytes; /* the function in which each of them waits */
+        uint64_t look_t, due_t;
+        char socket[80];       /* "socket: ADDRESS" while the scheduler polls just one; else empty */
+        found_wait_list waits; /* not yet written */
+    } goroutines;
 };
 
 struct watched_tasks {

@@ -51,6 +51,9 @@ static void add_sample(void *context, const struct profile_sample *sample)
     uint64_t jitter_ns = stream->kind == STREAM_CPU ? length_ns / 2 : 0;
     struct stretch next = {timeline->tree.node_of_stack[sample->stack],
                            sample->t > length_ns ? sample->t - length_ns : 0, sample->t, sample->weight};
+    /* But a wait has the time at which it was first found. */
+    if (stream->kind == STREAM_WAIT || stream->kind == STREAM_IDLE)
+        next = (struct stretch){next.node, sample->t, sample->t + length_ns, next.weight};
     struct stretch *last = thread->count ? &thread->items[thread->count - 1] : NULL;
     if (last && next.t < last->end_t + jitter_ns)
         next.t = last->end_t;

@@ -81,8 +81,11 @@ static void explain_absence(const struct run_input *input, struct error *err)
         snprintf(key, sizeof key, "%s", stream_kinds[each].option + strlen("--"));
         if (strchr(key, '-'))
             *strchr(key, '-') = '_';
-        if (kind ? each == stream_kind_named(kind) : !run_is_profiled(first))
-            reason = unavailable_reason(&first->unavailable, key);
+        if (kind ? each != stream_kind_named(kind) : run_is_profiled(first))
+            continue;
+        /* A benchmark's timed runs come before those that were profiled. */
+        for (size_t i = 0; i < input->runs.count && !reason; i++)
+            reason = unavailable_reason(&input->runs.items[i]->unavailable, key);
     }
     if (reason)
         error_set(err, "no samples were recorded: %s", reason);

@@ -126,6 +126,26 @@ static char *options_changed(const struct job_table *table, const struct job_row
     return text.size ? buffer_take(&text) : NULL;
 }
 
+static bool is_same_file(const struct object *a, const struct object *b)
+{
+    if (!a || !b)
+        return false;
+    return a->build_id && b->build_id ? text_equal(a->build_id, b->build_id)
+                                      : a->size_bytes == b->size_bytes && a->mtime_ns == b->mtime_ns;
+}
+
+static bool is_of_same_tool(const struct job_table *table, const struct job_row *row)
+{
+    const struct job *base = row->cells[0].longest, *head = row->cells[table->base_runs].longest,
+                     *job = head ? head : base;
+    if (!job || job->command.script || (base && head && !is_same_file(base->worker->exe, head->worker->exe)))
+        return false;
+    VEC_EACH (other, &table->rows)
+        if (other->kind == TOOL_BUILDER)
+            return true;
+    return job->command.sources > 0;
+}
+
 /* Lists the row if it changed, and returns whether it did. */
 static bool list_if_changed(struct job_changes *changes, const struct judge *judge, const struct job_row *row)
 {
@@ -153,6 +173,7 @@ static bool list_if_changed(struct job_changes *changes, const struct judge *jud
                                                              : PRESENT_REMOVED,
                               .is_group = !row->tool,
                               .is_program = row->is_command && row->kind != TOOL_BUILDER,
+                              .is_of_same_tool = is_of_same_tool(table, row),
                               .by_cpu = !by_wall,
                               .base_ns = in_base ? change->base.median : NAN,
                               .head_ns = in_head ? change->head.median : NAN,

@@ -13,7 +13,8 @@ struct job_change {
     enum presence presence;
     bool is_group;
     bool is_program; /* the command itself, unless that is the likes of make: naming it explains nothing */
-    bool by_cpu;     /* the next four are CPU time, which depends less on what runs beside it */
+    bool is_of_same_tool; /* a step of a build, whose tool did not change: its functions are not to blame */
+    bool by_cpu;          /* the next four are CPU time, which depends less on what runs beside it */
     double base_ns, head_ns; /* in a typical run; NaN where it is absent */
     double delta_ns;
     double noise_ns;      /* NaN if there are too few runs to know, and it is listed for its size alone */

@@ -30,6 +30,12 @@ void job_row_add(const struct job_table *table, struct job_row *sum, const struc
         add_cell(&sum->cells[run], &row->cells[run]);
 }
 
+static bool names_a_file(const struct command *command)
+{
+    return command->script || command->output || command->sources ||
+           (command->subject && command_has_extension(command->subject));
+}
+
 static void fill_rows(struct job_table *table)
 {
     struct string_pool names = {0};
@@ -39,7 +45,7 @@ static void fill_rows(struct job_table *table)
             uint32_t row = string_pool_add(&names, job->name, strlen(job->name));
             if (row == table->rows.count)
                 VEC_PUSH(&table->rows, {job->name, job->command.tool, .kind = job->command.kind,
-                                        .names_a_file = job->command.subject || job->command.script,
+                                        .names_a_file = names_a_file(&job->command),
                                         .cells = xcalloc(table->trees.count, sizeof(struct job_cell))});
             table->rows.items[row].is_command |= job->process->index == 0;
             double cpu_ns = job->cpu_ns == UNMEASURED ? NAN : (double)job->cpu_ns;

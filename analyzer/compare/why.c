@@ -68,4 +68,5 @@ void why_free(struct why *why)
     VEC_FREE(&why->parts);
     free(why->times_missing);
     free(why->sizes_missing);
+    free(why->memory_missing);
 }

@@ -71,6 +71,7 @@ struct why {
     VEC(struct function_change) functions;
     VEC(struct time_part) parts; /* they add up to the change in wall time; the last is the unexplained */
     char *times_missing, *sizes_missing; /* why functions have no times, or no sizes; or NULL */
+    char *memory_missing;                /* why a change in peak memory has no cause; or NULL */
 };
 
 /* Functions whose name or path matches count as the user's own, or as not; either may be NULL. */

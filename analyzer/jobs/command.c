@@ -64,6 +64,12 @@ static bool is_source(const char *word)
     return dot && has_word(source_extensions, dot);
 }
 
+bool command_has_extension(const char *path)
+{
+    const char *dot = strrchr(path_base_name(path), '.');
+    return dot && isalpha((unsigned char)dot[1]);
+}
+
 /* Not "0.5", "CC=gcc" or a program for sed. */
 static bool looks_like_file(const char *word)
 {
@@ -113,7 +119,8 @@ struct command command_of(const struct process *process)
                 command.words[command.words[0] != NULL] = word;
         } else if (is_source(word) && !temporary_is_nameless(word)) {
             source = command.sources++ ? source : word;
-        } else if (!file && !temporary_is_nameless(word)) {
+        } else if ((!file || (!command_has_extension(file) && command_has_extension(word))) &&
+                   !temporary_is_nameless(word)) {
             file = word;
         }
     }

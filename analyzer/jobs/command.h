@@ -27,5 +27,8 @@ struct command {
 
 struct command command_of(const struct process *process);
 
+/* An operand without one is as likely to be a folder, such as the one that the whole build is in. */
+bool command_has_extension(const char *path);
+
 /* Whether it was started only to start `child`: a shell, a fork, or the likes of `env` and `nice`. */
 bool command_wraps(const struct process *process, enum tool_kind kind, const struct process *child);

@@ -206,3 +206,15 @@ def test_a_run_without_the_option_loads_no_stand_in_for_malloc():
 def test_what_cannot_work_is_refused(option):
     result = assay("run", "--profile-alloc", option, "true", check=False)
     assert result.returncode == 125 and "--profile-alloc" in result.stderr
+
+
+def test_a_peak_that_grew_out_of_sight_says_why():
+    Path("hold.go").write_text(
+        'package main\nimport ("bytes"; "os")\nvar held []byte\n'
+        "func main() { held = bytes.Repeat([]byte{1}, len(os.Args) * 20e6) }"
+    )
+    run(need("go"), "build", "-o", "hold", "hold.go")
+    assay("bench", "--profile", "-r", "4", "--profile-runs", "1", "-o", "ab.assay", "./hold", "./hold more")
+    reason = "hold is not covered: Go's heap is out of reach"
+    assert f"The memory cannot be traced to functions: {reason}" in assay("compare", "ab.assay").stdout
+    assert reason in assay("top", "--kind", "peak", "ab.assay", check=False).stderr

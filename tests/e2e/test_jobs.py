@@ -74,6 +74,7 @@ NAMES = {
     "sort /tmp/tmp.Xa81bQz0Lp": "sort",
     "go build -o m .": "go build m",
     "sleep 0.5": "sleep 0.5",
+    "cmake -E cmake_depends /src/old /src/old/a.dir/DependInfo.cmake": "cmake DependInfo.cmake",
     "make -C lib CC=gcc all": "make all lib",
 }
 
@@ -143,6 +144,31 @@ def test_jobs_match_across_folders_orders_and_temporary_files():
 
     pairing = compared(small_build, reordered)
     assert (pairing["jobs"]["matched"], changes_of(pairing), causes_of(pairing)) == (4, [], [])
+
+
+def test_a_job_that_works_on_the_folder_of_the_build_is_the_same_job_in_another():
+    def built(folder):
+        return lambda: small_build(folder, more=[process(f"du {folder}", 3, 500)])
+
+    assert changes_of(compared(built("/src/old"), built("/src/new"))) == []
+
+
+@pytest.mark.statistical
+def test_in_a_profiled_build_the_job_comes_first_and_not_a_function_of_the_compiler():
+    for side, count in (("old", 1), ("new", 60)):
+        Path(side).mkdir()
+        loops = (
+            f"int f{i}(int *p) {{ int s = 0; while (*p) s += *p++ % {i + 3}; return s; }}"
+            for i in range(count)
+        )
+        Path(side, "big.c").write_text("\n".join(loops))
+        Path(side, "small.c").write_text("int x;")
+        Path(side, "Makefile").write_text("CFLAGS = -O2\nall: big.o small.o\n")
+    builds = (f"{need('make')} -sB -C {side}" for side in ("old", "new"))
+    assay("bench", "--profile", "-r", "5", "--profile-runs", "2", "-o", "r.assay", *builds)
+    (pairing,) = json.loads(assay("compare", "--json", "r.assay").stdout)["benchmarks"]
+    assert causes_of(pairing)[0] == ("job", "cc1 big.c")
+    assert not {"function", "allocation"} & {kind for kind, _ in causes_of(pairing)}
 
 
 def slower_build():

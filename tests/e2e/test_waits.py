@@ -144,13 +144,30 @@ def test_a_runtimes_waits_have_its_own_functions_and_lines_beside_a_cpu_profile(
 
 
 @pytest.mark.statistical
-def test_go_has_its_system_calls_and_the_time_in_which_nothing_runs():
+def test_go_has_its_system_calls_and_the_waits_of_its_goroutines():
     run(need("go"), "build", "-o", "known", SOURCES / "known.go")
-    record("--profile-wait", "./known")
-    assert longest_waits()["run_child"]["waited_for"] == "child: sleep 0.1"
-    assert (
-        60 * MS < sum(row["weight"] for row in top()["waits"] if row["waited_for"] == "goroutines") < 200 * MS
-    )
+    with server(0.2) as port:
+        record("--profile-wait", "./known", f"127.0.0.1:{port}")
+    rows = longest_waits()
+    assert rows["run_child"]["waited_for"] == "child: sleep 0.1"
+    reasons = {
+        "nap": "sleep",
+        "nap_in_kernel": "sleep",
+        "take_lock": "lock",
+        "ask_server": f"socket: 127.0.0.1:{port}",
+        "wait_for_timer": "channel",
+    }
+    for name, reason in reasons.items():
+        assert rows[name]["waited_for"] == reason and 80 * MS < rows[name]["weight"] < 500 * MS
+    assert not [row for row in top()["waits"] if "runtime." in row["function"] and row["weight"] > 50 * MS]
+
+
+def test_a_trace_has_a_wait_where_it_happened():
+    script = "import time\ndef nap(): time.sleep(0.6)\nnap()"
+    record("--profile-wait", need("/usr/bin/python3"), "-c", script)
+    trace = json.loads(assay("export", "--format", "trace", "--kind", "wait", "r.assay").stdout)
+    times_us = [event["ts"] for event in trace["traceEvents"] if event["name"] == "nap"]
+    assert max(times_us) - min(times_us) == pytest.approx(longest_waits()["nap"]["weight"] / 1000, rel=0.1)
 
 
 def test_a_program_that_may_not_be_read_runs_on_and_the_cure_is_given(known, public_assay):
@@ -258,6 +275,17 @@ def test_bench_takes_the_waits_unasked_and_compare_names_the_function(build, pla
     )
     assert (cause["kind"], cause["subject"]) == ("waiting", subject) and words in cause["text"]
     assert call in Path(cause["file"]).read_text().split("\n")[cause["line"] - 1]
+
+
+@pytest.mark.statistical
+def test_a_new_wait_in_a_block_is_laid_to_its_edited_method_before_the_cpu_time_that_it_costs():
+    script = "def save\n  100.times do\n    20_000.times { }\n    %s\n  end\nend\nsave\n"
+    for side, line in (("old", ""), ("new", "sleep 0.002")):
+        Path(side).mkdir()
+        Path(side, "app.rb").write_text(script % line)
+    cause = first_cause(*(f"{need('ruby')} --disable-gems {side}/app.rb" for side in ("old", "new")))
+    assert (cause["kind"], cause["subject"], cause["line"]) == ("waiting", "Object#save", 4)
+    assert cause["text"].endswith("it was edited")
 
 
 @contextmanager

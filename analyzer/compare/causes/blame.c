@@ -169,6 +169,10 @@ static void enter_foreign(const struct suspects *suspects, uint32_t index, struc
         walk->work = work;
         return;
     }
+    /* The shim only passes a call on. */
+    if (suspect->sampled && suspect->sampled->object &&
+        text_starts_with(suspect->sampled->object, "libassay-"))
+        return;
     /* What Ruby and V8 construct shows only in the frame below. */
     if (text_equal(suspect->name, "Class#new") || strstr(suspect->name, "ConstructStub"))
         return;

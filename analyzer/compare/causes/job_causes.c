@@ -58,6 +58,24 @@ static void drop_vague_finding(struct search *search)
     search->findings.count = kept;
 }
 
+/* Whether the same tools have other work. Their profiles then show only how a
+ * compiler spends its time, unless they hold an edit to something that the build runs. */
+static bool work_changed(const struct search *search)
+{
+    const struct job_changes *changes = &search->pairing->jobs;
+    if (!search->time)
+        return false;
+    bool by_wall = search->time == pairing_change(search->pairing, METRIC_WALL);
+    double named_ns = 0;
+    VEC_EACH (job, &changes->jobs)
+        if (job->is_of_same_tool && !job->is_program)
+            named_ns += by_wall ? job->path_delta_ns : job->cpu_delta_ns;
+    for (size_t i = 0; search->cpu && i < search->cpu->suspects.edits.functions.count; i++)
+        if (search->cpu->suspects.edits.functions.items[i].edit == EDIT_CHANGED && search->findings.count)
+            return false;
+    return named_ns / search->time->delta > LEADING_PART;
+}
+
 bool search_jobs(struct search *search)
 {
     const struct job_changes *changes = &search->pairing->jobs;
@@ -69,6 +87,9 @@ bool search_jobs(struct search *search)
         drop_vague_finding(search);
         search->time = search->findings.count ? search->time : wall;
     }
+    search->jobs_explain_all = work_changed(search);
+    while (search->jobs_explain_all && search->findings.count)
+        cause_free(&search->findings.items[--search->findings.count].cause);
     /* The functions' times are within the jobs', and are not counted twice. */
     bool counts = search->time && !search->findings.count;
     enum tier tier = !search->time                             ? TIER_SUSPECT

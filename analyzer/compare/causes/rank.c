@@ -119,6 +119,21 @@ static bool anything_changed(const struct pairing *pairing, double fraction)
     return false;
 }
 
+/* For the caller to free; NULL if the profiles of the peak are there, and have no blind spot. */
+static char *why_memory_is_unseen(const struct search *search)
+{
+    struct stream_query peak = {stream_kinds[STREAM_PEAK].name};
+    VEC_EACH (run, &search->pairing->head->profiled) {
+        const struct stored_stream *stream = run_stream(*run, &peak);
+        const char *reason = property_text(&(*run)->unavailable, "profile_alloc");
+        if (reason || !stream)
+            return xstrdup(reason ? reason : "allocations were not profiled; record with --profile-alloc");
+        if (stream->end_notes.count)
+            return xstrdup(stream->end_notes.items[0]);
+    }
+    return NULL;
+}
+
 /* Where memory changed by a larger ratio than time did, its causes come before their peers. */
 static void search_memory(struct search *search)
 {
@@ -129,6 +144,8 @@ static void search_memory(struct search *search)
     if (!is_beyond(memory, DEFAULT_MARGIN) ||
         !search_other_stream(search, stream_kinds[STREAM_PEAK].name, NULL, tier))
         search_other_stream(search, stream_kinds[STREAM_ALLOC].name, NULL, tier);
+    if (is_beyond(memory, LUCK) && search->findings.count == first)
+        search->pairing->why.memory_missing = why_memory_is_unseen(search);
     for (size_t i = first; leads && i < search->findings.count; i++)
         search->findings.items[i].weight *= 2;
 }
@@ -149,7 +166,8 @@ static void search_everywhere(struct search *search)
         /* A profile can be plain where the timed runs are too few, or too noisy, for a verdict. */
         search_waits(search, wall, isnan(wall->delta_low) ? wall->delta - cpu->delta : NAN);
     bool jobs_lead = search_jobs(search);
-    search_memory(search);
+    if (!search->jobs_explain_all)
+        search_memory(search);
     if (!is_control || is_beyond(search->time, LUCK)) {
         bool retuned = search_collector(search);
         if (anything_changed(pairing, 0))

@@ -16,6 +16,7 @@ struct finding {
     enum tier tier;
     double weight; /* its part of the change that it explains, or 0 */
     struct cause cause;
+    bool is_guess; /* nothing was measured of it: it is the only edit */
 };
 
 struct search {
@@ -28,6 +29,7 @@ struct search {
     const struct change *time; /* what the causes should explain; NULL if no time changed */
     bool setting_changed;      /* an argument, a variable or the runtime, beyond the checkout's folder */
     bool same_program;         /* as far as is known, both sides ran the same code */
+    bool jobs_explain_all; /* the same tools of a build had other work, so their functions are no causes */
     VEC(struct finding) findings;
 };
 

@@ -238,6 +238,7 @@ static void add_cause(struct search *search, struct sentence *s, enum tier tier,
     struct cause *cause = search_add(search, own_tier > tier ? own_tier : tier, kind, subject, &s->text,
                                      s->stream->unit == WEIGHT_NS ? delta : NAN);
     search->findings.items[search->findings.count - 1].weight = weight;
+    search->findings.items[search->findings.count - 1].is_guess = culprit->kind == CULPRIT_LONE_EDIT;
     cause->delta_bytes = s->stream->unit == WEIGHT_BYTES ? delta : place ? place->grown_bytes : NAN;
     cause->file = s->file ? xstrdup(s->file) : NULL;
     cause->line = s->line;

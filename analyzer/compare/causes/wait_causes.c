@@ -1,5 +1,6 @@
 /* Each wait goes to the deepest of the user's functions on its stack. A parent's waits for its children count
- * even where they were put down as idle, since that can depend on how long they took.
+ * even where they were put down as idle, since that can depend on how long they took. So do an edited
+ * function's for a condition variable, which in a worker look like the wait for work.
  *
  * One delay often shows twice: a thread waits for a lock, and another for that thread. So a wait for
  * something that the run may itself hold up ranks below one for time, a file or a lock. */
@@ -14,6 +15,7 @@ enum { MOST_CAUSES = 3 };
 #define REAL_PART 0.2
 #define ERRORS_IF_EDITED 2
 #define ERRORS 3
+#define TRACE 0.03
 
 /* By the word that a reason starts with. What follows its colon comes after the phrase. */
 static const struct wording {
@@ -34,6 +36,7 @@ static const struct wording {
     {"pipe to", "for a pipe", "for the pipe to", true},
     {"client of socket", "for a client", "for a client of", true},
     {"condition", "for a condition variable", "", true},
+    {"channel", "for a channel", "", true},
     {"event", "in an event loop", "", true},
     {"goroutines", "with all its goroutines blocked", "", true},
     {"garbage collector", "for the garbage collector", "", true},
@@ -71,6 +74,31 @@ static const char *pooled(struct waiters *waiters, const char *text)
     return text ? string_pool_intern(&waiters->texts, text) : NULL;
 }
 
+static bool holds(const struct source_function *source, const struct suspect *suspect)
+{
+    for (enum side side = BASE; source && !source->is_top_level && suspect->file && side < SIDES; side++)
+        if (source->of[side] && text_equal(source->paths[side], suspect->file) &&
+            suspect->line >= source->of[side]->first_line && suspect->line <= source->of[side]->last_line)
+            return true;
+    return false;
+}
+
+/* A function that has begun to wait is in none of the base's waits, so that they cannot tell whether it was
+ * edited. But it, or the function around it, may well be in the CPU profiles. */
+static const struct suspect *better_known(const struct blame *cpu, const struct suspect *suspect)
+{
+    if (!cpu || suspect->edit || suspect->source)
+        return suspect;
+    const struct suspect *best = suspect;
+    VEC_EACH (other, &cpu->suspects.all) {
+        if (holds(other->source, suspect))
+            return other;
+        if (other->edit && text_equal(other->name, suspect->name))
+            best = other;
+    }
+    return best;
+}
+
 static uint32_t waiter_for(struct waiters *waiters, const struct suspect *suspect, const char *word)
 {
     const char *key[] = {pooled(waiters, suspect->name), pooled(waiters, word),
@@ -98,7 +126,8 @@ static uint32_t place(struct waiters *waiters, const struct sides *sides, const 
     const struct suspect *suspect =
         walk.frame == PROFILE_NONE ? NULL : &suspects->all.items[suspects->of_frame[side][walk.frame]];
     uint32_t index = PROFILE_NONE;
-    if (suspect && (profile->stream.kind == STREAM_WAIT || text_equal(word, "child"))) {
+    bool may_be_misjudged = text_equal(word, "condition") && suspect && suspect->edit > EDIT_NONE;
+    if (suspect && (profile->stream.kind == STREAM_WAIT || text_equal(word, "child") || may_be_misjudged)) {
         index = waiter_for(waiters, suspect, word);
         struct waiter *waiter = &waiters->all.items[index];
         const struct profile_frame *call = &profile->frames.items[walk.frame];
@@ -158,6 +187,8 @@ static void read_stream(struct search *search, struct waiters *waiters, enum str
                    &search->options->owners);
     if (!sides.missing) {
         struct suspects suspects = suspects_find(&sides, search->matching);
+        VEC_EACH (suspect, &suspects.all)
+            *suspect = *better_known(search->cpu, suspect);
         for (enum side side = BASE; side < SIDES; side++) {
             struct reader reader = {waiters, sides.profiles[side],
                                     group_stacks(waiters, &sides, &suspects, side)};
@@ -257,11 +288,6 @@ static struct waiters waiters_of(struct search *search)
         add_side(waiter, search->pairing->base, -1);
         add_side(waiter, search->pairing->head, 1);
         int_map_free(&waiter->ns_by_run);
-        /* A function that has begun to wait is in none of the base's waits, but may well be in its CPU
-         * profile. */
-        for (size_t i = 0; search->cpu && !waiter->suspect.edit && i < search->cpu->suspects.all.count; i++)
-            if (text_equal(search->cpu->suspects.all.items[i].name, waiter->suspect.name))
-                waiter->suspect.edit = search->cpu->suspects.all.items[i].edit;
     }
     VEC_SORT(&waiters.all, likelier_first);
     return waiters;
@@ -281,10 +307,34 @@ static void reweigh_earlier(struct search *search, size_t count, double cpu_part
     const struct finding *first = &search->findings.items[count];
     for (struct finding *earlier = search->findings.items; earlier < first; earlier++) {
         earlier->weight *= fmin(fmax(cpu_part, 0), 1);
+        if (earlier->tier == TIER_EDIT && first->tier == TIER_TIME &&
+            earlier->weight < NOTABLE_PART * first->weight)
+            earlier->tier = TIER_TIME;
         if ((is_for_disk || first->weight >= earlier->weight) &&
             text_equal(earlier->cause.subject, first->cause.subject))
             earlier->weight = fmin(earlier->weight, nextafter(first->weight, 0));
     }
+}
+
+/* Once a wait is known, it is not worth saying that its function is the only one to be edited, or that other
+ * code takes a trace of the time. */
+static void drop_trifles(struct search *search, size_t count)
+{
+    if (count == search->findings.count)
+        return;
+    const struct finding first = search->findings.items[count];
+    size_t kept = 0;
+    for (size_t i = 0; i < search->findings.count; i++) {
+        struct finding *finding = &search->findings.items[i];
+        bool is_trifle = finding->is_guess
+                             ? text_equal(finding->cause.subject, first.cause.subject)
+                             : finding->tier > TIER_EDIT && finding->weight < TRACE * first.weight;
+        if (i < count && is_trifle)
+            cause_free(&finding->cause);
+        else
+            search->findings.items[kept++] = *finding;
+    }
+    search->findings.count = kept;
 }
 
 size_t search_waits(struct search *search, const struct change *wall, double unexplained_ns)
@@ -301,8 +351,10 @@ size_t search_waits(struct search *search, const struct change *wall, double une
         bool is_own = waiter->suspect.own, by_edit = is_edited(waiter) || waiter->editor;
         bool is_for_disk = text_equal(waiter->word, "sync");
         /* Work that takes longer keeps others waiting longer too. */
-        bool is_echo = isnan(left_ns) ? wording_of(waiter)->is_indirect || !(by_edit || is_for_disk)
-                                      : !(left_ns / wall->delta > REAL_PART);
+        bool is_new = is_edited(waiter) && !waiter->examples[BASE].weight;
+        bool is_echo = isnan(left_ns)
+                           ? (wording_of(waiter)->is_indirect && !is_new) || !(by_edit || is_for_disk)
+                           : !(left_ns / wall->delta > REAL_PART);
         if (found == MOST_CAUSES || !(part > REAL_PART) || !stands_out(waiter, by_edit) ||
             (is_echo && (isnan(left_ns) || !is_own)))
             continue;
@@ -316,6 +368,7 @@ size_t search_waits(struct search *search, const struct change *wall, double une
         if (found++ == 0 && cpu)
             reweigh_earlier(search, earlier, cpu->delta / whole_ns, is_for_disk);
     }
+    drop_trifles(search, earlier);
     VEC_FREE(&waiters.all);
     string_pool_free(&waiters.keys);
     string_pool_free(&waiters.texts);

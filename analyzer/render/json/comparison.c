@@ -53,6 +53,8 @@ static void put_metrics(json_t *object, const struct pairing *pairing)
         json_put(unavailable, "functions.delta_ns", json_text(pairing->why.times_missing));
     if (pairing->why.sizes_missing)
         json_put(unavailable, "functions.delta_bytes", json_text(pairing->why.sizes_missing));
+    if (pairing->why.memory_missing)
+        json_put(unavailable, "causes.allocation", json_text(pairing->why.memory_missing));
     json_put(object, "metrics", metrics);
     json_put(object, "unavailable", unavailable);
 }

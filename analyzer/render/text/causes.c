@@ -38,22 +38,29 @@ static void print_causes(struct document *document, const struct pairing *pairin
     const struct why *why = &pairing->why;
     bool time_unexplained = why->times_missing && change_is_certain(pairing_change(pairing, METRIC_CPU));
     bool size_unexplained = why->sizes_missing && change_is_certain(pairing_change(pairing, METRIC_CODE));
-    if (!why->causes.count && !time_unexplained && !size_unexplained)
+    if (!why->causes.count && !time_unexplained && !size_unexplained && !why->memory_missing)
         return;
     document_open(document, false, "Why");
     for (size_t i = 0; i < why->causes.count; i++)
         document_item(document, i + 1, why->causes.items[i].text);
     const struct change *whole =
         why->explained_metric ? pairing_change(pairing, why->explained_metric) : NULL;
+    const struct change *overload = pairing_change(pairing, METRIC_OVERLOAD);
+    bool is_cpu = whole == pairing_change(pairing, METRIC_CPU);
+    bool is_queued = !is_cpu && change_is_certain(overload) && overload->delta / why->unexplained_ns > 0.5 &&
+                     whole && why->unexplained_ns / whole->delta > DEFAULT_MARGIN;
     if (change_is_certain(whole))
-        document_line(
-            document, TONE_DIM, "The %s time changed by %s; the rest, %s, is spread thinly or is noise.",
-            whole == pairing_change(pairing, METRIC_CPU) ? "CPU" : "wall",
-            human_signed(human_ns, whole->delta).text, human_signed(human_ns, why->unexplained_ns).text);
+        document_line(document, TONE_DIM, "The %s time changed by %s; the rest, %s, is %s.",
+                      is_cpu ? "CPU" : "wall", human_signed(human_ns, whole->delta).text,
+                      human_signed(human_ns, why->unexplained_ns).text,
+                      is_queued ? "mostly waiting for a CPU" : "spread thinly or is noise");
     if (time_unexplained)
         document_line(document, TONE_DIM, "The time cannot be traced to functions: %s.", why->times_missing);
     if (size_unexplained)
         document_line(document, TONE_DIM, "The size cannot be traced to functions: %s.", why->sizes_missing);
+    if (why->memory_missing)
+        document_line(document, TONE_DIM, "The memory cannot be traced to functions: %s.",
+                      why->memory_missing);
 }
 
 static void add_delta(struct table *table, struct human (*form)(double), double delta)

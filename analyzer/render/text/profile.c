@@ -33,6 +33,9 @@ char *profile_summary(const struct profile *profile)
     else if (all.weight)
         buffer_printf(&text, ", %s of %s", weight_units[stream->unit].human((double)all.weight).text,
                       stream_kinds[stream->kind].quantity);
+    if (all.weight && stream->kind == STREAM_PEAK && profile->run_count > 1)
+        buffer_printf(&text, " in all, or %s a run",
+                      human_bytes((double)all.weight / (double)profile->run_count).text);
     if (all.weight && stream_is_cpu_time(stream))
         buffer_printf(&text, " at %.0f Hz", (double)all.samples * 1e9 / (double)all.weight);
     if (stream->unsampled_ns && stream->unsampled_ns != UNMEASURED)

@@ -6,6 +6,7 @@
 #include "common/base/install.h"
 #include "common/base/text.h"
 #include "launcher/bench/command_list.h"
+#include "launcher/revisions/reach.h"
 
 #include <errno.h>
 #include <math.h>
@@ -134,6 +135,8 @@ static bool open_commits(struct commit_runner *runner, const char *const *ids, s
         struct open_commit *commit = find_open(runner, NULL);
         commit->id = ids[i];
         bool built = build_open(&commit->build, runner->builder, ids[i], err);
+        if (built && !build_check_reach(&commit->build, runner->builder, &runner->command->line.words, err))
+            return false;
         if (!built || !try_command(runner, commit, err)) {
             *broken = (built || commit->build.failed) && !interrupt_signal() ? ids[i] : NULL;
             close_commit(commit);
@@ -180,7 +183,7 @@ json_t *commit_runner_measure(struct commit_runner *runner, const struct trial *
 bool commit_runner_explain(struct commit_runner *runner, const char *const commits[SIDES], size_t rounds,
                            bool profile, struct buffer *json, struct error *err)
 {
-    const char *broken;
+    const char *broken = NULL;
     if (!open_commits(runner, commits, SIDES, &broken, err))
         return false;
     struct build *base = &find_open(runner, commits[SIDE_BASE])->build,

@@ -229,6 +229,8 @@ static int record(struct settings *s, bench_command_list *commands)
     struct built_range range;
     interrupt_catch();
     bool done = built_range_open(&range, &s->git, &s->run, s->sides, &err);
+    VEC_EACH (command, commands)
+        done = done && built_range_check_reach(&range, &command->line.words, &err);
     /* Only a file can be sealed, which is what tells the edited functions. */
     struct run_options filing = s->run;
     filing.output = filing.output ?: range.builder.own_recording;

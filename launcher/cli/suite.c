@@ -324,8 +324,18 @@ static bool build_sides(struct settings *s, struct built_range *range, struct pl
     plan_free(plan);
     s->git.continues_output = s->resume;
     interrupt_catch();
-    return built_range_open(range, &s->git, &s->run, s->sides, err) &&
-           plan_make(plan, definition, &s->choice, shard, err);
+    bool ready = built_range_open(range, &s->git, &s->run, s->sides, err) &&
+                 plan_make(plan, definition, &s->choice, shard, err) &&
+                 built_range_check_reach(range, &definition->whole.steps[STEP_SERVER], err);
+    VEC_EACH (planned, &plan->benchmarks) {
+        const struct suite_benchmark *benchmark = planned->definition;
+        const string_list *server = &benchmark->steps[STEP_SERVER];
+        /* A server is best driven by the same client on both sides. */
+        if (server->count || !definition->whole.steps[STEP_SERVER].count)
+            ready =
+                ready && built_range_check_reach(range, server->count ? server : &benchmark->command, err);
+    }
+    return ready;
 }
 
 static int suite(struct settings *s, int argc, char **argv, const struct operands *operands)

@@ -95,7 +95,7 @@ static void hide_repository(const void *entry_path)
 char *build_missing_file(const struct build *build, const char *text)
 {
     char *words = xstrdup(text), *hint = NULL;
-    for (char *rest = words, *word; !hint && (word = strsep(&rest, " \t\n'\"<>|&;()=:"));) {
+    for (char *rest = words, *word; !hint && (word = strsep(&rest, SHELL_SEPARATORS));) {
         char *copy = xformat("%s/%s", build->directory, word);
         if (*word && *word != '/' && access(word, F_OK) == 0 && access(copy, F_OK) != 0)
             hint =

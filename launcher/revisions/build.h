@@ -37,7 +37,7 @@ struct builder {
     char *recipe;            /* all that a build depends on besides its files */
     struct string_pool used; /* the folders that it has handed out */
     bool quiet;              /* it does not say when it builds */
-    bool told_of_submodules;
+    bool told_of_submodules, told_of_reach;
 };
 
 /* For the repository around the current directory. The caller closes the builder either way. */
@@ -62,6 +62,9 @@ MUST_CHECK bool build_open(struct build *build, struct builder *builder, const c
 MUST_CHECK bool build_note_diff(struct build *head, struct build *base, const struct builder *builder,
                                 struct error *err);
 void build_close(struct build *build);
+
+/* What parts the words of a script, for a guess at the files that it names. */
+#define SHELL_SEPARATORS " \t\n'\"<>|&;()=:"
 
 /* If a word of `text` names a file of the working tree that the build lacks: advice, for the caller to free.
  */

@@ -5,6 +5,7 @@
 #include "common/git/git.h"
 #include "common/git/revision_meta.h"
 #include "launcher/driver/series_file.h"
+#include "launcher/revisions/reach.h"
 #include "launcher/supervise/child.h"
 
 #include <sys/stat.h>
@@ -103,6 +104,12 @@ bool built_range_open(struct built_range *range, const struct range_options *opt
         free(commits[side]);
     }
     return built;
+}
+
+bool built_range_check_reach(struct built_range *range, const string_list *words, struct error *err)
+{
+    const struct build *head = &range->builds[SIDE_HEAD];
+    return !head->is_made || build_check_reach(head, &range->builder, words, err);
 }
 
 void built_range_advise(const struct built_range *range, const char *command)

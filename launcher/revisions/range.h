@@ -39,6 +39,9 @@ struct built_range {
  * way. */
 MUST_CHECK bool built_range_open(struct built_range *range, const struct range_options *options,
                                  struct run_options *run, struct side sides[SIDES], struct error *err);
+/* See reach.h. It passes without --git. */
+MUST_CHECK bool built_range_check_reach(struct built_range *range, const string_list *words,
+                                        struct error *err);
 /* After a command has failed: says so if it names a file that a build lacks. */
 void built_range_advise(const struct built_range *range, const char *command);
 void built_range_close(struct built_range *range);

@@ -253,3 +253,25 @@ def test_the_folders_are_no_cause(repo, here):
     )
     shown = assay("compare", "--all", "r.assay").stdout
     assert str(repo.cache) not in shown and "libf" not in shown
+
+
+def test_a_command_that_would_run_one_program_for_every_revision_is_refused(repo, here):
+    repo.commit({".gitignore": "app\n"})
+    app = shutil.copy("/bin/true", repo.path / "app")
+    build = ["--build", "cp /bin/true app"]
+    bench = ["bench", "--git", "HEAD~..HEAD", *build, "-r1", "-f", "-o", here / "r.assay"]
+    (here / "suite.json").write_text(json.dumps({"benchmarks": [{"name": "a", "command": [str(app)]}]}))
+    for words in (
+        [*bench, app],
+        [*bench, "app"],
+        [*bench, f"env {app} word"],
+        [*bench, "--shell", "app > /dev/null"],
+        ["suite", "--git", "HEAD~..HEAD", *build, "-o", here / "s.assay", here / "suite.json"],
+        ["bisect", "--good", "HEAD~", *build, app],
+    ):
+        result = repo.assay(*words, env={"PATH": f"{repo.path}:{os.environ['PATH']}"}, check=False)
+        assert result.returncode == 1 and "every revision would run the same program" in result.stderr
+    for command in ("./app", f"./app {app}", "cat word"):
+        assert repo.assay(*bench, command).stderr == ""
+    for command in (shutil.copy(app, here / "app"), f"cat {repo.path}/word"):
+        assert repo.assay(*bench, command).stderr.count("the same file for every revision") == 1

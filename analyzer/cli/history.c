@@ -6,6 +6,7 @@
 #include "analyzer/size/attribute/parallel.h"
 #include "common/base/options.h"
 #include "common/base/text.h"
+#include "common/stats/limits.h"
 
 struct settings {
     struct history_options history;
@@ -86,7 +87,9 @@ static bool check_metrics(const struct history *history, const string_list *want
         bool found = false;
         VEC_EACH (benchmark, &history->benchmarks)
             VEC_EACH (track, &benchmark->tracks)
-                found |= text_equal(track->metric->key, *key) || text_equal(track->metric->short_name, *key);
+                found |= text_equal(track->metric->key, *key) ||
+                         text_equal(track->metric->short_name, *key) ||
+                         (track->metric->is_time && text_equal(*key, LIMIT_TIME));
         if (!found)
             return fail(err, "no run has the metric '%s'; 'assay show --json' gives their keys", *key);
     }

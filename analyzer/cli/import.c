@@ -53,10 +53,10 @@ static bool check_settings(const struct settings *s, const string_list *paths, s
     return true;
 }
 
-static bool import_file(const struct settings *s, const char *path, struct wire_writer *writer,
-                        struct error *err)
+static bool import_file(const struct settings *s, const char *path, bool among_others,
+                        struct wire_writer *writer, struct error *err)
 {
-    struct importer importer = {writer, &s->tags, s->name, s->date, path, s->format};
+    struct importer importer = {writer, &s->tags, s->name, s->date, path, s->format, among_others};
     bool is_stdin = text_equal(path, "-");
     struct buffer bytes = {0};
     bool imported = file_read(is_stdin ? "/dev/stdin" : path, SOURCE_MOST_BYTES, &bytes, err) &&
@@ -75,7 +75,7 @@ static int import_files(void *parsed, const string_list *paths)
     struct derived_output out;
     bool ok = derived_output_open(&out, settings->output, settings->force, paths, &err);
     VEC_EACH (path, paths)
-        ok = ok && import_file(settings, *path, &out.writer, &err);
+        ok = ok && import_file(settings, *path, paths->count > 1, &out.writer, &err);
     ok = ok && derived_output_commit(&out, &err);
     derived_output_close(&out);
     return ok ? STATUS_DONE : error_report(&err, STATUS_FAILED);

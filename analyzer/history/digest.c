@@ -5,6 +5,7 @@
 #include "analyzer/metrics/run_facts.h"
 #include "analyzer/profile/profile.h"
 #include "common/base/text.h"
+#include "common/stats/limits.h"
 
 #include <math.h>
 
@@ -15,10 +16,16 @@ struct digester {
     struct buffer text;
 };
 
+static bool is_time(const struct metric *metric)
+{
+    return metric->counted || (metric->rank == RANK_HEADLINE && text_equal(metric->unit, METRIC_NS));
+}
+
 static bool is_followed(const struct metric *metric, const string_list *wanted)
 {
     VEC_EACH (key, wanted)
-        if (text_equal(*key, metric->key) || (metric->short_name && text_equal(*key, metric->short_name)))
+        if (text_equal(*key, metric->key) || (metric->short_name && text_equal(*key, metric->short_name)) ||
+            (is_time(metric) && text_equal(*key, LIMIT_TIME)))
             return true;
     return !wanted->count && metric->rank != RANK_DETAIL && !metric->redundant;
 }
@@ -104,12 +111,14 @@ static void add_run(struct digester *d, const struct run *run)
         .id = keep(d, run->id),
         .name = keep(d, run->name),
         .commit = commit && *commit ? keep(d, commit) : NULL,
+        .path = keep(d, run_meta(run, META_IMPORTED_FROM) ?: d->digest.path),
         .host = keep(d, property_text(&run->conditions, "host.name")),
         .unix_ns = run->started_unix_ns,
         .in_series = run_meta(run, META_SERIES) != NULL,
         .use = status != RUN_OK       ? USE_FAILED
                : run_is_profiled(run) ? USE_SAMPLED
                                       : USE_TIMED,
+        .exit_code = run->exit.code,
         .first_value = d->digest.values.count,
     };
     row.batch = batch_of(d, run);
@@ -132,11 +141,10 @@ struct digest digest_of(const struct recording *recording, const string_list *wa
         if (!is_followed(metric, wanted))
             continue;
         VEC_PUSH(&d.followed, metric);
-        bool is_time =
-            metric->counted || (metric->rank == RANK_HEADLINE && text_equal(metric->unit, METRIC_NS));
-        VEC_PUSH(&d.digest.metrics, {keep(&d, metric->key), keep(&d, metric->short_name),
-                                     keep(&d, metric->label), keep(&d, metric->unit), metric->resolution,
-                                     metric->higher_is_better, metric->exact, metric->counted, is_time});
+        VEC_PUSH(&d.digest.metrics,
+                 {keep(&d, metric->key), keep(&d, metric->short_name), keep(&d, metric->label),
+                  keep(&d, metric->unit), metric->resolution, metric->higher_is_better, metric->exact,
+                  metric->counted, is_time(metric)});
     }
     VEC_EACH (run, &recording->runs)
         add_run(&d, *run);

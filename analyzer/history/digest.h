@@ -21,6 +21,8 @@ struct digest_value {
 /* Only `commit` may be NULL. */
 struct digest_run {
     const char *id, *name, *commit;
+    const char
+        *path; /* of its recording; or of the file that it came from, if that was imported with others */
     const char *batch; /* the same for runs that were made together */
     bool in_series;    /* which then holds however long they took */
     const char *host, *hardware, *software;
@@ -30,6 +32,7 @@ struct digest_run {
         USE_SAMPLED, /* slowed by a profile, so it counts only where there is no better run */
         USE_FAILED,  /* or cut short */
     } use;
+    int exit_code; /* over 0 in a run that counts, if failures were to be ignored */
     size_t first_value, values;
 };
 

@@ -50,7 +50,7 @@ static bool host_names_last(const row_list *rows)
     struct int_map names = {0}, jobs = {0};
     VEC_EACH (row, rows) {
         const struct digest_run *run = row->source.run;
-        uint64_t job[] = {hash_text(run->host), hash_text(run->commit ?: row->source.digest->path)};
+        uint64_t job[] = {hash_text(run->host), hash_text(run->commit ?: run->path)};
         int_map_slot(&names, job[0]);
         int_map_slot(&jobs, hash_bytes(job, sizeof job));
     }
@@ -66,6 +66,7 @@ struct placer {
     struct string_pool names; /* numbered as the benchmarks are, until those are sorted */
     struct int_map latest; /* from a benchmark, place and machine to the number of its last point, from 1 */
     struct int_map places;
+    struct int_map succeeding; /* the names of benchmarks that have ended with 0 */
     size_t last_rank;
     struct buffer text;
 };
@@ -87,9 +88,15 @@ static bool follows_closely(const struct history_point *point, const struct dige
     return run->unix_ns - last_ns < LONGEST_PAUSE_NS || (point->runs.count && !run->commit && run->in_series);
 }
 
-static void add_to_point(struct history_point *point, struct history_run source)
+/* A run may count whatever its exit code, but one that gives up early is no faster. */
+static enum digest_use use_of(const struct placer *p, const struct digest_run *run)
 {
-    enum digest_use use = source.run->use, so_far = point->runs.count ? point->runs.items[0].run->use : use;
+    return run->exit_code > 0 && int_map_find(&p->succeeding, hash_text(run->name)) ? USE_FAILED : run->use;
+}
+
+static void add_to_point(struct history_point *point, struct history_run source, enum digest_use use)
+{
+    enum digest_use so_far = point->runs.count ? point->runs.items[0].run->use : use;
     point->failed += use == USE_FAILED;
     if (use < so_far)
         point->runs.count = 0;
@@ -106,7 +113,7 @@ static void place_row(struct placer *p, const struct row *row)
         VEC_PUSH(&history->benchmarks, {run->name});
     struct history_benchmark *benchmark = &history->benchmarks.items[number];
     const struct commit *commit = run->commit ? history->commits.of_tag.items[row->tag] : NULL;
-    const char *machine = machine_of(p, run), *path = row->source.digest->path;
+    const char *machine = machine_of(p, run), *path = run->path;
     if (commit && commit->rank)
         p->last_rank = commit->rank;
 
@@ -124,7 +131,7 @@ static void place_row(struct placer *p, const struct row *row)
         latest = int_map_slot(&p->latest, hash_bytes(key, sizeof key));
         *latest = benchmark->points.count;
     }
-    add_to_point(&benchmark->points.items[*latest - 1], row->source);
+    add_to_point(&benchmark->points.items[*latest - 1], row->source, use_of(p, run));
 }
 
 int history_point_order(const struct history_point *a, const struct history_point *b)
@@ -182,6 +189,9 @@ bool history_place_runs(struct history *history, const struct history_options *o
     struct placer p = {history, options->one_machine, host_names_last(&rows)};
     if (ok) {
         VEC_EACH (row, &rows)
+            if (row->source.run->use != USE_FAILED && row->source.run->exit_code == 0)
+                int_map_slot(&p.succeeding, hash_text(row->source.run->name));
+        VEC_EACH (row, &rows)
             place_row(&p, row);
         warn_of_order(history, &rows, options->repository);
     }
@@ -192,6 +202,7 @@ bool history_place_runs(struct history *history, const struct history_options *o
     string_pool_free(&p.names);
     int_map_free(&p.latest);
     int_map_free(&p.places);
+    int_map_free(&p.succeeding);
     buffer_free(&p.text);
     VEC_FREE(&rows);
     return ok;

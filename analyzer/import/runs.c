@@ -67,6 +67,8 @@ bool imported_run_begin(struct importer *importer, struct imported_run *run, str
     string_list_extend(&run->tags, importer->tags);
     string_list_add(&run->meta, META_SERIES "=%" PRIx64 "-%zu", importer->file_id, run->series);
     string_list_add(&run->meta, META_IMPORTED "=%s", importer->format);
+    if (importer->among_others)
+        string_list_add(&run->meta, META_IMPORTED_FROM "=%s", importer->path);
 
     run->first_record = importer->writer->records;
     /* The start of an id picks a run, so that must differ too. */

@@ -10,7 +10,8 @@ struct importer {
     const string_list *tags; /* KEY=VALUE; they replace the file's own */
     const char *name, *date; /* in place of the file's, or NULL */
     const char *path, *format;
-    uint64_t file_id; /* importing the same file again gives the same runs, which `merge` then keeps once */
+    bool among_others; /* other files go into the same recording */
+    uint64_t file_id;  /* importing the same file again gives the same runs, which `merge` then keeps once */
     size_t runs;
 };
 

@@ -12,6 +12,7 @@
 #define META_ANY_STATUS "any_status" /* present if an exit code other than 0 is no failure */
 #define META_DUET "duet"         /* the runs of its round shared one CPU; the value is a work_shape_name */
 #define META_IMPORTED "imported" /* the format that the run was read from */
+#define META_IMPORTED_FROM "imported.from" /* the file, if several made one recording */
 #define META_ROLE "role"
 #define META_ROLE_PROFILE "profile" /* made for its samples; it stays out of the statistics */
 #define META_ROLE_SERVER "server"   /* of a server, while the run before it drove that */

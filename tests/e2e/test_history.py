@@ -214,3 +214,36 @@ def test_a_step_of_one_percent_in_simulated_instructions_is_found_among_few_comm
 def test_the_nightly_workflow_passes_actionlint():
     actionlint = need(shutil.which("actionlint") or CONDA / "bin" / "actionlint")
     assert run(actionlint, ROOT / "docs" / "examples" / "nightly.yml").stdout == ""
+
+
+def import_nights(results):
+    """`results` gives a night's seconds and exit code for each command."""
+    noise = random.Random(3)
+    for i in range(20):
+        rows = [
+            {"command": name, "times": [seconds * noise.gauss(1, 0.01)], "exit_codes": [code]}
+            for name, (seconds, code) in results(i).items()
+        ]
+        Path(f"{i:02}.json").write_text(json.dumps({"results": rows}))
+    assay("import", "-o", "all.assay", *sorted(Path().glob("*.json")))
+
+
+def test_files_that_were_imported_together_keep_their_names():
+    import_nights(lambda i: {"a": (step(12)(i), 0), **({"late": (step(12, 50)(i), 0)} if i > 2 else {})})
+    assert [finding["file"] for finding in history()["findings"]] == ["12.json"]
+    assert "50×" in assay("history", "all.assay").stdout
+
+
+def test_a_command_that_begins_to_give_up_early_is_not_called_better():
+    import_nights(lambda i: {"broke": (0.001, 1) if i >= 12 else (1, 0), "grep": (step(12)(i), 1)})
+    assert changes(history()) == {"broke": [], "grep": [("step", None)]}
+    assert "broke has had no successful run since 12.json" in assay("history", "all.assay").stdout
+
+
+def test_time_stands_for_the_results_of_a_harness():
+    for i in range(20):
+        Path(f"{i:02}.txt").write_text(
+            f"BenchmarkX-2 1000 {step(12)(i) + i % 3} ns/op {step(5, 2)(i)} B/op\n"
+        )
+    assay("import", "-o", "all.assay", *sorted(Path().glob("*.txt")))
+    assert [finding["file"] for finding in history("--metric", "time")["findings"]] == ["12.txt"]

@@ -47,7 +47,9 @@ static void add_amount(struct table *table, enum tone tone, double before, doubl
     table_cell(table, TONE_PLAIN, "%s", unit_human(unit, before).text);
     table_cell(table, TONE_PLAIN, "%s", unit_human(unit, after).text);
     double percent = 100 * (after - before) / fabs(before);
-    if (isfinite(percent))
+    if (isfinite(percent) && percent >= 1000 && before > 0)
+        table_cell(table, tone, "%.0f×", after / before);
+    else if (isfinite(percent))
         table_cell(table, tone, "%+.*f%%", fabs(percent) < 1 ? 2 : 1, percent);
     else
         table_cell(table, tone, "-");

@@ -2,10 +2,20 @@
 #include "analyzer/compare/advice.h"
 
 #include "analyzer/compare/wording.h"
+#include "common/base/clock.h"
 #include "common/base/text.h"
 #include "common/stats/work_shape.h"
 
 #include <math.h>
+
+/* On a busy machine the recorder waits about this long for a CPU itself. */
+#define SHORTEST_WAIT_NS (10.0 * NS_PER_MS)
+
+static bool is_mostly_preempted(const struct run *run)
+{
+    uint64_t forced = run->usage.of[USAGE_INVOLUNTARY_SWITCHES];
+    return forced != UNMEASURED && forced > run->usage.of[USAGE_VOLUNTARY_SWITCHES];
+}
 
 static enum work_shape shape_of_head(const struct pairing *pairing)
 {
@@ -14,7 +24,11 @@ static enum work_shape shape_of_head(const struct pairing *pairing)
                         *ready = pairing_change(pairing, METRIC_RUNQUEUE);
     if (!wall || !cpu)
         return work_shape_named(run_meta(benchmark_example(pairing->head), META_DUET));
-    return work_shape_of((cpu->head.median + (ready ? ready->head.median : 0)) / wall->head.median);
+    double awake_ns = cpu->head.median + (ready ? ready->head.median : 0);
+    enum work_shape shape = work_shape_of(awake_ns / wall->head.median);
+    bool is_load = wall->head.median - awake_ns < SHORTEST_WAIT_NS ||
+                   (!ready && is_mostly_preempted(benchmark_example(pairing->head)));
+    return shape == WORK_WAITING && is_load ? WORK_SERIAL : shape;
 }
 
 char *pairing_advice(const struct pairing *pairing)

@@ -8,7 +8,9 @@
 #include "common/stats/work_shape.h"
 #include "common/wire/meta.h"
 
+#include <inttypes.h>
 #include <math.h>
+#include <sys/param.h>
 
 #define FAR_WORSE 0.25
 /* In place of a limit, for a warning. */
@@ -19,13 +21,17 @@
 size_t slow_runs_count(const struct pairing *pairing, const struct metric_change *row, double limit)
 {
     const struct change *c = &row->change;
-    if (row->missing || c->higher_is_better || !(c->base.mean > 0) ||
-        c->head.mean <= c->base.mean * (1 + limit) + c->negligible)
+    if (row->missing || !(c->base.mean > 0))
+        return 0;
+    bool lower_is_worse = c->higher_is_better;
+    double worse_by = lower_is_worse ? c->base.mean - c->head.mean : c->head.mean - c->base.mean;
+    if (worse_by <= c->base.mean * limit + c->negligible)
         return 0;
     number_list values = benchmark_values(pairing->head, row->metric);
     size_t count = 0;
     VEC_EACH (value, &values)
-        count += *value > c->base.max * (1 + limit) * (1 + FAR_WORSE) + c->negligible;
+        count += lower_is_worse ? *value < c->base.min * (1 - limit) / (1 + FAR_WORSE) - c->negligible
+                                : *value > c->base.max * (1 + limit) * (1 + FAR_WORSE) + c->negligible;
     VEC_FREE(&values);
     return count;
 }
@@ -33,9 +39,9 @@ size_t slow_runs_count(const struct pairing *pairing, const struct metric_change
 char *slow_runs_describe(const struct metric_change *row, size_t count)
 {
     const struct change *c = &row->change;
-    return xformat(
-        "%s is far higher in %zu of the head's %zu runs than in any of the base's, and its mean is %s",
-        row->metric->label, count, c->head.count, human_change(c->head.mean / c->base.mean).text);
+    return xformat("%s is far %s in %zu of the head's %zu runs than in any of the base's, and its mean is %s",
+                   row->metric->label, c->higher_is_better ? "lower" : "higher", count, c->head.count,
+                   human_change(c->head.mean / c->base.mean).text);
 }
 
 /* The time in which no thread ran or was ready to. The caller frees the list. */
@@ -83,6 +89,23 @@ const char *duet_objection(const struct pairing *pairing)
                                                  : NULL;
 }
 
+char *simulation_objection(const struct pairing *pairing)
+{
+    if (!pairing_change(pairing, METRIC_SIMULATED))
+        return NULL;
+    uint64_t base = 0, head = UINT64_MAX;
+    VEC_EACH (run, &pairing->base->timed)
+        base = MAX(base, simulated_sleeps(*run));
+    VEC_EACH (run, &pairing->head->timed)
+        head = MIN(head, simulated_sleeps(*run));
+    /* How often a thread polls is a matter of luck. */
+    if (head <= base || (base && simulated_wandering(benchmark_example(pairing->head))))
+        return NULL;
+    return xformat("the head sleeps or waits for a disk more often (%" PRIu64 " against %" PRIu64
+                   " times), which --simulate cannot see",
+                   head, base);
+}
+
 void blind_spots_warn(struct pairing *pairing)
 {
     enum work_shape base = shape_in_duet(pairing->base), head = shape_in_duet(pairing->head);
@@ -101,6 +124,10 @@ void blind_spots_warn(struct pairing *pairing)
     if (wandering && !time->missing &&
         (time->change.head.count == 1 || time->change.verdict == VERDICT_INCONCLUSIVE))
         VEC_PUSH(&pairing->warnings, xformat("The count can differ from run to run: %s.", wandering));
+    char *objection = simulation_objection(pairing);
+    if (objection)
+        VEC_PUSH(&pairing->warnings, xformat("Time it too: %s.", objection));
+    free(objection);
     size_t slow = pairing->rounds && time->change.verdict != VERDICT_WORSE
                       ? slow_runs_count(pairing, time, NOTABLE_CHANGE)
                       : 0;

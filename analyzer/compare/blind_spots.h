@@ -1,4 +1,5 @@
-/* Regressions that no verdict can see: a median ignores a minority of runs, and a duet ignores waits. */
+/* Regressions that no verdict can see: a median ignores a minority of runs, and a duet or a simulation
+ * ignores waits. */
 #pragma once
 
 #include "analyzer/compare/pairing.h"
@@ -17,6 +18,9 @@ double duet_longer_wait_ns(const struct pairing *pairing, double limit);
 
 /* Why a duet's CPU time says little about its time, or NULL. */
 const char *duet_objection(const struct pairing *pairing);
+
+/* The same for simulated instructions. The caller frees it. */
+char *simulation_objection(const struct pairing *pairing);
 
 /* Adds to the pairing's warnings. Its rows of time must be marked. */
 void blind_spots_warn(struct pairing *pairing);

@@ -10,6 +10,7 @@
 #include "common/base/text.h"
 #include "common/stats/sequential.h"
 #include "common/wire/meta.h"
+#include "common/wire/simulation.h"
 
 static void add_pairing(struct comparison *c, const struct benchmark *base, const struct benchmark *head)
 {
@@ -172,9 +173,15 @@ static void warn_about_whole(struct comparison *c)
         free(base);
         free(head);
     }
-    bool apart = false;
-    VEC_EACH (pairing, &c->pairings)
-        apart = apart || (pairing->metrics.count && !pairing->rounds);
+    bool apart = false, simulated = false;
+    VEC_EACH (pairing, &c->pairings) {
+        bool is_counted = pairing_change(pairing, METRIC_SIMULATED);
+        apart |= pairing->metrics.count && !pairing->rounds && !is_counted;
+        simulated |= is_counted;
+    }
+    if (simulated)
+        VEC_PUSH(&c->warnings, xstrdup("--simulate counts instructions, and cannot see time spent in sleeps "
+                                       "and other waits, in the kernel, or on cache misses."));
     if (apart)
         VEC_PUSH(&c->warnings,
                  xstrdup("The runs were not interleaved, so drift in the machine's speed can pass "

@@ -201,6 +201,18 @@ static void check_duet(struct gate *gate, const struct pairing *pairing, double 
                      pairing->head->name, objection));
 }
 
+/* For a limit on time that instructions have to answer for. */
+static void check_simulation(struct gate *gate, const struct pairing *pairing)
+{
+    char *objection = simulation_objection(pairing);
+    if (objection)
+        find(gate, GATE_UNDECIDED,
+             xformat("--fail-over could not judge the time of %s: %s; drop --simulate, or guard "
+                     "instructions=PERCENT",
+                     pairing->head->name, objection));
+    free(objection);
+}
+
 static void check_blind_spots(struct gate *gate, const struct gate_rules *rules,
                               const struct pairing *pairing)
 {
@@ -218,6 +230,8 @@ static void check_blind_spots(struct gate *gate, const struct gate_rules *rules,
         limit = limit_list_for_time(&rules->limits);
         if (row->is_time && text_equal(row->metric->key, METRIC_CPU) && !isnan(limit))
             check_duet(gate, pairing, limit);
+        if (row->is_time && row->metric->counted && !isnan(limit))
+            check_simulation(gate, pairing);
     }
 }
 

@@ -53,3 +53,11 @@ uint64_t simulated_leeway(const struct run *run)
         leeway += is_selected(run, count) ? count->leeway : 0;
     return leeway;
 }
+
+uint64_t simulated_sleeps(const struct run *run)
+{
+    uint64_t sleeps = 0;
+    VEC_EACH (count, &run->simulated)
+        sleeps += is_selected(run, count) ? count->sleeps : 0;
+    return sleeps;
+}

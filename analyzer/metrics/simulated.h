@@ -14,3 +14,6 @@ void simulated_list(const struct run *run, string_list *names);
 const char *simulated_wandering(const struct run *run);
 /* By about how many instructions. */
 uint64_t simulated_leeway(const struct run *run);
+
+/* How often it called nanosleep, fsync and their like. */
+uint64_t simulated_sleeps(const struct run *run);

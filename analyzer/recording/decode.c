@@ -100,7 +100,7 @@ static void read_simulated(const struct source *s)
 {
     VEC_PUSH(&s->run->simulated, {number(s, "t"), figure(s, "instructions"), (uint32_t)number(s, "pid"),
                                   text(s, "reason", "it is not in the recording"), text(s, "wanders", NULL),
-                                  number(s, "leeway")});
+                                  number(s, "leeway"), number(s, "sleeps")});
 }
 
 static void read_unavailable(const struct source *s)

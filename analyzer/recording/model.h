@@ -92,6 +92,7 @@ struct simulated_count {
     const char *reason;
     const char *wanders; /* why it may differ from run to run, or NULL */
     uint64_t leeway;     /* by how many instructions, as a guess */
+    uint64_t sleeps;     /* calls of nanosleep, fsync and their like */
 };
 
 struct run {

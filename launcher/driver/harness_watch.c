@@ -131,12 +131,29 @@ static bool read_harness(const struct harness_watch *watch, const struct single_
     return fail(err, "it printed none");
 }
 
+/* By its name, by the key that reports give it, or by its figure. */
+static bool names_result(const char *name, const struct report_result *result)
+{
+    const char *bare = text_starts_with(name, "reported.") ? name + strlen("reported.") : name;
+    return text_equal(name, result->name) || text_equal(bare, result->name) ||
+           (result->figure && text_equal(bare, result->figure));
+}
+
+/* A slip in the name would turn a loss into a gain. */
+static bool misses_every_result(const string_list *names, const struct report *report)
+{
+    VEC_EACH (name, names)
+        VEC_EACH (result, &report->results)
+            if (names_result(*name, result))
+                return false;
+    return names->count && report->results.count;
+}
+
 static void settle_results(struct report *report, const struct run_options *options, struct single_run *run)
 {
     VEC_EACH (result, &report->results) {
         VEC_EACH (name, &options->higher_metrics)
-            result->higher_is_better |=
-                text_equal(*name, result->name) || (result->figure && text_equal(*name, result->figure));
+            result->higher_is_better |= names_result(*name, result);
         uint64_t begin_t =
             result->begin_offset ? capture_arrival_t(&run->output, result->begin_offset - 1) : 0;
         uint64_t end_t = result->end_offset ? capture_arrival_t(&run->output, result->end_offset - 1) : 0;
@@ -196,13 +213,17 @@ static void warn_once(struct harness_watch *watch, const struct run_options *opt
     const struct report_result *lacking = NULL;
     VEC_EACH (result, &report->results)
         lacking = !lacking && result->judged && !result->values.count && !result->skipped ? result : lacking;
-    if (watch->has_warned || !(report->problem || lacking))
+    if (watch->has_warned ||
+        !(report->problem || lacking || misses_every_result(&options->higher_metrics, report)))
         return;
     watch->has_warned = true;
     if (report->problem)
         warn_user("%s: %s", options->name, report->problem);
-    else
+    else if (lacking)
         warn_user("%s: there is no reported.%s: %s", options->name, lacking->name, lacking->reason);
+    else
+        warn_user("%s: --higher-is-better %s names none of its results, which have names such as %s",
+                  options->name, options->higher_metrics.items[0], report->results.items->name);
 }
 
 /* The next command would inherit this process's peak memory. */

@@ -12,7 +12,8 @@ struct reader {
     struct int_map objects, functions; /* from the dump's numbers to an index, plus 1 */
     uint32_t object, function, callee;
     uint64_t address;
-    struct int_map draws; /* the calls of each function that gives random bytes, plus 1 */
+    struct int_map draws;    /* the calls of each function that gives random bytes, plus 1 */
+    struct int_map sleepers; /* the functions that sleep, or wait for a disk */
     bool has_function, in_call, ended;
 };
 
@@ -34,6 +35,13 @@ static uint32_t object_named(struct reader *r, const char *text)
     return (uint32_t)(*slot - 1);
 }
 
+/* A name may come as "__clock_nanosleep@@GLIBC_2.17". */
+static bool is_sleeper(const char *name)
+{
+    name += strspn(name, "_");
+    return words_hold("clock_nanosleep nanosleep fsync fdatasync", name, strcspn(name, "@"));
+}
+
 static uint32_t function_named(struct reader *r, const char *text)
 {
     static const char *const threading[] = {"pthread_create", "__pthread_create"};
@@ -50,6 +58,8 @@ static uint32_t function_named(struct reader *r, const char *text)
             r->dump->wanders = WANDERS_BY_RUNTIME;
         if (text_is_any(name, drawing, COUNT_OF(drawing)))
             *int_map_slot(&r->draws, *slot - 1) = 1;
+        if (*name && is_sleeper(name))
+            int_map_slot(&r->sleepers, *slot - 1);
     }
     return (uint32_t)(*slot - 1);
 }
@@ -83,8 +93,12 @@ static void read_line(struct reader *r, const char *line)
         read_cost(r, line);
     } else if (text_starts_with(line, "calls=")) {
         r->in_call = true;
-        uint64_t *draws = int_map_slot(&r->draws, r->callee);
-        *draws += *draws ? strtoull(line + strlen("calls="), NULL, 10) : 0;
+        uint64_t calls = strtoull(line + strlen("calls="), NULL, 10),
+                 *draws = int_map_slot(&r->draws, r->callee);
+        *draws += *draws ? calls : 0;
+        /* One of them may be written with another. */
+        if (int_map_find(&r->sleepers, r->callee) && !int_map_find(&r->sleepers, r->function))
+            r->dump->sleeps += calls;
     } else if (text_starts_with(line, "cfn=")) {
         r->callee = function_named(r, line + strlen("cfn="));
     } else if (text_starts_with(line, "cob=")) {
@@ -129,6 +143,7 @@ bool callgrind_read(struct callgrind_dump *dump, const char *text, size_t size, 
     if (!dump->wanders && draws_random(&r))
         dump->wanders = WANDERS_BY_CHANCE;
     int_map_free(&r.draws);
+    int_map_free(&r.sleepers);
     buffer_free(&line);
     int_map_free(&r.objects);
     int_map_free(&r.functions);

@@ -31,6 +31,7 @@ struct callgrind_dump {
     VEC(struct callgrind_cost) costs;
     VEC(struct callgrind_call) calls;
     uint64_t total;
+    uint64_t sleeps;        /* calls of nanosleep, fsync and their like, whose time no count shows */
     bool is_last;           /* the program ended here */
     enum wandering wanders; /* as far as the names of its functions tell */
 };

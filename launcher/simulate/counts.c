@@ -174,7 +174,7 @@ static void write_program(struct writing *w, const struct simulated_program *pro
                           bool is_last)
 {
     struct buffer log = read_note(w, program, SIMULATION_LOG);
-    uint64_t exe = write_start(w, program, buffer_text(&log), is_new), instructions = 0;
+    uint64_t exe = write_start(w, program, buffer_text(&log), is_new), instructions = 0, sleeps = 0;
     const char *reason = trouble_in(buffer_text(&log));
     enum wandering wanders = WANDERS_NOT;
     if (reason)
@@ -194,6 +194,7 @@ static void write_program(struct writing *w, const struct simulated_program *pro
         if (readable)
             add_dump(w, &dump);
         instructions += dump.total;
+        sleeps += dump.sleeps;
         ended |= dump.is_last;
         wanders = MAX(wanders, dump.wanders);
         callgrind_dump_free(&dump);
@@ -215,6 +216,8 @@ static void write_program(struct writing *w, const struct simulated_program *pro
         pack_string(p, "reason", reason);
     else
         pack_u64(p, "instructions", instructions);
+    if (sleeps)
+        pack_u64(p, "sleeps", sleeps);
     if (wanders) {
         pack_string(p, "wanders", wanderings[wanders].reason);
         pack_u64(p, "leeway", instructions / wanderings[wanders].parts);

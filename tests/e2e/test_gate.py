@@ -1,12 +1,14 @@
 """--fail-over never passes what it did not check, and says so where a reviewer looks."""
 
+import io
 import json
 import re
 from pathlib import Path
 
+import msgpack
 import pytest
 from fake_pmu import within
-from staging import Stage, noisy, save
+from staging import Stage, framed, noisy, save
 from support import ASSAY, assay, need, records_of, run, runs_of
 
 FAILED = 1 << 8
@@ -381,3 +383,35 @@ def test_benchers_names_fit_and_stay_distinct(stage):
     )
     assert list(exported)[:2] == names[:2] and max(len(name.encode()) for name in exported) <= 64
     assert len({re.sub(r"[\W_]+", "-", name) for name in exported}) == len(names)
+
+
+@pytest.mark.parametrize("ms, forced, waits", [(100, 30, False), (100, 0, True), (4, 0, False)])
+def test_load_is_not_taken_for_work_that_mostly_waits(stage, ms, forced, waits):
+    for seed, path in enumerate("ab"):
+        records = list(msgpack.Unpacker(io.BytesIO(stage.runs("x", noisy(ms, 8, seed, 0.3)))))
+        for record in records:
+            if record["type"] == "end":
+                record["usage"].update(
+                    user_ns=ms * 200_000, voluntary_switches=2, involuntary_switches=forced
+                )
+        save(path, *map(framed, records))
+    assert ("mostly waits" in only("a", "b")["advice"]) == waits
+
+
+def test_a_minority_of_runs_with_far_less_throughput_fails_the_gate():
+    Path("job.sh").write_text("echo >> $1; [ $1$(($(wc -l < $1) % 4)) = head0 ] && echo 10 || echo 100")
+    bench = [
+        "bench",
+        "--lean",
+        "--metric",
+        "tps=([0-9]+)",
+        "-f",
+        "-o",
+        "f",
+        "sh job.sh base",
+        "sh job.sh head",
+    ]
+    assert "TPS names none of its results" in assay(*bench, "-r1", "--higher-is-better", "TPS").stderr
+    assert assay(*bench, "-r28", "--higher-is-better", "reported.tps").stderr == ""
+    result = gate("time=10", "f")
+    assert result.returncode == 3 and "tps is far lower in 7 of the head's 28 runs" in result.stderr

@@ -175,3 +175,18 @@ def test_without_valgrind_it_says_how_to_get_it(here):
     assert result.returncode == 125 and "apt install valgrind" in result.stderr
     assert not Path("r.assay").exists()
     assert "apt install valgrind" in run(ASSAY, "doctor", env={"PATH": here}, check=False).stdout
+
+
+@pytest.mark.parametrize("wait", ["sleep 0.01", "sync ."])
+def test_a_new_wait_leaves_a_limit_on_time_undecided(wait):
+    idle = wait.split()[0] + " --version"
+    assay("bench", "--simulate", "-o", "f", "-n", "a", idle, "-n", "b", wait)
+
+    def gate(limit, *files):
+        return assay("compare", "--strict", "--fail-over", limit, *files, check=False)
+
+    assert "more often (1 against 0 times)" in gate("time=500", "f").stdout
+    assert [gate(limit, "f").returncode for limit in ("time=500", "instructions=500")] == [4, 0]
+    same = gate("time=500", "f", "f")
+    assert same.returncode == 0 and "cannot see time spent in sleeps" in same.stdout
+    assert "interleaved" not in same.stdout

@@ -20,6 +20,9 @@ static struct human human_factor(double factor)
     return human;
 }
 
+/* Less would be rounded to nothing. */
+#define LEAST_PERCENT 0.005
+
 static bool is_factor(double ratio)
 {
     return ratio >= 2 || (ratio < 0.5 && ratio > 0);
@@ -31,7 +34,7 @@ static struct human human_ratio(double ratio, bool as_factor)
     double percent = (ratio - 1) * 100;
     if (as_factor && !isnan(ratio))
         human = human_factor(ratio);
-    else if (fabs(percent) < 0.005)
+    else if (fabs(percent) < LEAST_PERCENT)
         snprintf(human.text, sizeof human.text, "0%%");
     else if (!isnan(ratio))
         snprintf(human.text, sizeof human.text, "%+.*f%%", fabs(percent) < 0.05 ? 2 : 1, percent);
@@ -46,8 +49,15 @@ struct human human_change(double ratio)
 struct human_interval human_interval(const struct change *c)
 {
     bool as_factors = is_factor(c->ratio) || is_factor(c->ratio_low) || is_factor(c->ratio_high);
-    return (struct human_interval){human_ratio(c->ratio, as_factors), human_ratio(c->ratio_low, as_factors),
-                                   human_ratio(c->ratio_high, as_factors)};
+    struct human_interval text = {human_ratio(c->ratio, as_factors), human_ratio(c->ratio_low, as_factors),
+                                  human_ratio(c->ratio_high, as_factors)};
+    /* A few bytes of a large program get a verdict, which "0%" beside it would contradict. */
+    double percent = (c->ratio - 1) * 100;
+    bool has_changed = c->verdict == VERDICT_WORSE || c->verdict == VERDICT_BETTER;
+    if (has_changed && percent != 0 && fabs(percent) < LEAST_PERCENT)
+        snprintf(text.estimate.text, sizeof text.estimate.text, "%+.*f%%", (int)ceil(-log10(fabs(percent))),
+                 percent);
+    return text;
 }
 
 struct human human_signed(struct human (*form)(double), double value)

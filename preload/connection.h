@@ -1,4 +1,4 @@
-/* How a shim reaches its launcher. It keeps no descriptor open. */
+/* How a shim reaches its launcher. The descriptors that this takes are closed at once. */
 #pragma once
 
 #include "preload/shim.h"

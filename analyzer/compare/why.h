@@ -51,7 +51,7 @@ struct time_part {
 
 /* A finding, in a sentence. */
 struct cause {
-    const char *kind; /* "function", "import", "gc"...: docs/comparing.md lists them */
+    const char *kind; /* "function", "import", "gc"...: docs/json.md lists them */
     char *subject;    /* the function, module, metric or condition that it is about */
     char *text;
     /* How much it accounts for; NaN if that is not known, or is counted in another cause. */

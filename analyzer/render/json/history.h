@@ -1,4 +1,5 @@
-/* A history as `history --json` prints it. */
+/* A history as `history --json` prints it. A change's `kind` is step, drift, machine or scope, and its
+ * `range` has the commits among which it may lie. */
 #pragma once
 
 #include "analyzer/history/history.h"

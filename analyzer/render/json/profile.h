@@ -1,4 +1,8 @@
-/* Profiles as JSON. Each function returns a new reference. */
+/* Profiles as JSON. Each function returns a new reference.
+ *
+ * A row's `short_name` is as its author would write it. Its `owner` is user, dependency, runtime, system or
+ * kernel, going by its file's folder and its package. Its `identity` lacks all that differs between builds:
+ * folders, lines, addresses, and the numbers of clones and closures; namesakes end in #1, #2. */
 #pragma once
 
 #include "analyzer/profile/annotation.h"

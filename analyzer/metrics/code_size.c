@@ -76,9 +76,10 @@ bool code_loaded_objects(const struct run *run, object_list *objects)
     object_list all = {0};
     benchmark_objects(run, &all);
     VEC_EACH (object, &all) {
+        if (int_map_find(&programs, (uintptr_t)*object))
+            continue;
         enum code_owner owner = object_owner((*object)->path);
-        if (!int_map_find(&programs, (uintptr_t)*object) && owner != OWNER_SYSTEM &&
-            (owner != OWNER_RUNTIME || has_runtime))
+        if (owner != OWNER_SYSTEM && (owner != OWNER_RUNTIME || has_runtime))
             VEC_PUSH(objects, *object);
     }
     VEC_FREE(&all);

@@ -368,6 +368,15 @@ def test_a_literal_pool_after_its_function_belongs_to_it_and_assembly_may_fall_t
     assert why("third", "f.elf") == (None, None)
 
 
+def test_a_destructor_brings_in_the_personality_routine():
+    source = """struct Lock { ~Lock(); };
+    extern "C" { void work(); void reset() { Lock lock; work(); } }"""
+    library = "void work() {} void _ZN4LockD1Ev() {}"
+    library += " void __gxx_personality_v0() {} void __cxa_end_cleanup() {}"
+    link({"f.cc": source, "library.c": library}, "-ffunction-sections", "-Wl,--gc-sections")
+    assert why("__gxx_personality_v0", "f.elf") == ("entry point", ["reset", "__gxx_personality_v0"])
+
+
 def test_code_at_zero_is_told_from_dropped_code_there():
     body = "{ for (int i = 0; i < n; i++) v += i * v; }"
     files = {

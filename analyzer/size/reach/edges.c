@@ -1,6 +1,7 @@
 /* Collects references from code and data, and weighs those that are only guessed from a constant. */
 #include "analyzer/size/reach/edges.h"
 
+#include "analyzer/dwarf/sections.h"
 #include "analyzer/size/attribute/code.h"
 #include "analyzer/size/attribute/regions.h"
 #include "common/base/text.h"
@@ -120,6 +121,31 @@ static void sift(struct finder *f, reference_list *found, bool are_guesses)
     found->count = 0;
 }
 
+/* ARM's unwinding tables count from each word's own address, in 31 bits. False if the word is no offset. */
+static bool follow_offset(const struct finder *f, uint64_t address, uint64_t *target)
+{
+    const struct placed_section *home = placement_find(&f->input->placement, address);
+    if (!home || !home->section->bytes)
+        return false;
+    struct cursor rest =
+        cursor_from(section_cursor(f->input->members.items[0].elf, home->section), address - home->start);
+    uint64_t word = cursor_number(&rest, 4);
+    *target = (uint32_t)(address + sign_extended(word & INT32_MAX, 31));
+    return !rest.failed && word > 1 && word <= INT32_MAX; /* 1 says that there is nothing to unwind */
+}
+
+/* A function that catches or cleans up brings in its language's personality routine, which no code calls. */
+static void find_personalities(const struct finder *f, reference_list *found)
+{
+    const struct elf_section *index = elf_file_section_of_type(f->input->members.items[0].elf, SHT_ARM_EXIDX);
+    if (!index || !index->bytes || size_input_machine(f->input) != EM_ARM)
+        return;
+    for (uint64_t at = 0, function, rules, routine; at < index->header.sh_size; at += 8)
+        if (follow_offset(f, index->header.sh_addr + at, &function) &&
+            follow_offset(f, index->header.sh_addr + at + 4, &rules) && follow_offset(f, rules, &routine))
+            VEC_PUSH(found, {function, routine});
+}
+
 static int from_order(const void *left, const void *right)
 {
     const struct reference *a = left;
@@ -135,6 +161,7 @@ static void collect(struct finder *f, const size_symbol_list *code, const struct
         if (placed->shared_bytes && f->overlays.count < OVERLAY_LIMIT)
             VEC_PUSH(&f->overlays, placed);
     code_find_references(code, hints, input, &f->layout, REFERENCES_RELATIVE | REFERENCES_BRANCHES, &found);
+    find_personalities(f, &found);
     sift(f, &found, false);
     if (elf_file_info(input->members.items[0].elf)->header.e_type == ET_EXEC)
         code_find_references(code, hints, input, &f->layout, REFERENCES_ABSOLUTE, &found);

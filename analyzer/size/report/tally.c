@@ -33,7 +33,8 @@ static void know_every_label(struct size_tally *tally)
 static uint32_t child_of(struct size_tally *tally, uint32_t parent, uint32_t label)
 {
     struct label_state *state = &tally->states.items[label];
-    for (uint32_t node = state->first_node; node; node = tally->nodes.items[node].next_namesake)
+    /* The list goes from new to old, and a child is newer than its parent. */
+    for (uint32_t node = state->first_node; node > parent; node = tally->nodes.items[node].next_namesake)
         if (tally->nodes.items[node].parent == parent)
             return node;
     uint32_t added = (uint32_t)tally->nodes.count, namesake = 0;
@@ -158,7 +159,7 @@ bool size_tally_add(struct size_tally *tally, struct size_scan *scan, enum size_
         return false;
     know_every_label(tally);
     if (tally->nodes.count == 1)
-        VEC_RESERVE(&tally->nodes, tally->labels->strings.count);
+        VEC_RESERVE(&tally->nodes, tally->labels->strings.count * (levels > 1 ? LISTED_NODE_LIMIT : 1));
     sweep(tally, labellings, levels, DOMAIN_VM, side, symbol_starts, memory);
     sweep(tally, labellings, levels, DOMAIN_FILE, side, NULL, memory);
     return true;

@@ -55,6 +55,18 @@ def test_every_source_adds_up_to_the_whole(name):
     assert [file_bytes for _, file_bytes in totals] == [path.stat().st_size]
 
 
+def test_a_large_tree_of_changes_is_in_the_order_of_a_cut_one():
+    for name, step in {"old": 7, "new": 11}.items():
+        rows = (f"v{i}: .fill {i * step % (590 + step) + 1}\n.size v{i}, . - v{i}\n" for i in range(9000))
+        Path(f"{name}.s").write_text(".data\n" + "".join(rows))
+        run("cc", "-c", f"{name}.s")
+    whole, cut = (
+        assay("size", "-d", "sections,symbols", "--csv", "-n", limit, "new.o", "--", "old.o").stdout
+        for limit in ("0", "100000")
+    )
+    assert whole == cut and whole.count("\n") > 8000
+
+
 def test_json_nests_rows_and_counts_their_symbols():
     document = json.loads(assay("size", "-d", "sections,symbols", "-n", "0", "--json", APP).stdout)
     for key in ("vm_bytes", "file_bytes", "symbol_count"):

@@ -7,6 +7,7 @@
 
 static void integers_are_spelled_as_by_printf(void **state)
 {
+    (void)state;
     static const int64_t numbers[] = {0, 1, -1, 9, 10, -1000, INT64_MAX, INT64_MIN};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
         char expected[32];
@@ -20,6 +21,7 @@ static void integers_are_spelled_as_by_printf(void **state)
 
 static void halves_round_as_in_printf(void **state)
 {
+    (void)state;
     struct buffer text = {0};
     for (int i = 0; i < 60000; i++) {
         double amount = i / (i % 2 ? 1024.0 : 400.0);

@@ -8,6 +8,9 @@
 /* From this many nodes, the rows of a whole tree are sorted in parallel. */
 enum { LARGE_TREE_NODES = 1 << 14 };
 
+/* From this many rows, a radix sort is the quicker. */
+enum { LONG_LIST_ROWS = 256 };
+
 struct candidate {
     int64_t key;
     const char *label;
@@ -41,6 +44,42 @@ static int value_order(const void *left, const void *right)
     const struct candidate *a = left;
     const struct candidate *b = right;
     return ORDER(b->key, a->key) ?: ORDER(a->rank, b->rank) ?: strcmp(a->label, b->label);
+}
+
+/* One stable pass of a radix sort, on a byte of the rank or else of the key, which falls. */
+static void deal(candidate_list *list, struct candidate **spare, bool by_key, unsigned shift)
+{
+    size_t places[UINT8_MAX + 2] = {0};
+    for (int pass = 0; pass < 2; pass++) {
+        VEC_EACH (it, list) {
+            uint8_t digit = (by_key ? (uint64_t)it->key ^ INT64_MAX : it->rank) >> shift;
+            if (pass == 0)
+                places[digit + 1]++;
+            else
+                (*spare)[places[digit]++] = *it;
+        }
+        for (size_t digit = 0; pass == 0 && digit < UINT8_MAX; digit++)
+            places[digit + 1] += places[digit];
+    }
+    struct candidate *emptied = list->items;
+    *list = (candidate_list){*spare, list->count, list->count};
+    *spare = emptied;
+}
+
+/* Gives a list with ranks the order of value_order, passing over the bytes that are the same in all. */
+static void sort_ranked(candidate_list *list)
+{
+    uint64_t varying[2] = {0};
+    VEC_EACH (it, list) {
+        varying[false] |= it->rank ^ list->items->rank;
+        varying[true] |= (uint64_t)(it->key ^ list->items->key);
+    }
+    struct candidate *spare = xrealloc(NULL, list->count, sizeof *spare);
+    for (int by_key = 0; by_key < 2; by_key++)
+        for (unsigned shift = 0; shift < 64; shift += 8)
+            if ((uint8_t)(varying[by_key] >> shift))
+                deal(list, &spare, by_key, shift);
+    free(spare);
 }
 
 static int magnitude_order(const void *left, const void *right)
@@ -120,7 +159,10 @@ static void add_children(const struct builder *b, struct size_row *row, uint32_t
     struct size_row others = {0};
     if (b->row_limit && list.count > b->row_limit)
         others = merge_smallest(b, &list);
-    VEC_SORT(&list, value_order);
+    if (b->ranks && list.count >= LONG_LIST_ROWS)
+        sort_ranked(&list);
+    else
+        VEC_SORT(&list, value_order);
     row->children = list.count ? xcalloc(list.count, sizeof *row->children) : NULL;
     row->child_count = list.count;
     for (size_t i = 0; i < list.count; i++) {

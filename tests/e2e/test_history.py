@@ -247,3 +247,11 @@ def test_time_stands_for_the_results_of_a_harness():
         )
     assay("import", "-o", "all.assay", *sorted(Path().glob("*.txt")))
     assert [finding["file"] for finding in history("--metric", "time")["findings"]] == ["12.txt"]
+
+
+def test_a_benchmark_that_has_stopped_running_is_named(commits):
+    nights(commits, {"flat": step(NIGHTS)})
+    assert "latest commit" not in assay("history", "--repo", "repo", *files()).stdout
+    night("more.assay", 5, {"gone": 1e8}, commits[5])
+    text = assay("history", "--repo", "repo", *files()).stdout
+    assert f"1 benchmark has no run at the latest commit; the last of gone is at {commits[5][:10]}." in text

@@ -5,6 +5,7 @@
 #include "common/base/text.h"
 
 #include <math.h>
+#include <sys/param.h>
 #include <time.h>
 
 enum { SHOWN_ID_DIGITS = 10, MOST_ROWS = 12 };
@@ -168,6 +169,33 @@ static void print_gaps(struct document *document, const struct history *history)
                       short_ones, short_ones == 1 ? " has" : "s have", FEW_POINTS);
 }
 
+static const struct history_point *last_point(const struct history_benchmark *benchmark)
+{
+    return &benchmark->points.items[benchmark->points.count - 1];
+}
+
+/* A benchmark that cannot start leaves no run, not even a failed one. */
+static void print_ended(struct document *document, const struct history *history)
+{
+    size_t latest = 0, count = 0;
+    VEC_EACH (benchmark, &history->benchmarks)
+        latest = MAX(latest, last_point(benchmark)->rank);
+    const struct history_benchmark *example = NULL;
+    VEC_EACH (benchmark, &history->benchmarks) {
+        const struct history_point *last = last_point(benchmark);
+        if (last->commit && last->commit->rank && last->rank < latest &&
+            (!count++ || last->rank > last_point(example)->rank))
+            example = benchmark;
+    }
+    if (!example)
+        return;
+    char *place = place_name(last_point(example), false);
+    document_line(document, TONE_WARN,
+                  "%zu benchmark%s no run at the latest commit; the last of %s is at %s.", count,
+                  count == 1 ? " has" : "s have", example->name, place);
+    free(place);
+}
+
 void history_print(struct document *document, const struct history *history, bool all)
 {
     size_t benchmarks = history->benchmarks.count, findings = history->findings.count;
@@ -183,4 +211,5 @@ void history_print(struct document *document, const struct history *history, boo
         print_finding(document, finding, all);
     print_unconfirmed(document, history, all);
     print_gaps(document, history);
+    print_ended(document, history);
 }

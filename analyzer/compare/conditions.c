@@ -214,6 +214,13 @@ static int key_order(const void *a, const void *b)
     return strcmp(((const struct condition_change *)a)->key, ((const struct condition_change *)b)->key);
 }
 
+/* What one side had no means to record has not changed for all that. */
+static bool is_unseen(const char *key, const struct run *lacking)
+{
+    return (run_is_lean(lacking) || run_is_imported(lacking)) &&
+           (text_starts_with(key, CONDITION_LIBRARY) || text_starts_with(key, "runtime."));
+}
+
 condition_changes conditions_compare(const struct benchmark *base, const struct benchmark *head)
 {
     struct flat a = flatten(benchmark_example(base)), b = flatten(benchmark_example(head));
@@ -223,11 +230,11 @@ condition_changes conditions_compare(const struct benchmark *base, const struct 
     condition_changes changes = {0};
     VEC_EACH (value, &a.values) {
         const struct property *other = property_find(&b.values, value->key);
-        if (!property_equal(value, other))
+        if (!property_equal(value, other) && (other || !is_unseen(value->key, benchmark_example(head))))
             add_change(&changes, value->key, value, other);
     }
     VEC_EACH (value, &b.values)
-        if (!property_find(&a.values, value->key))
+        if (!property_find(&a.values, value->key) && !is_unseen(value->key, benchmark_example(base)))
             add_change(&changes, value->key, NULL, value);
     VEC_SORT(&changes, key_order);
     flat_free(&a);

@@ -51,6 +51,13 @@ static struct run_pairs pair_by_round(const struct benchmark *base, const struct
     return runs;
 }
 
+/* An imported run had no shim either. */
+static bool only_one_is_lean(const struct pairing *pairing)
+{
+    const struct run *base = benchmark_example(pairing->base), *head = benchmark_example(pairing->head);
+    return run_is_lean(base) != run_is_lean(head) && !run_is_imported(base) && !run_is_imported(head);
+}
+
 static struct metric_change compare_metric(const struct pairing *pairing, const struct metric *metric,
                                            const struct run_pairs *runs, double confidence, double margin)
 {
@@ -60,6 +67,9 @@ static struct metric_change compare_metric(const struct pairing *pairing, const 
     struct metric_value both = metric_is_reported(metric)
                                    ? harness_match(pairing, metric, of_base, of_head)
                                    : metric_match(metric, of_base, "the base", of_head, "the head");
+    if (both.state == VALUE_MEASURED && text_equal(metric->key, METRIC_MEMORY) && only_one_is_lean(pairing))
+        both = value_absent(VALUE_WITHHELD,
+                            "only one side was recorded with --lean, which spares it the shim's memory");
     change_keep_measured(&base, &head, runs->paired);
     if (both.state == VALUE_MEASURED && !base.count)
         both = value_absent(VALUE_UNKNOWN, "no round measured it on both sides");
@@ -103,6 +113,10 @@ void pairing_measure(struct pairing *pairing, const metric_list *metrics, double
     if (base->timed_while_sampled != head->timed_while_sampled)
         VEC_PUSH(&pairing->warnings, xformat("Only the %s was timed while being profiled, which slows it.",
                                              base->timed_while_sampled ? "base" : "head"));
+    if (only_one_is_lean(pairing))
+        VEC_PUSH(&pairing->warnings,
+                 xformat("Only the %s was recorded with --lean, which costs each process less.",
+                         run_is_lean(benchmark_example(base)) ? "base" : "head"));
     struct run_pairs pairs = pair_by_round(base, head), all = {base->timed, head->timed, false};
     bool interleaved = 2 * pairs.base.count > MIN(base->timed.count, head->timed.count);
     pairing->rounds = interleaved ? pairs.base.count : 0;

@@ -95,8 +95,11 @@ static void add_values(struct digester *d, const struct run *run)
         if (metric_says_nothing(metric, run))
             continue;
         struct metric_value value = metric_read(metric, run);
-        if (!isnan(value.number))
-            VEC_PUSH(&d->digest.values, {i, keep(d, value.scope.text), value.number});
+        if (isnan(value.number))
+            continue;
+        add_word(&d->text, "", value.scope.text);
+        add_word(&d->text, "", run_is_lean(run) && !metric->exact ? "what --lean measures" : NULL);
+        VEC_PUSH(&d->digest.values, {i, keep_text(d), value.number});
     }
 }
 

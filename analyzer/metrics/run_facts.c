@@ -14,6 +14,11 @@ bool run_is_of_server(const struct run *run)
     return role && text_equal(role, META_ROLE_SERVER);
 }
 
+bool run_is_lean(const struct run *run)
+{
+    return property_find(&run->options, "lean") != NULL;
+}
+
 bool run_is_duet(const struct run *run)
 {
     return run_meta(run, META_DUET) != NULL;

@@ -13,6 +13,9 @@ bool run_is_duet(const struct run *run);
 bool run_is_of_server(const struct run *run);
 #define DUET_SHARES_CPU "in a duet, the commands share one CPU"
 
+/* Made with --lean, so its figures lack the cost of the shim, and it names no library or runtime. */
+bool run_is_lean(const struct run *run);
+
 /* Whether another tool measured it. */
 bool run_is_imported(const struct run *run);
 

@@ -415,3 +415,18 @@ def test_a_minority_of_runs_with_far_less_throughput_fails_the_gate():
     assert assay(*bench, "-r28", "--higher-is-better", "reported.tps").stderr == ""
     result = gate("time=10", "f")
     assert result.returncode == 3 and "tps is far lower in 7 of the head's 28 runs" in result.stderr
+
+
+def test_a_change_to_lean_is_not_laid_on_the_program(stage):
+    save("lean", stage.runs("x", [1] * 8, rss=1 << 20, options={"lean": True}))
+    save("full", stage.runs("x", [1] * 8, rss=1 << 21))
+    result = gate("memory=5", "lean", "full")
+    assert result.returncode == 1 and "only one side was recorded with --lean" in result.stderr
+    assay("run", "--lean", "-o", "real", "true")
+    keys = [row["key"] for row in only("real", "full")["environment"]]
+    assert not [key for key in keys if key.startswith(("library.", "runtime."))]
+    for night in range(20):
+        how = dict(rss=1 << 20, options={"lean": True}) if night >= 10 else {}
+        save(f"{night:02}.assay", stage.run("x", 1, **how))
+    found = json.loads(assay("history", "--json", *sorted(Path().glob("*.assay"))).stdout)
+    assert {finding["kind"] for finding in found["findings"]} == {"scope"}

@@ -117,13 +117,33 @@ static bool claim_table(struct table *table, struct error *err)
     return whole || fail(err, "%s is damaged in %s", elf_file_info(table->member->elf)->path, section->name);
 }
 
+/* A table that the compiler made gets its owner from the code, and only then can pass it on to its strings.
+ */
+static void claim_constants(struct claims *claims, const constant_list *constants)
+{
+    enum { ROUNDS_LIMIT = 4 };
+    constant_list waiting = {0};
+    VEC_EACH (constant, constants)
+        VEC_PUSH(&waiting, *constant);
+    for (size_t round = 0; round < ROUNDS_LIMIT; round++) {
+        size_t kept = 0;
+        VEC_EACH (constant, &waiting) {
+            uint32_t owner = claims_owner_at(claims, constant->from);
+            if (owner == NO_OWNER)
+                waiting.items[kept++] = *constant;
+            else
+                claims_add(claims, DOMAIN_VM, constant->start, constant->end - constant->start, owner);
+        }
+        waiting.count = kept < waiting.count ? kept : 0;
+    }
+    VEC_FREE(&waiting);
+}
+
 bool claim_dependents(struct claims *claims, const struct size_input *input,
                       const struct constants *constants, struct error *err)
 {
     /* Constants come first: relocations may describe what only an instruction gives an owner to. */
-    VEC_EACH (constant, &constants->measured)
-        claims_add(claims, DOMAIN_VM, constant->start, constant->end - constant->start,
-                   claims_owner_at(claims, constant->from));
+    claim_constants(claims, &constants->measured);
     VEC_EACH (reference, &constants->open)
         if (reference->to)
             claims_add_open(claims, reference->to, claims_owner_at(claims, reference->from));

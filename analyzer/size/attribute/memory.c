@@ -88,10 +88,26 @@ static void add_sections(const struct size_input *input, struct range_map *maps[
     }
 }
 
+/* objcopy --only-keep-debug empties every section but the notes, so that all would look like .bss. */
+static bool is_debug_file(const struct placement *placement)
+{
+    bool has_code = false;
+    VEC_EACH (placed, &placement->sections) {
+        if (placed->section->bytes && placed->section->header.sh_type != SHT_NOTE)
+            return false;
+        has_code |= (placed->section->header.sh_flags & SHF_EXECINSTR) != 0;
+    }
+    return has_code;
+}
+
 bool memory_use_read(struct memory_use *use, const struct size_input *input, struct error *err)
 {
     if (input->is_linked && elf_file_info(input->members.items[0].elf)->section_count == 0)
         return fail(err, "%s has no section headers, which tell flash from RAM", input->path);
+    if (is_debug_file(&input->placement))
+        return fail(
+            err, "%s has only debug information, which does not tell flash from RAM; name the image itself",
+            input->path);
     struct range_map *maps[DOMAIN_COUNT] = {range_map_new(), range_map_new()};
     add_sections(input, maps);
     for (enum size_domain domain = 0; domain < DOMAIN_COUNT; domain++) {

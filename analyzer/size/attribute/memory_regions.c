@@ -44,6 +44,15 @@ static enum size_domain deciding_domain(const struct placed_section *placed, enu
     return address_in(placed, DOMAIN_FLASH) == address_in(placed, DOMAIN_RAM) ? DOMAIN_RAM : domain;
 }
 
+/* ld goes on filling a region that is too small, and counts all that it sends there. */
+static bool spills_to(const struct memory_region *region, uint64_t address, uint64_t alignment)
+{
+    uint64_t into = address - region->origin;
+    return region->filled_bytes > region->size_bytes && address >= region->origin &&
+           into >= region->size_bytes &&
+           (into <= region->filled_bytes || into - region->filled_bytes < alignment);
+}
+
 static struct memory_region *region_of(const struct memory_regions *regions,
                                        const struct placed_section *placed, enum size_domain domain)
 {
@@ -51,6 +60,9 @@ static struct memory_region *region_of(const struct memory_regions *regions,
     uint32_t named = rule_of(regions, placed->section).regions[deciding_domain(placed, domain)];
     if (named && holds(&regions->all.items[named - 1], address, 0))
         return &regions->all.items[named - 1];
+    VEC_EACH (region, &regions->all)
+        if (spills_to(region, address, placed->section->header.sh_addralign))
+            return region;
     /* A copy is stored after the code. */
     VEC_EACH (region, &regions->all)
         if (deciding_domain(placed, domain) == DOMAIN_FLASH && region->filled_bytes &&

@@ -4,6 +4,8 @@
 #include "analyzer/size/report/linker_file.h"
 #include "common/elf/debug_file.h"
 
+#include <string.h>
+
 /* One file has at most 2^48 bytes of memory, so this keeps every sum and difference in range. */
 #define TOTAL_LIMIT_BYTES ((int64_t)1 << 60)
 
@@ -18,10 +20,38 @@ bool debug_files_open(debug_file_list *list, const string_list *paths, struct er
     return true;
 }
 
+static const struct elf_section *next_loaded(const struct elf_info *info, size_t *index)
+{
+    while (++*index < info->section_count)
+        if ((info->sections[*index].header.sh_flags & SHF_ALLOC) && info->sections[*index].header.sh_size)
+            return &info->sections[*index];
+    return NULL;
+}
+
+/* Firmware is seldom linked with a build ID. A file that the user names is then taken at their word, unless
+ * its sections say otherwise. */
+static bool has_same_sections(const struct elf_file *file, const struct elf_file *debug)
+{
+    const struct elf_info *ours = elf_file_info(file), *theirs = elf_file_info(debug);
+    if (ours->build_id || theirs->build_id)
+        return false;
+    size_t i = 0, j = 0;
+    for (bool has_any = false;; has_any = true) {
+        const struct elf_section *a = next_loaded(ours, &i), *b = next_loaded(theirs, &j);
+        if (!a || !b)
+            return has_any && !a && !b;
+        if (a->header.sh_addr != b->header.sh_addr || a->header.sh_size != b->header.sh_size ||
+            (a->bytes && b->bytes ? memcmp(a->bytes, b->bytes, a->header.sh_size) != 0
+                                  : elf_file_section(file, ".gnu_debuglink") && a->bytes))
+            return false;
+    }
+}
+
 void debug_files_offer(debug_file_list *list, struct size_input *input)
 {
     VEC_EACH (debug, list) {
-        if (input->is_linked && elf_debug_file_matches(input->members.items[0].elf, debug->file)) {
+        const struct elf_file *file = input->is_linked ? input->members.items[0].elf : NULL;
+        if (file && (elf_debug_file_matches(file, debug->file) || has_same_sections(file, debug->file))) {
             input->debug = debug->file;
             debug->used = true;
         }
@@ -34,7 +64,7 @@ bool debug_files_check_used(const debug_file_list *list, struct error *err)
         const struct elf_info *info = elf_file_info(debug->file);
         if (!debug->used)
             return fail(err, "the debug file %s does not match any input file: its build ID is %s",
-                        info->path, info->build_id ? info->build_id : "missing");
+                        info->path, info->build_id ?: "missing, and its sections or checksum differ");
     }
     return true;
 }

@@ -12,12 +12,12 @@ enum { PERF_USAGE = 129, PERF_FAILED = 255 };
 #define USUAL_GRAPH_PERCENT 0.5
 
 struct settings {
-    const char *input, *sort, *call_graph, *colour, *percent_type, *syntax;
+    const char *input, *sort, *columns, *call_graph, *colour, *percent_type, *syntax;
     string_list fields;
     struct perf_layout layout;
     struct perf_script_style script;
     struct perf_annotate_style annotate;
-    bool no_demangle, no_children, inverted, ignored;
+    bool no_demangle, no_children, inverted, header_only, ignored;
 };
 
 #define AT(field) offsetof(struct settings, field)
@@ -31,10 +31,38 @@ static const struct option_spec input_options[] = {
     {0},
 };
 
+/* `letter` is that of --dsos. */
+#define SAMPLE_OPTIONS(letter)                                                                               \
+    {                                                                                                        \
+        'c',         "comms",                                                                                \
+        OPTION_TEXT, AT(script.filter.commands),                                                             \
+        "NAME,...",  "Keep only threads with these names"},                                                  \
+        {0, "pid", OPTION_TEXT, AT(script.filter.pids), "PID,...", "Keep only these processes"},             \
+        {0, "tid", OPTION_TEXT, AT(script.filter.tids), "TID,...", "Keep only these threads"},               \
+        {letter,      "dsos",                                                                                \
+         OPTION_TEXT, AT(script.filter.objects),                                                             \
+         "FILE,...",  "Keep only samples that fell in these files"},                                         \
+        {'S',          "symbols",                                                                            \
+         OPTION_TEXT,  AT(script.filter.symbols),                                                            \
+         "SYMBOL,...", "Keep only samples that fell in these functions"},                                    \
+        {0, "max-stack", OPTION_COUNT, AT(script.max_stack), "N", "Keep only the innermost N frames"},       \
+        {0,           "full-source-path",                                                                    \
+         OPTION_FLAG, AT(script.full_paths),                                                                 \
+         NULL,        "Print the whole paths of source files"},                                              \
+        {0, "header", OPTION_FLAG, AT(script.header), NULL, "Begin with a comment that names the events"},   \
+    {                                                                                                        \
+        0, "header-only", OPTION_FLAG, AT(header_only), NULL, "Print that comment alone"                     \
+    }
+
 static const struct option_spec report_options[] = {
     {0, "stdio", OPTION_FLAG, AT(ignored), NULL, "Accepted: the report is always text"},
     {'s', "sort", OPTION_TEXT, AT(sort), "KEY,...",
-     "Add up by comm, pid, dso or sym; the default is comm,dso,sym"},
+     "Add up by comm, pid, dso, sym, srcline, srcfile or cpu; the default is comm,dso,sym"},
+    {'F', "fields", OPTION_TEXT, AT(columns), "KEY,...",
+     "Print these columns: the keys of --sort, overhead, overhead_children, sample and period"},
+    {'t', "field-separator", OPTION_TEXT, AT(layout.separator), "TEXT", "Put TEXT between columns"},
+    {0, "show-total-period", OPTION_FLAG, AT(layout.periods), NULL, "Add a column of sums of periods"},
+    {'U', "hide-unresolved", OPTION_FLAG, AT(layout.hide_unresolved), NULL, "Leave out code without a name"},
     {'n', "show-nr-samples", OPTION_FLAG, AT(layout.sample_counts), NULL, "Add a column of sample counts"},
     {0, "children", OPTION_FLAG, AT(ignored), NULL, "Count what a function calls: the default, given stacks"},
     {0, "no-children", OPTION_FLAG, AT(no_children), NULL, "Count only a function's own samples"},
@@ -46,6 +74,7 @@ static const struct option_spec report_options[] = {
     {'G', "inverted", OPTION_FLAG, AT(inverted), NULL, "The same as -g caller"},
     {'q', "quiet", OPTION_FLAG, AT(layout.quiet), NULL, "Print no headings"},
     {0, "stdio-color", OPTION_OPTIONAL, AT(colour), "WHEN", "Accepted: the report has no colour"},
+    SAMPLE_OPTIONS('d'),
     {0},
 };
 
@@ -54,12 +83,9 @@ static const struct option_spec script_options[] = {
      "Print these of comm, pid, tid, cpu, time, period, event, ip, sym, symoff, dso and srcline; +FIELD and "
      "-FIELD change the usual ones"},
     {'G', "hide-call-graph", OPTION_FLAG, AT(script.hide_call_graph), NULL, "Print one line for each sample"},
-    {0, "max-stack", OPTION_COUNT, AT(script.max_stack), "N", "Print only the innermost N frames"},
-    {'c', "comms", OPTION_TEXT, AT(script.commands), "NAME,...", "Print only threads with these names"},
-    {0, "pid", OPTION_TEXT, AT(script.pids), "PID,...", "Print only these processes"},
-    {0, "tid", OPTION_TEXT, AT(script.tids), "TID,...", "Print only these threads"},
     {0, "ns", OPTION_FLAG, AT(script.nanoseconds), NULL, "Print times to the nanosecond"},
-    {0, "header", OPTION_FLAG, AT(script.header), NULL, "Begin with a comment that names the events"},
+    {0, "reltime", OPTION_FLAG, AT(script.relative_times), NULL, "Count times from the first sample"},
+    SAMPLE_OPTIONS(0),
     {0},
 };
 
@@ -132,12 +158,15 @@ static bool settle(const struct command_spec *spec, struct settings *settings, c
         settings->annotate.symbol = words->items[0];
     settings->script.no_inline = settings->layout.no_inline;
     struct perf_layout *layout = &settings->layout;
+    layout->filter = settings->script.filter;
+    layout->max_stack = settings->script.max_stack;
+    layout->full_paths = settings->script.full_paths;
     layout->graph = (struct perf_graph_style){
         GRAPH_TREE, settings->inverted ? GRAPH_CALLER_FIRST : GRAPH_USUAL_ORDER, GRAPH_PERCENT,
         layout->least_percent > 0 ? layout->least_percent : USUAL_GRAPH_PERCENT};
     return settle_annotate(settings, err) &&
            perf_graph_style_parse(&layout->graph, settings->call_graph, err) &&
-           perf_layout_sort(layout, settings->sort, err) &&
+           perf_layout_choose(layout, settings->columns, settings->sort, err) &&
            perf_script_fields(&settings->fields, &settings->script.fields, err);
 }
 
@@ -156,11 +185,14 @@ static int print(const struct command_spec *spec, struct settings *settings)
     VEC_EACH (profile, &data.profiles)
         VEC_EACH (warning, &(*profile)->warnings)
             warn_user("%s", *warning);
-    if (loaded && spec == &report_spec)
+    if (loaded && (settings->header_only || (settings->script.header && spec == &report_spec)))
+        perf_header_print(&data, stdout);
+    bool has_body = loaded && !settings->header_only;
+    if (has_body && spec == &report_spec)
         perf_report_print(&data, &settings->layout, stdout);
-    else if (loaded && spec == &annotate_spec)
+    else if (has_body && spec == &annotate_spec)
         perf_annotate_print(&data, &settings->annotate, stdout, &warnings);
-    else if (loaded)
+    else if (has_body)
         loaded = perf_script_print(&data, &settings->script, stdout, &err);
     VEC_EACH (warning, &warnings)
         warn_user("%s", *warning);
@@ -173,7 +205,6 @@ static int print(const struct command_spec *spec, struct settings *settings)
 static int run_command(const struct command_spec *spec, int argc, char **argv)
 {
     struct settings settings = {.input = "perf.data",
-                                .sort = "comm,dso,sym",
                                 .call_graph = "",
                                 .colour = "auto",
                                 .percent_type = "local-period",

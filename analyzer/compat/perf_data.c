@@ -2,6 +2,7 @@
 #include "analyzer/compat/perf_data.h"
 
 #include "analyzer/names/names.h"
+#include "analyzer/render/escape.h"
 
 #include <inttypes.h>
 
@@ -57,6 +58,52 @@ bool perf_list_admits(const char *list, const char *word)
         if ((at == list || at[-1] == ',') && strchr(",", at[length]))
             return true;
     return !list;
+}
+
+static bool admits_id(const char *list, uint32_t id)
+{
+    if (!list)
+        return true;
+    char word[16];
+    snprintf(word, sizeof word, "%" PRIu32, id);
+    return perf_list_admits(list, word);
+}
+
+static bool admits_object(const char *list, const struct profile_thread *thread,
+                          const struct function *function)
+{
+    if (!list)
+        return true;
+    char *name = perf_object_name(thread, function, false);
+    bool is_listed =
+        perf_list_admits(list, name) || (function->path && perf_list_admits(list, function->path));
+    free(name);
+    return is_listed;
+}
+
+bool perf_filter_admits(const struct perf_filter *filter, const struct profile *profile,
+                        const struct profile_sample *sample)
+{
+    const struct profile_thread *thread = &profile->threads.items[sample->thread];
+    const struct function *function =
+        &profile->functions
+             .items[profile_function_at(profile, profile->stacks.items[sample->stack].location)];
+    return perf_list_admits(filter->commands, thread->name) &&
+           admits_id(filter->pids, thread->process->pid) && admits_id(filter->tids, thread->tid) &&
+           admits_object(filter->objects, thread, function) &&
+           perf_list_admits(filter->symbols, function->name);
+}
+
+void perf_header_print(const struct perf_data *data, FILE *out)
+{
+    struct buffer text = {0};
+    VEC_EACH (profile, &data->profiles) {
+        buffer_puts(&text, "# event : name = ");
+        escape_terminal(&text, (*profile)->stream.event);
+        buffer_putc(&text, '\n');
+    }
+    fprintf(out, "# ========\n%s# ========\n#\n", buffer_text(&text));
+    buffer_free(&text);
 }
 
 char *perf_object_name(const struct profile_thread *thread, const struct function *function, bool as_path)

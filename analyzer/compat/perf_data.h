@@ -4,6 +4,8 @@
 #include "analyzer/profile/profile.h"
 #include "analyzer/recording/recording.h"
 
+#include <stdio.h>
+
 struct perf_data {
     struct symbols *symbols;
     VEC(struct profile *) profiles; /* at least one */
@@ -20,6 +22,17 @@ void perf_data_free(struct perf_data *data);
 
 /* Whether `word` is in a list with commas between its words. A NULL list admits all. */
 bool perf_list_admits(const char *list, const char *word);
+
+/* Each list is NULL, or the only ones to keep. Objects and symbols are those in which a sample fell. */
+struct perf_filter {
+    const char *commands, *pids, *tids, *objects, *symbols;
+};
+
+bool perf_filter_admits(const struct perf_filter *filter, const struct profile *profile,
+                        const struct profile_sample *sample);
+
+/* The comment that --header asks for. */
+void perf_header_print(const struct perf_data *data, FILE *out);
 
 /* perf's name for the object that holds a function: its path, or else its base name. The caller frees it. */
 NEVER_NULL char *perf_object_name(const struct profile_thread *thread, const struct function *function,

@@ -91,20 +91,10 @@ struct listing {
     const struct perf_script_style *style;
 };
 
-static bool admits_id(const char *list, uint32_t id)
-{
-    char word[16];
-    snprintf(word, sizeof word, "%" PRIu32, id);
-    return perf_list_admits(list, word);
-}
-
 static void collect(void *context, const struct profile_sample *sample)
 {
     struct listing *listing = context;
-    const struct profile_thread *thread = &listing->profile->threads.items[sample->thread];
-    const struct perf_script_style *style = listing->style;
-    if (perf_list_admits(style->commands, thread->name) && admits_id(style->pids, thread->process->pid) &&
-        admits_id(style->tids, thread->tid))
+    if (perf_filter_admits(&listing->style->filter, listing->profile, sample))
         VEC_PUSH(&listing->entries, (struct entry){*sample, listing->profile, listing->entries.count});
 }
 
@@ -145,9 +135,10 @@ static void append_heading(struct buffer *line, const struct entry *entry,
 }
 
 /* Frame 0 is the function that holds the location, and the others were inlined there. */
-static void append_frame(struct buffer *line, const struct entry *entry, unsigned fields, uint32_t stack,
-                         uint32_t frame)
+static void append_frame(struct buffer *line, const struct entry *entry,
+                         const struct perf_script_style *style, uint32_t stack, uint32_t frame)
 {
+    unsigned fields = style->fields;
     const struct profile *profile = entry->profile;
     const struct profile_location *location =
         &profile->locations.items[profile->stacks.items[stack].location];
@@ -171,7 +162,8 @@ static void append_frame(struct buffer *line, const struct entry *entry, unsigne
     }
     if (fields & FIELD_LINE) {
         buffer_puts(line, "\n  ");
-        escape_terminal(line, frames[frame].file ? path_base_name(frames[frame].file) : "??");
+        const char *file = frames[frame].file ?: "??";
+        escape_terminal(line, style->full_paths ? file : path_base_name(file));
         buffer_printf(line, ":%" PRIu32, frames[frame].line);
     }
     buffer_puts(line, frame ? " (inlined)" : "");
@@ -189,22 +181,10 @@ static void append_stack(struct buffer *text, const struct entry *entry,
             &profile->locations.items[profile->stacks.items[at].location];
         for (uint32_t frame = style->no_inline ? 1 : location->frame_count; frame--;) {
             buffer_putc(text, '\t');
-            append_frame(text, entry, style->fields, at, frame);
+            append_frame(text, entry, style, at, frame);
             buffer_putc(text, '\n');
         }
     }
-}
-
-static void print_header(const struct perf_data *data, FILE *out)
-{
-    struct buffer text = {0};
-    VEC_EACH (profile, &data->profiles) {
-        buffer_puts(&text, "# event : name = ");
-        escape_terminal(&text, (*profile)->stream.event);
-        buffer_putc(&text, '\n');
-    }
-    fprintf(out, "# ========\n%s# ========\n#\n", buffer_text(&text));
-    buffer_free(&text);
 }
 
 static bool lacks_cpus(const struct listing *listing)
@@ -232,17 +212,19 @@ bool perf_script_print(const struct perf_data *data, struct perf_script_style *s
                          "cpu out of -F");
     }
     if (style->header)
-        print_header(data, out);
+        perf_header_print(data, out);
     VEC_SORT(&listing.entries, by_time);
     struct buffer text = {0};
+    uint64_t start_t = style->relative_times && listing.entries.count ? listing.entries.items->sample.t : 0;
     VEC_EACH (entry, &listing.entries) {
+        entry->sample.t -= start_t;
         buffer_truncate(&text, 0);
         append_heading(&text, entry, style, !stacks);
         if (stacks) {
             append_stack(&text, entry, style);
         } else if (style->fields & FIELD_ADDRESS) {
             buffer_putc(&text, ' ');
-            append_frame(&text, entry, style->fields, entry->sample.stack, 0);
+            append_frame(&text, entry, style, entry->sample.stack, 0);
         }
         buffer_putc(&text, '\n');
         fputs(buffer_text(&text), out);

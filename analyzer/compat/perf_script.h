@@ -4,10 +4,11 @@
 #include "analyzer/compat/perf_data.h"
 
 struct perf_script_style {
-    unsigned fields;                    /* from perf_script_fields */
-    const char *commands, *pids, *tids; /* each NULL, or the only ones to print, with commas between */
+    unsigned fields; /* from perf_script_fields */
+    struct perf_filter filter;
     uint64_t max_stack;
-    bool nanoseconds, hide_call_graph, no_inline, header;
+    bool nanoseconds, hide_call_graph, no_inline, header, full_paths;
+    bool relative_times; /* from the first sample that is printed */
 };
 
 /* The fields that the values of -F choose; perf's usual ones if there are none. */

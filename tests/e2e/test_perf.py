@@ -174,7 +174,7 @@ def test_the_command_sees_nothing_of_it(command):
         ("record --call-graph lbr true", "lbr"),
         ("record -F fast true", "fast"),
         ("report --tui", "--tui"),
-        ("report --sort srcline", "srcline"),
+        ("report --sort mem", "mem"),
         ("report -g address", "address"),
         ("annotate --stdio-color=purple", "purple"),
         ("script -F comm,iregs", "iregs"),
@@ -280,7 +280,62 @@ def test_report_draws_the_call_graphs_of_the_original(real, faults, options):
 @pytest.mark.parametrize(
     "options",
     [
+        "--no-children -d calls -n --show-total-period",
+        "--no-children -c calls -S touch -n",
+        "--no-children -S touch,main -s overhead,period,sym",
+        "--no-children -S touch -s srcline -n",
+        "--no-children -S touch -s srcfile,srcline --full-source-path",
+        "--no-children -S touch -F sample,sym,overhead -s dso",
+        "--no-children -S touch -t ; -n",
+        "-S touch,main -F overhead_children,period,sym --max-stack 2 -g none,0.5,callee",
+        "-S touch,main -U -t ,",
+    ],
+)
+def test_report_has_the_columns_and_filters_of_the_original(real, faults, options):
+    def table(perf, data):
+        text = run(perf, "report", "--stdio", "-g", "none", "-i", data, *options.split()).stdout
+        # perf adds an empty column for branch stacks, and the loader's few faults vary the shares.
+        text = re.sub(r"IPC +\[IPC Coverage\]|- +- *$", "", text, flags=re.M)
+        lines = [re.sub(r"[\d.]+%", "N%", line) for line in text.splitlines()]
+        wanted = r"^# (dso|comm|symbol):|Overhead|Children|^[^#].*(touch|left|right|again|calls)"
+        return [re.sub(r" *([,;]) *| +", r"\1 ", line).strip() for line in lines if re.search(wanted, line)]
+
+    ours, theirs = (table(*recording) for recording in faults.items())
+    assert sorted(ours) == sorted(theirs) and any("N%" in line for line in ours)
+
+
+def test_report_by_cpu_counts_every_sample_once(faults):
+    def counts(key):
+        text = run(PERF, "report", "-i", faults[PERF], "--no-children", "-g", "none", "-n", "-s", key).stdout
+        return {row[2]: int(row[1]) for row in report_rows(text)}
+
+    cpus = re.findall(r"\[(\d+)\]", run(PERF, "script", "-i", faults[PERF], "-F", "cpu").stdout)
+    assert counts("cpu") == Counter(cpus) and counts("comm") == {"calls": len(cpus)}
+
+
+def test_the_header_comes_first_or_alone(faults):
+    header = run(PERF, "report", "-i", faults[PERF], "--header-only").stdout
+    assert "page-faults" in header and "touch" not in header
+    for command in ("report", "script"):
+        text = run(PERF, command, "-i", faults[PERF], "--header").stdout
+        assert text.startswith(header) and text.count(header) == 1 and "touch" in text
+
+
+def test_script_keeps_the_samples_of_one_function_and_counts_time_from_the_first(real, faults):
+    for options in ("-S touch", "--dsos calls -S touch,printf"):
+        ours, theirs = (
+            run(perf, "script", "-i", data, "-G", "-F", "time,ip,sym", "--reltime", *options.split()).stdout
+            for perf, data in faults.items()
+        )
+        assert ours.count("\n") == ours.count("touch") == theirs.count("touch") > 300
+        assert ours.split()[0] == "0.000000:"
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
         "",
+        "-F ip,sym,srcline --max-stack 2 --full-source-path",
         "-F sw:comm,ip,sym,symoff",
         "-F ip,sym,srcline --max-stack 2",
         "--comms calls -F comm",

@@ -30,7 +30,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     events_free(&events);
 
     struct perf_layout layout = {0};
-    if (perf_layout_sort(&layout, text, &err) && layout.key_count > PERF_KEYS)
+    if (perf_layout_choose(&layout, text, text, &err) && layout.column_count > PERF_COLUMNS)
         abort();
     if (perf_graph_style_parse(&layout.graph, text, &err) && layout.graph.least_percent < 0)
         abort();

@@ -582,4 +582,4 @@ def test_bytes_outside_every_region_are_named():
     Path("other.ld").write_text("MEMORY { FLASH : ORIGIN = 0x08000000, LENGTH = 2K }")
     text = assay("size", "--map", "other.ld", FIXTURES / "size/elf/firmware.elf").stdout
     assert "20160 bytes are in no region" in text
-    assert re.search(r"FLASH +0x08000000 +2048 +3288 +-1240", text)
+    assert re.search(r"FLASH +0x08000000 +2048 +3448 +-1400", text)

@@ -287,7 +287,7 @@ def test_report_draws_the_call_graphs_of_the_original(real, faults, options):
         "--no-children -S touch -s srcfile,srcline --full-source-path",
         "--no-children -S touch -F sample,sym,overhead -s dso",
         "--no-children -S touch -t ; -n",
-        "-S touch,main -F overhead_children,period,sym --max-stack 2 -g none,0.5,callee",
+        "-S touch,main -F overhead_children,period,sym",
         "-S touch,main -U -t ,",
     ],
 )
@@ -311,6 +311,11 @@ def test_report_by_cpu_counts_every_sample_once(faults):
 
     cpus = re.findall(r"\[(\d+)\]", run(PERF, "script", "-i", faults[PERF], "-F", "cpu").stdout)
     assert counts("cpu") == Counter(cpus) and counts("comm") == {"calls": len(cpus)}
+
+
+def test_report_keeps_the_innermost_frames(faults):
+    text = run(PERF, "report", "-i", faults[PERF], "-g", "none", "-S", "touch,main", "--max-stack", 2).stdout
+    assert {row[-1] for row in report_rows(text)} == {"touch", "left", "right", "again", "rare"}
 
 
 def test_the_header_comes_first_or_alone(faults):

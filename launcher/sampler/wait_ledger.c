@@ -71,6 +71,14 @@ void wait_ledger_new_wait(struct wait_ledger *ledger, uint64_t t, const struct t
     ledger->is_blocked = true;
 }
 
+void wait_ledger_add_missed(struct wait_ledger *ledger, double count)
+{
+    enum { MOST_MISSED = 4 };
+    /* So far it claims half an interval. */
+    struct found_wait *wait = last_wait(ledger);
+    wait->claim_ns = (uint32_t)fmin(wait->claim_ns * (1 + 2 * fmin(count, MOST_MISSED)), INT32_MAX);
+}
+
 void wait_ledger_end(struct wait_ledger *ledger, uint64_t t, const struct thread_times *times,
                      uint64_t usual_ns)
 {

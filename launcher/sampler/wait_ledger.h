@@ -38,6 +38,9 @@ void wait_ledger_same_wait(struct wait_ledger *ledger, uint64_t t);
 void wait_ledger_new_wait(struct wait_ledger *ledger, uint64_t t, const struct thread_times *times,
                           uint64_t usual_ns, uint32_t site);
 
+/* The wait that was just found stands also for this many like it, which the look came too late for. */
+void wait_ledger_add_missed(struct wait_ledger *ledger, double count);
+
 /* The thread ended at `t` with these times; or, if they are NULL, at some time since the last look. */
 void wait_ledger_end(struct wait_ledger *ledger, uint64_t t, const struct thread_times *times,
                      uint64_t usual_ns);

@@ -20,7 +20,8 @@
 
 #define SHORTEST_PERIOD_NS (500 * NS_PER_US)
 #define LONGEST_PERIOD_NS (100 * NS_PER_MS)
-#define WAKING_NS (15 * NS_PER_US) /* what a look costs besides itself */
+#define WAKING_NS (15 * NS_PER_US)         /* what a look costs besides itself */
+#define LONGEST_WAKING_NS (40 * NS_PER_US) /* a later look has been waiting its turn */
 #define SHORTEST_SLICE_NS (100 * NS_PER_US)
 #define SMOOTHING 0.05
 enum {
@@ -40,6 +41,7 @@ struct waits {
     struct wait_sites *sites;
     int timer_fd, cpus;
     uint64_t look, look_t, period_ns;
+    uint64_t woken_t;            /* when the timer is due; during a look, when the recorder took the CPU */
     double cost_ns, rest_factor; /* of recent looks */
     unsigned short random[3];
     uint64_t unfound_ns;
@@ -224,9 +226,13 @@ static void find_new_wait(struct waits *waits, struct watched_thread *thread, co
                           struct thread_times before)
 {
     struct thread_times after = before;
+    struct blocked_call again;
+    uint64_t found_t = monotonic_ns();
     bool is_read = call && wait_sites_read(waits->sites, thread, call, waits->look_t);
     if (!is_read && call && errno == ESRCH)
         return;
+    bool has_woken = is_read && read_state(waits, thread, &again) == STATE_RUNNING;
+    uint64_t asked_again_t = monotonic_ns();
     bool has_run = !read_times(waits, thread, &after) || after.turns != before.turns;
     uint64_t t = monotonic_ns();
     uint32_t site = is_read ? number_site(waits, thread, wait_sites_reason(waits->sites), has_run)
@@ -238,6 +244,11 @@ static void find_new_wait(struct waits *waits, struct watched_thread *thread, co
     /* What was known to be blocked when the look began counts from then, however long the reading took. */
     wait_ledger_new_wait(&thread->ledger, has_run ? waits->look_t : t, has_run ? NULL : &after,
                          waits->period_ns, site);
+    /* While the recorder has a thread's CPU, its waits end but none begins, so short ones are found too
+     * seldom. They end at the same rate just before the look as just after it, where they can be counted. */
+    uint64_t blind_ns = found_t - MIN(waits->woken_t, found_t);
+    if (has_woken && !has_run)
+        wait_ledger_add_missed(&thread->ledger, (double)blind_ns / (double)(asked_again_t - found_t + 1));
     thread->ledger.times.turns = before.turns;
     thread->looks_in_wait = 1;
 }
@@ -358,6 +369,7 @@ static void set_timer(struct waits *waits, size_t running, uint64_t cost_ns)
     double rest_ns = waits->cost_ns * waits->rest_factor;
     waits->period_ns = MIN(MAX((uint64_t)rest_ns, SHORTEST_PERIOD_NS), LONGEST_PERIOD_NS);
     long next_ns = (long)((double)waits->period_ns * (0.5 + erand48(waits->random)));
+    waits->woken_t = monotonic_ns() + (uint64_t)next_ns;
     timerfd_settime(waits->timer_fd, 0, &(struct itimerspec){.it_value.tv_nsec = next_ns}, NULL);
 }
 
@@ -391,6 +403,7 @@ static void look(void *state)
         return;
     uint64_t last_t = waits->look_t, cpu_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
     waits->look++;
+    waits->woken_t = MAX(waits->woken_t, monotonic_ns() - LONGEST_WAKING_NS);
     /* The search comes between, since a short wait may end while the recorder has its thread's CPU. */
     size_t known = waits->tasks.threads.count, running = look_from(waits, 0);
     watched_tasks_search(&waits->tasks, monotonic_ns());

@@ -96,6 +96,20 @@ static void short_waits_keep_their_time_when_looks_seldom_find_them(void **state
     VEC_FREE(&ledger.waits);
 }
 
+static void a_wait_that_stands_for_missed_ones_weighs_as_much_as_they_all(void **state)
+{
+    (void)state;
+    struct wait_ledger ledger = {0};
+    struct thread_times times = {0};
+    wait_ledger_new_wait(&ledger, PERIOD_NS, &times, PERIOD_NS, 0);
+    wait_ledger_add_missed(&ledger, 2);
+    wait_ledger_new_wait(&ledger, (uint64_t)2 * PERIOD_NS, &times, PERIOD_NS, 1);
+    wait_ledger_end(&ledger, (uint64_t)3 * PERIOD_NS, &times, PERIOD_NS);
+    wait_ledger_settle(&ledger);
+    assert_true(fabs((double)ledger.waits.items[0].ns / (double)ledger.waits.items[1].ns - 3) < 0.01);
+    VEC_FREE(&ledger.waits);
+}
+
 static void time_that_a_hypervisor_took_is_given_to_no_wait(void **state)
 {
     (void)state;
@@ -112,6 +126,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(short_waits_are_not_lost_to_the_long_ones_beside_them),
         cmocka_unit_test(short_waits_keep_their_time_when_looks_seldom_find_them),
+        cmocka_unit_test(a_wait_that_stands_for_missed_ones_weighs_as_much_as_they_all),
         cmocka_unit_test(time_that_a_hypervisor_took_is_given_to_no_wait),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

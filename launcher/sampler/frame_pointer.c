@@ -3,7 +3,7 @@
  * return address, which should lead to the function whose frame it is. */
 #include "launcher/sampler/frame_pointer.h"
 
-#include "common/unwind/module.h"
+#include "launcher/sampler/module_symbols.h"
 
 #include <elf.h>
 #include <sys/param.h>
@@ -90,7 +90,7 @@ static uint64_t search_by_nearest_call(const struct snapshot *snapshot, struct m
 {
     enum { LARGEST_FUNCTION_BYTES = 2048, LARGEST_FRAME_BYTES = 2048 };
     const struct code_range *range = frame->range;
-    if (!range || !range->module || start_of_function(range, frame->address))
+    if (!range || !range->module || start_of_function(range, frame->address) || !module_is_go(range->module))
         return UNKNOWN_FP;
     uint64_t sp = snapshot->registers.of[this_machine.sp], found = UNKNOWN_FP,
              nearest = LARGEST_FUNCTION_BYTES;

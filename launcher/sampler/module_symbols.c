@@ -63,3 +63,18 @@ const char *module_function_name(const struct unwind_module *module, uint64_t li
             return elf_strptr(table.elf, table.names, symbol->st_name);
     return NULL;
 }
+
+bool module_is_go(const struct unwind_module *module)
+{
+    Elf *elf = unwind_module_elf(module);
+    size_t names;
+    if (elf_getshdrstrndx(elf, &names) != 0)
+        return false;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        const Elf64_Shdr *header = elf64_getshdr(section);
+        const char *name = header ? elf_strptr(elf, names, header->sh_name) : NULL;
+        if (name && text_equal(name, ".go.buildinfo"))
+            return true;
+    }
+    return false;
+}

@@ -12,3 +12,5 @@ uint64_t module_local_symbol(const struct unwind_module *module, const char *nam
 
 /* The mangled name of the function at an address, or NULL. It lives as long as the module. */
 const char *module_function_name(const struct unwind_module *module, uint64_t link_addr);
+
+bool module_is_go(const struct unwind_module *module);

@@ -74,6 +74,14 @@ static const struct wait_hint *find_hint(const struct wait_hint *hint, const cha
     return hint;
 }
 
+/* In a stripped Go program, a wait that its system call does not explain is all but surely the scheduler's.
+ */
+static const char *name_at(const struct unwind_module *module, uint64_t link_addr)
+{
+    const char *name = module_function_name(module, link_addr);
+    return !name && module_is_go(module) ? "runtime.futex" : name;
+}
+
 static const struct wait_hint *find_by_frames(const struct wait_hint *hints, size_t count,
                                               struct int_map *known, const struct unwound *native)
 {
@@ -85,9 +93,7 @@ static const struct wait_hint *find_by_frames(const struct wait_hint *hints, siz
         const uint64_t place[] = {frame->range->owner, frame->address - frame->range->bias, (uintptr_t)hints};
         uint64_t *row = int_map_slot(known, hash_bytes(place, sizeof place));
         if (!*row)
-            *row =
-                1 + (uint64_t)(find_hint(hints, module_function_name(frame->range->module, place[1]), false) -
-                               hints);
+            *row = 1 + (uint64_t)(find_hint(hints, name_at(frame->range->module, place[1]), false) - hints);
         best = MIN(best, *row);
     }
     return &hints[best - 1];

@@ -160,6 +160,18 @@ def test_go_has_its_system_calls_and_the_waits_of_its_goroutines():
     for name, reason in reasons.items():
         assert rows[name]["waited_for"] == reason and 80 * MS < rows[name]["weight"] < 500 * MS
     assert not [row for row in top()["waits"] if "runtime." in row["function"] and row["weight"] > 50 * MS]
+    trace = json.loads(assay("export", "--format", "trace", "--kind", "wait", "r.assay").stdout)
+    times_us = [event["ts"] for event in trace["traceEvents"] if event["name"] == "main.nap_in_kernel"]
+    assert max(times_us) - min(times_us) > 80_000
+
+
+def test_the_idle_threads_of_a_stripped_go_program_do_not_count():
+    run(need("go"), "build", "-ldflags=-s -w", "-o", "known", SOURCES / "known.go")
+    with server(0.01) as port:
+        found = record("--profile-wait", "./known", f"127.0.0.1:{port}")
+    reasons = {row["waited_for"] for row in top()["waits"]}
+    assert "goroutines" in reasons and "condition" not in reasons
+    assert top()["weight"] < 1.5 * found["wall_ns"]
 
 
 def test_a_trace_has_a_wait_where_it_happened():

@@ -67,6 +67,30 @@ static void add_sample(void *context, const struct profile_sample *sample)
     }
 }
 
+typedef VEC(struct profile_sample) sample_list;
+
+static void hold_sample(void *context, const struct profile_sample *sample)
+{
+    VEC_PUSH((sample_list *)context, *sample);
+}
+
+static int earliest_first(const void *left, const void *right)
+{
+    const struct profile_sample *a = left, *b = right;
+    return ORDER(a->t, b->t) ?: ORDER(a->stack, b->stack);
+}
+
+/* A thread's waits are written when it ends, after those of its goroutines. */
+static void add_waits(struct timeline *timeline)
+{
+    sample_list samples = {0};
+    profile_each_sample(timeline->profile, hold_sample, &samples);
+    VEC_SORT(&samples, earliest_first);
+    VEC_EACH (sample, &samples)
+        add_sample(timeline, sample);
+    VEC_FREE(&samples);
+}
+
 static struct timeline timeline_new(const struct export_request *request, FILE *out)
 {
     const struct profile *profile = request->profile;
@@ -85,7 +109,10 @@ static struct timeline timeline_new(const struct export_request *request, FILE *
                                               : xformat("\"file\":%s", file);
         free(file);
     }
-    profile_each_sample(profile, add_sample, &timeline);
+    if (profile->stream.kind == STREAM_WAIT)
+        add_waits(&timeline);
+    else
+        profile_each_sample(profile, add_sample, &timeline);
     return timeline;
 }
 

@@ -1,6 +1,7 @@
 """--profile-wait: its times beside the program's own clocks, and its cost."""
 
 import json
+import os
 import statistics
 
 from measure import ROOT, Bench, output_of
@@ -8,9 +9,10 @@ from measure import ROOT, Bench, output_of
 ACCURACY_RUNS, COST_ROUNDS, ROUND_TRIPS = 5, 41, "1500"
 
 
-def worst_error(bench: Bench, *arguments: str) -> float:
+def worst_error(bench: Bench, before: list[str], *arguments: str) -> float:
     printed = output_of(
         [
+            *before,
             bench.assay,
             "run",
             "--profile-wait",
@@ -60,11 +62,14 @@ def measure(bench: Bench) -> None:
             "known",
         ]
     )
-    for title, arguments in [
-        ("six of 100 ms", ["kinds"]),
-        ("0.1, 1 and 40 ms in turn", ["mixed", "600"]),
+    any_cpu: list[str] = []
+    one_cpu = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
+    for title, before, arguments in [
+        ("six of 100 ms", any_cpu, ["kinds"]),
+        ("0.1, 1 and 40 ms in turn", any_cpu, ["mixed", "600"]),
+        ("the same on the recorder's CPU", one_cpu, ["mixed", "600"]),
     ]:
-        error = max(worst_error(bench, *arguments) for _ in range(ACCURACY_RUNS))
+        error = max(worst_error(bench, before, *arguments) for _ in range(ACCURACY_RUNS))
         bench.report(
             f"largest error in known waits, {title}",
             f"{error:.1%}",

@@ -24,6 +24,7 @@ enum {
     STAT_THREADS = 20,
     STAT_RSS = 24,
     STAT_SIGNAL = 31,
+    STAT_PROCESSOR = 39,
     STAT_FIELDS
 };
 
@@ -56,6 +57,7 @@ bool process_stat_read(pid_t pid, struct process_stat *stat)
     stat->ppid = (pid_t)field[STAT_PPID];
     stat->flags = (uint32_t)field[STAT_FLAGS];
     stat->pending = (uint32_t)field[STAT_SIGNAL];
+    stat->cpu = (int)field[STAT_PROCESSOR];
     stat->threads = field[STAT_THREADS];
     /* A process whose first thread has ended looks like a zombie too, but has more threads. */
     stat->ended = stat->state == 'Z' && stat->threads <= 1;

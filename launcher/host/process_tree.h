@@ -29,6 +29,7 @@ struct process_stat {
     char state;
     bool ended;
     pid_t ppid;
+    int cpu; /* on which it last ran */
     uint64_t threads, rss_bytes;
     uint32_t flags, pending;    /* the kernel's, and signals, of the main thread */
     struct usage own, children; /* times, to a clock tick, and faults */

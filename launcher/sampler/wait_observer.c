@@ -5,6 +5,7 @@
 #include "common/base/clock.h"
 #include "common/base/file.h"
 #include "launcher/sampler/perf_source.h"
+#include "launcher/sampler/remote_memory.h"
 #include "launcher/sampler/wait_goroutines.h"
 #include "launcher/sampler/wait_idle.h"
 #include "launcher/sampler/wait_sites.h"
@@ -222,6 +223,22 @@ static uint32_t number_site(struct waits *waits, struct watched_thread *thread, 
     return wait_sites_number(waits->sites, &reason, has_run);
 }
 
+/* The kernel lets a sleep overrun by its slack, but ends it at any interrupt in that time, such as the one
+ * that wakes the recorder on the same CPU. Returns that unseen end as a part of the rest, or 0. */
+static double unseen_end_of_sleep(const struct watched_thread *thread, const struct blocked_call *call)
+{
+    enum { USUAL_SLACK_NS = 50000, LONGEST_NS = 2000000 };
+    bool by_clock = call->number == SYS_clock_nanosleep && !(call->arguments[1] & TIMER_ABSTIME);
+    struct timespec asked = {0};
+    struct process_stat stat;
+    if (by_clock || call->number == SYS_nanosleep)
+        remote_memory_copy(thread->tid, call->arguments[by_clock ? 2 : 0], &asked, sizeof asked);
+    if (asked.tv_sec || asked.tv_nsec <= 0 || asked.tv_nsec > LONGEST_NS ||
+        !process_stat_read(thread->tid, &stat) || stat.cpu != sched_getcpu())
+        return 0;
+    return (double)USUAL_SLACK_NS / (double)asked.tv_nsec;
+}
+
 static void find_new_wait(struct waits *waits, struct watched_thread *thread, const struct blocked_call *call,
                           struct thread_times before)
 {
@@ -247,7 +264,10 @@ static void find_new_wait(struct waits *waits, struct watched_thread *thread, co
     /* While the recorder has a thread's CPU, its waits end but none begins, so short ones are found too
      * seldom. They end at the same rate just before the look as just after it, where they can be counted. */
     uint64_t blind_ns = found_t - MIN(waits->woken_t, found_t);
-    if (has_woken && !has_run)
+    double unseen_end = is_read && !has_run ? unseen_end_of_sleep(thread, call) : 0;
+    if (unseen_end)
+        wait_ledger_add_missed(&thread->ledger, unseen_end);
+    else if (has_woken && !has_run)
         wait_ledger_add_missed(&thread->ledger, (double)blind_ns / (double)(asked_again_t - found_t + 1));
     thread->ledger.times.turns = before.turns;
     thread->looks_in_wait = 1;

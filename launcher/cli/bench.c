@@ -11,6 +11,7 @@
 #include "launcher/remote/forward.h"
 #include "launcher/revisions/range.h"
 
+#include <libgen.h>
 #include <math.h>
 #include <stddef.h>
 #include <unistd.h>
@@ -222,6 +223,25 @@ static void advise_on_files(const struct built_range *range, const bench_command
     buffer_free(&words);
 }
 
+/* A path in a new private folder, for the caller to release by remove_scratch; or NULL. */
+static char *make_scratch(void)
+{
+    const char *parent = getenv("TMPDIR");
+    char *folder = xformat("%s/assay-series-XXXXXX", parent && *parent ? parent : "/tmp");
+    char *path = mkdtemp(folder) ? xformat("%s/runs.assay", folder) : NULL;
+    free(folder);
+    return path;
+}
+
+static void remove_scratch(char *path)
+{
+    if (!path)
+        return;
+    unlink(path);
+    rmdir(dirname(path));
+    free(path);
+}
+
 static int record(struct settings *s, bench_command_list *commands)
 {
     struct error err;
@@ -234,6 +254,8 @@ static int record(struct settings *s, bench_command_list *commands)
     /* Only a file can be sealed, which is what tells the edited functions. */
     struct run_options filing = s->run;
     filing.output = filing.output ?: range.builder.own_recording;
+    char *scratch = !filing.output && run_options_need_sampler(&s->run) ? make_scratch() : NULL;
+    filing.output = filing.output ?: scratch;
     done = done && series_file_open(&output, &filing, &err) && series_run(&s->plan, commands, &output, &err);
     if (done)
         report_ending(s, commands, &output);
@@ -250,6 +272,7 @@ static int record(struct settings *s, bench_command_list *commands)
     if (done && advises(s) && !interrupt_signal())
         report_own_share(commands);
     series_file_close(&output);
+    remove_scratch(scratch);
     built_range_close(&range);
     return status;
 }

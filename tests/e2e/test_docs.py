@@ -65,6 +65,14 @@ def test_the_tutorial_finds_what_it_says():
     (benchmark,) = json.loads(assay("compare", "--json", "ab.assay").stdout)["benchmarks"]
     assert json.dumps(benchmark["causes"][0]["text"]) in Path("ab.html").read_text()
 
+    # The same is found when no recording is kept.
+    Path("tmp").mkdir()
+    commands = ["old/words", "new/words"]
+    unkept = assay(
+        "bench", "--profile", "-r", 10, "-i", "input", *commands, env={"TMPDIR": Path.cwd() / "tmp"}
+    )
+    assert "  1. hash (words.c:13) takes" in unkept.stderr and os.listdir("tmp") == []
+
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_commands_that_are_only_shown_use_options_that_exist(page):

@@ -152,7 +152,7 @@ static bool print_table(const struct request *r, struct error *err)
     bool ok = size_measure(&r->config, &tally, err);
     VEC_EACH (warning, &tally.warnings)
         warn_user("%s", *warning);
-    if (ok) {
+    if (tally.is_whole) {
         struct size_table table = size_table_make(&tally, r->config.files[SIDE_BASE].count > 0,
                                                   r->config.order, r->config.row_limit);
         if (r->settings.json)

@@ -75,7 +75,7 @@ static size_t setup_for(struct search *search, struct int_map *known, struct set
     uint64_t key[] = {metric->exact ? 0 : (uintptr_t)figure->point->machine,
                       hash_bytes(figure->scope, strlen(figure->scope))};
     uint64_t *number = int_map_slot(known, hash_bytes(key, sizeof key));
-    if (!*number) {
+    if (!*number || !search->setups.items || !search->series.items) {
         /* A harness names each of its results, but they are alike in noise. */
         const char *family = metric->is_time ? "" : metric->key;
         VEC_PUSH(&search->setups, setup);

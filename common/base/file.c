@@ -135,3 +135,14 @@ void file_view_close(struct file_view *view)
         free((void *)view->data);
     *view = (struct file_view){0};
 }
+
+char *file_private_folder(struct error *err)
+{
+    const char *temporary = getenv("TMPDIR");
+    char *folder = xformat("%s/assay-XXXXXX", temporary && *temporary ? temporary : "/tmp");
+    if (mkdtemp(folder))
+        return folder;
+    error_set(err, "cannot create %s: %s", folder, strerror(errno));
+    free(folder);
+    return NULL;
+}

@@ -32,3 +32,6 @@ MUST_CHECK bool file_view_open_checked(struct file_view *view, const char *path,
 /* Lets the kernel drop the pages of this range from the process. They stay readable. */
 void file_view_release(const struct file_view *view, size_t offset, size_t size);
 void file_view_close(struct file_view *view);
+
+/* Creates a temporary folder that only this user can enter. Returns its path to be freed, or NULL. */
+char *file_private_folder(struct error *err);

@@ -375,7 +375,7 @@ static bool search_line(struct search *s, const commit_list *line)
     struct search_result *r = s->result;
     if (!compare_ends(s))
         return false;
-    if (r->change.decision != DECISION_OVER)
+    if (!r->metric || r->change.decision != DECISION_OVER)
         return true;
     size_t first = line->items[1] == line->items[0], commits = line->count - 1 - first;
     tell(s, s->request->bad, "%s %+.2f%% against the good end, in %zu rounds; %zu commit%s to search",

@@ -226,9 +226,8 @@ static void advise_on_files(const struct built_range *range, const bench_command
 /* A path in a new private folder, for the caller to release by remove_scratch; or NULL. */
 static char *make_scratch(void)
 {
-    const char *parent = getenv("TMPDIR");
-    char *folder = xformat("%s/assay-series-XXXXXX", parent && *parent ? parent : "/tmp");
-    char *path = mkdtemp(folder) ? xformat("%s/runs.assay", folder) : NULL;
+    struct error ignored;
+    char *folder = file_private_folder(&ignored), *path = folder ? xformat("%s/runs.assay", folder) : NULL;
     free(folder);
     return path;
 }

@@ -7,7 +7,7 @@ bool download_open(struct download *download, const struct run_options *options,
 {
     *download = (struct download){.options = *options};
     if (!options->output) {
-        if (!(download->scratch_folder = make_private_folder(err)))
+        if (!(download->scratch_folder = file_private_folder(err)))
             return false;
         download->options.output = download->scratch_output =
             xformat("%s/" JOB_RECORDING, download->scratch_folder);

@@ -48,7 +48,7 @@ static bool receive_log(struct collector *c, struct error *err)
 /* A file with no build ID is known by its size and time. */
 static bool receive_binary(struct collector *c, uint64_t mtime_ns, struct error *err)
 {
-    if (!c->result->binaries && !(c->result->binaries = make_private_folder(err)))
+    if (!c->result->binaries && !(c->result->binaries = file_private_folder(err)))
         return false;
     char *path = xformat("%s/%zu", c->result->binaries, c->binary_count++);
     struct timespec modified = {(time_t)(mtime_ns / NS_PER_SECOND), (long)(mtime_ns % NS_PER_SECOND)};

@@ -27,17 +27,6 @@ bool make_parents(const char *path, struct error *err)
     return ok;
 }
 
-char *make_private_folder(struct error *err)
-{
-    const char *temporary = getenv("TMPDIR");
-    char *folder = xformat("%s/assay-XXXXXX", temporary && *temporary ? temporary : "/tmp");
-    if (mkdtemp(folder))
-        return folder;
-    error_set(err, "cannot create %s: %s", folder, strerror(errno));
-    free(folder);
-    return NULL;
-}
-
 static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *walk)
 {
     (void)info, (void)kind, (void)walk;

@@ -31,8 +31,5 @@ bool job_id_is_valid(const char *id);
 /* Creates the folders above `path`. */
 MUST_CHECK bool make_parents(const char *path, struct error *err);
 
-/* Creates a temporary folder that only this user can enter. Returns its path to be freed, or NULL. */
-char *make_private_folder(struct error *err);
-
 /* Removes a folder and what it holds, as far as it can, following no link. */
 void remove_tree(const char *path);

@@ -67,7 +67,7 @@ bool build_check_reach(const struct build *build, struct builder *builder, const
     struct reach reach = {0};
     VEC_EACH (whole, words) {
         char *text = xstrdup(*whole ?: "");
-        bool is_first = whole == words->items || text_equal(whole[-1], "-c");
+        bool is_first = whole == words->items || text_equal(whole[-1] ?: "", "-c");
         /* A path may have spaces in it. */
         const char *separators = is_file(text, F_OK) ? "" : SHELL_SEPARATORS;
         for (char *rest = text, *word; (word = strsep(&rest, separators)); is_first &= !*word)

@@ -29,11 +29,12 @@ def test_a_debug_file_needs_no_build_id(debug):
 
 
 @pytest.mark.parametrize("change", ["-O0", "-DSEED=2"])
-def test_a_debug_file_of_another_image_is_refused(change):
+def test_a_debug_file_of_another_image_is_named_and_the_rest_is_still_given(change):
     image("f.elf", "-s")
     image("other.elf", change)
     result = assay("size", "-d", "symbols", "--debug-file", "other.elf", "f.elf", check=False)
     assert result.returncode == 1 and "other.elf does not match" in result.stderr
+    assert result.stdout == assay("size", "-d", "symbols", "f.elf").stdout
 
 
 def test_a_debug_file_is_not_taken_for_an_image_without_flash():

@@ -182,7 +182,7 @@ static void enter_foreign(const struct suspects *suspects, uint32_t index, struc
     bool is_stub = callee && !suspects->all.items[walk->callee].own &&
                    (callee->nameless || (callee->kind == CODE_JIT && !callee->language) ||
                     text_starts_with(callee->name, "Builtins_"));
-    if (walk->callee == PROFILE_NONE || (is_stub && suspect->sampled->kind == CODE_JIT))
+    if (walk->callee == PROFILE_NONE || (is_stub && suspect->sampled && suspect->sampled->kind == CODE_JIT))
         walk->callee = index;
 }
 

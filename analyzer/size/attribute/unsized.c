@@ -101,6 +101,8 @@ static size_t count_below(const unsized_list *list, uint64_t address)
  * sorted and searched. */
 static void fit_between(unsized_list *list, const size_symbol_list *sized)
 {
+    if (!list->items)
+        return;
     ptrdiff_t *depth_changes = xcalloc(list->count + 1, sizeof *depth_changes);
     VEC_EACH (symbol, sized) {
         if (symbol->domain != DOMAIN_VM)

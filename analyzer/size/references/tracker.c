@@ -179,7 +179,7 @@ static void scan_code(struct tracker *t, enum content_kind kind, uint64_t end)
     for (; cursor_left(&code); t->pc = end - cursor_left(&code)) {
         bool had_left = t->leaves;
         const uint64_t *saved = had_left ? int_map_find(&t->saved_by_target, t->pc) : NULL;
-        if (saved)
+        if (saved && t->saved.items)
             t->now = t->saved.items[*saved];
         t->leaves = t->is_padding = false;
         decoders[kind](t, &code);

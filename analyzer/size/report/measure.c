@@ -112,11 +112,12 @@ static bool measure_files(const struct size_config *config, debug_file_list *deb
 
 bool size_measure(const struct size_config *config, struct size_tally *tally, struct error *err)
 {
-    /* A wrong debug file is refused first: otherwise the complaint would be of missing debug info. */
     debug_file_list debug_files = {0};
     bool ok = debug_files_open(&debug_files, &config->debug_files, err) &&
-              (debug_files.count == 0 || measure_files(config, &debug_files, NULL, err)) &&
-              debug_files_check_used(&debug_files, err) && measure_files(config, &debug_files, tally, err);
+              (debug_files.count == 0 || measure_files(config, &debug_files, NULL, err));
+    tally->is_whole = ok && measure_files(config, &debug_files, tally, err);
+    /* A wrong debug file has the last word: otherwise the complaint would be of missing debug info. */
+    ok = ok && debug_files_check_used(&debug_files, err) && tally->is_whole;
     debug_files_close(&debug_files);
     return ok;
 }

@@ -153,7 +153,7 @@ static void add_children(const struct builder *b, struct size_row *row, uint32_t
                              string_pool_text(b->tally->labels, nodes[node].label), node,
                              b->ranks ? b->ranks[nodes[node].label] : 0});
     /* An only child that adds nothing is not shown. */
-    if (parent && list.count == 1 &&
+    if (parent && row->label && list.count == 1 &&
         (text_equal(list.items[0].label, row->label) || text_equal(list.items[0].label, "[Unmapped]")))
         list.count = 0;
     struct size_row others = {0};

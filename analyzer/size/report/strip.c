@@ -27,19 +27,15 @@ static bool run_tool(const char *tool, const char *path, char *copy, struct erro
 
 bool size_input_open_stripped(struct size_input *input, const char *path, const char *tool, struct error *err)
 {
-    const char *temporary = getenv("TMPDIR");
-    char *folder = xformat("%s/assay-strip-XXXXXX", temporary && *temporary ? temporary : "/tmp");
-    bool ok = false;
-    if (mkdtemp(folder)) {
-        char *copy = xformat("%s/stripped", folder);
-        ok = run_tool(tool, path, copy, err) && size_input_open(input, copy, err);
-        input->path = path;
-        unlink(copy);
-        rmdir(folder);
-        free(copy);
-    } else {
-        error_set(err, "cannot make %s: %s", folder, strerror(errno));
-    }
+    char *folder = file_private_folder(err);
+    if (!folder)
+        return false;
+    char *copy = xformat("%s/stripped", folder);
+    bool ok = run_tool(tool, path, copy, err) && size_input_open(input, copy, err);
+    input->path = path;
+    unlink(copy);
+    rmdir(folder);
+    free(copy);
     free(folder);
     return ok;
 }

@@ -50,6 +50,7 @@ struct size_tally {
     struct memory_regions regions[SIDE_COUNT]; /* empty without a linker's map */
     struct int_map later_nodes;                /* by parent and label */
     string_list warnings;                      /* of the debug files that could not be used */
+    bool is_whole; /* every file was measured, even if a debug file that was given fits none */
 };
 
 /* Borrows both arguments; `labels` must be the scans' too. */

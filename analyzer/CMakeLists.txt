@@ -1,3 +1,4 @@
+assay_library(assay_threads threads Threads::Threads)
 assay_library(assay_names names assay_base dep::iberty)
 assay_library(assay_dwarf dwarf assay_elf assay_base dep::lzma dep::zlib dep::zstd ${CMAKE_DL_LIBS})
 assay_library(assay_disasm disasm assay_base dep::capstone)
@@ -13,9 +14,9 @@ assay_library(assay_seal seal assay_size_reach assay_outline assay_profile assay
               assay_samples assay_wire assay_base)
 
 assay_library(assay_size_references size/references assay_base)
-assay_library(assay_size_attribute size/attribute assay_size_references assay_dwarf assay_names assay_elf assay_base Threads::Threads)
+assay_library(assay_size_attribute size/attribute assay_size_references assay_dwarf assay_names assay_elf assay_threads assay_base)
 assay_library(assay_size_reach size/reach assay_size_attribute assay_dwarf assay_elf assay_base)
-assay_library(assay_size_report size/report assay_size_attribute assay_elf assay_base dep::jansson)
+assay_library(assay_size_report size/report assay_threads assay_size_attribute assay_elf assay_base dep::jansson)
 
 assay_library(assay_compare compare assay_profile assay_metrics assay_symbols assay_size_reach assay_recording
               assay_jobs assay_seal assay_outline assay_samples assay_elf assay_stats assay_base)
@@ -41,7 +42,7 @@ assay_library(assay_peer_formats compat assay_export assay_text assay_json assay
               assay_base dep::jansson)
 add_subdirectory(report)
 
-assay_library(assay_cli cli assay_import assay_collection assay_report assay_peer_formats assay_export assay_text assay_json
+assay_library(assay_cli cli assay_threads assay_import assay_collection assay_report assay_peer_formats assay_export assay_text assay_json
               assay_seal assay_size_report assay_size_reach assay_profile assay_recording assay_records assay_wire assay_base
               dep::jansson)
 assay_program(assay-analyze ${ASSAY_LIBEXEC} cli/main.c assay_cli assay_base dep::jansson)

@@ -3,7 +3,7 @@
 #include "analyzer/cli/commands.h"
 #include "analyzer/history/build.h"
 #include "analyzer/render/text/history.h"
-#include "analyzer/size/attribute/parallel.h"
+#include "analyzer/threads/parallel.h"
 #include "common/base/options.h"
 #include "common/base/text.h"
 #include "common/stats/limits.h"

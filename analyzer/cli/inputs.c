@@ -1,7 +1,7 @@
 /* Opens recordings and tells the user what is wrong with them. */
 #include "analyzer/cli/inputs.h"
 
-#include "analyzer/size/attribute/parallel.h"
+#include "analyzer/threads/parallel.h"
 
 static struct recording *tell_user(struct recording *recording, const struct error *err)
 {

@@ -52,8 +52,6 @@ static void put_text(struct flat *flat, const char *prefix, const char *name, co
 
 static void put_environment(struct flat *flat, const struct run *run)
 {
-    VEC_EACH (name, &run->env_names)
-        put_text(flat, "env.", *name, CONDITION_VALUE_NOT_RECORDED);
     VEC_EACH (entry, &run->meta)
         if (text_starts_with(entry->key, META_ENV))
             put(flat, "", *entry);
@@ -69,6 +67,25 @@ static void put_environment(struct flat *flat, const struct run *run)
     }
     for (size_t i = 0; i < COUNT_OF(ignored_keys); i++)
         property_remove(&flat->values, ignored_keys[i]);
+}
+
+/* Adds the variables of which only the name is known. Most are the same in both runs, and need no key. */
+static void put_names(struct flat *flat, const struct run *run, const struct flat *other_flat,
+                      const struct run *other)
+{
+    struct buffer key = {0};
+    for (size_t i = 0; i < run->env_names.count; i++) {
+        const char *name = run->env_names.items[i];
+        buffer_truncate(&key, 0);
+        buffer_puts(&key, "env.");
+        buffer_puts(&key, name);
+        bool shared = i < other->env_names.count && text_equal(name, other->env_names.items[i]) &&
+                      string_pool_find(&other_flat->texts, key.data, key.size) == STRING_POOL_MISSING;
+        if (!shared && !property_find(&flat->values, key.data) &&
+            !text_is_any(key.data, ignored_keys, COUNT_OF(ignored_keys)))
+            put_text(flat, "", key.data, CONDITION_VALUE_NOT_RECORDED);
+    }
+    buffer_free(&key);
 }
 
 /* The key leaves the version out, so that an upgrade is one change: "library.libz.so". */
@@ -224,6 +241,8 @@ static bool is_unseen(const char *key, const struct run *lacking)
 condition_changes conditions_compare(const struct benchmark *base, const struct benchmark *head)
 {
     struct flat a = flatten(benchmark_example(base)), b = flatten(benchmark_example(head));
+    put_names(&a, benchmark_example(base), &b, benchmark_example(head));
+    put_names(&b, benchmark_example(head), &a, benchmark_example(base));
     VEC_EACH (condition, &benchmark_example(base)->conditions)
         if (!isnan(property_as_number(condition)))
             settle_reading(condition->key, base, head, &a, &b);

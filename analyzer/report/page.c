@@ -2,18 +2,20 @@
 #include "analyzer/report/page.h"
 
 #include "analyzer/render/escape.h"
+#include "analyzer/threads/parallel.h"
+#include "common/base/clock.h"
 #include "common/base/map.h"
 
 #include <assert.h>
 #include <string.h>
 
+#define TURN_NS (10 * NS_PER_MS)
+
 extern const char report_page[];
 
 struct page {
     FILE *out;
-    const char *rest; /* of the embedded page */
-    bool in_list;
-    size_t list_length;
+    const char *rest;          /* of the embedded page */
     struct buffer text;        /* of the value in hand */
     struct string_pool shared; /* as text */
     struct string_pool keys;
@@ -40,14 +42,13 @@ static int append_inert(const char *json, size_t size, void *text)
     return 0;
 }
 
-/* Valid until the next call. */
-static const char *text_of(struct page *page, json_t *value)
+/* Takes over the value, and replaces what `text` held. */
+static const char *text_of(struct buffer *text, json_t *value)
 {
-    buffer_truncate(&page->text, 0);
-    json_dump_callback(value, append_inert, &page->text,
-                       JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(12));
+    buffer_truncate(text, 0);
+    json_dump_callback(value, append_inert, text, JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(12));
     json_decref(value);
-    return page->text.size ? buffer_text(&page->text) : "null";
+    return text->size ? buffer_text(text) : "null";
 }
 
 struct page *page_begin(const char *title, FILE *out)
@@ -59,42 +60,58 @@ struct page *page_begin(const char *title, FILE *out)
     escape_xml(&page->text, title);
     fputs(buffer_text(&page->text), out);
     write_until(page, "<!--DATA-->");
-    fprintf(out, "{\"version\":%s", text_of(page, json_text(ASSAY_VERSION)));
+    fprintf(out, "{\"version\":%s", text_of(&page->text, json_text(ASSAY_VERSION)));
     return page;
-}
-
-static void begin_member(struct page *page, const char *key, bool is_list)
-{
-    fprintf(page->out, "%s,\"%s\":%s", page->in_list ? "]" : "", key, is_list ? "[" : "");
-    page->in_list = is_list;
-    page->list_length = 0;
 }
 
 void page_put(struct page *page, const char *key, json_t *value)
 {
-    begin_member(page, key, false);
-    fputs(text_of(page, value), page->out);
+    fprintf(page->out, ",\"%s\":%s", key, text_of(&page->text, value));
 }
 
-void page_put_list(struct page *page, const char *key)
+typedef VEC(json_t *) item_list;
+
+/* Printing takes half as long as making, so one turn's items are printed while the next one's are made. */
+struct list_writer {
+    FILE *out;
+    page_item_maker *make;
+    void *context;
+    size_t count, made, printed;
+    item_list making, printing;
+    struct buffer text;
+};
+
+static void take_turn(void *shared, size_t task)
 {
-    begin_member(page, key, true);
+    struct list_writer *w = shared;
+    if (task == 0) {
+        for (uint64_t end = monotonic_ns() + TURN_NS; w->made < w->count && monotonic_ns() < end;)
+            VEC_PUSH(&w->making, w->make(w->context, w->made++));
+        return;
+    }
+    VEC_EACH (item, &w->printing) {
+        fputs(w->printed++ ? "," : "", w->out);
+        fputs(text_of(&w->text, *item), w->out);
+    }
 }
 
-static void append_text(struct page *page, const char *text)
+void page_put_list(struct page *page, const char *key, size_t count, page_item_maker *make, void *context)
 {
-    fputs(page->list_length++ ? "," : "", page->out);
-    fputs(text, page->out);
-}
-
-void page_append(struct page *page, json_t *item)
-{
-    append_text(page, text_of(page, item));
+    struct list_writer w = {page->out, make, context, count};
+    fprintf(page->out, ",\"%s\":[", key);
+    while (w.printed < count) {
+        parallel_for(2, take_turn, &w);
+        VEC_FREE(&w.printing);
+        w.printing = w.making;
+        w.making = (item_list){0};
+    }
+    fputs("]", page->out);
+    buffer_free(&w.text);
 }
 
 static uint32_t intern(struct page *page, json_t *value)
 {
-    const char *text = text_of(page, value);
+    const char *text = text_of(&page->text, value);
     return string_pool_add(&page->shared, text, strlen(text));
 }
 
@@ -119,9 +136,9 @@ json_t *page_share_as(struct page *page, const struct buffer *key, json_t *value
 
 void page_end(struct page *page)
 {
-    page_put_list(page, "shared");
+    fputs(",\"shared\":[", page->out);
     VEC_EACH (value, &page->shared.strings)
-        append_text(page, value->text);
+        fprintf(page->out, "%s%s", value == page->shared.strings.items ? "" : ",", value->text);
     fprintf(page->out, "]}%s", page->rest);
     buffer_free(&page->text);
     string_pool_free(&page->shared);

@@ -10,9 +10,10 @@ struct page;
 NEVER_NULL struct page *page_begin(const char *title, FILE *out);
 void page_put(struct page *page, const char *key, json_t *value);
 
-/* Begins a member that is an array. It ends where the next member begins. */
-void page_put_list(struct page *page, const char *key);
-void page_append(struct page *page, json_t *item);
+/* A member that is an array. Its items are made one at a time and in order, though not always on this thread.
+ */
+typedef json_t *page_item_maker(void *context, size_t index);
+void page_put_list(struct page *page, const char *key, size_t count, page_item_maker *make, void *context);
 
 /* What many benchmarks have alike is written once, in the member "shared". This returns the value's position
  * there, as a new reference. */

@@ -51,10 +51,19 @@ static char *title_of(const struct benchmark_set *set, const struct history *his
     return buffer_take(&title);
 }
 
+struct listed_set {
+    const struct report_context *context;
+    const struct benchmark_set *set;
+    const struct history *history;
+};
+
 /* The latest batch in full, and the figures of all. */
-static json_t *benchmark_with_history(const struct report_context *context, const struct benchmark *benchmark,
-                                      const struct history *history)
+static json_t *benchmark_with_history(void *shared, size_t index)
 {
+    const struct listed_set *listed = shared;
+    const struct report_context *context = listed->context;
+    const struct benchmark *benchmark = &listed->set->benchmarks.items[index];
+    const struct history *history = listed->history;
     batch_list batches = batches_of(benchmark, context->symbols, history);
     const struct benchmark_set *latest = &batches.items[batches.count - 1].set;
     json_t *json = report_benchmark(context, &latest->benchmarks.items[0], &latest->metrics);
@@ -75,9 +84,8 @@ void report_write_benchmarks(const struct benchmark_set *set, const struct histo
                                      .benchmark_count = set->benchmarks.count};
     page_put(page, "damage", report_damage(&set, 1));
     page_put(page, "order_notes", json_texts(&history->warnings));
-    page_put_list(page, "benchmarks");
-    VEC_EACH (benchmark, &set->benchmarks)
-        page_append(page, benchmark_with_history(&context, benchmark, history));
+    page_put_list(page, "benchmarks", set->benchmarks.count, benchmark_with_history,
+                  &(struct listed_set){&context, set, history});
     page_end(page);
 }
 
@@ -88,6 +96,35 @@ static size_t position_of(const struct comparison *comparison, const struct benc
     if (benchmark_find(base, benchmark->name) == benchmark)
         return (size_t)(benchmark - base->benchmarks.items);
     return base->benchmarks.count + (size_t)(benchmark - head->benchmarks.items);
+}
+
+struct listed_comparison {
+    struct report_context *context;
+    const struct comparison *comparison;
+    const struct benchmark **bases; /* of each position; the pairings fill it in */
+};
+
+static json_t *listed_pairing(void *shared, size_t index)
+{
+    const struct listed_comparison *listed = shared;
+    const struct pairing *pairing = &listed->comparison->pairings.items[index];
+    size_t head = position_of(listed->comparison, pairing->head);
+    listed->bases[head] = pairing->base;
+    return report_pairing(listed->context->page, pairing, position_of(listed->comparison, pairing->base),
+                          head);
+}
+
+static json_t *listed_side(void *shared, size_t position)
+{
+    const struct listed_comparison *listed = shared;
+    size_t first_head = listed->comparison->base.benchmarks.count;
+    const struct benchmark_set *set =
+        position < first_head ? &listed->comparison->base : &listed->comparison->head;
+    listed->context->symbols = set->symbols;
+    listed->context->base = listed->bases[position];
+    return report_benchmark(listed->context,
+                            &set->benchmarks.items[position - (position < first_head ? 0 : first_head)],
+                            &set->metrics);
 }
 
 void report_write_comparison(const struct comparison *comparison, const struct report_options *options,
@@ -109,22 +146,10 @@ void report_write_comparison(const struct comparison *comparison, const struct r
     page_put(page, "comparison", comparison_totals_json(comparison));
     page_put(page, "first_head", json_figure(comparison->base.benchmarks.count));
 
-    const struct benchmark **bases = xcalloc(context.benchmark_count, sizeof *bases);
-    page_put_list(page, "pairings");
-    VEC_EACH (pairing, &comparison->pairings) {
-        size_t head = position_of(comparison, pairing->head);
-        bases[head] = pairing->base;
-        page_append(page, report_pairing(page, pairing, position_of(comparison, pairing->base), head));
-    }
-
-    page_put_list(page, "benchmarks");
-    for (size_t i = 0, position = 0; i < COUNT_OF(sets); i++) {
-        context.symbols = sets[i]->symbols;
-        VEC_EACH (benchmark, &sets[i]->benchmarks) {
-            context.base = bases[position++];
-            page_append(page, report_benchmark(&context, benchmark, &sets[i]->metrics));
-        }
-    }
-    free(bases);
+    struct listed_comparison listed = {&context, comparison,
+                                       xcalloc(context.benchmark_count, sizeof *listed.bases)};
+    page_put_list(page, "pairings", count, listed_pairing, &listed);
+    page_put_list(page, "benchmarks", context.benchmark_count, listed_side, &listed);
+    free(listed.bases);
     page_end(page);
 }

@@ -37,10 +37,10 @@ static struct split split_at(const struct sums *sums, double pivot)
             end--;
         size_t first = sums->triangular ? i : 0, next = end > first ? end : first;
         split.count += next - first;
-        if (next > first)
-            split.below = fmax(split.below, row + columns[next - 1]);
-        if (next < sums->columns.count)
-            split.above = fmin(split.above, row + columns[next]);
+        if (next > first && row + columns[next - 1] > split.below)
+            split.below = row + columns[next - 1];
+        if (next < sums->columns.count && row + columns[next] < split.above)
+            split.above = row + columns[next];
     }
     return split;
 }

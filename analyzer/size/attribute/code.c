@@ -3,7 +3,7 @@
 #include "analyzer/size/attribute/code.h"
 
 #include "analyzer/dwarf/sections.h"
-#include "analyzer/size/attribute/parallel.h"
+#include "analyzer/threads/parallel.h"
 
 #include <sys/param.h>
 

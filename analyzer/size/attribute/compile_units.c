@@ -4,7 +4,7 @@
 #include "analyzer/dwarf/ranges.h"
 #include "analyzer/size/attribute/debug_claims.h"
 #include "analyzer/size/attribute/debug_matches.h"
-#include "analyzer/size/attribute/parallel.h"
+#include "analyzer/threads/parallel.h"
 
 #include <stdatomic.h>
 

@@ -5,9 +5,9 @@
 #include "analyzer/dwarf/info.h"
 #include "analyzer/size/attribute/debug_claims.h"
 #include "analyzer/size/attribute/dependents.h"
-#include "analyzer/size/attribute/parallel.h"
 #include "analyzer/size/attribute/regions.h"
 #include "analyzer/size/attribute/symbol_labels.h"
+#include "analyzer/threads/parallel.h"
 
 enum { PARALLEL_INPUT_BYTES = 256 << 10 };
 

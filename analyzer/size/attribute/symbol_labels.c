@@ -1,7 +1,7 @@
 /* Each task spells a run of symbols into a buffer of its own; the pool is then filled in order. */
 #include "analyzer/size/attribute/symbol_labels.h"
 
-#include "analyzer/size/attribute/parallel.h"
+#include "analyzer/threads/parallel.h"
 
 #include <inttypes.h>
 #include <string.h>

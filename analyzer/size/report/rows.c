@@ -2,7 +2,7 @@
  * and are then listed from growth to shrinkage. */
 #include "analyzer/size/report/rows.h"
 
-#include "analyzer/size/attribute/parallel.h"
+#include "analyzer/threads/parallel.h"
 #include "common/base/text.h"
 
 /* From this many nodes, the rows of a whole tree are sorted in parallel. */

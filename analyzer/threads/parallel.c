@@ -1,5 +1,5 @@
 /* Threads that take tasks from a shared counter. */
-#include "analyzer/size/attribute/parallel.h"
+#include "analyzer/threads/parallel.h"
 
 #include <pthread.h>
 #include <sched.h>

@@ -47,7 +47,6 @@ static void outline_version(struct changed_file *file, const struct syntax *synt
     struct buffer text = {0};
     VEC(struct line *) own = {0};
     VEC_EACH (line, &file->lines) {
-        line->before[version] = (uint32_t)own.count;
         if (is_in(line, version)) {
             buffer_printf(&text, "%s\n", line->text + 1);
             VEC_PUSH(&own, line);
@@ -99,6 +98,49 @@ static void pair_functions(struct changed_file *file)
     int_map_free(&by_name);
 }
 
+/* Where neighbouring functions change with no line left between them, git removes them all and then adds them
+ * all. This puts each one's new lines after its old ones, and keeps the order of both versions. */
+static void gather_changes(struct changed_file *file)
+{
+    size_t count = file->lines.count, *past_added = xcalloc(file->functions.count, sizeof *past_added);
+    struct line *given = (struct line *)xmemdup(file->lines.items, count * sizeof *given);
+    struct line *out = file->lines.items;
+    for (size_t at = 0, end; at < count; at = end) {
+        for (end = at; end < count && *given[end].text == '-';)
+            end++;
+        size_t past_removed = end, added = end;
+        for (; end < count && *given[end].text == '+'; end++)
+            past_added[given[end].function] = end + 1;
+        end += end == at;
+        while (at < past_removed) {
+            uint32_t function = given[at].function;
+            /* The top level lies between all the others. */
+            size_t past = function ? past_added[function] : 0;
+            while (added < past && given[added].function != function)
+                *out++ = given[added++];
+            while (at < past_removed && given[at].function == function)
+                *out++ = given[at++];
+            while (added < past)
+                *out++ = given[added++];
+        }
+        while (added < end)
+            *out++ = given[added++];
+    }
+    free(given);
+    free(past_added);
+}
+
+static void number_lines(struct changed_file *file)
+{
+    uint32_t counts[VERSIONS] = {0};
+    VEC_EACH (line, &file->lines) {
+        for (int version = 0; version < VERSIONS; version++) {
+            line->before[version] = counts[version];
+            counts[version] += is_in(line, version);
+        }
+    }
+}
+
 static void append_hunk(struct buffer *out, const struct line *first, const struct line *last)
 {
     buffer_puts(out, "@@");
@@ -146,6 +188,8 @@ static void finish_file(struct changed_file *file, struct buffer *stored)
         for (int version = 0; version < VERSIONS; version++)
             outline_version(file, syntax, version);
         pair_functions(file);
+        gather_changes(file);
+        number_lines(file);
         find_hunks(file);
     }
     VEC_EACH (function, &file->functions) {

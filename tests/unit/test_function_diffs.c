@@ -38,8 +38,31 @@ static void each_place_gets_the_lines_of_its_own_function(void **state)
     buffer_free(&stored);
 }
 
+static void neighbours_of_one_line_each_get_one_hunk(void **state)
+{
+    (void)state;
+    char diff[] = "diff --git a/a.c b/a.c\n--- a/a.c\n+++ b/a.c\n@@ -1,2 +1,3 @@\n"
+                  "-int f(void) { return 1; }\n-int g(void) { return 2; }\n"
+                  "+int f(void) { return 3; }\n+int h(void) { return 4; }\n+int g(void) { return 5; }\n";
+    static const char *const cases[][2] = {
+        {"f", "@@ -1,1 +1,1 @@\n-int f(void) { return 1; }\n+int f(void) { return 3; }\n"},
+        {"h", "@@ -1,0 +2,1 @@\n+int h(void) { return 4; }\n"},
+        {"g", "@@ -2,1 +3,1 @@\n-int g(void) { return 2; }\n+int g(void) { return 5; }\n"},
+    };
+    struct buffer stored = {0};
+    function_diffs_write(diff, &stored);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        char *found = function_diffs_find(stored.data, &(struct function_place){cases[i][0]});
+        assert_non_null(found);
+        assert_string_equal(strstr(found, "@@"), cases[i][1]);
+        free(found);
+    }
+    buffer_free(&stored);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(each_place_gets_the_lines_of_its_own_function)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(each_place_gets_the_lines_of_its_own_function),
+                                       cmocka_unit_test(neighbours_of_one_line_each_get_one_hunk)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -316,3 +316,10 @@ def test_dashboards_chart_the_results_and_not_the_time_of_the_process():
     exported = json.loads(assay("export", "--format", "github-action-benchmark", "r.assay").stdout)
     names = [entry["name"] for entry in exported]
     assert "b: BenchmarkX" in names and "b: wall time" not in names
+
+
+def test_a_dashboard_that_cannot_take_rates_says_so():
+    assay("import", "-o", "i.assay", FIXTURES / "harnesses" / "samples" / "jmh-modes.json")
+    result = assay("export", "--format", "github-action-benchmark", "i.assay")
+    assert "is left out: higher is better" in result.stderr and "ops/s" not in result.stdout
+    assert "left out" not in assay("export", "--format", "bencher", "i.assay").stderr

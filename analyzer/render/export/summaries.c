@@ -12,21 +12,25 @@
 typedef void entry_adder(json_t *entries, const struct benchmark *benchmark, const metric_list *metrics);
 
 /* These formats have no place for a reason. */
-static void note_withheld(const struct export_request *request, const struct benchmark *benchmark,
-                          const metric_list *metrics)
+static void note_left_out(const struct export_request *request, const struct benchmark *benchmark,
+                          const metric_list *metrics, const char *why_no_rates)
 {
     VEC_EACH (metric, metrics) {
         struct summary summary;
         struct metric_value value = benchmark_read(benchmark, metric, &summary);
-        if (value.state == VALUE_WITHHELD && metric->rank != RANK_DETAIL && request->warnings)
+        const char *reason = value.state == VALUE_WITHHELD               ? value.reason
+                             : metric->higher_is_better && summary.count ? why_no_rates
+                                                                         : NULL;
+        if (reason && metric->rank != RANK_DETAIL && request->warnings)
             VEC_PUSH(request->warnings,
-                     xformat("%s: %s is left out: %s", benchmark->name, metric->label, value.reason));
+                     xformat("%s: %s is left out: %s", benchmark->name, metric->label, reason));
     }
 }
 
-/* Returns `entries`, or frees it and returns NULL if no benchmark has a run that counts. */
+/* Returns `entries`, or frees it and returns NULL if no benchmark has a run that counts. `why_no_rates` is
+ * NULL if the format takes metrics of which more is better. */
 static json_t *collect(const struct export_request *request, json_t *entries, entry_adder *add,
-                       struct error *err)
+                       const char *why_no_rates, struct error *err)
 {
     struct benchmark_set set = {0};
     VEC_EACH (run, &request->runs)
@@ -35,7 +39,7 @@ static json_t *collect(const struct export_request *request, json_t *entries, en
     VEC_EACH (benchmark, &set.benchmarks) {
         if (benchmark->timed.count)
             add(entries, benchmark, &set.metrics);
-        note_withheld(request, benchmark, &set.metrics);
+        note_left_out(request, benchmark, &set.metrics, why_no_rates);
         timed += benchmark->timed.count;
     }
     benchmark_set_free(&set);
@@ -106,7 +110,7 @@ bool export_hyperfine(const struct export_request *request, FILE *out, struct er
     VEC_EACH (run, &request->runs)
         if (run_is_duet(*run))
             return fail(err, "hyperfine's format holds wall times, and " DUET_SHARES_CPU);
-    json_t *results = collect(request, json_array(), add_hyperfine_result, err);
+    json_t *results = collect(request, json_array(), add_hyperfine_result, NULL, err);
     return results && print_and_free(json_pack("{so}", "results", results), out);
 }
 
@@ -133,7 +137,6 @@ static void add_action_entries(json_t *entries, const struct benchmark *benchmar
 {
     VEC_EACH (metric, metrics) {
         struct point point = point_of(benchmark, metric);
-        /* The action's tool would take a rise for a regression. */
         if (!point.runs || metric->higher_is_better)
             continue;
         char *name = xformat("%s: %s", benchmark->name, metric->label);
@@ -151,7 +154,8 @@ static void add_action_entries(json_t *entries, const struct benchmark *benchmar
 
 bool export_github_action(const struct export_request *request, FILE *out, struct error *err)
 {
-    return print_and_free(collect(request, json_array(), add_action_entries, err), out);
+    const char *why_no_rates = "higher is better, and the action would take a rise for a regression";
+    return print_and_free(collect(request, json_array(), add_action_entries, why_no_rates, err), out);
 }
 
 /* Bencher names a measure by a slug. Its built-in "latency" is in nanoseconds. */
@@ -200,6 +204,6 @@ static json_t *with_fitted_names(json_t *entries)
 
 bool export_bencher(const struct export_request *request, FILE *out, struct error *err)
 {
-    json_t *entries = collect(request, json_object(), add_bencher_entry, err);
+    json_t *entries = collect(request, json_object(), add_bencher_entry, NULL, err);
     return entries && print_and_free(with_fitted_names(entries), out);
 }

@@ -4,6 +4,7 @@
 #include "common/base/clock.h"
 #include "common/wire/meta.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <sys/wait.h>
 
@@ -13,11 +14,39 @@ static double number_in(const json_t *result, const char *key, size_t index)
     return json_is_number(item) ? json_number_value(item) : NAN;
 }
 
-static bool import_run(struct importer *importer, json_t *result, size_t series, size_t index,
-                       struct error *err)
+/* Results that differ only in their --setup or --prepare have one command, and must not be pooled. */
+static string_list distinct_names(const json_t *results)
 {
-    struct imported_run run = imported_run_new(json_text_at(result, "command"));
-    run.command = run.name;
+    struct int_map commands = {0}, taken = {0};
+    string_list names = {0};
+    for (size_t i = 0; i < json_array_size(results); i++) {
+        const char *command = json_text_at(json_array_get(results, i), "command") ?: "";
+        ++*int_map_slot(&commands, hash_bytes(command, strlen(command)));
+    }
+    for (size_t i = 0; i < json_array_size(results); i++) {
+        json_t *result = json_array_get(results, i), *value;
+        const char *command = json_text_at(result, "command") ?: "", *key;
+        bool is_shared = *int_map_slot(&commands, hash_bytes(command, strlen(command))) > 1;
+        struct buffer parameters = {0};
+        json_object_foreach (is_shared ? json_object_get(result, "parameters") : NULL, key, value)
+            buffer_printf(&parameters, "%s%s = %s", parameters.size ? ", " : " (", key,
+                          json_string_value(value) ?: "");
+        char *name = xformat("%s%s%s", command, buffer_text(&parameters), parameters.size ? ")" : "");
+        uint64_t uses = ++*int_map_slot(&taken, hash_bytes(name, strlen(name)));
+        VEC_PUSH(&names, uses > 1 ? xformat("%s (%" PRIu64 ")", name, uses) : xstrdup(name));
+        free(name);
+        buffer_free(&parameters);
+    }
+    int_map_free(&commands);
+    int_map_free(&taken);
+    return names;
+}
+
+static bool import_run(struct importer *importer, json_t *result, const char *name, size_t series,
+                       size_t index, struct error *err)
+{
+    struct imported_run run = imported_run_new(name);
+    run.command = json_text_at(result, "command");
     run.series = series;
     run.wall_ns = imported_figure(number_in(result, "times", index), NS_PER_SECOND);
     if (run.wall_ns == UNMEASURED)
@@ -43,7 +72,8 @@ static bool import_run(struct importer *importer, json_t *result, size_t series,
     return true;
 }
 
-static bool import_result(struct importer *importer, json_t *result, size_t series, struct error *err)
+static bool import_result(struct importer *importer, json_t *result, const char *name, size_t series,
+                          struct error *err)
 {
     const char *command = json_text_at(result, "command");
     size_t count = json_array_size(json_object_get(result, "times"));
@@ -51,10 +81,10 @@ static bool import_result(struct importer *importer, json_t *result, size_t seri
         return fail(err, "one of its results has no command");
     if (!count)
         return fail(err, "'%s' has no list of times", command);
-    if (strlen(command) > (size_t)16 * REPORT_MOST_NAME_BYTES)
+    if (strlen(name) > (size_t)16 * REPORT_MOST_NAME_BYTES)
         return fail(err, "a command is longer than %d bytes", 16 * REPORT_MOST_NAME_BYTES);
     for (size_t i = 0; i < count; i++)
-        if (!import_run(importer, result, series, i, err))
+        if (!import_run(importer, result, name, series, i, err))
             return false;
     return true;
 }
@@ -69,8 +99,10 @@ bool hyperfine_import(struct importer *importer, struct source *source, struct e
             continue;
         if (importer->name && json_array_size(results) > 1)
             return fail(err, "it has several commands, which --name would make one");
-        for (size_t i = 0; read && i < json_array_size(results); i++)
-            read = import_result(importer, json_array_get(results, i), document->begin, err);
+        string_list names = distinct_names(results);
+        for (size_t i = 0; read && i < names.count; i++)
+            read = import_result(importer, json_array_get(results, i), names.items[i], document->begin, err);
+        string_list_free(&names);
     }
     return read;
 }

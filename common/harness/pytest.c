@@ -7,11 +7,11 @@
 
 #define TABLE_HEADING "Name (time in "
 
-static void add_test(struct report *report, const char *name, const char *file, double ns)
+static void add_test(struct report *report, const char *name, const char *scope, double ns)
 {
     char *function = xmemdup(name, strcspn(name, "["));
     const char *frame = strrchr(function, ':') ? strrchr(function, ':') + 1 : function;
-    report_add(report, (struct report_result){name, NULL, "ns", .judged = true, file, frame}, ns);
+    report_add(report, (struct report_result){name, NULL, "ns", .judged = true, scope, frame}, ns);
     free(function);
 }
 
@@ -49,6 +49,14 @@ struct table {
     struct string_pool names;
 };
 
+/* From "--- benchmark 'GROUP': 2 tests ---", for the caller to free; or NULL. */
+static char *group_in(const char *banner)
+{
+    const char *start = strstr(banner, "- benchmark '"), *end = strrchr(banner, '\'');
+    start = start ? start + strlen("- benchmark '") : NULL;
+    return start && end > start ? xmemdup(start, (size_t)(end - start)) : NULL;
+}
+
 /* What is in parentheses is no column: "OPS (Kops/s)", or a ratio after a value. */
 static size_t previous_cell(const struct line *line, size_t index)
 {
@@ -75,7 +83,8 @@ static bool read_heading(const struct line *line, struct table *table, struct er
            fail(err, "line %zu: the table has no column of times", line->number);
 }
 
-static bool read_row(const struct line *line, struct table *table, struct report *report, struct error *err)
+static bool read_row(const struct line *line, struct table *table, const char *group, struct report *report,
+                     struct error *err)
 {
     size_t at = line->words.count;
     double number = NAN;
@@ -95,7 +104,7 @@ static bool read_row(const struct line *line, struct table *table, struct report
     bool read = string_pool_add(&table->names, name, strlen(name)) == known ||
                 fail(err, "two tests are called %s; give pytest --benchmark-name=long", name);
     if (read)
-        add_test(report, name, NULL, number * table->scale);
+        add_test(report, name, group, number * table->scale);
     free(name);
     return read;
 }
@@ -104,15 +113,21 @@ static bool read_tables(const struct source *source, struct report *report, stru
 {
     struct line line = {source};
     struct table table = {0};
+    char *group = NULL; /* tests of different groups may have one name */
     bool read = true;
     while (read && line_next(&line)) {
+        if (strstr(line.text, "- benchmark")) {
+            free(group);
+            group = group_in(line.text);
+        }
         if (text_starts_with(line.text, TABLE_HEADING))
             read = read_heading(&line, &table, err);
         else if (text_starts_with(line.text, "---"))
             table.rules++;
         else if (table.scale > 0 && table.rules == 1)
-            read = read_row(&line, &table, report, err);
+            read = read_row(&line, &table, group, report, err);
     }
+    free(group);
     string_pool_free(&table.names);
     line_free(&line);
     return read;

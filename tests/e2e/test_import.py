@@ -198,3 +198,20 @@ def test_a_table_that_was_retyped_with_spaces_and_capitals_reads_the_same():
     header = "Name, Iterations, REAL_TIME, cpu_time, time_unit, error_occurred, Nodes\n"
     (found,) = imported("-", input=header + '" sum " , 10, "1,500.5", 2, US , , 7\n')
     assert found["reported"] == {"sum": 1500500, "sum:cpu_time": 2000, "sum:Nodes": 7}
+
+
+def test_hyperfines_results_of_one_command_stay_apart():
+    results = [{"command": "./app", "times": [1], "parameters": {"cc": cc}} for cc in ("gcc", "clang")]
+    results += [{"command": "make", "times": [seconds]} for seconds in (2, 3)]
+    Path("h.json").write_text(json.dumps({"results": results}))
+    runs = imported("h.json")
+    assert [found["name"] for found in runs] == ["./app (cc = gcc)", "./app (cc = clang)", "make", "make (2)"]
+    assert runs[0]["command"] == ["./app"]
+
+
+def test_pytests_namesakes_in_different_groups_stay_apart():
+    table = "--- benchmark '%s': 1 tests ---\nName (time in ns) Median\n---\ntest_read %d\n---\n\n"
+    Path("p.txt").write_text(table % ("disk", 900) + table % ("memory", 5))
+    assert [found["reported"] for found in imported("p.txt")] == [
+        {"disk.test_read": 900, "memory.test_read": 5}
+    ]

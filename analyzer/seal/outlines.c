@@ -1,6 +1,7 @@
 /* Chooses the files to outline, and writes and reads `sealed_outline` records. */
 #include "analyzer/seal/outlines.h"
 
+#include "analyzer/metrics/run_facts.h"
 #include "analyzer/outline/checkouts.h"
 #include "analyzer/outline/class_path.h"
 #include "analyzer/outline/source_file.h"
@@ -10,6 +11,7 @@
 #include "common/base/error.h"
 #include "common/base/file.h"
 #include "common/base/text.h"
+#include "common/wire/meta.h"
 
 #include <sys/param.h>
 #include <sys/stat.h>
@@ -109,7 +111,10 @@ bool sampled_code_outline(const struct sampled_code *code, const char *path, str
 
 void new_outlines_note(struct new_outlines *outlines, const struct run *run, const struct profile *profile)
 {
-    uint32_t index = string_pool_add(&outlines->names, run->name, strlen(run->name));
+    /* Both sides of a benchmark have its name, but each has its own code, built at its own time. */
+    char *name = xformat("%s\n%s", run_meta(run, META_SIDE) ?: "", run->name);
+    uint32_t index = string_pool_add(&outlines->names, name, strlen(name));
+    free(name);
     if (index == outlines->benchmarks.count)
         VEC_PUSH(&outlines->benchmarks, {run});
     sampled_code_add(&outlines->benchmarks.items[index], profile);

@@ -29,7 +29,7 @@ void outlines_mark_dependencies(struct profile *profile);
 
 /* The outlines that a recording lacks. A zeroed one is empty. */
 struct new_outlines {
-    struct string_pool names; /* of the benchmarks */
+    struct string_pool names; /* of the benchmarks, each with its side */
     VEC(struct sampled_code) benchmarks;
     VEC(struct new_outline {
         struct object file;

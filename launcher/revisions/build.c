@@ -237,7 +237,7 @@ bool build_open(struct build *build, struct builder *builder, const char *commit
     builder->told_of_submodules |= build->snapshot.absent.count > 0;
     char *files = snapshot_identity(&build->snapshot), *key = xformat("%s%s", builder->recipe, files);
     bool made = cache_entry_open(&build->entry, &builder->cache, key, err);
-    char *root = xformat("%s/tree", build->entry.path);
+    char *root = xformat("%s/" CACHE_TREE, build->entry.path);
     build->side.directory = build->directory = xformat("%s/%s", root, repository->prefix);
     build->directory[strlen(build->directory) - 1] = '\0';
     string_list_add(&build->side.meta, META_GIT_ROOT "=%s", root);

@@ -17,6 +17,7 @@
 
 enum { NAME_DIGITS = 16, MOST_ENTRIES = 512, POLL_US = 50 * 1000, MOST_LAG_MS = 20 };
 
+#define LOCK_FILE "lock"
 #define SIZE_FILE "bytes"
 #define WHOLE_FILE "whole" /* "TIME DIGEST", of the files that were written before that time */
 
@@ -72,11 +73,7 @@ bool cache_open(struct cache *cache, const char *folder, uint64_t limit_bytes, s
                                                   fail(err, "%s: %s", path, strerror(errno)))
                      : fail(err, "HOME is not set");
     free(path);
-    if (!made)
-        return fail(err, "%s; --cache names another folder for the builds", err->message);
-    /* It may lie within a working tree. */
-    write_note(cache->folder, ".gitignore", "*\n");
-    return true;
+    return made || fail(err, "%s; --cache names another folder for the builds", err->message);
 }
 
 struct stored {
@@ -106,9 +103,23 @@ static void evict(const char *path)
         return;
     if (flock(fd, LOCK_EX | LOCK_NB) == 0) {
         unlinkat(fd, WHOLE_FILE, 0);
+        /* The bulk goes first, so that what a kill leaves is still known for an entry. */
+        char *tree = xformat("%s/" CACHE_TREE, path);
+        folder_remove(tree);
+        free(tree);
         folder_remove(path);
     }
     close(fd);
+}
+
+/* --cache may name a folder that has builds of the user's own, which can be named by hashes too. */
+static bool is_entry(DIR *folder, const char *name)
+{
+    char *lock = xformat("%s/" LOCK_FILE, name);
+    bool is_ours = strspn(name, "0123456789abcdef") == NAME_DIGITS && !name[NAME_DIGITS] &&
+                   faccessat(dirfd(folder), lock, F_OK, 0) == 0;
+    free(lock);
+    return is_ours;
 }
 
 void cache_trim(const struct cache *cache)
@@ -119,7 +130,7 @@ void cache_trim(const struct cache *cache)
     VEC(struct stored) entries = {0};
     for (const struct dirent *file; (file = readdir(folder));) {
         struct stat info;
-        if (strspn(file->d_name, "0123456789abcdef") != NAME_DIGITS || file->d_name[NAME_DIGITS] ||
+        if (!is_entry(folder, file->d_name) ||
             fstatat(dirfd(folder), file->d_name, &info, AT_SYMLINK_NOFOLLOW) != 0)
             continue;
         char *path = xformat("%s/%s", cache->folder, file->d_name);
@@ -158,11 +169,14 @@ bool cache_entry_open(struct cache_entry *entry, const struct cache *cache, cons
             break;
         entry->use_fd = open(entry->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
         if (entry->use_fd >= 0 && flock(entry->use_fd, LOCK_SH) == 0)
-            entry->write_fd = openat(entry->use_fd, "lock", O_RDWR | O_CREAT | O_CLOEXEC, DEFFILEMODE);
+            entry->write_fd = openat(entry->use_fd, LOCK_FILE, O_RDWR | O_CREAT | O_CLOEXEC, DEFFILEMODE);
     }
     if (entry->write_fd < 0)
         return fail(err, "cannot use %s: %s; --cache names another folder for the builds", entry->path,
                     strerror(errno));
+    /* It may lie within a working tree. Another process may be reading the file, so it is written once. */
+    if (faccessat(entry->use_fd, ".gitignore", F_OK, 0) != 0)
+        write_note(entry->path, ".gitignore", "*\n");
     /* A process that is killed leaves no note, rather than an old one. */
     unlinkat(entry->use_fd, SIZE_FILE, 0);
     futimens(entry->use_fd, NULL);

@@ -6,6 +6,9 @@
 
 #include <stdint.h>
 
+/* The folder in an entry that holds a build's files. */
+#define CACHE_TREE "tree"
+
 struct cache {
     char *folder; /* absolute */
     uint64_t limit_bytes;

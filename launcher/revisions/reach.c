@@ -33,7 +33,7 @@ static char *copy_of(const struct build *build, const char *top, const char *pat
 {
     char *real = top ? realpath(path, NULL) : NULL;
     bool is_inside = real && text_starts_with(real, top) && real[strlen(top)] == '/';
-    char *copy = is_inside ? xformat("%s/tree%s", build->entry.path, real + strlen(top)) : NULL;
+    char *copy = is_inside ? xformat("%s/" CACHE_TREE "%s", build->entry.path, real + strlen(top)) : NULL;
     free(real);
     return copy;
 }

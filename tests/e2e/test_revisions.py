@@ -275,3 +275,27 @@ def test_a_command_that_would_run_one_program_for_every_revision_is_refused(repo
         assert repo.assay(*bench, command).stderr == ""
     for command in (shutil.copy(app, here / "app"), f"cat {repo.path}/word"):
         assert repo.assay(*bench, command).stderr.count("the same file for every revision") == 1
+
+
+def test_a_cache_among_the_users_own_builds_leaves_them_alone(repo, here):
+    own = {"builds/.gitignore": "*.o\n", "builds/0123456789abcdef/app": "mine\n"}
+    repo.commit(own)
+    seen_by(repo, here, "HEAD~2", "--cache", ".")
+    assert repo.git("status", "--porcelain") == ""
+    assert runs_of("r.assay")[1]["tags"]["commit"] == repo.git("rev-parse", "HEAD")
+    seen_by(repo, here, "HEAD~2", "--cache", ".", "--cache-size", "0.000000001")
+    assert {name: (repo.path / name).read_text() for name in own} == own
+    assert sorted(os.listdir(repo.path / "builds")) == [".gitignore", "0123456789abcdef"]
+
+
+def test_an_edit_is_known_whichever_revision_was_built_first(repo, here):
+    for steps in (100_000, 900_000):
+        loop = f"    for (volatile int i = 0; i < {steps}; i++)\n        x = x * 3 + 1;"
+        repo.commit({"a.c": PROGRAM % (3, loop)})
+    need("valgrind")
+    words = ["--build", f"{need('gcc')} -O1 -g a.c -o app", "-r1", "-f", "-o", here / "r.assay", "./app"]
+    repo.assay("bench", "--git", "HEAD~..HEAD~", *words)
+    repo.assay("bench", "--git", "HEAD~..HEAD", "--simulate", *words)
+    (pairing,) = json.loads(assay("compare", "--json", "r.assay").stdout)["benchmarks"]
+    cause = pairing["causes"][0]
+    assert cause["subject"] == "churn" and cause["text"].endswith("it was edited")

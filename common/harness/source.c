@@ -7,6 +7,7 @@
 #include <math.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
 #define BLANKS " \t\n"
 
 /* How many bytes at `c` show as nothing. */
@@ -18,6 +19,8 @@ static size_t invisible_length(const char *c)
     }
     if (*c == *BYTE_ORDER_MARK && text_starts_with(c, BYTE_ORDER_MARK))
         return strlen(BYTE_ORDER_MARK);
+    if (*c == *NO_BREAK_SPACE && text_starts_with(c, NO_BREAK_SPACE))
+        return strlen(NO_BREAK_SPACE);
     return !*c || (*c == '\r' && c[1] == '\n');
 }
 

@@ -90,6 +90,14 @@ def test_a_file_saved_on_windows_under_a_title_reads_the_same(sample):
     assert figures(imported("saved")) == figures(imported(SAMPLES / sample))
 
 
+@pytest.mark.parametrize("sample", ["pytest.txt", "google.txt", "go.txt"])
+def test_a_table_pasted_with_no_break_spaces_reads_the_same(sample):
+    Path("pasted").write_text((SAMPLES / sample).read_text().replace("  ", " \u00a0"), encoding="utf-8")
+    assert [found["reported"] for found in imported("pasted")] == [
+        found["reported"] for found in imported(SAMPLES / sample)
+    ]
+
+
 def test_hyperfines_times_are_wall_times_and_its_means_are_not_spread_over_runs():
     run(need("hyperfine"), "-N", "-r", "3", "-L", "n", "0,0.001", "--export-json", "h.json", "sleep {n}")
     results = json.loads(Path("h.json").read_text())["results"]

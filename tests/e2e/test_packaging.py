@@ -35,7 +35,7 @@ def test_the_package_works_names_its_dependencies_and_follows_debians_policy():
     pack("DEB", env={"DEBFULLNAME": "Pat Packer", "DEBEMAIL": "pat@packer.test"})
     (package,) = Path().glob("assay_*.deb")
     depends = run("dpkg-deb", "-f", package, "Depends").stdout
-    assert all(library in depends for library in ("libc6", "libdw1", "libjansson4"))
+    assert all(library in depends for library in ("libc6", "libelf1", "libjansson4"))
     run("dpkg-deb", "-x", package, "root")
     assert_does_the_main_job("root/usr/bin/assay")
     assert os.listdir("root/usr/bin") == ["assay"]

@@ -39,6 +39,14 @@ def test_gate_and_harness_pages(tmp_path):
     browse("modes")
 
 
+def test_page_of_two_programs_with_the_same_names(build):
+    shutil.copy(build("report/callers.c", "-g0"), "one")
+    shutil.copy(build("report/callers.c", "-g0", "-DSLOWER"), "two")
+    assay("run", "--profile", "-o", "r.assay", "--", "sh", "-c", "./one 30000000; ./two 30000000")
+    page_data("r.assay")
+    browse("namesakes")
+
+
 def test_a_gate_needs_a_comparison():
     assay("run", "-o", "r.assay", "true")
     result = assay("report", "-o", "page.html", "--fail-over", "5", "r.assay", check=False)

@@ -114,12 +114,20 @@ export class FlameGraph {
   }
 
   /**
-   * A frame's step in an address. A path of whole names could run to many kilobytes.
+   * The step to each of a frame's children in an address. A path of whole names could run to many kilobytes.
+   * Namesakes, such as the _start of a program and of its loader, are numbered.
    * @param {Frame} frame
    */
-  stepTo({ index }) {
-    const { name, place = "" } = this.functions[index];
-    return (nameHash(name + place) % 36 ** 5).toString(36);
+  stepsFrom(frame) {
+    /** @type {Map<string, number>} */
+    const seen = new Map();
+    return childrenOf(this.tree, frame).map(({ index }) => {
+      const { name, place = "" } = this.functions[index];
+      const step = (nameHash(name + place) % 36 ** 5).toString(36);
+      const earlier = seen.get(step) ?? 0;
+      seen.set(step, earlier + 1);
+      return earlier ? `${step}-${earlier}` : step;
+    });
   }
 
   /**
@@ -129,7 +137,7 @@ export class FlameGraph {
   frameAt(path) {
     let frame = this.root;
     for (const step of path.split(".")) {
-      const next = childrenOf(this.tree, frame).find((child) => this.stepTo(child) === step);
+      const next = childrenOf(this.tree, frame)[this.stepsFrom(frame).indexOf(step)];
       if (!next) break;
       frame = next;
     }
@@ -139,7 +147,8 @@ export class FlameGraph {
   /** @param {Frame} frame */
   zoom(frame) {
     const steps = [];
-    for (let at = frame; at.parent; at = at.parent) steps.push(this.stepTo(at));
+    for (let at = frame; at.parent; at = at.parent)
+      steps.push(this.stepsFrom(at.parent)[childrenOf(this.tree, at.parent).indexOf(at)]);
     remember(`${this.name}.zoom`, steps.reverse().join("."));
     this.zoomed = this.cursor = frame;
     this.reset.disabled = frame === this.root;

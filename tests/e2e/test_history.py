@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import CONDA, ROOT, assay, need, run
+from support import CONDA, ROOT, assay, browse, need, run
 from synthetic import framed
 
 DAY = 86_400 * 10**9
@@ -197,6 +197,18 @@ def test_growth_in_code_is_found_in_sealed_runs_of_real_builds(commits):
     assert change["commit"] == commits[3] and change["after"] - change["before"] == pytest.approx(
         16_000, abs=32
     )
+
+
+def test_the_search_for_a_step_in_size_follows_size(commits):
+    for i, commit in enumerate(commits[:10:2]):
+        Path("app.c").write_text(f'int main(void) {{}} __asm__(".text; .fill {0 if i >= 3 else 16_000}");')
+        run(need("gcc"), "app.c", "-o", "app")
+        assay("run", "--seal", "--tag", f"commit={commit}", "-o", f"{i}.assay", "--", "./app")
+    options = ["--repo", "repo", *files()]
+    hint = f"--good {commits[4][:10]} --bad {commits[6][:10]} --metric code.text_bytes --improvement"
+    assert hint in assay("history", "--metric", "code.text_bytes", *options).stdout
+    assay("report", "-o", "page.html", *options)
+    browse("size_step")
 
 
 def test_a_step_of_one_percent_in_simulated_instructions_is_found_among_few_commits(commits):

@@ -75,19 +75,29 @@ static void print_changes(struct document *document, const struct history_findin
         document_line(document, TONE_DIM, "%zu more; --all shows them.", finding->changes.count - shown);
 }
 
+/* Unless told, bisect looks for a loss of time, and passes over a small step in memory or size. */
+static void print_bisect_hint(struct document *document, const struct history_finding *finding,
+                              const char *old, const char *new)
+{
+    const struct history_change *change = finding->changes.items[0];
+    const struct history_metric *metric = change->track->metric;
+    bool is_named = text_equal(metric->unit, "bytes") && !text_starts_with(metric->key, "reported.");
+    document_line(document, TONE_PLAIN,
+                  "Any of %zu commits may be the cause: assay bisect --good %s --bad %s%s%s%s",
+                  history_finding_commits(finding), old, new, is_named ? " --metric " : "",
+                  is_named ? metric->key : "", history_change_is_worse(change) ? "" : " --improvement");
+}
+
 static void print_step_notes(struct document *document, const struct history_finding *finding,
                              const char *old, const char *new)
 {
     const struct history_point *previous = finding->changes.items[0]->previous->point;
     const struct history_point *first = finding->changes.items[0]->first->point;
-    size_t commits = history_finding_commits(finding);
     if (first->commit && finding->old_end->commit == finding->new_end->commit)
         document_line(document, TONE_WARN,
                       "The commit was the same before and after, so its code is not the cause.");
-    else if (commits > 1)
-        document_line(document, TONE_PLAIN,
-                      "Any of %zu commits may be the cause: assay bisect --good %s --bad %s", commits, old,
-                      new);
+    else if (history_finding_commits(finding) > 1)
+        print_bisect_hint(document, finding, old, new);
     if (*previous->software && *first->software && !text_equal(previous->software, first->software))
         document_line(document, TONE_WARN, "The system changed there too, from %s to %s.", previous->software,
                       first->software);

@@ -12,12 +12,15 @@ const MOST_LEADING_CHARTS = 6;
 const FEW_POINTS = 10;
 
 /**
- * Where a step may be any of several commits, how to find which.
+ * Where a step may be any of several commits, how to find which. Unless told, bisect looks for a loss of time.
  * @param {TrendChange} change
  */
-function bisectHint({ kind, from, to }) {
+function bisectHint({ kind, from, to, key, unit, worse }) {
   const isOpen = kind === "step" && from.commit?.rank && Number(to.commit?.rank) - from.commit.rank > 1;
-  const command = formatCommand(["assay", "bisect", "--good", batchName(from), "--bad", batchName(to)]);
+  const words = ["assay", "bisect", "--good", batchName(from), "--bad", batchName(to)];
+  if (unit === "bytes" && !key.startsWith("reported.")) words.push("--metric", key);
+  if (!worse) words.push("--improvement");
+  const command = formatCommand(words);
   return (
     !!isOpen &&
     html("div", { class: "dim" }, "To be sure of the commit: ", code(`${command} --build SCRIPT CMD`))

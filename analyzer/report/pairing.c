@@ -41,6 +41,8 @@ json_t *report_pairing(struct page *page, const struct pairing *pairing, size_t 
     json_put(json, "parts", parts);
     json_put(json, "times_missing", json_text(pairing->why.times_missing));
     json_put(json, "sizes_missing", json_text(pairing->why.sizes_missing));
+    if (pairing->why.memory_missing)
+        json_put(json, "memory_missing", json_text(pairing->why.memory_missing));
     json_object_del(json, "wall_delta_ns");
     static const char *const often_alike[] = {"functions", "environment"};
     for (size_t i = 0; i < COUNT_OF(often_alike); i++)

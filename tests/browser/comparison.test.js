@@ -29,6 +29,7 @@ pageTest("every run is a dot that the keyboard reaches", async (page) => {
 pageTest("the differential flame graph is red where time was added", async (page) => {
   const heavy = page.locator(".frame", { hasText: /^heavy$/ }).first();
   assert.match(await heavy.getAttribute("style"), /--slower/);
+  assert.doesNotMatch(await page.locator("#flame-graph").innerText(), /chance/);
   await heavy.hover();
   await assertText(page.locator("#flame-graph .status"), /^heavy\s+\+[\d.]+ m?s .* → /);
   const inHead = (await heavy.boundingBox()).width;
@@ -62,3 +63,9 @@ pageTest("each side links to its own run, and back", async (page) => {
   await page.getByRole("link", { name: "Overview" }).click();
   await page.locator(".verdict").waitFor();
 });
+
+pageTest(
+  "colours that are within the noise are not passed off as findings",
+  (page) => assertText(page.locator("#flame-graph"), /the colours may be chance/),
+  { file: "same.html" },
+);

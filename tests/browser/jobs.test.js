@@ -1,4 +1,4 @@
-// The page of a build in which parser.c got slower and <b>.c is new.
+// The page of a build in which parser.c got slower and <b>.c is new. cut.html is of a build that was cut short.
 import assert from "node:assert/strict";
 import { assertText, column, commonTests, pageTest, settled } from "./browser.js";
 
@@ -19,3 +19,12 @@ pageTest("a run has its critical path, its slowest jobs and its load", async (pa
   await page.locator("#jobs .load g").nth(5).hover();
   await assertText(page.locator("#jobs .status"), /3\.0 jobs, 3\.0 CPUs/);
 });
+
+pageTest(
+  "the time of a job with no end on record is only a least time",
+  async (page) => {
+    const times = await column(page.locator("#jobs table").last(), "Wall time");
+    assert.deepEqual(new Set(times.map((text) => text.startsWith("at least "))), new Set([true, false]));
+  },
+  { file: "cut.html" },
+);

@@ -6,7 +6,13 @@ import { calleeTree, callerTree, childrenOf, treeToDraw } from "../../analyzer/r
 import { searchNames } from "../../analyzer/render/flame/search.js";
 import { neighboursOf } from "../../analyzer/report/web/function_panel.js";
 import { sizeGroup, tileColour } from "../../analyzer/report/web/treemap.js";
-import { formatBytes, formatQuantity, formatRatio, formatTime } from "../../analyzer/report/web/format.js";
+import {
+  formatBytes,
+  formatCertainRatio,
+  formatQuantity,
+  formatRatio,
+  formatTime,
+} from "../../analyzer/report/web/format.js";
 import { shortName } from "../../analyzer/report/web/names.js";
 import { squarify } from "../../analyzer/report/web/squarify.js";
 
@@ -96,6 +102,12 @@ test("figures round into the next unit, and a missing one is never 0", () => {
   assert.deepEqual([999.6e6, 125e9, 7260e9].map(formatTime), ["1.00 s", "2m 05s", "2h 01m"]);
   assert.deepEqual([0, 9756672].map(formatBytes), ["0 B", "9.30 MiB"]);
   assert.deepEqual([0.9999, 0.9, 3].map(formatRatio), ["0.0%", "−10.0%", "3.00×"]);
+  assert.deepEqual([0.99997, 1.0004, 1, 1.1].map(formatCertainRatio), [
+    "−0.003%",
+    "+0.04%",
+    "0.0%",
+    "+10.0%",
+  ]);
   assert.equal(formatQuantity(null, "ns"), "not measured");
   const labels = ticks([0, 3.2 * 2 ** 20], 4, "bytes").map(({ label }) => label);
   assert.deepEqual(labels, ["0", "1.00 MiB", "2.00 MiB", "3.00 MiB"]);

@@ -18,6 +18,12 @@ for (const [outcome, sentence, verdict] of [
   );
 
 pageTest(
+  "a slowdown that was not profiled says so beside its verdict",
+  (page) => assertText(page.locator(".verdict"), /The time cannot be traced to functions: .*--profile/),
+  { file: "unprofiled.html" },
+);
+
+pageTest(
   "a duet shows no wall time, and says why",
   async (page) => {
     await assertText(page.locator(".verdict"), /in duets: both at once on one CPU/);

@@ -6,7 +6,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import pytest
-from support import ASSAY, FIXTURES, ROOT, assay, missing, need, record, records_of, run
+from support import ASSAY, FIXTURES, ROOT, assay, browse, missing, need, record, records_of, run
 
 sys.path.append(str(ROOT / "bench"))
 from heaptrack import heaptrack_totals  # noqa: E402
@@ -218,3 +218,5 @@ def test_a_peak_that_grew_out_of_sight_says_why():
     reason = "hold is not covered: Go's heap is out of reach"
     assert f"The memory cannot be traced to functions: {reason}" in assay("compare", "ab.assay").stdout
     assert reason in assay("top", "--kind", "peak", "ab.assay", check=False).stderr
+    assay("report", "-o", "page.html", "ab.assay")
+    browse("untraced_memory")

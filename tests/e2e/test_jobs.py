@@ -254,6 +254,9 @@ def test_a_busy_machine_is_not_laid_to_the_jobs():
 def test_the_page_of_two_builds():
     files = write("base.assay", small_build, 6), write("head.assay", slower_build, 6)
     assay("report", "-o", "page.html", files[1], "--base", files[0])
+    whole = Path(write("r.assay", small_build)).read_bytes()
+    Path("cut.assay").write_bytes(whole[: len(whole) // 2])
+    assay("report", "-o", "cut.html", "cut.assay")
     browse("jobs")
 
 

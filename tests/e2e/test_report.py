@@ -120,6 +120,8 @@ def test_comparison_page(build):
     assay("bench", *"--profile -w 0 -r 8 -n before -n after -o ab.assay".split(), *programs)
     Path("expected.json").write_text(assay("compare", "--json", "ab.assay").stdout)
     page_data("ab.assay")
+    assay("run", "--profile", "-o", "one.assay", programs[0])
+    assay("report", "-o", "same.html", "one.assay", "--base", shutil.copy("one.assay", "copy.assay"))
     browse("comparison")
 
 

@@ -27,6 +27,8 @@ def test_gate_and_harness_pages(tmp_path):
     for page, limit in {"failed": 0.5, "undecided": 5, "passed": 50}.items():
         assay("report", "-o", f"{page}.html", "--fail-over", f"time={limit}", "close.assay")
 
+    assay("report", "-o", "unprofiled.html", stage.interleaved("far.assay", old=[100] * 6, new=[150] * 6))
+
     assay("bench", *"--duet -w 0 -r 4 -n a -n b -o duet.assay true true".split())
     assay("report", "-o", "duet.html", "duet.assay")
 

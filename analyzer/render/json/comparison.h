@@ -6,9 +6,10 @@
  *   through        of a cause: the callee with most of the change
  *   functions      `presence` is both, added or removed; `old_name` is from before a renaming; `pulled_in_by`
  *                  is the chain of references to a new one; `instructions` are both builds', aligned
- *   wall_delta_ns  some of functions, gc_threads, jit_threads, unsampled, gc, kernel, waiting and parallel
- * (CPU time that overlapped), and last unexplained profile        with --kind or --event: each function's
- * weight on both sides
+ *
+ * `wall_delta_ns` has some of functions, gc_threads, jit_threads, unsampled, gc, kernel, waiting and parallel
+ * (CPU time that overlapped), and last unexplained. With --kind or --event, `profile` has each function's
+ * weight on both sides.
  */
 #pragma once
 

@@ -94,6 +94,16 @@ export function formatRatio(ratio) {
   return `${signOf(percent)}${Math.abs(percent).toFixed(1)}%`;
 }
 
+/**
+ * The same for a change that has a verdict, which "0.0%" beside it would contradict.
+ * @param {number} ratio
+ */
+export function formatCertainRatio(ratio) {
+  const percent = Math.abs(100 * (ratio - 1));
+  if (percent === 0 || percent >= 0.05) return formatRatio(ratio);
+  return `${signOf(ratio - 1)}${percent.toFixed(Math.ceil(-Math.log10(percent)))}%`;
+}
+
 /** @param {string} text */
 export function capitalised(text) {
   return text.charAt(0).toUpperCase() + text.slice(1);

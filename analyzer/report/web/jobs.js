@@ -84,7 +84,13 @@ function jobTable(key, rows, span, figures, shown) {
  * @returns {import("./table.js").Column<Job>}
  */
 function timeColumn(title, key) {
-  return { title, kind: "number", cell: (job) => figure(job[key], "ns"), key: (job) => job[key] };
+  const isCut = (/** @type {Job} */ job) => key === "own_ns" && job.end_ns === null;
+  return {
+    title,
+    kind: "number",
+    cell: (job) => [isCut(job) && dim("at least "), figure(job[key], "ns")],
+    key: (job) => job[key],
+  };
 }
 
 /** @param {Run} run */

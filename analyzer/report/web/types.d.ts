@@ -343,6 +343,8 @@ interface Pairing {
   /** Why the functions have none. */
   times_missing: string | null;
   sizes_missing: string | null;
+  /** Why a change in peak memory has no cause. */
+  memory_missing?: string;
   jobs: JobChanges | null;
   environment: { key: string; base: unknown; head: unknown }[];
 }
@@ -352,6 +354,7 @@ interface Cause {
   text: string;
   file: string | null;
   line: number | null;
+  delta_ns: Figure;
   /** Of its function, in unified form. */
   diff?: string | null;
 }

@@ -2,7 +2,7 @@
 import { distribution, figureGrid } from "./distribution.js";
 import { html } from "./dom.js";
 import { differentialFlame } from "./flame_diff.js";
-import { formatDate, formatDelta, formatRatio, plural } from "./format.js";
+import { formatCertainRatio, formatDate, formatDelta, formatRatio, plural } from "./format.js";
 import { gateBanner, limitBadge } from "./gate.js";
 import { estimateNote, intervalCharts, intervalText, intervalTitle } from "./interval.js";
 import { codeLinks, reasonSections } from "./reasons.js";
@@ -42,10 +42,16 @@ function urgencyOf({ limit, verdict, ratio }) {
 }
 
 /** @param {Change | undefined} change */
+function isCertain(change) {
+  return change?.verdict === "worse" || change?.verdict === "better";
+}
+
+/** @param {Change | undefined} change */
 export function ratioCell(change) {
   if (typeof change?.ratio !== "number") return null;
-  const certain = change.verdict === "worse" || change.verdict === "better";
-  return html(certain ? "b" : "span", { class: certain && change.verdict }, formatRatio(change.ratio));
+  return isCertain(change)
+    ? html("b", { class: change.verdict }, formatCertainRatio(change.ratio))
+    : html("span", {}, formatRatio(change.ratio));
 }
 
 /**
@@ -177,9 +183,18 @@ function flameSection(pairing, head) {
   if (head.unlike_base)
     return section(titleFor(head, "Flame graph"), note(`Not compared: ${head.unlike_base}.`));
   const samples = `${plural(base.samples, "sample")} of the base and ${plural(head.samples, "sample")} of the head`;
+  const isNoise =
+    head.kind === "cpu" &&
+    head.unit === "ns" &&
+    !pairing.times_missing &&
+    pairing.causes.every(({ delta_ns }) => !delta_ns) &&
+    pairing.functions.every(({ time_changed }) => !time_changed);
   return section(
     titleFor(head, "Flame graph"),
-    note(head.simulated ? "The change in one run." : `The change in one run, from ${samples}.`),
+    note(
+      head.simulated ? "The change in one run." : `The change in one run, from ${samples}.`,
+      isNoise && " No function's time changed beyond the noise, so the colours may be chance.",
+    ),
     !!pairing.iteration_of &&
       warning(
         "A harness does fewer iterations of slower code, so this shows where its time moved, and not " +
@@ -212,14 +227,28 @@ function causeItem(pairing, { text, subject, file, line, diff }) {
 }
 
 /**
+ * What changed, but can have no cause. Unless that is said, a cause of the size reads as that of the time.
+ * @param {Pairing} pairing
+ */
+function untracedNotes(pairing) {
+  const reasons = {
+    time: isCertain(changeOf(pairing, "cpu_ns")) && pairing.times_missing,
+    size: isCertain(changeOf(pairing, "code.text_bytes")) && pairing.sizes_missing,
+    memory: pairing.memory_missing,
+  };
+  return Object.entries(reasons).map(
+    ([what, reason]) => !!reason && note(`The ${what} cannot be traced to functions: ${reason}.`),
+  );
+}
+
+/**
  * @param {Report} report
  * @param {Comparison} comparison
  * @param {Pairing} pairing
  */
 export function comparisonView(report, comparison, pairing) {
   const causes = pairing.causes.map((cause) => causeItem(pairing, cause));
-  const whole = pairing.causes_explain && changeOf(pairing, pairing.causes_explain);
-  const rest = whole && ["better", "worse"].includes(whole.verdict) && pairing.causes_rest_ns;
+  const rest = isCertain(changeOf(pairing, pairing.causes_explain)) && pairing.causes_rest_ns;
   return [
     report.pairings.length === 1 && gateBanner(comparison),
     verdictBanner(
@@ -227,6 +256,7 @@ export function comparisonView(report, comparison, pairing) {
       pairing.summary,
       causes.length > 0 && html("ol", {}, causes),
       !!rest && note(`The rest of the change, ${formatDelta(rest, "ns")}, is spread thinly or is noise.`),
+      ...untracedNotes(pairing),
       note(basisText(pairing)),
     ),
     sideOf("Base", pairing.base),

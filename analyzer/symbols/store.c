@@ -4,6 +4,7 @@
 
 #include "analyzer/recording/recording.h"
 #include "analyzer/symbols/binary.h"
+#include "analyzer/symbols/owner.h"
 #include "analyzer/symbols/sealed.h"
 #include "common/base/text.h"
 
@@ -378,9 +379,12 @@ void store_list_missing(const struct symbols *symbols, string_list *reasons)
 {
     VEC_EACH (item, &symbols->objects) {
         const char *path = (*item)->object.path, *reason = (*item)->missing;
+        /* Runtimes come without the debug files that they name, as the system's libraries do. */
+        bool is_runtime = object_owner(path) == OWNER_RUNTIME;
         if ((*item)->binary)
             VEC_EACH (problem, binary_problems((*item)->binary))
-                string_list_add(reasons, "some debug information: %s", *problem);
+                if (!is_runtime || !text_ends_with(*problem, "was not found"))
+                    string_list_add(reasons, "some debug information: %s", *problem);
         if (!reason || (!(*item)->object.build_id && is_script(path)))
             continue;
         bool is_sentence = text_starts_with(reason, path) && text_starts_with(reason + strlen(path), " is ");

@@ -26,9 +26,9 @@ def reports(path="r.assay"):
 
 
 def stripped_recording(*flags):
-    """Records a stripped program, whose original is left as split.debug."""
+    """Records a stripped program, whose original is left as original."""
     program = compile_here(*flags)
-    shutil.copy(program, "split.debug")
+    shutil.copy(program, "original")
     run(need("strip"), program)
     return program
 
@@ -59,8 +59,8 @@ def test_overloads_and_template_instances_stay_distinct():
 
 @pytest.mark.parametrize("linking", ["-pie", "-static"])
 def test_a_stripped_program_has_functions_bounded_by_their_unwind_entries(linking):
-    split_recording(stripped_recording(linking), names_from="split.debug").write()
-    symbols = symbols_of("split.debug")
+    split_recording(stripped_recording(linking), names_from="original").write()
+    symbols = symbols_of("original")
     rows = by_name(top()["functions"], "self", "size_bytes")
     for name, samples in ("heavy", 60), ("medium", 30), ("light", 10):
         assert rows[f"split+{symbols[name][0]:#x}"] == (samples, symbols[name][1])
@@ -68,9 +68,9 @@ def test_a_stripped_program_has_functions_bounded_by_their_unwind_entries(linkin
 
 def test_a_separate_debug_file_is_found_by_its_link():
     program = stripped_recording()
-    run(need("objcopy"), "--only-keep-debug", "split.debug", "split.dbg")
+    run(need("objcopy"), "--only-keep-debug", "original", "split.dbg")
     run("objcopy", "--add-gnu-debuglink=split.dbg", program)
-    split_recording(program, names_from="split.debug").write()
+    split_recording(program, names_from="original").write()
     assert export("folded") == NAMED
     assert "the hot line" in assay("annotate", "r.assay").stdout
 
@@ -94,8 +94,8 @@ def debuginfod_with(debug_file):
 
 
 def test_debuginfod_is_asked_only_when_it_is_set_up():
-    split_recording(stripped_recording(), names_from="split.debug").write()
-    with debuginfod_with("split.debug") as env:
+    split_recording(stripped_recording(), names_from="original").write()
+    with debuginfod_with("original") as env:
         unasked = top(env={**env, "DEBUGINFOD_URLS": ""})
         asked = top(env=env)
     assert unasked["functions"][0]["name"].startswith("split+0x")
@@ -118,8 +118,8 @@ def test_an_unreadable_unwind_entry_hides_no_other():
     entries = Path("entries").read_bytes()
     # The ninth byte is the version of the first entry, which only _start's refers to.
     program.write_bytes(program.read_bytes().replace(entries, entries[:8] + b"\x63" + entries[9:]))
-    split_recording(program, names_from="split.debug").write()
-    assert top()["functions"][0]["name"] == f"split+{symbols_of('split.debug')['heavy'][0]:#x}"
+    split_recording(program, names_from="original").write()
+    assert top()["functions"][0]["name"] == f"split+{symbols_of('original')['heavy'][0]:#x}"
 
 
 @pytest.mark.parametrize("flags", [[], ["-fcf-protection", "-Wl,-z,ibtplt"], ["-Wl,-z,now"]])
@@ -191,7 +191,7 @@ def test_sealing_twice_writes_nothing_and_many_runs_share_their_symbols():
     assay("seal", "r.assay")
     kinds = [record["type"] for record in records_of("r.assay") if record["type"].startswith("sealed")]
     assert sorted(kinds) == [
-        f"sealed_{part}" for part in ("code", "functions", "object", "outline", "places")
+        f"sealed_{part}" for part in ("code", "functions", "object", "outline", "places", "referrers")
     ]
     before = os.stat("r.assay")
     assay("seal", "r.assay")

@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(assay VERSION 0.3.0 LANGUAGES C DESCRIPTION "A benchmark recorder for Linux")
+project(assay VERSION 0.4.0 LANGUAGES C DESCRIPTION "A benchmark recorder for Linux")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

@@ -60,7 +60,11 @@ function jobTable(key, rows, span, figures, shown) {
     const bar = html("span", { style, class: failed ? "failed" : children ? "parent" : null });
     return html("div", { class: "lane", role: "img", title }, bar);
   };
-  const name = (/** @type {Job} */ job) => [code(job.name), !!job.pid && job.children > 0 && dim(" itself")];
+  const name = (/** @type {Job} */ job) => [
+    code(job.name),
+    !!job.pid && job.children > 0 && dim(" itself"),
+    !!job.failed && dim(" (failed)"),
+  ];
   return new Table(
     key,
     [

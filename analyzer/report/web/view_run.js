@@ -53,7 +53,9 @@ function mannerNotes({ run, metrics }) {
     run.harness_problem && warning(`Its results could not be read: ${run.harness_problem}.`),
     !run.duet &&
       crowded > BUSY_SHARE * (typical("wall_ns") || Infinity) &&
-      warning(`The machine was busy: this waited ${formatTime(crowded)} for a CPU, behind other programs.`),
+      warning(
+        `The machine was busy: its threads waited ${formatTime(crowded)} in all for a CPU, behind other programs.`,
+      ),
   ];
 }
 

@@ -102,6 +102,8 @@ static void pair_functions(struct changed_file *file)
  * all. This puts each one's new lines after its old ones, and keeps the order of both versions. */
 static void gather_changes(struct changed_file *file)
 {
+    if (!file->lines.items)
+        return;
     size_t count = file->lines.count, *past_added = xcalloc(file->functions.count, sizeof *past_added);
     struct line *given = (struct line *)xmemdup(file->lines.items, count * sizeof *given);
     struct line *out = file->lines.items;

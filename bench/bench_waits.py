@@ -7,6 +7,7 @@ import statistics
 from measure import ROOT, Bench, output_of
 
 ACCURACY_RUNS, COST_ROUNDS, ROUND_TRIPS = 5, 41, "1500"
+SWITCHES_A_SECOND = 10_000
 
 
 def worst_error(bench: Bench, before: list[str], *arguments: str) -> float:
@@ -28,7 +29,7 @@ def worst_error(bench: Bench, before: list[str], *arguments: str) -> float:
     return max(abs(found.get(name, 0) / int(ns) - 1) for name, ns in map(str.split, printed.splitlines()))
 
 
-def switching_run(bench: Bench, *options: str) -> tuple[float, float]:
+def switching_run(bench: Bench, steps: int, *options: str) -> tuple[float, float]:
     """The wall time, and the switches a second."""
     output_of(
         [
@@ -41,12 +42,32 @@ def switching_run(bench: Bench, *options: str) -> tuple[float, float]:
             "./known",
             "switches",
             ROUND_TRIPS,
+            str(steps),
         ]
     )
     (run,) = json.loads(output_of([bench.assay, "show", "--json", "w.assay"]))["runs"]
     return (
         run["wall_ns"],
         (run["voluntary_switches"] + run["involuntary_switches"]) / run["wall_ns"] * 1e9,
+    )
+
+
+def report_cost(bench: Bench) -> None:
+    # The work between switches is fixed, since a loop on the clock would hide the cost. So it is sized here.
+    steps = 50_000
+    for _ in range(6):
+        steps = round(steps * switching_run(bench, steps, "--lean")[1] / SWITCHES_A_SECOND)
+    rounds = [
+        (switching_run(bench, steps, "--lean"), switching_run(bench, steps, "--profile-wait"))
+        for _ in range(COST_ROUNDS)
+    ]
+    ratio = statistics.median(profiled[0] / bare[0] for bare, profiled in rounds)
+    rate = statistics.median(bare[1] for bare, _ in rounds)
+    bench.report(
+        f"`--profile-wait` over `--lean`, at {rate:,.0f} switches a second",
+        f"{ratio:.3f}×",
+        "at most 1.03×",
+        ratio <= 1.03 and rate > 0.9 * SWITCHES_A_SECOND,
     )
 
 
@@ -76,14 +97,4 @@ def measure(bench: Bench) -> None:
             "at most 10%",
             error <= 0.1,
         )
-    rounds = [
-        (switching_run(bench, "--lean"), switching_run(bench, "--profile-wait")) for _ in range(COST_ROUNDS)
-    ]
-    ratio = statistics.median(profiled[0] / bare[0] for bare, profiled in rounds)
-    rate = statistics.median(bare[1] for bare, _ in rounds)
-    bench.report(
-        f"`--profile-wait` over `--lean`, at {rate:,.0f} switches a second",
-        f"{ratio:.3f}×",
-        "at most 1.03×",
-        ratio <= 1.03,
-    )
+    report_cost(bench)

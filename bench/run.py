@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Runs the benchmarks beside their peers and prints the table that docs/performance.md holds."""
+"""Runs the benchmarks beside their peers and prints the figures that docs/performance.md gives."""
 
 import argparse
 import importlib

@@ -85,6 +85,9 @@ static bool is_removed(const struct run_cut *cut, const struct wire_record *reco
     if (text_equal(record->type, "object"))
         return object_decision(cut, run_object(cut->run, wire_u64(record->body, "id", UNMEASURED))) ==
                REMOVED;
+    /* A damaged file may have a process 0, which the records of the whole run do not belong to. */
+    if (!wire_get(record->body, "pid") || text_equal(record->type, "run"))
+        return false;
     uint32_t pid = (uint32_t)wire_u64(record->body, "pid", 0);
     const struct process *process = run_process_at(cut->run, pid, wire_u64(record->body, "t", UINT64_MAX));
     return process && cut->processes[process->index].removed;

@@ -1,5 +1,5 @@
 /* Merging or stripping a recording. What either writes must open again, undamaged and with every run.
- * Seeds: records/suite records/profile records/tree records/adopted */
+ * Seeds: records/suite records/profile records/tree records/adopted records/process-zero */
 #include "analyzer/collection/gaps.h"
 #include "analyzer/collection/strip.h"
 #include "tests/fuzz/records.h"
